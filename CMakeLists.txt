@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(Kernport VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KERNPORT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
+
+find_package(Boost 1.74 CONFIG QUIET)
+if(NOT Boost_FOUND)
+  find_package(Boost 1.74 REQUIRED)
+endif()
+find_package(CUDAToolkit 13 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# Defines system::NAME for a library that has no CMake package.
+function(kernport_find_library name header)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(${name}_LIBRARY ${name} REQUIRED)
+  add_library(system::${name} UNKNOWN IMPORTED)
+  set_target_properties(system::${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+kernport_find_library(ffi ffi.h)
+kernport_find_library(elf gelf.h)
+kernport_find_library(dw elfutils/libdw.h)
+
+# The build folder is laid out like an installation, bin/, lib/ and include/kernport/, because the
+# loader finds the command, and the command its headers, from their own places.
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+function(kernport_publish_headers folder destination)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.h ${folder}/*.hpp)
+  foreach(header IN LISTS headers)
+    cmake_path(GET header PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${destination}/${parent})
+    file(CREATE_LINK ${folder}/${header} ${PROJECT_BINARY_DIR}/${destination}/${header} SYMBOLIC)
+    install(FILES ${folder}/${header} DESTINATION ${destination}/${parent})
+  endforeach()
+endfunction()
+kernport_publish_headers(${PROJECT_SOURCE_DIR}/abi include/kernport)
+kernport_publish_headers(${PROJECT_SOURCE_DIR}/bindings/cpp/include/kernport include/kernport)
+kernport_publish_headers(${PROJECT_SOURCE_DIR}/kernels/include/kernport include/kernport)
+add_library(kernport_headers INTERFACE)
+target_include_directories(kernport_headers INTERFACE ${PROJECT_BINARY_DIR}/include)
+
+add_subdirectory(loader)

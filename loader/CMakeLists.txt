@@ -1,0 +1,46 @@
+# The loader's parts. The kernport command links them too.
+add_library(kernport_core STATIC
+  api/describe.cpp
+  call/frame.cpp
+  call/geometry.cpp
+  call/stub_launcher.cpp
+  device/cpu/cpu_device.cpp
+  device/cpu/cpu_stream.cpp
+  device/cpu/grid.cpp
+  device/cpu/worker_pool.cpp
+  device/cuda/context.cpp
+  device/cuda/cuda_device.cpp
+  device/cuda/cuda_stream.cpp
+  device/cuda/errors.cpp
+  device/cuda/system.cpp
+  device/selection.cpp
+  library/elf_check.cpp
+  library/kernel.cpp
+  library/lookup.cpp
+  library/shared_object.cpp
+  library/source_build.cpp
+  library/version.cpp
+  memory/buffer.cpp
+  support/elf.cpp
+  support/file.cpp
+  support/handles.cpp
+  support/process.cpp
+  support/text.cpp
+  types/scalar.cpp
+  types/signature.cpp
+  types/type.cpp)
+set_target_properties(kernport_core PROPERTIES
+  CXX_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(kernport_core PUBLIC .)
+target_compile_definitions(kernport_core PUBLIC KERNPORT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kernport_core
+  PUBLIC kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
+  PRIVATE CUDA::cudart_static system::ffi Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(kernport SHARED
+  api/boundary.cpp api/buffers.cpp api/devices.cpp api/launches.cpp api/libraries.cpp)
+target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
+# nodelete: the CPU device's threads run the loader's code until the process ends.
+target_link_options(kernport PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs,-z,nodelete)
+install(TARGETS kernport LIBRARY DESTINATION lib)

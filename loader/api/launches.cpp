@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cstring>
+
+#include "api/boundary.hpp"
+#include "device/selection.hpp"
+#include "library/library.hpp"
+
+using namespace kp;
+
+namespace {
+
+constexpr uint64_t max_options_size = 4096;
+
+uint64_t read_word(const std::byte* at) {
+  uint64_t word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+/// Accepts the longer struct of a later header too, while the fields that it adds are unset.
+kp_launch_options read_options(const std::byte* at) {
+  kp_launch_options options;
+  const uint64_t size = read_word(at);
+  if (size < sizeof options || size > max_options_size) {
+    fail(KP_ARGUMENT_ERROR, "struct_size is {}. Set it to sizeof(kp_launch_options).", size);
+  }
+  if (std::any_of(at + sizeof options, at + size, [](std::byte b) { return b != std::byte{0}; })) {
+    fail(KP_ARGUMENT_ERROR, "the launch sets an option that Kernport {} lacks", kp_version());
+  }
+  std::memcpy(&options, at, sizeof options);
+  return options;
+}
+
+/// Returns false, having done nothing, if it would have to wait and may not.
+template <class SetArguments>
+bool launch(kp_kernel handle, const kp_launch_options& options, bool may_block,
+            SetArguments set_arguments) {
+  const auto kernel = handles::get<KernelReference>(handle)->current();
+  const auto named_stream = options.stream != 0 ? handles::get<Stream>(options.stream) : nullptr;
+  if (!may_block && !started_device()) return false;
+  Stream& stream = named_stream ? *named_stream : current_device().default_stream();
+  Device& device = stream.device();
+  if (!may_block && (device.kind() == DeviceKind::cpu || !kernel->ready_launcher(device))) {
+    return false;
+  }
+
+  const Launcher& launcher = kernel->launcher(device);
+  Frame frame(kernel->signature(), device);
+  set_arguments(frame);
+  if (const auto geometry = plan_geometry(kernel->signature().name, options, launcher.limits())) {
+    launcher.launch({*geometry, stream, frame});
+  }
+  return true;
+}
+
+kp_status launch_packed(const void* packet, bool may_block) {
+  bool launched = true;
+  const kp_status status = guarded([&] {
+    const auto* bytes = static_cast<const std::byte*>(required(packet, "packet"));
+    const uint64_t count = read_word(bytes + sizeof(kp_kernel));
+    const std::byte* rest = bytes + sizeof(kp_kernel) + sizeof count;
+    const kp_launch_options options = read_options(rest);
+    launched = launch(read_word(bytes), options, may_block,
+                      [&](Frame& frame) { frame.set_packed(rest + options.struct_size, count); });
+  });
+  return launched ? status : KP_WOULD_BLOCK;
+}
+
+}  // namespace
+
+kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
+                           const kp_value* arguments, uint64_t count) {
+  return guarded([&] {
+    const auto* bytes = reinterpret_cast<const std::byte*>(required(options, "options"));
+    launch(kernel, read_options(bytes), true,
+           [&](Frame& frame) { frame.set_tagged(required(arguments, count, "arguments")); });
+  });
+}
+
+kp_status kp_kernel_launch_packed(const void* packet) { return launch_packed(packet, true); }
+
+kp_status kp_kernel_try_launch_packed(const void* packet) { return launch_packed(packet, false); }

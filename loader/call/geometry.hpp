@@ -1,0 +1,23 @@
+#pragma once
+
+#include <kernport/kernport.h>
+
+#include <optional>
+#include <string>
+
+#include "device/device.hpp"
+
+namespace kp {
+
+struct Geometry {
+  Size3 grid;
+  Size3 block;
+  uint32_t shared;
+};
+
+/// Works out the grid and block that `options` ask for, and checks them against the limits.
+/// None if there is no thread to run.
+std::optional<Geometry> plan_geometry(const std::string& kernel, const kp_launch_options& options,
+                                      const Limits& limits);
+
+}  // namespace kp

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "call/frame.hpp"
+#include "call/geometry.hpp"
+
+namespace kp {
+
+/// A launch that has passed every check.
+struct Launch {
+  Geometry geometry;
+  Stream& stream;
+  Frame& frame;
+};
+
+/// How one kernel starts on one device: through a library's stub, or as a function in a code image.
+class Launcher {
+ public:
+  Launcher() = default;
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  virtual ~Launcher() = default;
+
+  [[nodiscard]] virtual const Limits& limits() const = 0;
+  virtual void launch(const Launch& launch) const = 0;
+};
+
+}  // namespace kp

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "device/device.hpp"
+
+namespace kp {
+
+Device* start_cpu_device();
+
+}  // namespace kp

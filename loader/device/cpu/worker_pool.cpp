@@ -1,0 +1,65 @@
+#include "device/cpu/worker_pool.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+namespace kp {
+
+size_t WorkerPool::cores() {
+  static const size_t count = std::max(1U, std::thread::hardware_concurrency());
+  return count;
+}
+
+void WorkerPool::run(Job& job, size_t helpers) {
+  std::unique_lock lock(mutex_);
+  job_ = &job;
+  open_seats_ = helpers;
+  while (threads_ < helpers && start_thread()) {
+  }
+  lock.unlock();
+  if (helpers > 0) wanted_.notify_all();
+  job.work();
+  lock.lock();
+  open_seats_ = 0;
+  finished_.wait(lock, [this] { return working_ == 0; });
+}
+
+bool WorkerPool::start_thread() {
+  // The new thread inherits this mask, so the host program's signals go to its own threads.
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  bool started = true;
+  try {
+    std::thread([this] { serve(); }).detach();
+    ++threads_;
+  } catch (const std::system_error&) {
+    started = false;
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return started;
+}
+
+void WorkerPool::serve() {
+  pthread_setname_np(pthread_self(), "kernport-cpu");
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wanted_.wait(lock, [this] { return open_seats_ > 0; });
+    --open_seats_;
+    ++working_;
+    Job& job = *job_;
+    lock.unlock();
+    job.work();
+    lock.lock();
+    if (--working_ == 0) finished_.notify_one();
+  }
+}
+
+}  // namespace kp

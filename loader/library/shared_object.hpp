@@ -1,0 +1,27 @@
+#pragma once
+
+#include <kernport/kernport_module.h>
+
+#include "support/file.hpp"
+
+namespace kp {
+
+/// A kernel library, checked and mapped from a private copy. The file may then be overwritten,
+/// and loading its path again gives the new code, where dlopen would give the old.
+class SharedObject {
+ public:
+  explicit SharedObject(const fs::path& path);
+  SharedObject(const SharedObject&) = delete;
+  SharedObject& operator=(const SharedObject&) = delete;
+  ~SharedObject();
+
+  /// The library's description, of a version that this loader reads.
+  [[nodiscard]] const kp_module& module() const;
+
+ private:
+  File copy_;
+  std::string name_;
+  void* handle_ = nullptr;
+};
+
+}  // namespace kp

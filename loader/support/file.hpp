@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace kp {
+
+namespace fs = std::filesystem;
+
+/// An open file descriptor, closed on destruction.
+class File {
+ public:
+  File(const fs::path& path, int flags);
+  /// An unnamed file in memory. `label` shows in /proc.
+  static File in_memory(const std::string& label);
+
+  File(File&& other) noexcept : descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] std::string read_all() const;
+  void write(std::string_view bytes, const fs::path& name) const;
+  /// Leaves the descriptor open for the life of the process.
+  void abandon() { descriptor_ = -1; }
+
+ private:
+  explicit File(int descriptor) : descriptor_(descriptor) {}
+  int descriptor_;
+};
+
+std::string read_file(const fs::path& path);
+void write_file(const fs::path& path, std::string_view bytes);
+
+/// Fails with a LibraryError unless `path` is a regular file that can be read.
+void require_regular_file(const fs::path& path);
+
+/// The variable's value, or "".
+std::string environment(const char* name);
+
+}  // namespace kp

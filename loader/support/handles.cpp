@@ -1,0 +1,133 @@
+#include "support/handles.hpp"
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "support/error.hpp"
+#include "support/shared_cell.hpp"
+
+namespace kp::handles {
+namespace {
+
+// A handle is kind (4 bits), generation (30), slot (28). It stays below 2^62, which Ruby holds
+// without allocating.
+constexpr unsigned slot_bits = 28;
+constexpr unsigned generation_bits = 30;
+constexpr unsigned kind_shift = slot_bits + generation_bits;
+constexpr uint32_t max_slots = 1U << slot_bits;
+constexpr uint32_t page_slots = 1U << 12U;
+
+struct Slot {
+  SpinLock lock;
+  uint32_t generation = 0;
+  uint64_t handle = 0;
+  std::shared_ptr<void> object;
+};
+using Page = std::array<Slot, page_slots>;
+
+// Never destroyed: finalisers release handles in any order at exit.
+std::array<std::atomic<Page*>, max_slots / page_slots> pages;
+
+struct FreeSlots {
+  std::mutex mutex;
+  std::vector<uint32_t> released;
+  uint32_t never_used = 0;
+};
+
+FreeSlots& free_slots() {
+  static FreeSlots* const slots = [] {
+    const auto unlock = [] { free_slots().mutex.unlock(); };
+    pthread_atfork([] { free_slots().mutex.lock(); }, unlock, unlock);
+    return new FreeSlots;
+  }();
+  return *slots;
+}
+
+Slot* slot_of(uint64_t handle) {
+  const uint64_t index = handle % max_slots;
+  Page* page = pages[index / page_slots].load(std::memory_order_acquire);
+  return page ? &(*page)[index % page_slots] : nullptr;
+}
+
+bool is_kind(uint64_t handle, HandleKind kind) {
+  return handle >> kind_shift == static_cast<uint64_t>(kind);
+}
+
+uint32_t take_slot() {
+  FreeSlots& slots = free_slots();
+  const std::scoped_lock guard(slots.mutex);
+  if (!slots.released.empty()) {
+    const uint32_t index = slots.released.back();
+    slots.released.pop_back();
+    return index;
+  }
+  if (slots.never_used == max_slots) fail(KP_OUT_OF_MEMORY_ERROR, "too many live handles");
+  if (slots.never_used % page_slots == 0) pages[slots.never_used / page_slots] = new Page;
+  return slots.never_used++;
+}
+
+struct Words {
+  const char* noun;
+  const char* live;
+  const char* stale;
+};
+constexpr std::array<Words, 5> words{{
+    {"device", "a device handle", "an unknown device"},
+    {"stream", "a stream handle", "a stream that has been released"},
+    {"buffer", "a buffer handle", "a buffer that has been freed"},
+    {"library", "a library handle", "a library that has been released"},
+    {"kernel", "a kernel handle", "a kernel that has been released"},
+}};
+
+}  // namespace
+
+uint64_t add(HandleKind kind, std::shared_ptr<void> object) {
+  const uint32_t index = take_slot();
+  Slot& slot = *slot_of(index);
+  const std::scoped_lock guard(slot.lock);
+  slot.object = std::move(object);
+  slot.handle =
+      static_cast<uint64_t>(kind) << kind_shift | uint64_t{slot.generation} << slot_bits | index;
+  return slot.handle;
+}
+
+std::shared_ptr<void> find(HandleKind kind, uint64_t handle) {
+  Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, kind)) return nullptr;
+  const std::scoped_lock guard(slot->lock);
+  return slot->handle == handle ? slot->object : nullptr;
+}
+
+void release(HandleKind kind, uint64_t handle) {
+  Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, kind)) refuse(kind, handle);
+  std::shared_ptr<void> object;  // destroyed last, outside both locks
+  {
+    const std::scoped_lock guard(slot->lock);
+    if (slot->handle != handle) refuse(kind, handle);
+    object.swap(slot->object);
+    slot->handle = 0;
+    // A slot that has used up its generations is retired, so no handle is ever valid twice.
+    if (++slot->generation == 1U << generation_bits) return;
+  }
+  const std::scoped_lock guard(free_slots().mutex);
+  free_slots().released.push_back(static_cast<uint32_t>(handle % max_slots));
+}
+
+const char* fault(HandleKind kind, uint64_t handle) {
+  if (handle == 0) return "a null handle";
+  const uint64_t actual = (handle >> kind_shift) - 1;
+  if (actual >= words.size() || !slot_of(handle)) return "a number that is not a handle";
+  return is_kind(handle, kind) ? words[actual].stale : words[actual].live;
+}
+
+void refuse(HandleKind kind, uint64_t handle) {
+  fail(KP_ARGUMENT_ERROR, "needs a {}, got {}", words[static_cast<size_t>(kind) - 1].noun,
+       fault(kind, handle));
+}
+
+}  // namespace kp::handles

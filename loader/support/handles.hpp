@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace kp {
+
+enum class HandleKind : uint8_t { device = 1, stream, buffer, library, kernel };
+
+/// The table behind the C ABI's handles. A handle holds its kind, a slot and the slot's
+/// generation, so one that is stale or made up is recognised, and a look-up takes no global lock.
+/// A type T that has handles names its kind in T::handle_kind.
+namespace handles {
+
+uint64_t add(HandleKind kind, std::shared_ptr<void> object);
+std::shared_ptr<void> find(HandleKind kind, uint64_t handle);
+void release(HandleKind kind, uint64_t handle);
+/// Says why `handle` is not a live one of this kind, as a phrase such as "a null handle".
+const char* fault(HandleKind kind, uint64_t handle);
+[[noreturn]] void refuse(HandleKind kind, uint64_t handle);
+
+template <class T>
+uint64_t add(std::shared_ptr<T> object) {
+  return add(T::handle_kind, std::move(object));
+}
+
+/// The object, or null.
+template <class T>
+std::shared_ptr<T> find(uint64_t handle) {
+  return std::static_pointer_cast<T>(find(T::handle_kind, handle));
+}
+
+/// The object, or an ArgumentError.
+template <class T>
+std::shared_ptr<T> get(uint64_t handle) {
+  auto object = find<T>(handle);
+  if (!object) refuse(T::handle_kind, handle);
+  return object;
+}
+
+}  // namespace handles
+}  // namespace kp

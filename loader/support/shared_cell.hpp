@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+namespace kp {
+
+/// Guards a few instructions. Cheaper than a mutex on the launch path.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_{false};
+};
+
+/// A shared_ptr that threads may read while another replaces it.
+template <class T>
+class SharedCell {
+ public:
+  explicit SharedCell(std::shared_ptr<T> value) : value_(std::move(value)) {}
+
+  std::shared_ptr<T> get() const {
+    const std::scoped_lock guard(lock_);
+    return value_;
+  }
+
+  /// Returns the old value, so that it is destroyed outside the lock.
+  std::shared_ptr<T> exchange(std::shared_ptr<T> value) {
+    const std::scoped_lock guard(lock_);
+    value_.swap(value);
+    return value;
+  }
+
+ private:
+  mutable SpinLock lock_;
+  std::shared_ptr<T> value_;
+};
+
+}  // namespace kp

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "types/type.hpp"
+
+namespace kp {
+
+struct Parameter {
+  std::string name;
+  std::string spelling;
+  const Type* type = nullptr;  ///< null only in a kernel that runs nowhere
+  size_t offset = 0;           ///< of its value in a Frame
+};
+
+struct Signature {
+  /// Copies and checks a library's description.
+  explicit Signature(const kp_function& function);
+
+  /// Such as "vadd(const float* a, int n)".
+  [[nodiscard]] std::string text() const;
+  /// Such as "vadd(const float*, int)".
+  [[nodiscard]] std::string text_without_names() const;
+
+  std::string name;
+  std::vector<Parameter> parameters;
+  size_t frame_size = 0;
+};
+
+}  // namespace kp
