@@ -55,3 +55,4 @@ add_library(kernport_headers INTERFACE)
 target_include_directories(kernport_headers INTERFACE ${PROJECT_BINARY_DIR}/include)
 
 add_subdirectory(loader)
+add_subdirectory(tools/kernport)

@@ -58,8 +58,11 @@ typedef uint64_t kp_kernel;
  * loader, and are never released. [blocks] [starts the device] */
 kp_status kp_device_current(kp_device* device);
 
-/* JSON: {"kind": "cuda" or "cpu", "index", "name", "architecture"}. */
-kp_status kp_device_describe(kp_device device, const char** json);
+/* "cuda" or "cpu". */
+kp_status kp_device_kind(kp_device device, const char** kind);
+
+/* Such as "NVIDIA H100 80GB HBM3". */
+kp_status kp_device_name(kp_device device, const char** name);
 
 /* The stream that the device uses when a launch names none. */
 kp_status kp_device_default_stream(kp_device device, kp_stream* stream);
@@ -89,8 +92,8 @@ enum {
 /* Finds a dtype by NumPy's name for it, such as "float32". */
 kp_status kp_dtype_find(const char* name, kp_dtype* dtype);
 
-/* JSON: {"name", "size"}. */
-kp_status kp_dtype_describe(kp_dtype dtype, const char** json);
+/* The bytes that one element takes. */
+kp_status kp_dtype_size(kp_dtype dtype, uint64_t* size);
 
 enum {
   KP_VALUE_NULL = 0,         /* a null pointer */
@@ -128,9 +131,6 @@ kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, 
 
 /* Ends the handle. The memory stays until the work already queued on it is done. */
 kp_status kp_buffer_release(kp_buffer buffer);
-
-/* JSON: {"dtype", "shape", "bytes"}. */
-kp_status kp_buffer_describe(kp_buffer buffer, const char** json);
 
 /* Replaces all the elements with `size` bytes of host data. Data of another dtype is converted
  * as arguments are; if one element does not fit, nothing is written. [blocks] */
@@ -171,6 +171,9 @@ kp_status kp_library_release(kp_library library);
 /* JSON, as `kernport inspect --json` prints it. */
 kp_status kp_library_describe(kp_library library, const char** json);
 
+/* The names of its kernels, each once and each followed by a newline. */
+kp_status kp_library_kernel_names(kp_library library, const char** names);
+
 /* ---- Kernels --------------------------------------------------------------------------- */
 
 /* Finds a kernel by its C++ name, such as "ns::scale<float>". The caller releases it. */
@@ -178,6 +181,9 @@ kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel
 
 /* Ends the handle. [blocks] */
 kp_status kp_kernel_release(kp_kernel kernel);
+
+/* Such as "vadd(const float* a, const float* b, float* c, int n)". */
+kp_status kp_kernel_signature(kp_kernel kernel, const char** signature);
 
 /* JSON: the kernel's entry in kp_library_describe. */
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json);

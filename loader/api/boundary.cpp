@@ -59,7 +59,7 @@ kp_status report_exception() noexcept {
 }
 
 void return_text(const char** out, std::string text) {
-  required(out, "json");
+  if (!out) fail(KP_ARGUMENT_ERROR, "the place for the text is a null pointer");
   last_text.set(std::move(text));
   *out = last_text.get();
 }

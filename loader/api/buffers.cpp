@@ -1,6 +1,6 @@
 #include "api/boundary.hpp"
-#include "api/describe.hpp"
 #include "device/selection.hpp"
+#include "memory/buffer.hpp"
 
 using namespace kp;
 
@@ -16,8 +16,8 @@ kp_status kp_dtype_find(const char* name, kp_dtype* dtype) {
   return guarded([&] { *required(dtype, "dtype") = type_named(required(name, "name")).dtype; });
 }
 
-kp_status kp_dtype_describe(kp_dtype dtype, const char** json) {
-  return guarded([&] { return_text(json, describe(type_of_dtype(dtype))); });
+kp_status kp_dtype_size(kp_dtype dtype, uint64_t* size) {
+  return guarded([&] { *required(size, "size") = type_of_dtype(dtype).size; });
 }
 
 kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, uint32_t flags,
@@ -34,10 +34,6 @@ kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, 
 
 kp_status kp_buffer_release(kp_buffer buffer) {
   return guarded([&] { handles::release(HandleKind::buffer, buffer); });
-}
-
-kp_status kp_buffer_describe(kp_buffer buffer, const char** json) {
-  return guarded([&] { return_text(json, describe(*handles::get<Buffer>(buffer))); });
 }
 
 kp_status kp_buffer_write(kp_buffer buffer, kp_dtype dtype, const void* data, uint64_t size) {

@@ -55,20 +55,6 @@ Json json_of(const Kernel& kernel) {
 
 }  // namespace
 
-std::string describe(const Device& device) {
-  const Device::Identity& identity = device.identity();
-  return dump({{"kind", name_of(identity.kind)},
-               {"index", identity.index},
-               {"name", identity.name},
-               {"architecture", identity.architecture}});
-}
-
-std::string describe(const Type& type) { return dump({{"name", type.name}, {"size", type.size}}); }
-
-std::string describe(const Buffer& buffer) {
-  return dump({{"dtype", buffer.type().name}, {"shape", buffer.shape()}, {"bytes", buffer.size()}});
-}
-
 std::string describe(const Kernel& kernel) { return dump(json_of(kernel)); }
 
 std::string describe(Version& version) {

@@ -7,9 +7,6 @@
 namespace kp {
 
 /// The JSON of the kp_*_describe functions.
-std::string describe(const Device& device);
-std::string describe(const Type& type);
-std::string describe(const Buffer& buffer);
 std::string describe(const Kernel& kernel);
 std::string describe(Version& version);
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "library/lookup.hpp"
@@ -32,6 +34,19 @@ kp_status kp_library_describe(kp_library library, const char** json) {
   return guarded([&] { return_text(json, describe(*handles::get<Library>(library)->current())); });
 }
 
+kp_status kp_library_kernel_names(kp_library library, const char** names) {
+  return guarded([&] {
+    const auto version = handles::get<Library>(library)->current();
+    std::set<std::string_view> seen;
+    std::string text;
+    for (const Kernel& kernel : version->kernels()) {
+      const std::string& name = kernel.signature().name;
+      if (seen.insert(name).second) text += name + "\n";
+    }
+    return_text(names, text);
+  });
+}
+
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel) {
   return guarded([&] {
     required(kernel, "kernel");
@@ -43,6 +58,12 @@ kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel
 
 kp_status kp_kernel_release(kp_kernel kernel) {
   return guarded([&] { handles::release(HandleKind::kernel, kernel); });
+}
+
+kp_status kp_kernel_signature(kp_kernel kernel, const char** signature) {
+  return guarded([&] {
+    return_text(signature, handles::get<KernelReference>(kernel)->current()->signature().text());
+  });
 }
 
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json) {

@@ -28,7 +28,6 @@ size_t size_in_bytes(const Type& type, std::span<const int64_t> shape) {
 Buffer::Buffer(Device& device, const Type& type, std::span<const int64_t> shape)
     : device_(device),
       type_(type),
-      shape_(shape.begin(), shape.end()),
       size_(size_in_bytes(type, shape)),
       address_(size_ > 0 ? device.default_stream().allocate(size_) : nullptr) {}
 

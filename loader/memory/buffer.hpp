@@ -20,7 +20,6 @@ class Buffer {
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const Type& type() const { return type_; }
-  [[nodiscard]] const std::vector<int64_t>& shape() const { return shape_; }
   [[nodiscard]] size_t length() const { return size_ / type_.size; }
   [[nodiscard]] size_t size() const { return size_; }
   /// Null if it is empty.
@@ -41,7 +40,6 @@ class Buffer {
 
   Device& device_;
   const Type& type_;
-  std::vector<int64_t> shape_;
   size_t size_;
   std::byte* address_;
 };

@@ -1,0 +1,50 @@
+// Has the compiler confirm that a generated stub, and so the library's description, matches the
+// kernel's real type. C++11, because the user's flags choose the standard.
+#pragma once
+
+#include <type_traits>
+
+// Some sources define `float` or `double` as a macro.
+using kernport_float32 = float;
+using kernport_float64 = double;
+
+namespace kernport_stub {
+
+template <bool Value>
+using Truth = std::integral_constant<bool, Value>;
+
+template <class T>
+using Plain = typename std::remove_cv<T>::type;
+
+/// Numbers are alike if they have one representation, as long and long long do.
+template <class Wire, class Declared>
+struct Describes
+    : Truth<std::is_arithmetic<Declared>::value && sizeof(Wire) == sizeof(Declared) &&
+            std::is_floating_point<Wire>::value == std::is_floating_point<Declared>::value &&
+            std::is_signed<Wire>::value == std::is_signed<Declared>::value &&
+            std::is_same<Wire, bool>::value == std::is_same<Declared, bool>::value> {};
+
+template <class Declared>
+struct Describes<void, Declared> : std::is_void<Declared> {};
+
+template <class Wire, class Declared>
+struct Describes<Wire*, Declared*>
+    : Truth<std::is_const<Wire>::value == std::is_const<Declared>::value &&
+            Describes<Plain<Wire>, Plain<Declared>>::value> {};
+
+template <class Wire, class Declared>
+struct Describes<Wire*, Declared* __restrict__> : Describes<Wire*, Declared*> {};
+
+template <class Function, class... Wire>
+struct Check;
+
+template <class... Declared, class... Wire>
+struct Check<void (*)(Declared...), Wire...> {
+  template <bool...>
+  struct List {};
+  static_assert(std::is_same<List<Describes<Wire, Declared>::value...>,
+                             List<(sizeof(Wire) > 0)...>>::value,
+                "its debug information does not match its type");
+};
+
+}  // namespace kernport_stub

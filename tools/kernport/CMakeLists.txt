@@ -1,0 +1,40 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(kernport_command
+  build/build.cpp
+  build/cuda_target.cpp
+  build/diagnostics.cpp
+  build/include_names.cpp
+  build/link.cpp
+  build/options.cpp
+  build/preprocessed.cpp
+  build/toolchain.cpp
+  build/workspace.cpp
+  cache/cache.cpp
+  cache/digest.cpp
+  cache/manifest.cpp
+  commands/build.cpp
+  commands/cache.cpp
+  commands/doctor.cpp
+  commands/inspect.cpp
+  cpu/bodies.cpp
+  cpu/compile_unit.cpp
+  cpu/cpu_target.cpp
+  cpu/references.cpp
+  cpu/rewriter.cpp
+  cpu/tokens.cpp
+  generate/descriptor.cpp
+  generate/stubs.cpp
+  generate/unit_text.cpp
+  main.cpp
+  signature/debug_info.cpp
+  signature/names.cpp
+  signature/probe.cpp
+  signature/ptx.cpp)
+set_target_properties(kernport_command PROPERTIES
+  OUTPUT_NAME kernport RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_include_directories(kernport_command PRIVATE .)
+# It spends its time waiting for compilers, so it is built for a short build of its own.
+target_compile_options(kernport_command PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(kernport_command PRIVATE kernport_core CLI11::CLI11 system::dw)
+install(TARGETS kernport_command RUNTIME DESTINATION bin)

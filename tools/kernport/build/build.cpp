@@ -1,0 +1,91 @@
+#include "build/build.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "build/link.hpp"
+#include "build/parallel.hpp"
+#include "cpu/cpu_target.hpp"
+#include "signature/probe.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+/// Numbers the kernels. One that several units have from a shared header is kept once.
+void settle_kernels(std::vector<Unit>& units, const Recipe& recipe) {
+  std::set<std::array<std::string, 3>> seen;
+  size_t next_id = 0;
+  for (Unit& unit : units) {
+    std::erase_if(unit.kernels, [&](const KernelInfo& kernel) {
+      return !seen.insert({kernel.name, kernel.function_type, fs::weakly_canonical(kernel.file)}).second;
+    });
+    for (KernelInfo& kernel : unit.kernels) {
+      kernel.id = next_id++;
+      // With no reason, the loader says that the target was not built.
+      if (!recipe.cuda) kernel.obstacle(DeviceKind::cuda) = "";
+      if (!recipe.cpu) kernel.obstacle(DeviceKind::cpu) = "";
+    }
+  }
+}
+
+Strings obstacle_notes(const std::vector<Unit>& units) {
+  Strings notes;
+  for (const Unit& unit : units) {
+    for (const KernelInfo& kernel : unit.kernels) {
+      const std::string cuda = kernel.obstacle(DeviceKind::cuda).value_or("");
+      const std::string cpu = kernel.obstacle(DeviceKind::cpu).value_or("");
+      if (!cuda.empty()) {
+        notes.push_back(fmt::format("{} will not run{}: {}", kernel.name, cuda == cpu ? "" : " on the GPU", cuda));
+      }
+      if (!cpu.empty() && cpu != cuda) notes.push_back(fmt::format("{} will not run on the CPU: {}", kernel.name, cpu));
+    }
+  }
+  return notes;
+}
+
+}  // namespace
+
+BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
+  Workspace workspace(recipe, toolchain);
+  auto units = in_parallel(recipe.sources.size(), [&](size_t i) { return probe(workspace, i); });
+  settle_kernels(units, recipe);
+
+  // Each target writes only its own obstacle of each kernel.
+  auto pending = std::async(std::launch::async, [&] {
+    return recipe.cuda ? build_for_cuda(workspace, units) : CudaBuild();
+  });
+  std::optional<CpuBuild> cpu;
+  if (recipe.cpu) cpu.emplace(workspace, units);
+  const CudaBuild cuda = pending.get();
+
+  const fs::path library = workspace.root() / "library.so";
+  ProcessResult linked;
+  do {
+    linked = link_library(workspace, units, cuda, cpu ? cpu->objects() : Strings(), library);
+  } while (linked.status != 0 && cpu && cpu->retreat(linked.errors));
+  if (linked.status != 0) {
+    fail(KP_COMPILE_ERROR, "cannot link {}:\n{}", join(recipe.sources, ", "), trim(linked.errors));
+  }
+
+  BuiltLibrary built{read_file(library), cuda.notes + obstacle_notes(units), cuda.files};
+  for (const Unit& unit : units) built.files.add(unit.files);
+  if (cpu) built.files.add(cpu->files());
+  built.repeatable = !cpu || cpu->repeatable();
+  return built;
+}
+
+void publish_file(const fs::path& path, std::string_view bytes) {
+  const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  try {
+    File(partial, O_WRONLY | O_CREAT | O_TRUNC).write(bytes, path);
+    fs::rename(partial, path);
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    throw;
+  }
+}
+
+}  // namespace kp

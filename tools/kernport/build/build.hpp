@@ -1,0 +1,22 @@
+#pragma once
+
+#include "build/preprocessed.hpp"
+#include "build/toolchain.hpp"
+
+namespace kp {
+
+struct BuiltLibrary {
+  std::string bytes;
+  Strings notes;  ///< warnings, and the kernels that a target lacks
+  FilesRead files;
+  /// False if part of it failed for a reason that may pass.
+  bool repeatable = true;
+};
+
+/// Makes a kernel library. Fails with a CompileError that holds the compiler's message.
+BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain);
+
+/// Replaces a file in one step, so that no reader sees half of it.
+void publish_file(const fs::path& path, std::string_view bytes);
+
+}  // namespace kp

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "build/workspace.hpp"
+#include "signature/model.hpp"
+
+namespace kp {
+
+struct CudaBuild {
+  Strings objects;
+  Strings architectures;  ///< such as "sm_90" and "compute_90"
+  Strings notes;          ///< nvcc's warnings, and ours
+  FilesRead files;
+};
+
+/// Compiles each unit with its GPU stubs. A kernel whose stub does not compile is blocked with
+/// the reason; an error in the user's text is a CompileError.
+CudaBuild build_for_cuda(Workspace& workspace, std::vector<Unit>& units);
+
+}  // namespace kp

@@ -1,0 +1,169 @@
+#include "build/options.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <optional>
+#include <regex>
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+std::string take_environment(const char* name) {
+  std::string value = environment(name);
+  unsetenv(name);
+  return value;
+}
+
+const std::string& plain(const std::string& text, const char* what) {
+  if (!is_shell_plain(text)) {
+    fail(KP_ARGUMENT_ERROR, "the {} {} has a character that nvcc would hand to a shell", what, text);
+  }
+  return text;
+}
+
+std::string checked_source(const std::string& path) {
+  require_regular_file(path);
+  if (fs::path(path).extension() != ".cu") {
+    fail(KP_ARGUMENT_ERROR, "{} is not a CUDA source file, which ends in .cu", path);
+  }
+  return fs::absolute(path);
+}
+
+/// The name goes into generated source, so it must be one name and nothing more.
+const std::string& checked_instance(const std::string& name) {
+  static const std::regex instance(R"([\w:]+ *<[\w :<>,*&()\[\].+-]*>)");
+  int depth = 0;
+  const bool stays_open = std::ranges::all_of(name, [&](char c) {
+    return (depth += static_cast<int>(c == '(') - static_cast<int>(c == ')')) >= 0;
+  });
+  if (!std::regex_match(name, instance) || !stays_open || depth != 0) {
+    fail(KP_ARGUMENT_ERROR, "cannot instantiate \"{}\": give a name such as scale<float, 4>", name);
+  }
+  return name;
+}
+
+/// One of nvcc's options that take a value.
+struct ValueFlag {
+  std::string_view short_name;
+  std::string_view long_name;
+  std::function<void(const std::string&)> take;
+
+  /// The value in `word`; "" if the next word is the value; none if `word` is another option.
+  [[nodiscard]] std::optional<std::string> match(const std::string& word) const {
+    for (const std::string_view name : {long_name, short_name}) {
+      if (!word.starts_with(name)) continue;
+      const std::string rest = word.substr(name.size());
+      if (rest.starts_with('=')) return rest.substr(1);
+      if (rest.empty() || name.size() == 2) return rest;
+    }
+    return std::nullopt;
+  }
+};
+
+}  // namespace
+
+bool is_shell_plain(std::string_view text) {
+  return text.find_first_of(" \t\r\n\"'`$\\;&|<>(){}[]*?!#~") == std::string_view::npos;
+}
+
+Recipe::Recipe(const BuildOptions& options) : host_compiler(take_environment("NVCC_CCBIN")) {
+  for (const std::string& source : options.sources) sources.push_back(checked_source(source));
+  for (const std::string& folder : options.include_dirs) include_dirs.push_back(fs::absolute(folder));
+  for (const std::string& definition : options.defines) add_macro("-D", definition);
+  for (const std::string& name : options.libraries) libraries.push_back(plain(name, "library"));
+  for (const std::string& name : options.instantiate) instantiate.push_back(checked_instance(name));
+  for (const std::string& name : split(join(options.architectures, ","), ",")) add_architecture(name);
+  set_targets(split(join(options.targets, ","), ","));
+  take_flags(split(take_environment("NVCC_PREPEND_FLAGS"), " \t\n"));
+  take_flags(options.nvcc_flags);
+  take_flags(split(take_environment("NVCC_APPEND_FLAGS"), " \t\n"));
+}
+
+void Recipe::add_architecture(const std::string& name) {
+  static const std::regex architecture(R"((?:sm_|compute_)?(\d{2,3}[af]?))");
+  std::smatch match;
+  if (!std::regex_match(name, match, architecture)) {
+    fail(KP_ARGUMENT_ERROR, "\"{}\" is not a GPU architecture, such as sm_90", name);
+  }
+  if (std::ranges::count(architectures, match[1].str()) == 0) architectures.push_back(match[1]);
+  std::ranges::sort(architectures, {}, [](const std::string& a) { return std::pair(std::stoi(a), a); });
+}
+
+void Recipe::add_macro(const char* flag, const std::string& definition) {
+  static const std::regex head(R"([A-Za-z_]\w*(\([\w, .]*\))?)");
+  if (!std::regex_match(definition.substr(0, definition.find('=')), head) ||
+      definition.find_first_of("\r\n") != std::string::npos) {
+    fail(KP_ARGUMENT_ERROR, "cannot define \"{}\": give NAME or NAME=VALUE, on one line", definition);
+  }
+  macros.push_back(flag + definition);
+}
+
+void Recipe::set_targets(const Strings& targets) {
+  if (targets.empty()) return;
+  cuda = cpu = false;
+  for (const std::string& target : targets) {
+    if (target != "cuda" && target != "cpu") {
+      fail(KP_ARGUMENT_ERROR, "unknown target \"{}\". The targets are cuda and cpu.", target);
+    }
+    (target == "cuda" ? cuda : cpu) = true;
+  }
+}
+
+void Recipe::take_flags(const Strings& flags) {
+  using Text = const std::string&;
+  const auto path_in = [](Strings& list) { return [&list](Text v) { list.push_back(fs::absolute(v)); }; };
+  const auto keep = [this](const char* flag) {
+    return [this, flag](Text v) { nvcc_flags.insert(nvcc_flags.end(), {flag, plain(v, "flag")}); };
+  };
+  const auto use_arch = [](Text) { fail(KP_ARGUMENT_ERROR, "name architectures with arch, as sm_90"); };
+  const std::vector<ValueFlag> known{
+      {"-I", "--include-path", path_in(include_dirs)},
+      {"-isystem", "--system-include", path_in(system_include_dirs)},
+      {"-include", "--pre-include", path_in(pre_includes)},
+      {"-L", "--library-path", path_in(library_dirs)},
+      {"-D", "--define-macro", [this](Text v) { add_macro("-D", v); }},
+      {"-U", "--undefine-macro", [this](Text v) { add_macro("-U", v); }},
+      {"-l", "--library", [this](Text v) { libraries.push_back(plain(v, "library")); }},
+      {"-std", "--std", [this](Text v) { standard = plain(v, "standard"); }},
+      {"-ccbin", "--compiler-bindir", [this](Text v) { host_compiler = v; }},
+      {"-arch", "--gpu-architecture", [this](Text v) { if (v != "native") add_architecture(v); }},
+      {"-gencode", "--generate-code", use_arch},
+      {"-code", "--gpu-code", use_arch},
+      {"-Xcompiler", "--compiler-options",
+       [this](Text v) { std::ranges::copy(split(v, ", "), std::back_inserter(host_flags)); }},
+      {"-Xlinker", "--linker-options", keep("-Xlinker")},
+      {"-Xptxas", "--ptxas-options", keep("-Xptxas")},
+  };
+  for (auto word = flags.begin(); word != flags.end(); ++word) {
+    const auto flag = std::ranges::find_if(known, [&](auto& f) { return f.match(*word).has_value(); });
+    // These are not -l with a library's name.
+    if (flag == known.end() || *word == "-lineinfo" || *word == "-lto" || *word == "-ldir") {
+      debug = debug || *word == "-G" || *word == "--device-debug";
+      nvcc_flags.push_back(plain(*word, "flag"));
+      continue;
+    }
+    std::string value = flag->match(*word).value_or("");
+    if (value.empty()) {
+      if (word + 1 == flags.end()) fail(KP_ARGUMENT_ERROR, "the flag {} needs a value", *word);
+      value = *++word;
+    }
+    flag->take(value);
+  }
+}
+
+Strings Recipe::words() const {
+  Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : ""};
+  for (const Strings* list : {&sources, &include_dirs, &system_include_dirs, &pre_includes, &macros,
+                              &library_dirs, &libraries, &architectures, &instantiate, &nvcc_flags,
+                              &host_flags}) {
+    all.push_back(std::to_string(list->size()));
+    all.insert(all.end(), list->begin(), list->end());
+  }
+  return all;
+}
+
+}  // namespace kp

@@ -1,0 +1,117 @@
+#include "build/workspace.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <semaphore>
+
+#include "device/cpu/worker_pool.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+std::atomic<bool> interrupted;
+
+fs::path make_root() {
+  const std::string wanted = environment("TMPDIR");
+  const bool usable = wanted.starts_with('/') && is_shell_plain(wanted) && fs::is_directory(wanted);
+  std::string path = (fs::canonical(usable ? wanted : "/tmp") / "kernport-XXXXXX").string();
+  if (!mkdtemp(path.data())) fail_errno(KP_SYSTEM_ERROR, "cannot create " + path);
+  return path;
+}
+
+/// GCC's format: white space separates, and a backslash takes the next character as it is.
+std::string response_file(const Strings& flags) {
+  std::string text;
+  for (const std::string& flag : flags) {
+    for (const char c : flag) text += {'\\', c};
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+void stop_builds_on_signal() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+Workspace::Workspace(const Recipe& recipe, const Toolchain& toolchain)
+    : recipe_(recipe), toolchain_(toolchain), root_(make_root()) {
+  setenv("TMPDIR", root_.c_str(), 1);
+  setenv("LC_ALL", "C", 1);  // the build reads the compilers' messages
+}
+
+Workspace::~Workspace() {
+  std::error_code ignored;
+  fs::remove_all(root_, ignored);
+}
+
+fs::path Workspace::folder(const std::string& name) const {
+  fs::remove_all(root_ / name);
+  fs::create_directory(root_ / name);
+  return root_ / name;
+}
+
+ProcessResult Workspace::run(const Strings& command) {
+  static std::counting_semaphore<> cores(static_cast<std::ptrdiff_t>(WorkerPool::cores() + 1));
+  cores.acquire();
+  const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> release(
+      &cores, [](auto* held) { held->release(); });
+  ProcessResult result = interrupted ? ProcessResult() : run_process(command);
+  if (interrupted) fail(KP_COMPILE_ERROR, "the build was interrupted");
+  result.errors = restore_paths(result.output + result.errors);
+  return result;
+}
+
+ProcessResult Workspace::nvcc(const fs::path& folder, const Strings& flags, const Strings& host_flags) {
+  const fs::path response = folder / "host-flags";
+  write_file(response, response_file(host_flags + recipe_.host_flags));
+  return run(Strings{toolchain_.nvcc, "-ccbin", toolchain_.host_compiler, "-std", recipe_.standard,
+                     "-Xcompiler", "@" + response.string()} +
+             flags + recipe_.nvcc_flags);
+}
+
+ProcessResult Workspace::host_compiler(const Strings& flags) {
+  return run(Strings{toolchain_.host_compiler} + flags);
+}
+
+/// Neither #include nor the PTX that records a file's name can hold these characters.
+std::string Workspace::alias(const std::string& path) {
+  if (path.find_first_of("\"\r\n") == std::string::npos) return path;
+  const std::scoped_lock guard(mutex_);
+  const std::string link = root_ / fmt::format("link-{}-end", aliases_.size());
+  const auto [entry, added] = aliases_.try_emplace(path, link);
+  if (added) fs::create_symlink(path, link);
+  return entry->second;
+}
+
+std::string Workspace::include_line(const std::string& path) {
+  const fs::path file = path;
+  return fmt::format("#include \"{}\"\n", alias(alias(file.parent_path()) / file.filename()));
+}
+
+Strings Workspace::preprocessor_flags(const std::string& source) {
+  Strings flags = recipe_.macros;
+  const fs::path file = source;
+  // A source that is reached through its own link must still find the headers beside it.
+  if (alias(file.filename()) != file.filename()) flags = flags + Strings{"-iquote", alias(file.parent_path())};
+  for (const std::string& path : recipe_.include_dirs) flags = flags + Strings{"-I", alias(path)};
+  for (const std::string& path : recipe_.system_include_dirs) flags = flags + Strings{"-isystem", alias(path)};
+  return flags + Strings{"-isystem", alias(own_prefix() / "include")};
+}
+
+std::string Workspace::restore_paths(std::string text) const {
+  const std::scoped_lock guard(mutex_);
+  // Twice: a file's link may name its folder by another.
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const auto& [path, link] : aliases_) text = replace_all(std::move(text), link, path);
+  }
+  return text;
+}
+
+}  // namespace kp

@@ -1,0 +1,50 @@
+#include "build/build.hpp"
+
+#include <unistd.h>
+
+#include "build/workspace.hpp"
+#include "commands/commands.hpp"
+#include "device/cuda/system.hpp"
+#include "support/error.hpp"
+
+namespace kp::commands {
+namespace {
+
+void check_output(const fs::path& output, const Recipe& recipe) {
+  for (const std::string& source : recipe.sources) {
+    std::error_code missing;
+    if (fs::equivalent(source, output, missing)) {
+      fail(KP_ARGUMENT_ERROR, "the output, {}, is one of the sources", output.string());
+    }
+  }
+  if (fs::exists(output) && !fs::is_regular_file(output)) {
+    fail(KP_ARGUMENT_ERROR, "the output, {}, is not a regular file", output.string());
+  }
+  if (access(fs::absolute(output).parent_path().c_str(), W_OK) != 0) {
+    fail_errno(KP_SYSTEM_ERROR, "cannot write " + output.string());
+  }
+}
+
+void use_local_architectures(Recipe& recipe) {
+  try {
+    for (const Gpu& gpu : CudaSystem::query().gpus) recipe.add_architecture(gpu.architecture);
+  } catch (const Error& error) {
+    fmt::print(stderr, "kernport: building for the common architectures: {}\n", error.what());
+  }
+}
+
+}  // namespace
+
+void build(const BuildOptions& options, const fs::path& output) {
+  Recipe recipe(options);
+  const fs::path library =
+      output.empty() ? fs::path("lib" + fs::path(recipe.sources[0]).stem().string() + ".so") : output;
+  check_output(library, recipe);
+  if (recipe.cuda && recipe.architectures.empty()) use_local_architectures(recipe);
+  stop_builds_on_signal();
+  const BuiltLibrary built = build_library(recipe, Toolchain(recipe));
+  publish_file(library, built.bytes);
+  for (const std::string& note : built.notes) fmt::print(stderr, "kernport: {}\n", note);
+}
+
+}  // namespace kp::commands

@@ -1,0 +1,34 @@
+#include "cache/cache.hpp"
+
+#include <fmt/core.h>
+
+#include "build/workspace.hpp"
+#include "commands/commands.hpp"
+#include "device/selection.hpp"
+
+namespace kp::commands {
+
+void cache_build(const BuildOptions& options) {
+  const Cache cache;
+  Recipe recipe(options);
+  const DeviceRequest request = DeviceRequest::from_environment();
+  const auto gpu = request.kind == DeviceKind::cpu ? std::nullopt : request.choose(cache.cuda_system());
+  if (options.targets.empty()) {
+    recipe.cuda = gpu.has_value();
+    recipe.cpu = !gpu;
+  }
+  if (gpu && recipe.cuda && recipe.architectures.empty()) recipe.add_architecture(gpu->architecture);
+  stop_builds_on_signal();
+  fmt::print("{}\n", cache.library(recipe).string());
+}
+
+void cache_info() {
+  const Cache cache;
+  const Cache::Usage usage = cache.usage();
+  fmt::print("folder     {}\nlibraries  {}\nbytes      {}\n", cache.folder().string(), usage.libraries,
+             usage.bytes);
+}
+
+void cache_clear() { Cache().clear(); }
+
+}  // namespace kp::commands

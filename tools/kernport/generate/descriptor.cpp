@@ -1,0 +1,95 @@
+#include "generate/descriptor.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "generate/stubs.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+std::string literal(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : text) {
+    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    out += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return out + "\"";
+}
+
+class Writer {
+ public:
+  void add(const KernelInfo& kernel) {
+    std::string parameters;
+    for (const ParameterInfo& parameter : kernel.parameters) {
+      parameters += fmt::format("{{{}, {}, {}}},", literal(parameter.name),
+                                literal(parameter.spelling), type(parameter.type.get()));
+    }
+    functions_ += fmt::format("{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}}},\n",
+                              literal(kernel.name), parameters, kernel.parameters.size(),
+                              kernel.max_threads, kernel.static_shared,
+                              entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu));
+    ++count_;
+  }
+
+  [[nodiscard]] std::string finish(const Strings& architectures, const std::string& toolkit) const {
+    return fmt::format(
+        "#include <kernport/kernport_module.h>\n{}"
+        "static const kp_function functions[] = {{\n{}{{0}}}};\n"
+        "static const kp_module module = {{KP_MODULE_ABI_VERSION, {}, functions, {}, {}}};\n"
+        "const kp_module* kernport_module(void) {{ return &module; }}\n",
+        declarations_, functions_, count_,
+        architectures.empty() ? "0" : literal(join(architectures, " ")), literal(toolkit));
+  }
+
+ private:
+  /// The address of the type's definition, which is written once.
+  std::string type(const TypeInfo* info) {
+    if (!info) return "0";
+    const std::string fields = fmt::format("{}, {:d}, {}, {}", info->kind, info->read_only,
+                                           info->size, type(info->element.get()));
+    const auto [found, added] = types_.try_emplace(fields, types_.size());
+    if (added) declarations_ += fmt::format("static const kp_type type_{} = {{{}}};\n", found->second, fields);
+    return fmt::format("&type_{}", found->second);
+  }
+
+  std::string entry(const KernelInfo& kernel, DeviceKind device) {
+    if (const auto& reason = kernel.obstacle(device)) {
+      return fmt::format("{{0, {}}}", reason->empty() ? "0" : literal(*reason));
+    }
+    const std::string stub = stub_symbol(kernel, device);
+    declarations_ += fmt::format("void {}(void);\n", stub);
+    if (device == DeviceKind::cpu) return fmt::format("{{{}}}", stub);
+    declarations_ += fmt::format("int32_t {}(void**);\n", resolver_symbol(kernel));
+    return fmt::format("{{{}, 0, {}}}", stub, resolver_symbol(kernel));
+  }
+
+  std::map<std::string, size_t> types_;
+  std::string declarations_;
+  std::string functions_;
+  size_t count_ = 0;
+};
+
+}  // namespace
+
+std::string descriptor_text(const std::vector<Unit>& units, const Strings& architectures) {
+  Writer writer;
+  for (const Unit& unit : units) {
+    for (const KernelInfo& kernel : unit.kernels) writer.add(kernel);
+  }
+  return writer.finish(architectures, units.front().toolkit_version);
+}
+
+Strings stub_symbols(const std::vector<Unit>& units, DeviceKind device) {
+  Strings symbols;
+  for (const Unit& unit : units) {
+    for (const KernelInfo& kernel : unit.kernels) {
+      if (!kernel.obstacle(device)) symbols.push_back(stub_symbol(kernel, device));
+    }
+  }
+  return symbols;
+}
+
+}  // namespace kp

@@ -1,0 +1,80 @@
+#include "generate/stubs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kp {
+namespace {
+
+/// Each stub claims to be a file of its own, so an error tells whose it is.
+std::string stub_file(const KernelInfo& kernel) { return fmt::format("kernport-stub-{}", kernel.id); }
+
+std::string wire_type(const TypeInfo& type) {
+  switch (type.kind) {
+    case KP_TYPE_BOOL: return "bool";
+    case KP_TYPE_SIGNED: return fmt::format("int{}_t", 8 * type.size);
+    case KP_TYPE_UNSIGNED: return fmt::format("uint{}_t", 8 * type.size);
+    case KP_TYPE_FLOAT: return type.size == sizeof(float) ? "kernport_float32" : "kernport_float64";
+    case KP_TYPE_POINTER: return wire_type(*type.element) + (type.read_only ? " const*" : "*");
+    default: return "void";
+  }
+}
+
+std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
+  std::string text = fmt::format("int32_t {}(const kp_launch* kernport_launch", stub_symbol(kernel, device));
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    text += fmt::format(", {} kernport_{}", wire_type(*kernel.parameters[i].type), i);
+  }
+  return text + ")";
+}
+
+std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
+  std::string arguments = "kernport_launch";
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) arguments += fmt::format(", kernport_{}", i);
+  const std::string type = fmt::format("kernport_type_{}", kernel.id);
+  const std::string address = "&::" + kernel.name;
+  const std::string call = device == DeviceKind::cuda
+                               ? fmt::format("kernport_launch_cuda<{}>", type)
+                               : fmt::format("kernport_launch_cpu<{}, {} >", type, address);
+  std::string text = fmt::format(
+      "#line 1 \"{}\"\nusing {} = {};\n"
+      "extern \"C\" __attribute__((visibility(\"default\"))) {} {{ return {}({}); }}\n",
+      stub_file(kernel), type, kernel.function_type, stub_declaration(kernel, device), call,
+      arguments);
+  if (device == DeviceKind::cuda) {
+    text += fmt::format(
+        "extern \"C\" int32_t {}(void** kernport_0) {{ return kernport_resolve<{}>(kernport_0, {}); }}\n",
+        resolver_symbol(kernel), type, address);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string stub_symbol(const KernelInfo& kernel, DeviceKind device) {
+  std::string stem = kernel.name.substr(0, kernel.name.find('<'));
+  std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return fmt::format("kernport_{}_{}_{}", name_of(device), kernel.id, stem);
+}
+
+std::string resolver_symbol(const KernelInfo& kernel) {
+  return fmt::format("kernport_resolve_{}", kernel.id);
+}
+
+std::string stub_definitions(const Unit& unit, DeviceKind device) {
+  std::string text;
+  for (const KernelInfo& kernel : unit.kernels) {
+    if (!kernel.obstacle(device)) text += stub_definition(kernel, device);
+  }
+  return text;
+}
+
+bool block_stub_at(Unit& unit, DeviceKind device, const Place& place, const std::string& error) {
+  const auto kernel = std::ranges::find(unit.kernels, place.file, stub_file);
+  if (kernel == unit.kernels.end()) return false;
+  kernel->block(device, "no stub can be compiled for it: " + error);
+  return true;
+}
+
+}  // namespace kp

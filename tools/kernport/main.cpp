@@ -1,0 +1,84 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "commands/commands.hpp"
+#include "support/error.hpp"
+
+namespace {
+
+using namespace kp;
+
+void add_build_options(CLI::App& command, BuildOptions& options) {
+  const auto add = [&](const char* names, Strings& values, const char* type, const char* help) {
+    // Not the overload for vectors, which reads a value in [brackets] as a list.
+    command.add_option_function<std::string>(names, [&values](const std::string& v) { values.push_back(v); }, help)
+        ->type_name(type)
+        ->trigger_on_parse();
+  };
+  command.add_option("sources", options.sources, "CUDA source files")->required()->type_name("FILE");
+  add("-I,--include", options.include_dirs, "DIR", "Search DIR for headers");
+  add("-D,--define", options.defines, "NAME[=VALUE]", "Define a macro");
+  add("-l,--library", options.libraries, "NAME", "Link a library, such as cublas");
+  add("--arch", options.architectures, "sm_XY",
+      "GPU architectures (default: the local GPUs, or else the common ones)");
+  add("--instantiate", options.instantiate, "NAME<ARGS>", "Build an instance of a template kernel");
+  add("--target", options.targets, "cuda,cpu", "Devices to build for");
+  add("--nvcc-flag", options.nvcc_flags, "FLAG", "A flag for nvcc, like each word after --");
+}
+
+/// Returns the exit status.
+int run(Strings arguments) {
+  BuildOptions options;
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes != arguments.end()) options.nvcc_flags.assign(dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
+
+  CLI::App app("Builds CUDA source files into libraries that any language can call.", "kernport");
+  app.set_version_flag("--version", KERNPORT_VERSION);
+  app.require_subcommand(1);
+  std::string file;
+  bool as_json = false;
+  int status = 0;
+
+  CLI::App& build = *app.add_subcommand("build", "Build a kernel library");
+  add_build_options(build, options);
+  build.add_option("-o,--output", file, "The library to write (default: libNAME.so)")->type_name("FILE");
+  build.callback([&] { commands::build(options, file); });
+
+  CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
+  inspect.add_option("library", file, "A kernel library, or a .cu file")->required()->type_name("FILE");
+  inspect.add_flag("--json", as_json, "Print JSON, not C++");
+  inspect.callback([&] { commands::inspect(file, as_json); });
+
+  app.add_subcommand("doctor", "Check the driver, devices, compilers and cache")->callback([&] {
+    status = commands::doctor() ? 0 : 1;
+  });
+
+  CLI::App& cache = *app.add_subcommand("cache", "Manage the cache of built sources")->require_subcommand(1);
+  cache.add_subcommand("info", "Print its place and size")->callback(commands::cache_info);
+  cache.add_subcommand("clear", "Empty it")->callback(commands::cache_clear);
+  CLI::App& cached = *cache.add_subcommand("build", "Build as `load` does, and print the library's path");
+  add_build_options(cached, options);
+  cached.callback([&] { commands::cache_build(options); });
+
+  try {
+    std::ranges::reverse(arguments);  // as CLI11 takes them
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : KP_ARGUMENT_ERROR;
+  }
+  return status;
+}
+
+}  // namespace
+
+/// The exit status is a kp_status.
+int main(int argc, char** argv) {
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kernport: %s\n", error.what());
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    return ours ? ours->status() : KP_SYSTEM_ERROR;
+  }
+}

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "build/preprocessed.hpp"
+#include "device/device.hpp"
+
+namespace kp {
+
+/// A kp_type in the making.
+struct TypeInfo {
+  uint32_t kind = KP_TYPE_VOID;
+  uint64_t size = 0;
+  bool read_only = false;
+  std::shared_ptr<const TypeInfo> element;
+};
+
+struct ParameterInfo {
+  std::string name;
+  std::string spelling;
+  std::shared_ptr<const TypeInfo> type;  ///< null if Kernport cannot pass it
+};
+
+struct KernelInfo {
+  /// Why it has no stub for a device; none while it has one.
+  std::optional<std::string>& obstacle(DeviceKind kind) { return obstacles[static_cast<size_t>(kind)]; }
+  [[nodiscard]] const std::optional<std::string>& obstacle(DeviceKind kind) const {
+    return obstacles[static_cast<size_t>(kind)];
+  }
+  /// Keeps the first reason.
+  void block(DeviceKind kind, const std::string& reason) {
+    if (!obstacle(kind)) obstacle(kind) = reason;
+  }
+  void block(const std::string& reason) {
+    block(DeviceKind::cuda, reason);
+    block(DeviceKind::cpu, reason);
+  }
+
+  size_t id = 0;  ///< unique in the library
+  std::string symbol;
+  std::string name;           ///< as C++ code would write it
+  std::string function_type;  ///< C++ for the type of its address
+  std::string file;
+  int line = 0;
+  std::vector<ParameterInfo> parameters;
+  uint32_t max_threads = 0;
+  uint32_t static_shared = 0;
+  std::array<std::optional<std::string>, 2> obstacles;
+};
+
+/// One source file, and what the compilers have told of it.
+struct Unit {
+  size_t index = 0;
+  std::string source;
+  std::vector<KernelInfo> kernels;
+  FilesRead files;
+  std::string toolkit_version;
+};
+
+}  // namespace kp

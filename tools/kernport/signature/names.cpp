@@ -1,0 +1,41 @@
+#include "signature/names.hpp"
+
+#include <boost/core/demangle.hpp>
+#include <regex>
+
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+/// The last place before `end` that is outside all brackets and holds `wanted`.
+size_t last_outside_brackets(const std::string& text, size_t end, char wanted) {
+  int depth = 0;
+  for (size_t at = end; at-- > 0;) {
+    if (text[at] == ')' || text[at] == '>') ++depth;
+    if (text[at] == '(' || text[at] == '<') --depth;
+    if (depth == 0 && text[at] == wanted) return at;
+  }
+  return std::string::npos;
+}
+
+}  // namespace
+
+std::string demangle(const std::string& symbol) {
+  // A short plain name such as "f" would be taken for a type.
+  if (!symbol.starts_with("_Z")) return symbol;
+  static const std::regex tag(R"(\[abi:\w+\])");
+  return std::regex_replace(
+      replace_all(boost::core::demangle(symbol.c_str()), "(anonymous namespace)::", ""), tag, "");
+}
+
+std::optional<FunctionName> demangle_function(const std::string& symbol) {
+  const std::string text = demangle(symbol);
+  const size_t open = last_outside_brackets(text, text.size(), '(');
+  if (open == std::string::npos) return std::nullopt;
+  // A template's symbol starts with its return type.
+  const size_t start = last_outside_brackets(text, open, ' ') + 1;
+  return FunctionName{text.substr(start, open - start), text.substr(open)};
+}
+
+}  // namespace kp

@@ -1,0 +1,101 @@
+#include "signature/probe.hpp"
+
+#include <algorithm>
+
+#include "build/diagnostics.hpp"
+#include "generate/unit_text.hpp"
+#include "signature/debug_info.hpp"
+#include "signature/names.hpp"
+#include "signature/ptx.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+/// An extern "C" symbol does not tell the kernel's namespace, and nor does DWARF. nvcc's
+/// registration code does: `((void (*)(int))ns::name), name, ...`.
+std::string qualified_name(const std::string& symbol, const std::string& registrations) {
+  const size_t end = registrations.find(fmt::format("{0}), {0},", symbol));
+  if (end == std::string::npos) return symbol;
+  const size_t start = registrations.rfind(')', end) + 1;
+  return replace_all(registrations.substr(start, end - start), "_NV_ANON_NAMESPACE::", "") + symbol;
+}
+
+std::map<std::string, uint32_t> static_shared_sizes(const ElfFile& cubin, int architecture) {
+  constexpr std::string_view prefix = ".nv.shared.";
+  const uint64_t reserved = architecture >= 90 ? 1024 : 0;  // counted in from sm_90 on
+  std::map<std::string, uint32_t> sizes;
+  for (const ElfFile::Section& section : cubin.sections()) {
+    if (!section.name.starts_with(prefix)) continue;
+    sizes[section.name.substr(prefix.size())] =
+        static_cast<uint32_t>(std::max(section.header.sh_size, reserved) - reserved);
+  }
+  return sizes;
+}
+
+void check_parameters(KernelInfo& kernel, size_t true_count) {
+  if (kernel.parameters.size() != true_count) {
+    // DWARF leaves out large and __grid_constant__ structs, which would shift the rest.
+    kernel.parameters.assign(true_count, {"", "?", nullptr});
+    kernel.block("it takes a struct, which Kernport cannot pass");
+  }
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    if (kernel.parameters[i].type) continue;
+    kernel.block(fmt::format("parameter {} has the type {}, which Kernport cannot pass", i + 1,
+                             kernel.parameters[i].spelling));
+  }
+}
+
+void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder, int architecture) {
+  const PtxModule ptx(read_file(folder / "unit.ptx"));
+  const std::string registrations = read_file(folder / "unit.cudafe1.stub.c");
+  std::string bytes = read_file(folder / "unit.cubin");
+  const ElfFile cubin(bytes);
+  std::set<std::string> symbols;
+  for (const auto& entry : ptx.entries) symbols.insert(entry.first);
+  auto functions = read_debug_functions(cubin, symbols);
+  auto shared = static_shared_sizes(cubin, architecture);
+
+  unit.toolkit_version = ptx.toolkit_version;
+  for (const auto& [symbol, entry] : ptx.entries) {
+    DebugFunction& function = functions[symbol];
+    KernelInfo kernel;
+    kernel.file = workspace.restore_paths(function.file);
+    if (unit.files.system.contains(kernel.file)) continue;
+    kernel.symbol = symbol;
+    kernel.line = function.line;
+    const auto name = demangle_function(symbol);
+    kernel.name = name ? name->name : qualified_name(symbol, registrations);
+    kernel.function_type = name ? "void (*)" + name->parameters : "decltype(&::" + kernel.name + ")";
+    kernel.parameters = std::move(function.parameters);
+    kernel.max_threads = entry.max_threads;
+    kernel.static_shared = shared[symbol];
+    check_parameters(kernel, entry.parameter_count);
+    unit.kernels.push_back(std::move(kernel));
+  }
+  std::ranges::stable_sort(unit.kernels, {}, [](auto& k) { return std::tie(k.file, k.line); });
+}
+
+}  // namespace
+
+Unit probe(Workspace& workspace, size_t index) {
+  const Recipe& recipe = workspace.recipe();
+  Unit unit{index, recipe.sources[index]};
+  const std::string architecture =
+      recipe.architectures.empty() ? std::to_string(cpu_architecture) : recipe.architectures[0];
+  const fs::path folder = workspace.folder(fmt::format("probe-{}", index));
+  const fs::path text = folder / "unit.cu";
+  write_file(text, probe_text(workspace, unit));
+  const ProcessResult result =
+      workspace.nvcc(folder,
+                     {"-G", "-w", "-cubin", "-arch=sm_" + architecture, "--keep", "--keep-dir",
+                      folder, text, "-o", folder / "unit.cubin"},
+                     workspace.preprocessor_flags(unit.source));
+  if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
+  unit.files.add(read_file(folder / "unit.cpp1.ii"), workspace);
+  read_kernels(unit, workspace, folder, std::stoi(architecture));
+  return unit;
+}
+
+}  // namespace kp

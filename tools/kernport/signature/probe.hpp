@@ -1,0 +1,15 @@
+#pragma once
+
+#include "build/workspace.hpp"
+#include "signature/model.hpp"
+
+namespace kp {
+
+/// The architecture whose `__CUDA_ARCH__` branches the CPU build takes.
+inline constexpr int cpu_architecture = 80;
+
+/// Learns a source file's kernels from nvcc, which compiles its device code with debug
+/// information. Fails with a CompileError that holds nvcc's message.
+Unit probe(Workspace& workspace, size_t index);
+
+}  // namespace kp
