@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Kernport VERSION 0.1.0 LANGUAGES C CXX)
 
-option(KERNPORT_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(KERNPORT_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -56,3 +56,7 @@ target_include_directories(kernport_headers INTERFACE ${PROJECT_BINARY_DIR}/incl
 
 add_subdirectory(loader)
 add_subdirectory(tools/kernport)
+if(KERNPORT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

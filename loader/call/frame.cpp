@@ -10,15 +10,16 @@
 namespace kp {
 namespace {
 
-constexpr std::array<std::string_view, 7> launch_options{"grid",   "block",       "threads", "shared",
-                                                         "stream", "cooperative", "cluster"};
+constexpr std::array<std::string_view, 7> launch_options{
+    "grid", "block", "threads", "shared", "stream", "cooperative", "cluster"};
 
 std::string label(const Signature& signature, size_t index) {
   const std::string& name = signature.parameters[index].name;
   return fmt::format("argument {}{}", index + 1, name.empty() ? "" : " (" + name + ")");
 }
 
-[[noreturn]] void refuse_count(const Signature& signature, uint64_t count, const std::string& more) {
+[[noreturn]] void refuse_count(const Signature& signature, uint64_t count,
+                               const std::string& more) {
   fail(KP_ARGUMENT_ERROR, "{}: takes {}, got {}{}", signature.text(),
        counted(signature.parameters.size(), "argument"), count, more);
 }
@@ -38,7 +39,8 @@ size_t index_of(const Signature& signature, std::string_view name) {
 }
 
 /// The argument for each parameter.
-PerArgument<const kp_value*> match(const Signature& signature, std::span<const kp_value> arguments) {
+PerArgument<const kp_value*> match(const Signature& signature,
+                                   std::span<const kp_value> arguments) {
   PerArgument<const kp_value*> matched(signature.parameters.size(), nullptr);
   size_t position = 0;
   for (const kp_value& argument : arguments) {
@@ -103,7 +105,8 @@ void Frame::set_pointer(size_t index, const kp_value& argument, std::byte* out) 
   if (argument.tag == KP_VALUE_ADDRESS) {
     address = argument.as.bits;
   } else if (argument.tag != KP_VALUE_NULL) {
-    auto buffer = argument.tag == KP_VALUE_BUFFER ? handles::find<Buffer>(argument.as.bits) : nullptr;
+    auto buffer =
+        argument.tag == KP_VALUE_BUFFER ? handles::find<Buffer>(argument.as.bits) : nullptr;
     if (!buffer) {
       const bool number = argument.tag == KP_VALUE_INTEGER || argument.tag == KP_VALUE_UNSIGNED;
       refuse(index, fmt::format("needs a buffer{}, got {}{}",

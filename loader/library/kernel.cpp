@@ -29,8 +29,8 @@ const Launcher& Kernel::add_launcher(Device& device) {
     fail(KP_LAUNCH_ERROR, "{} cannot run on the {}: {}", signature_.text(),
          device.kind() == DeviceKind::cuda ? "GPU" : "CPU", *reason);
   }
-  auto launcher = make_stub_launcher(signature_, entry(device.kind()).stub,
-                                     device.prepare(module_, function_));
+  auto launcher =
+      make_stub_launcher(signature_, entry(device.kind()).stub, device.prepare(module_, function_));
   ready_ = new Ready{device, std::move(launcher), ready_};
   return *ready_.load()->launcher;
 }

@@ -28,7 +28,8 @@ SharedObject::~SharedObject() {
 }
 
 const kp_module& SharedObject::module() const {
-  const auto entry = reinterpret_cast<decltype(&kernport_module)>(dlsym(handle_, "kernport_module"));
+  const auto entry =
+      reinterpret_cast<decltype(&kernport_module)>(dlsym(handle_, "kernport_module"));
   const kp_module* module = entry ? entry() : nullptr;
   if (!module) fail(KP_LIBRARY_ERROR, "its kernport_module() gives no description");
   if (module->abi_version != KP_MODULE_ABI_VERSION) {

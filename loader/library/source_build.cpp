@@ -17,8 +17,9 @@ struct Flag {
   std::string_view flag;
 };
 constexpr std::array flags{
-    Flag{"defines", "--define"}, Flag{"include_dirs", "--include"},    Flag{"libraries", "--library"},
-    Flag{"arch", "--arch"},      Flag{"instantiate", "--instantiate"}, Flag{"target", "--target"},
+    Flag{"defines", "--define"},          Flag{"include_dirs", "--include"},
+    Flag{"libraries", "--library"},       Flag{"arch", "--arch"},
+    Flag{"instantiate", "--instantiate"}, Flag{"target", "--target"},
     Flag{"flags", "--nvcc-flag"},
 };
 

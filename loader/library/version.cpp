@@ -20,7 +20,8 @@ std::shared_ptr<Version> Version::load(const fs::path& path) {
 
 Version::Version(const fs::path& path)
     : path_(fs::absolute(path)), object_(path), module_(object_.module()) {
-  if (module_.function_count > max_functions || (module_.function_count > 0 && !module_.functions)) {
+  if (module_.function_count > max_functions ||
+      (module_.function_count > 0 && !module_.functions)) {
     fail(KP_LIBRARY_ERROR, "its list of kernels is broken");
   }
   for (const kp_function& function : std::span(module_.functions, module_.function_count)) {

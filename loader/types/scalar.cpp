@@ -60,7 +60,8 @@ T load(const std::byte* in) {
 
 bool store_scalar(const Type& type, const kp_value& value, std::byte* out) {
   if (type.kind != Kind::real) return store_integer(type, value, out);
-  return type.size == sizeof(float) ? store_real<float>(value, out) : store_real<double>(value, out);
+  return type.size == sizeof(float) ? store_real<float>(value, out)
+                                    : store_real<double>(value, out);
 }
 
 kp_value load_scalar(const Type& type, const std::byte* in) {

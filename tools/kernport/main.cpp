@@ -11,11 +11,15 @@ using namespace kp;
 void add_build_options(CLI::App& command, BuildOptions& options) {
   const auto add = [&](const char* names, Strings& values, const char* type, const char* help) {
     // Not the overload for vectors, which reads a value in [brackets] as a list.
-    command.add_option_function<std::string>(names, [&values](const std::string& v) { values.push_back(v); }, help)
+    command
+        .add_option_function<std::string>(
+            names, [&values](const std::string& v) { values.push_back(v); }, help)
         ->type_name(type)
         ->trigger_on_parse();
   };
-  command.add_option("sources", options.sources, "CUDA source files")->required()->type_name("FILE");
+  command.add_option("sources", options.sources, "CUDA source files")
+      ->required()
+      ->type_name("FILE");
   add("-I,--include", options.include_dirs, "DIR", "Search DIR for headers");
   add("-D,--define", options.defines, "NAME[=VALUE]", "Define a macro");
   add("-l,--library", options.libraries, "NAME", "Link a library, such as cublas");
@@ -42,11 +46,14 @@ int run(Strings arguments) {
 
   CLI::App& build = *app.add_subcommand("build", "Build a kernel library");
   add_build_options(build, options);
-  build.add_option("-o,--output", file, "The library to write (default: libNAME.so)")->type_name("FILE");
+  build.add_option("-o,--output", file, "The library to write (default: libNAME.so)")
+      ->type_name("FILE");
   build.callback([&] { commands::build(options, file); });
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
-  inspect.add_option("library", file, "A kernel library, or a .cu file")->required()->type_name("FILE");
+  inspect.add_option("library", file, "A kernel library, or a .cu file")
+      ->required()
+      ->type_name("FILE");
   inspect.add_flag("--json", as_json, "Print JSON, not C++");
   inspect.callback([&] { commands::inspect(file, as_json); });
 
@@ -54,10 +61,12 @@ int run(Strings arguments) {
     status = commands::doctor() ? 0 : 1;
   });
 
-  CLI::App& cache = *app.add_subcommand("cache", "Manage the cache of built sources")->require_subcommand(1);
+  CLI::App& cache =
+      *app.add_subcommand("cache", "Manage the cache of built sources")->require_subcommand(1);
   cache.add_subcommand("info", "Print its place and size")->callback(commands::cache_info);
   cache.add_subcommand("clear", "Empty it")->callback(commands::cache_clear);
-  CLI::App& cached = *cache.add_subcommand("build", "Build as `load` does, and print the library's path");
+  CLI::App& cached =
+      *cache.add_subcommand("build", "Build as `load` does, and print the library's path");
   add_build_options(cached, options);
   cached.callback([&] { commands::cache_build(options); });
 

@@ -51,11 +51,11 @@ class CudaDevice final : public Device {
     limits.registers = attribute(kernel.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
     limits.static_shared = attribute(kernel.function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     // More than 48 KiB needs this opt-in. It is only a ceiling, and reserves nothing.
-    check_cuda(Driver::get().function_set_attribute(
-                   static_cast<CUfunction>(kernel.function),
-                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                   static_cast<int>(max_shared_ - limits.static_shared)),
-               "allowing a kernel all of the shared memory");
+    check_cuda(
+        Driver::get().function_set_attribute(static_cast<CUfunction>(kernel.function),
+                                             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             static_cast<int>(max_shared_ - limits.static_shared)),
+        "allowing a kernel all of the shared memory");
     return kernel;
   }
 
@@ -95,8 +95,9 @@ class CudaDevice final : public Device {
 
 Device* start_cuda_device(const Gpu& gpu) {
   int max_shared = 0;
-  check_cuda(cudaDeviceGetAttribute(&max_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.index),
-             "reading the GPU's limits");
+  check_cuda(
+      cudaDeviceGetAttribute(&max_shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.index),
+      "reading the GPU's limits");
   return new CudaDevice(gpu, retain_primary_context(gpu.index), static_cast<uint32_t>(max_shared));
 }
 

@@ -19,7 +19,8 @@ void settle_kernels(std::vector<Unit>& units, const Recipe& recipe) {
   size_t next_id = 0;
   for (Unit& unit : units) {
     std::erase_if(unit.kernels, [&](const KernelInfo& kernel) {
-      return !seen.insert({kernel.name, kernel.function_type, fs::weakly_canonical(kernel.file)}).second;
+      return !seen.insert({kernel.name, kernel.function_type, fs::weakly_canonical(kernel.file)})
+                  .second;
     });
     for (KernelInfo& kernel : unit.kernels) {
       kernel.id = next_id++;
@@ -37,9 +38,11 @@ Strings obstacle_notes(const std::vector<Unit>& units) {
       const std::string cuda = kernel.obstacle(DeviceKind::cuda).value_or("");
       const std::string cpu = kernel.obstacle(DeviceKind::cpu).value_or("");
       if (!cuda.empty()) {
-        notes.push_back(fmt::format("{} will not run{}: {}", kernel.name, cuda == cpu ? "" : " on the GPU", cuda));
+        notes.push_back(fmt::format("{} will not run{}: {}", kernel.name,
+                                    cuda == cpu ? "" : " on the GPU", cuda));
       }
-      if (!cpu.empty() && cpu != cuda) notes.push_back(fmt::format("{} will not run on the CPU: {}", kernel.name, cpu));
+      if (!cpu.empty() && cpu != cuda)
+        notes.push_back(fmt::format("{} will not run on the CPU: {}", kernel.name, cpu));
     }
   }
   return notes;

@@ -42,9 +42,11 @@ Compiled compile(Workspace& workspace, Unit& unit, const Strings& code) {
   // nvcc derives the names of file-local symbols from this one, so each unit has its own.
   const fs::path text = folder / fmt::format("unit{}.cu", unit.index);
   Compiled compiled{folder / "unit.o"};
-  Strings flags{"-c", "--threads", "0", "--keep", "--keep-dir", folder, text, "-o", compiled.object};
+  Strings flags{"-c",   "--threads", "0",  "--keep",       "--keep-dir",
+                folder, text,        "-o", compiled.object};
   for (const std::string& name : code) {
-    flags.push_back(fmt::format("-gencode=arch=compute{},code={}", name.substr(name.find('_')), name));
+    flags.push_back(
+        fmt::format("-gencode=arch=compute{},code={}", name.substr(name.find('_')), name));
   }
   const Strings host_flags =
       Strings{"-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"} +

@@ -48,7 +48,8 @@ std::vector<Diagnostic> read_errors(std::string_view output) {
       if (of == npos || errors.empty()) return;
       const auto value = number(line.substr(at + at_line.size(), of - at - at_line.size()));
       errors.back().places.push_back({std::string(line.substr(of + 4)), value.value_or(0)});
-    } else if (const size_t at = std::min(line.find(": error"), line.find(": fatal error")); at != npos) {
+    } else if (const size_t at = std::min(line.find(": error"), line.find(": fatal error"));
+               at != npos) {
       const size_t text = line.find(": ", at + 1);
       errors.push_back({std::string(text == npos ? line : line.substr(text + 2)), required_from});
       errors.back().places.insert(errors.back().places.begin(), read_place(line.substr(0, at)));
@@ -71,7 +72,8 @@ std::string tidy_output(const fs::path& generated, std::string_view output) {
   return std::string(trim(kept));
 }
 
-void fail_to_compile(const std::string& source, const fs::path& generated, std::string_view output) {
+void fail_to_compile(const std::string& source, const fs::path& generated,
+                     std::string_view output) {
   fail(KP_COMPILE_ERROR, "cannot compile {}:\n{}", source, tidy_output(generated, output));
 }
 

@@ -7,18 +7,21 @@
 
 namespace kp {
 
-ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units, const CudaBuild& cuda,
-                           const Strings& cpu_objects, const fs::path& library) {
+ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
+                           const CudaBuild& cuda, const Strings& cpu_objects,
+                           const fs::path& library) {
   const Recipe& recipe = workspace.recipe();
   const fs::path folder = workspace.folder("link");
   write_file(folder / "module.c", descriptor_text(units, cuda.architectures));
-  ProcessResult described = workspace.host_compiler({"-x", "c", "-fPIC", "-I", own_prefix() / "include", "-c",
-                                                     folder / "module.c", "-o", folder / "module.o"});
+  ProcessResult described =
+      workspace.host_compiler({"-x", "c", "-fPIC", "-I", own_prefix() / "include", "-c",
+                               folder / "module.c", "-o", folder / "module.o"});
   if (described.status != 0) return described;
 
   const Strings exports = Strings{"kernport_module"} + stub_symbols(units, DeviceKind::cuda) +
                           stub_symbols(units, DeviceKind::cpu);
-  write_file(folder / "exports", fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));
+  write_file(folder / "exports",
+             fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));
   // Unreachable code is dropped, and with it what a file's main() needs from other files.
   Strings host_flags{"-Wl,--version-script=" + (folder / "exports").string(),
                      "-Wl,--gc-sections,--as-needed,-z,defs,-Bsymbolic"};

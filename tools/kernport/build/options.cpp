@@ -20,7 +20,8 @@ std::string take_environment(const char* name) {
 
 const std::string& plain(const std::string& text, const char* what) {
   if (!is_shell_plain(text)) {
-    fail(KP_ARGUMENT_ERROR, "the {} {} has a character that nvcc would hand to a shell", what, text);
+    fail(KP_ARGUMENT_ERROR, "the {} {} has a character that nvcc would hand to a shell", what,
+         text);
   }
   return text;
 }
@@ -72,11 +73,13 @@ bool is_shell_plain(std::string_view text) {
 
 Recipe::Recipe(const BuildOptions& options) : host_compiler(take_environment("NVCC_CCBIN")) {
   for (const std::string& source : options.sources) sources.push_back(checked_source(source));
-  for (const std::string& folder : options.include_dirs) include_dirs.push_back(fs::absolute(folder));
+  for (const std::string& folder : options.include_dirs)
+    include_dirs.push_back(fs::absolute(folder));
   for (const std::string& definition : options.defines) add_macro("-D", definition);
   for (const std::string& name : options.libraries) libraries.push_back(plain(name, "library"));
   for (const std::string& name : options.instantiate) instantiate.push_back(checked_instance(name));
-  for (const std::string& name : split(join(options.architectures, ","), ",")) add_architecture(name);
+  for (const std::string& name : split(join(options.architectures, ","), ","))
+    add_architecture(name);
   set_targets(split(join(options.targets, ","), ","));
   take_flags(split(take_environment("NVCC_PREPEND_FLAGS"), " \t\n"));
   take_flags(options.nvcc_flags);
@@ -90,14 +93,16 @@ void Recipe::add_architecture(const std::string& name) {
     fail(KP_ARGUMENT_ERROR, "\"{}\" is not a GPU architecture, such as sm_90", name);
   }
   if (std::ranges::count(architectures, match[1].str()) == 0) architectures.push_back(match[1]);
-  std::ranges::sort(architectures, {}, [](const std::string& a) { return std::pair(std::stoi(a), a); });
+  std::ranges::sort(architectures, {},
+                    [](const std::string& a) { return std::pair(std::stoi(a), a); });
 }
 
 void Recipe::add_macro(const char* flag, const std::string& definition) {
   static const std::regex head(R"([A-Za-z_]\w*(\([\w, .]*\))?)");
   if (!std::regex_match(definition.substr(0, definition.find('=')), head) ||
       definition.find_first_of("\r\n") != std::string::npos) {
-    fail(KP_ARGUMENT_ERROR, "cannot define \"{}\": give NAME or NAME=VALUE, on one line", definition);
+    fail(KP_ARGUMENT_ERROR, "cannot define \"{}\": give NAME or NAME=VALUE, on one line",
+         definition);
   }
   macros.push_back(flag + definition);
 }
@@ -115,11 +120,15 @@ void Recipe::set_targets(const Strings& targets) {
 
 void Recipe::take_flags(const Strings& flags) {
   using Text = const std::string&;
-  const auto path_in = [](Strings& list) { return [&list](Text v) { list.push_back(fs::absolute(v)); }; };
+  const auto path_in = [](Strings& list) {
+    return [&list](Text v) { list.push_back(fs::absolute(v)); };
+  };
   const auto keep = [this](const char* flag) {
     return [this, flag](Text v) { nvcc_flags.insert(nvcc_flags.end(), {flag, plain(v, "flag")}); };
   };
-  const auto use_arch = [](Text) { fail(KP_ARGUMENT_ERROR, "name architectures with arch, as sm_90"); };
+  const auto use_arch = [](Text) {
+    fail(KP_ARGUMENT_ERROR, "name architectures with arch, as sm_90");
+  };
   const std::vector<ValueFlag> known{
       {"-I", "--include-path", path_in(include_dirs)},
       {"-isystem", "--system-include", path_in(system_include_dirs)},
@@ -130,7 +139,10 @@ void Recipe::take_flags(const Strings& flags) {
       {"-l", "--library", [this](Text v) { libraries.push_back(plain(v, "library")); }},
       {"-std", "--std", [this](Text v) { standard = plain(v, "standard"); }},
       {"-ccbin", "--compiler-bindir", [this](Text v) { host_compiler = v; }},
-      {"-arch", "--gpu-architecture", [this](Text v) { if (v != "native") add_architecture(v); }},
+      {"-arch", "--gpu-architecture",
+       [this](Text v) {
+         if (v != "native") add_architecture(v);
+       }},
       {"-gencode", "--generate-code", use_arch},
       {"-code", "--gpu-code", use_arch},
       {"-Xcompiler", "--compiler-options",
@@ -139,7 +151,8 @@ void Recipe::take_flags(const Strings& flags) {
       {"-Xptxas", "--ptxas-options", keep("-Xptxas")},
   };
   for (auto word = flags.begin(); word != flags.end(); ++word) {
-    const auto flag = std::ranges::find_if(known, [&](auto& f) { return f.match(*word).has_value(); });
+    const auto flag =
+        std::ranges::find_if(known, [&](auto& f) { return f.match(*word).has_value(); });
     // These are not -l with a library's name.
     if (flag == known.end() || *word == "-lineinfo" || *word == "-lto" || *word == "-ldir") {
       debug = debug || *word == "-G" || *word == "--device-debug";
@@ -157,9 +170,9 @@ void Recipe::take_flags(const Strings& flags) {
 
 Strings Recipe::words() const {
   Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : ""};
-  for (const Strings* list : {&sources, &include_dirs, &system_include_dirs, &pre_includes, &macros,
-                              &library_dirs, &libraries, &architectures, &instantiate, &nvcc_flags,
-                              &host_flags}) {
+  for (const Strings* list :
+       {&sources, &include_dirs, &system_include_dirs, &pre_includes, &macros, &library_dirs,
+        &libraries, &architectures, &instantiate, &nvcc_flags, &host_flags}) {
     all.push_back(std::to_string(list->size()));
     all.insert(all.end(), list->begin(), list->end());
   }

@@ -12,7 +12,8 @@ bool is_program(const fs::path& path) {
   return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
 }
 
-fs::path found(const std::optional<fs::path>& program, const std::string& name, const char* remedy) {
+fs::path found(const std::optional<fs::path>& program, const std::string& name,
+               const char* remedy) {
   if (!program) fail(KP_COMPILE_ERROR, "cannot build: {} was not found. {}", name, remedy);
   return *program;
 }

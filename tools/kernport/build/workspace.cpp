@@ -36,7 +36,8 @@ std::string response_file(const Strings& flags) {
 
 void stop_builds_on_signal() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN) std::signal(number, SIG_IGN);
+    if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN)
+      std::signal(number, SIG_IGN);
   }
 }
 
@@ -68,7 +69,8 @@ ProcessResult Workspace::run(const Strings& command) {
   return result;
 }
 
-ProcessResult Workspace::nvcc(const fs::path& folder, const Strings& flags, const Strings& host_flags) {
+ProcessResult Workspace::nvcc(const fs::path& folder, const Strings& flags,
+                              const Strings& host_flags) {
   const fs::path response = folder / "host-flags";
   write_file(response, response_file(host_flags + recipe_.host_flags));
   return run(Strings{toolchain_.nvcc, "-ccbin", toolchain_.host_compiler, "-std", recipe_.standard,
@@ -99,9 +101,11 @@ Strings Workspace::preprocessor_flags(const std::string& source) {
   Strings flags = recipe_.macros;
   const fs::path file = source;
   // A source that is reached through its own link must still find the headers beside it.
-  if (alias(file.filename()) != file.filename()) flags = flags + Strings{"-iquote", alias(file.parent_path())};
+  if (alias(file.filename()) != file.filename())
+    flags = flags + Strings{"-iquote", alias(file.parent_path())};
   for (const std::string& path : recipe_.include_dirs) flags = flags + Strings{"-I", alias(path)};
-  for (const std::string& path : recipe_.system_include_dirs) flags = flags + Strings{"-isystem", alias(path)};
+  for (const std::string& path : recipe_.system_include_dirs)
+    flags = flags + Strings{"-isystem", alias(path)};
   return flags + Strings{"-isystem", alias(own_prefix() / "include")};
 }
 

@@ -18,16 +18,20 @@ namespace {
 constexpr const char* remedy = "Set KERNPORT_CACHE_DIR to a folder that you can write";
 
 fs::path choose_folder() {
-  if (const fs::path chosen = environment("KERNPORT_CACHE_DIR"); !chosen.empty()) return fs::absolute(chosen);
-  if (const fs::path base = environment("XDG_CACHE_HOME"); base.is_absolute()) return base / "kernport";
-  if (const fs::path home = environment("HOME"); home.is_absolute()) return home / ".cache/kernport";
+  if (const fs::path chosen = environment("KERNPORT_CACHE_DIR"); !chosen.empty())
+    return fs::absolute(chosen);
+  if (const fs::path base = environment("XDG_CACHE_HOME"); base.is_absolute())
+    return base / "kernport";
+  if (const fs::path home = environment("HOME"); home.is_absolute())
+    return home / ".cache/kernport";
   fail(KP_SYSTEM_ERROR, "there is no folder for the cache, because HOME is not set. {}.", remedy);
 }
 
 /// Everything that decides the result and is known before the build. The manifest has the rest.
 std::string key_for(const Recipe& recipe, const Toolchain& toolchain) {
   Strings words = recipe.words();
-  for (const fs::path& program : {toolchain.nvcc, toolchain.host_compiler, fs::canonical("/proc/self/exe")}) {
+  for (const fs::path& program :
+       {toolchain.nvcc, toolchain.host_compiler, fs::canonical("/proc/self/exe")}) {
     words.push_back(program.string() + " " + stamp(program));
   }
   bool may_name_relative_paths = !recipe.nvcc_flags.empty() || !recipe.host_flags.empty();
@@ -65,7 +69,8 @@ void Cache::prepare() const {
   if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all);
   if (!error && access(folder_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
   if (error) {
-    fail(KP_SYSTEM_ERROR, "cannot use the cache, {}: {}. {}.", folder_.string(), error.message(), remedy);
+    fail(KP_SYSTEM_ERROR, "cannot use the cache, {}: {}. {}.", folder_.string(), error.message(),
+         remedy);
   }
 }
 
@@ -87,7 +92,8 @@ fs::path Cache::library(const Recipe& recipe) const {
   const BuiltLibrary built = build_library(recipe, toolchain);
   fs::remove(manifest);
   publish_file(library, built.bytes);
-  const auto record = built.repeatable ? make_manifest(recipe, built.files, library, start) : std::nullopt;
+  const auto record =
+      built.repeatable ? make_manifest(recipe, built.files, library, start) : std::nullopt;
   if (record) publish_file(manifest, *record);
   return library;
 }

@@ -11,7 +11,8 @@
 namespace kp {
 
 std::string digest(std::string_view bytes) {
-  return to_string(boost::uuids::name_generator_sha1(boost::uuids::uuid{})(bytes.data(), bytes.size()));
+  return to_string(
+      boost::uuids::name_generator_sha1(boost::uuids::uuid{})(bytes.data(), bytes.size()));
 }
 
 std::string digest(const Strings& words) { return digest(join(words, std::string_view("\0", 1))); }

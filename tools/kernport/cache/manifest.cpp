@@ -19,7 +19,8 @@ bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 bool changed_since(const std::string& path, const timespec& start) {
   struct stat status{};
   return stat(path.c_str(), &status) != 0 ||
-         std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) > std::tie(start.tv_sec, start.tv_nsec);
+         std::tie(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >
+             std::tie(start.tv_sec, start.tv_nsec);
 }
 
 std::set<fs::path> searched_folders(const Recipe& recipe, const FilesRead& files) {
@@ -27,7 +28,8 @@ std::set<fs::path> searched_folders(const Recipe& recipe, const FilesRead& files
   folders.insert(recipe.system_include_dirs.begin(), recipe.system_include_dirs.end());
   for (const std::string& file : files.user) folders.insert(fs::path(file).parent_path());
   for (const char* variable : include_variables) {
-    for (const std::string& folder : split(environment(variable), ":")) folders.insert(fs::absolute(folder));
+    for (const std::string& folder : split(environment(variable), ":"))
+      folders.insert(fs::absolute(folder));
   }
   return folders;
 }

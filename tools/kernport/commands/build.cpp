@@ -38,7 +38,8 @@ void use_local_architectures(Recipe& recipe) {
 void build(const BuildOptions& options, const fs::path& output) {
   Recipe recipe(options);
   const fs::path library =
-      output.empty() ? fs::path("lib" + fs::path(recipe.sources[0]).stem().string() + ".so") : output;
+      output.empty() ? fs::path("lib" + fs::path(recipe.sources[0]).stem().string() + ".so")
+                     : output;
   check_output(library, recipe);
   if (recipe.cuda && recipe.architectures.empty()) use_local_architectures(recipe);
   stop_builds_on_signal();

@@ -12,12 +12,14 @@ void cache_build(const BuildOptions& options) {
   const Cache cache;
   Recipe recipe(options);
   const DeviceRequest request = DeviceRequest::from_environment();
-  const auto gpu = request.kind == DeviceKind::cpu ? std::nullopt : request.choose(cache.cuda_system());
+  const auto gpu =
+      request.kind == DeviceKind::cpu ? std::nullopt : request.choose(cache.cuda_system());
   if (options.targets.empty()) {
     recipe.cuda = gpu.has_value();
     recipe.cpu = !gpu;
   }
-  if (gpu && recipe.cuda && recipe.architectures.empty()) recipe.add_architecture(gpu->architecture);
+  if (gpu && recipe.cuda && recipe.architectures.empty())
+    recipe.add_architecture(gpu->architecture);
   stop_builds_on_signal();
   fmt::print("{}\n", cache.library(recipe).string());
 }
@@ -25,8 +27,8 @@ void cache_build(const BuildOptions& options) {
 void cache_info() {
   const Cache cache;
   const Cache::Usage usage = cache.usage();
-  fmt::print("folder     {}\nlibraries  {}\nbytes      {}\n", cache.folder().string(), usage.libraries,
-             usage.bytes);
+  fmt::print("folder     {}\nlibraries  {}\nbytes      {}\n", cache.folder().string(),
+             usage.libraries, usage.bytes);
 }
 
 void cache_clear() { Cache().clear(); }

@@ -26,7 +26,8 @@ bool check(const char* item, const std::function<std::string()>& find) {
 }
 
 /// The program's path, and the first line of its version that has `word` in it.
-std::string version_of(const std::optional<fs::path>& program, std::string_view word, const char* remedy) {
+std::string version_of(const std::optional<fs::path>& program, std::string_view word,
+                       const char* remedy) {
   if (!program) fail(KP_COMPILE_ERROR, "not found. {}", remedy);
   const ProcessResult result = run_process({*program, "--version"});
   if (result.status != 0) fail(KP_COMPILE_ERROR, "{} does not run. {}", program->string(), remedy);

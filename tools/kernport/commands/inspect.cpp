@@ -8,7 +8,8 @@ namespace kp::commands {
 
 void inspect(const fs::path& library, bool as_json) {
   const bool source = library.extension() == ".cu";
-  const auto version = Version::load(source ? Cache().library(Recipe({.sources = {library}})) : library);
+  const auto version =
+      Version::load(source ? Cache().library(Recipe({.sources = {library}})) : library);
   if (as_json) {
     fmt::print("{}\n", describe(*version));
     return;
@@ -21,7 +22,8 @@ void inspect(const fs::path& library, bool as_json) {
     std::string reasons;
     for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::cpu}) {
       if (const auto reason = kernel.obstacle(kind)) {
-        reasons += fmt::format("    // not on {}: {}\n", name_of(kind), replace_all(*reason, "\n", "\n    // "));
+        reasons += fmt::format("    // not on {}: {}\n", name_of(kind),
+                               replace_all(*reason, "\n", "\n    // "));
       } else {
         devices.emplace_back(name_of(kind));
       }

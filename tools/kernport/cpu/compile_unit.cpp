@@ -15,9 +15,17 @@ constexpr int max_attempts = 8;
 Strings code_flags(const Recipe& recipe) {
   const bool modern = recipe.standard.starts_with("c++2");
   // CUDA code leans on wrapping integers and on reading memory as another type.
-  const Strings flags{modern ? "-std=gnu++20" : "-std=gnu++17", "-w", "-fPIC", "-fvisibility=hidden",
-                      "-ffunction-sections", "-fdata-sections", "-fwrapv", "-fno-strict-aliasing",
-                      "-fno-math-errno", "-fno-gnu-unique", "-fno-diagnostics-show-caret"};
+  const Strings flags{modern ? "-std=gnu++20" : "-std=gnu++17",
+                      "-w",
+                      "-fPIC",
+                      "-fvisibility=hidden",
+                      "-ffunction-sections",
+                      "-fdata-sections",
+                      "-fwrapv",
+                      "-fno-strict-aliasing",
+                      "-fno-math-errno",
+                      "-fno-gnu-unique",
+                      "-fno-diagnostics-show-caret"};
   return flags + (recipe.debug ? Strings{"-O0", "-g"} : Strings{"-O3", "-g1"}) + recipe.host_flags;
 }
 
@@ -38,7 +46,8 @@ class Compilation {
       Rewriter rewriter(source_, tokenize(), unit_.index);
       for (const auto& [place, reason] : exclusions_) rewriter.exclude_at(place, reason);
       write_file(folder_ / "rewritten.ii", rewriter.text());
-      last_ = workspace_.host_compiler(flags_ + Strings{"-c", folder_ / "rewritten.ii", "-o", folder_ / "unit.o"});
+      last_ = workspace_.host_compiler(
+          flags_ + Strings{"-c", folder_ / "rewritten.ii", "-o", folder_ / "unit.o"});
       if (last_.status == 0) {
         result_.object = folder_ / "unit.o";
         result_.obstacles = rewriter.obstacles();
@@ -57,9 +66,10 @@ class Compilation {
     text_ = text;
     write_file(folder_ / "unit.cpp", text);
     const std::string& toolkit = unit_.files.toolkit_include;
-    last_ = workspace_.host_compiler(flags_ + workspace_.preprocessor_flags(unit_.source) +
-                                     Strings{"-isystem", toolkit, "-isystem", toolkit + "/cccl", "-E",
-                                             folder_ / "unit.cpp", "-o", folder_ / "unit.ii"});
+    last_ =
+        workspace_.host_compiler(flags_ + workspace_.preprocessor_flags(unit_.source) +
+                                 Strings{"-isystem", toolkit, "-isystem", toolkit + "/cccl", "-E",
+                                         folder_ / "unit.cpp", "-o", folder_ / "unit.ii"});
     if (last_.status != 0) return false;
     source_ = read_file(folder_ / "unit.ii");
     result_.files.add(source_, workspace_);
@@ -103,9 +113,9 @@ class Compilation {
     const auto errors = read_errors(last_.errors);
     result_.repeatable = !errors.empty() && errors[0].places[0].line > 0 &&
                          last_.errors.find("No space left on device") == std::string::npos;
-    const std::string reason = result_.repeatable
-                                   ? reason_at(errors[0].places[0], errors[0].message)
-                                   : fmt::format("the host compiler failed: {}", trim(last_.errors));
+    const std::string reason =
+        result_.repeatable ? reason_at(errors[0].places[0], errors[0].message)
+                           : fmt::format("the host compiler failed: {}", trim(last_.errors));
     for (KernelInfo& kernel : unit_.kernels) kernel.block(DeviceKind::cpu, reason);
   }
 
@@ -122,6 +132,8 @@ class Compilation {
 
 }  // namespace
 
-CpuUnit compile_for_cpu(Workspace& workspace, Unit& unit) { return Compilation(workspace, unit).run(); }
+CpuUnit compile_for_cpu(Workspace& workspace, Unit& unit) {
+  return Compilation(workspace, unit).run();
+}
 
 }  // namespace kp

@@ -20,7 +20,8 @@ CpuBuild::CpuBuild(Workspace& workspace, std::vector<Unit>& units)
     repeatable_ = repeatable_ && unit.repeatable;
   }
   // Without its groups, an inline function here is not merged with its twin in the GPU build.
-  if (objects.empty() || !run(Strings{"ld", "-r", "--force-group-allocation", "-o", merged_} + objects)) {
+  if (objects.empty() ||
+      !run(Strings{"ld", "-r", "--force-group-allocation", "-o", merged_} + objects)) {
     return;
   }
   references_.emplace(merged_);
@@ -72,7 +73,8 @@ bool CpuBuild::retreat(const std::string& linker_output) {
   for (const std::string& stub : stub_symbols(units_, DeviceKind::cpu)) {
     for (const std::string& symbol : references_->undefined_from(stub)) {
       const std::string name = demangle(symbol);
-      if (linker_output.find("undefined reference to `" + name + "'") == std::string::npos) continue;
+      if (linker_output.find("undefined reference to `" + name + "'") == std::string::npos)
+        continue;
       obstacles_.try_emplace(symbol, "it uses " + name + ", which the CPU build lacks");
     }
   }

@@ -15,7 +15,8 @@ References::References(const fs::path& object) {
   for (size_t index = 0; index < sections.size(); ++index) {
     const GElf_Shdr& header = sections[index].header;
     if (header.sh_type == SHT_INIT_ARRAY) constructors_.push_back(index);
-    if (header.sh_type != SHT_RELA || (sections.at(header.sh_info).header.sh_flags & SHF_ALLOC) == 0) {
+    if (header.sh_type != SHT_RELA ||
+        (sections.at(header.sh_info).header.sh_flags & SHF_ALLOC) == 0) {
       continue;
     }
     Section& from = sections_[header.sh_info];

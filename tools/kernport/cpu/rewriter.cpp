@@ -27,7 +27,8 @@ void Rewriter::exclude_inline_ptx() {
     for (size_t at = bodies_[body].open; at < bodies_[body].close; ++at) {
       if (!is_inline_ptx(tokens_, at)) continue;
       const Token& token = tokens_.at(at);
-      excluded_.try_emplace(body, fmt::format("it uses inline PTX, at {}:{}", *token.file, token.line));
+      excluded_.try_emplace(body,
+                            fmt::format("it uses inline PTX, at {}:{}", *token.file, token.line));
     }
   }
 }

@@ -16,7 +16,8 @@ bool is_word(char c) {
 
 size_t quoted_length(std::string_view text) {
   size_t at = 1;
-  while (at < text.size() && text[at] != text[0] && text[at] != '\n') at += text[at] == '\\' ? 2U : 1U;
+  while (at < text.size() && text[at] != text[0] && text[at] != '\n')
+    at += text[at] == '\\' ? 2U : 1U;
   return std::min(at + 1, text.size());
 }
 
@@ -25,7 +26,9 @@ size_t token_length(std::string_view text) {
   if (!is_word(text[0])) return 1;
   const bool number = std::isdigit(static_cast<unsigned char>(text[0])) != 0;
   size_t at = 1;
-  while (at < text.size() && (is_word(text[at]) || (number && (text[at] == '\'' || text[at] == '.')))) ++at;
+  while (at < text.size() &&
+         (is_word(text[at]) || (number && (text[at] == '\'' || text[at] == '.'))))
+    ++at;
   const std::string_view word = text.substr(0, at);
   const bool raw = word == "R" || word == "LR" || word == "uR" || word == "UR" || word == "u8R";
   if (!raw || !text.substr(at).starts_with('"')) return at;
@@ -35,7 +38,8 @@ size_t token_length(std::string_view text) {
 
 }  // namespace
 
-Tokens::Tokens(std::string_view source, const std::function<std::string(const std::string&)>& user_file) {
+Tokens::Tokens(std::string_view source,
+               const std::function<std::string(const std::string&)>& user_file) {
   std::map<std::string, const std::string*> known;
   const std::string* file = nullptr;  // null in a file that is not the user's
   int line = 0;

@@ -24,7 +24,9 @@ class Tokens {
   [[nodiscard]] size_t size() const { return tokens_.size(); }
   [[nodiscard]] const Token& at(size_t index) const { return tokens_.at(index); }
   /// A token's text; "" before the start and past the end.
-  std::string_view operator[](size_t index) const { return index < size() ? tokens_[index].text : ""; }
+  std::string_view operator[](size_t index) const {
+    return index < size() ? tokens_[index].text : "";
+  }
 
   /// Whether the tokens from `index` on spell `text`, with nothing between them.
   [[nodiscard]] bool spell(size_t index, std::string_view text) const;

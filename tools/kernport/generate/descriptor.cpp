@@ -51,7 +51,9 @@ class Writer {
     const std::string fields = fmt::format("{}, {:d}, {}, {}", info->kind, info->read_only,
                                            info->size, type(info->element.get()));
     const auto [found, added] = types_.try_emplace(fields, types_.size());
-    if (added) declarations_ += fmt::format("static const kp_type type_{} = {{{}}};\n", found->second, fields);
+    if (added)
+      declarations_ +=
+          fmt::format("static const kp_type type_{} = {{{}}};\n", found->second, fields);
     return fmt::format("&type_{}", found->second);
   }
 

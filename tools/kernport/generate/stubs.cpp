@@ -8,7 +8,9 @@ namespace kp {
 namespace {
 
 /// Each stub claims to be a file of its own, so an error tells whose it is.
-std::string stub_file(const KernelInfo& kernel) { return fmt::format("kernport-stub-{}", kernel.id); }
+std::string stub_file(const KernelInfo& kernel) {
+  return fmt::format("kernport-stub-{}", kernel.id);
+}
 
 std::string wire_type(const TypeInfo& type) {
   switch (type.kind) {
@@ -22,7 +24,8 @@ std::string wire_type(const TypeInfo& type) {
 }
 
 std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
-  std::string text = fmt::format("int32_t {}(const kp_launch* kernport_launch", stub_symbol(kernel, device));
+  std::string text =
+      fmt::format("int32_t {}(const kp_launch* kernport_launch", stub_symbol(kernel, device));
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
     text += fmt::format(", {} kernport_{}", wire_type(*kernel.parameters[i].type), i);
   }
@@ -31,7 +34,8 @@ std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
 
 std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
   std::string arguments = "kernport_launch";
-  for (size_t i = 0; i < kernel.parameters.size(); ++i) arguments += fmt::format(", kernport_{}", i);
+  for (size_t i = 0; i < kernel.parameters.size(); ++i)
+    arguments += fmt::format(", kernport_{}", i);
   const std::string type = fmt::format("kernport_type_{}", kernel.id);
   const std::string address = "&::" + kernel.name;
   const std::string call = device == DeviceKind::cuda
@@ -44,7 +48,8 @@ std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
       arguments);
   if (device == DeviceKind::cuda) {
     text += fmt::format(
-        "extern \"C\" int32_t {}(void** kernport_0) {{ return kernport_resolve<{}>(kernport_0, {}); }}\n",
+        "extern \"C\" int32_t {}(void** kernport_0) {{ return kernport_resolve<{}>(kernport_0, "
+        "{}); }}\n",
         resolver_symbol(kernel), type, address);
   }
   return text;

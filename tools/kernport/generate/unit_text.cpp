@@ -24,7 +24,8 @@ std::string include_support(const Recipe& recipe, const char* header) {
 
 std::string include_source(Workspace& workspace, const Unit& unit) {
   std::string text;
-  for (const std::string& path : workspace.recipe().pre_includes) text += workspace.include_line(path);
+  for (const std::string& path : workspace.recipe().pre_includes)
+    text += workspace.include_line(path);
   return text + workspace.include_line(unit.source);
 }
 
@@ -35,7 +36,8 @@ std::string probe_text(Workspace& workspace, const Unit& unit) {
   if (unit.index != 0) return text;
   size_t count = 0;
   for (const std::string& name : workspace.recipe().instantiate) {
-    text += fmt::format("#line 1 \"instantiate {0}\"\nauto* kernport_instance_{1} = &{0};\n", name, count++);
+    text += fmt::format("#line 1 \"instantiate {0}\"\nauto* kernport_instance_{1} = &{0};\n", name,
+                        count++);
   }
   return text;
 }
@@ -47,7 +49,8 @@ std::string cuda_text(Workspace& workspace, const Unit& unit) {
 
 std::string cpu_text(Workspace& workspace, const Unit& unit) {
   return include_support(workspace.recipe(), "kernport/stub/cpu.hpp") +
-         fmt::format("#include <assert.h>\n#define __CUDACC__ 1\n#define __CUDA_ARCH__ {}0\n", cpu_architecture) +
+         fmt::format("#include <assert.h>\n#define __CUDACC__ 1\n#define __CUDA_ARCH__ {}0\n",
+                     cpu_architecture) +
          include_source(workspace, unit) + stub_definitions(unit, DeviceKind::cpu);
 }
 

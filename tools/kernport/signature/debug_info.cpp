@@ -108,7 +108,8 @@ DebugFunction read_function(Dwarf_Die die) {
     if (tag_of(child) != DW_TAG_formal_parameter) continue;
     bool is_const = false;
     const Die type = type_of(child);
-    function.parameters.push_back({text_of(child, DW_AT_name), spell(type), read_type(type, is_const)});
+    function.parameters.push_back(
+        {text_of(child, DW_AT_name), spell(type), read_type(type, is_const)});
   }
   return function;
 }

@@ -27,7 +27,9 @@ struct ParameterInfo {
 
 struct KernelInfo {
   /// Why it has no stub for a device; none while it has one.
-  std::optional<std::string>& obstacle(DeviceKind kind) { return obstacles[static_cast<size_t>(kind)]; }
+  std::optional<std::string>& obstacle(DeviceKind kind) {
+    return obstacles[static_cast<size_t>(kind)];
+  }
   [[nodiscard]] const std::optional<std::string>& obstacle(DeviceKind kind) const {
     return obstacles[static_cast<size_t>(kind)];
   }

@@ -47,7 +47,8 @@ void check_parameters(KernelInfo& kernel, size_t true_count) {
   }
 }
 
-void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder, int architecture) {
+void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder,
+                  int architecture) {
   const PtxModule ptx(read_file(folder / "unit.ptx"));
   const std::string registrations = read_file(folder / "unit.cudafe1.stub.c");
   std::string bytes = read_file(folder / "unit.cubin");
@@ -67,7 +68,8 @@ void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder
     kernel.line = function.line;
     const auto name = demangle_function(symbol);
     kernel.name = name ? name->name : qualified_name(symbol, registrations);
-    kernel.function_type = name ? "void (*)" + name->parameters : "decltype(&::" + kernel.name + ")";
+    kernel.function_type =
+        name ? "void (*)" + name->parameters : "decltype(&::" + kernel.name + ")";
     kernel.parameters = std::move(function.parameters);
     kernel.max_threads = entry.max_threads;
     kernel.static_shared = shared[symbol];

@@ -23,7 +23,8 @@ PtxModule::PtxModule(std::string_view text) {
     if (words[0] == "//") {
       toolkit_version = word_after("release");
     } else if (!entry) {
-      if (words[0] != ".extern" && words[0] != ".file") entry = &(entries[word_after(".entry")] = {});
+      if (words[0] != ".extern" && words[0] != ".file")
+        entry = &(entries[word_after(".entry")] = {});
     } else if (words[0] == ".param") {
       ++entry->parameter_count;
     } else if (words[0] == ".maxntid") {

@@ -42,9 +42,9 @@ template <class... Declared, class... Wire>
 struct Check<void (*)(Declared...), Wire...> {
   template <bool...>
   struct List {};
-  static_assert(std::is_same<List<Describes<Wire, Declared>::value...>,
-                             List<(sizeof(Wire) > 0)...>>::value,
-                "its debug information does not match its type");
+  static_assert(
+      std::is_same<List<Describes<Wire, Declared>::value...>, List<(sizeof(Wire) > 0)...>>::value,
+      "its debug information does not match its type");
 };
 
 }  // namespace kernport_stub

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <filesystem>
+#include <kernport/cpp/kernel.hpp>
+#include <sstream>
+
+namespace kernport {
+
+/// How `load` builds sources.
+struct BuildOptions {
+  std::vector<std::string> defines = {};  ///< such as "N=4"
+  std::vector<std::string> include_dirs = {};
+  std::vector<std::string> libraries = {};
+  std::vector<std::string> arch = {};
+  std::vector<std::string> instantiate = {};
+  std::vector<std::string> target = {};
+  std::vector<std::string> flags = {};
+};
+
+/// The kernels of a file.
+class Library : public detail::Owner<kp_library_release> {
+ public:
+  using Owner::Owner;
+
+  /// Finds a kernel by its C++ name. Keep the result if you launch it often.
+  Kernel operator[](const std::string& name) const {
+    return Kernel(detail::get<kp_kernel>(kp_kernel_find, handle(), detail::c_text(name)));
+  }
+
+  /// The names of its kernels.
+  [[nodiscard]] std::vector<std::string> kernels() const {
+    std::istringstream lines(detail::get<const char*>(kp_library_kernel_names, handle()));
+    std::vector<std::string> names;
+    for (std::string name; std::getline(lines, name);) names.push_back(name);
+    return names;
+  }
+
+  /// JSON, as `kernport inspect --json` prints it.
+  [[nodiscard]] std::string info() const {
+    return detail::get<const char*>(kp_library_describe, handle());
+  }
+
+  /// Waits for its queued work, and unloads it. Using it or its kernels is then an error.
+  void close() const { detail::check(kp_library_close(handle())); }
+};
+
+/// Builds .cu files into one library through the cache, and loads it.
+inline Library load(std::span<const std::filesystem::path> paths,
+                    const BuildOptions& options = {}) {
+  std::vector<const char*> files;
+  for (const std::filesystem::path& path : paths) files.push_back(detail::c_text(path.native()));
+  std::vector<kp_build_option> pairs;
+  const auto add = [&](const char* name, const std::vector<std::string>& values) {
+    for (const std::string& value : values) pairs.push_back({name, detail::c_text(value)});
+  };
+  add("defines", options.defines);
+  add("include_dirs", options.include_dirs);
+  add("libraries", options.libraries);
+  add("arch", options.arch);
+  add("instantiate", options.instantiate);
+  add("target", options.target);
+  add("flags", options.flags);
+  return Library(detail::get<kp_library>(kp_library_load, files.data(), files.size(), pairs.data(),
+                                         pairs.size()));
+}
+
+/// Loads a kernel library, or builds a .cu file through the cache and loads the result.
+inline Library load(const std::filesystem::path& path, const BuildOptions& options = {}) {
+  return load(std::span(&path, 1), options);
+}
+
+}  // namespace kernport

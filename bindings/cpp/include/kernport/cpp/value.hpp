@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <kernport/cpp/buffer.hpp>
+
+namespace kernport {
+
+/// A device address for a pointer parameter. Nothing checks what it points to.
+struct Pointer {
+  explicit Pointer(uint64_t number) noexcept : address(number) {}
+  explicit Pointer(const void* pointer) noexcept : address(reinterpret_cast<uintptr_t>(pointer)) {}
+
+  uint64_t address;
+};
+
+/// A kernel's argument. The loader converts it to the declared type, or refuses it.
+struct Value : kp_value {
+  Value(std::nullptr_t) noexcept : Value(KP_VALUE_NULL, 0) {}
+  Value(const AnyBuffer& buffer) noexcept : Value(KP_VALUE_BUFFER, buffer.handle()) {}
+  Value(Pointer pointer) noexcept : Value(KP_VALUE_ADDRESS, pointer.address) {}
+
+  template <Element T>
+  Value(T number) noexcept : kp_value{} {
+    if constexpr (std::is_floating_point_v<T>) {
+      tag = KP_VALUE_REAL;
+      as.real = number;
+    } else if constexpr (std::is_signed_v<T>) {
+      tag = KP_VALUE_INTEGER;
+      as.integer = number;  // NOLINT(bugprone-signed-char-misuse): it is a number
+    } else {
+      tag = std::is_same_v<T, bool> ? KP_VALUE_BOOL : KP_VALUE_UNSIGNED;
+      as.bits = number;
+    }
+  }
+
+ private:
+  Value(uint32_t kind, uint64_t bits) noexcept : kp_value{} {
+    tag = kind;
+    as.bits = bits;
+  }
+};
+
+/// An argument by name: `arg("n", 3)`. `name` must last until the launch.
+inline Value arg(const char* name, Value value) noexcept {
+  value.name = name;
+  return value;
+}
+
+}  // namespace kernport

@@ -1,0 +1,79 @@
+"""The exceptions. Each is also the built-in that one would catch."""
+
+
+class Error(Exception):
+    """The base of Kernport's exceptions."""
+
+    __module__ = "kernport"
+
+    fatal: bool = False
+    """Whether the process must restart before it can use the GPU again."""
+
+
+class ArgumentError(Error, TypeError, ValueError):
+    """A value does not fit its parameter or its buffer. Nothing was launched or written."""
+
+    __module__ = "kernport"
+
+
+class NotFoundError(Error, KeyError, AttributeError):
+    """The library has nothing of that name."""
+
+    __module__ = "kernport"
+
+    def __str__(self) -> str:
+        return Exception.__str__(self)  # KeyError would put it in quotes
+
+
+class CompileError(Error, RuntimeError):
+    """A source file did not build. The message is the compiler's."""
+
+    __module__ = "kernport"
+
+
+class LibraryError(Error, OSError):
+    """A file is missing or cannot be loaded, or the library has been closed."""
+
+    __module__ = "kernport"
+
+
+class LaunchError(Error, RuntimeError):
+    """A launch is past a limit, or the device cannot run the kernel."""
+
+    __module__ = "kernport"
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The device has no room for a buffer."""
+
+    __module__ = "kernport"
+
+
+class DeviceError(Error, RuntimeError):
+    """The device failed, or a kernel faulted on it."""
+
+    __module__ = "kernport"
+
+
+class _SystemError(Error, OSError):
+    """The operating system refused something else."""
+
+
+_FATAL = 8
+_BY_STATUS: dict[int, type[Error]] = {
+    1: ArgumentError,
+    2: NotFoundError,
+    3: CompileError,
+    4: LibraryError,
+    5: LaunchError,
+    6: OutOfMemoryError,
+    7: DeviceError,
+    _FATAL: DeviceError,
+}
+
+
+def error_for(status: int, message: str) -> Error:
+    """Make the exception for a kp_status."""
+    error = _BY_STATUS.get(status, _SystemError)(message)
+    error.fatal = status == _FATAL
+    return error

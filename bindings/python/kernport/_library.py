@@ -1,0 +1,130 @@
+"""Kernel libraries, and loading them."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NoReturn
+
+from . import _native
+from ._errors import ArgumentError, NotFoundError
+from ._kernel import Kernel
+from ._native import c_text
+from ._owner import Owner
+
+Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+# With the members below, these are all the names that the short form will ever yield to.
+_RESERVED = frozenset({"globals", "reload", "types"})
+
+
+def _refuse_clash(name: str) -> NoReturn:
+    raise ArgumentError(f'{name} is a member of Library. For a kernel, use lib["{name}"].')
+
+
+class _Names(list[str]):
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        _refuse_clash("kernels")
+
+
+class _Info(dict[str, Any]):
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        _refuse_clash("info")
+
+
+class Library(Owner):
+    """The kernels of a file: `lib["ns::scale<float>"]`, or `lib.vadd` for short."""
+
+    def __init__(self, handle: int, label: str) -> None:
+        super().__init__(handle, _native.library_release)
+        self.__label = label
+        self.__found: dict[str, Kernel] = {}
+
+    @property
+    def kernels(self) -> list[str]:
+        """The names of its kernels."""
+        return _Names(_native.library_kernel_names(self._handle).splitlines())
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """Its path, targets, architectures and kernels, as `kernport inspect --json` has them."""
+        return _Info(json.loads(_native.library_describe(self._handle)))
+
+    def close(self, *arguments: object, **options: object) -> None:
+        """Wait for its queued work, and unload it. Using it or its kernels is then an error."""
+        if arguments or options:
+            _refuse_clash("close")
+        _native.library_close(self._handle)
+
+    def __getitem__(self, name: str) -> Kernel:
+        encoded = c_text(name)
+        if name not in self.__found:
+            self.__found[name] = Kernel(_native.kernel_find(self._handle, encoded))
+        return self.__found[name]
+
+    def __getattr__(self, name: str) -> Kernel:
+        if name.startswith("__") and name.endswith("__"):
+            raise AttributeError(name)
+        if name in _RESERVED:
+            raise NotFoundError(f'the name {name} is reserved. For a kernel, use lib["{name}"].')
+        kernel = self[name]
+        setattr(self, name, kernel)
+        return kernel
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernels)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *filter(str.isidentifier, self.kernels)})
+
+    def __enter__(self) -> Library:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<kernport.Library {self.__label}>"
+
+
+def _several(value: Any) -> list[Any]:  # noqa: ANN401
+    single = isinstance(value, (str, bytes, os.PathLike)) or not isinstance(value, Iterable)
+    return [value] if single else list(value)
+
+
+def _definition(name: str, value: object) -> str:
+    if value is None:
+        return name
+    return f"{name}={int(value) if isinstance(value, bool) else value}"
+
+
+def _option_values(name: str, value: object) -> list[Any]:
+    if value is None:
+        return []
+    if name == "defines" and isinstance(value, Mapping):
+        return [_definition(*item) for item in value.items()]
+    return _several(value)
+
+
+def load(path: Path | Iterable[Path], **options: object) -> Library:
+    """Load a kernel library, or build .cu files through the cache and load the result.
+
+    The build options are `defines` (a dict, or strings such as "N=4"), `include_dirs`,
+    `libraries`, `arch`, `instantiate`, `target` and `flags`. Each takes one value or a list.
+    """
+    paths = [c_text(item) for item in _several(path)]
+    pairs = [
+        c_text(text)
+        for name, value in options.items()
+        for item in _option_values(name, value)
+        for text in (name, item)
+    ]
+    handle = _native.library_load(
+        (ctypes.c_char_p * len(paths))(*paths),
+        len(paths),
+        (ctypes.c_char_p * len(pairs))(*pairs),
+        len(pairs) // 2,
+    )
+    return Library(handle, ", ".join(map(os.fsdecode, paths)))

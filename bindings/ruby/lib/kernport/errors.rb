@@ -1,0 +1,54 @@
+# frozen_string_literal: true
+
+module Kernport
+  # Marks Kernport's exceptions, each of which descends from the core one that you would rescue.
+  module Error
+    # @api private
+    def self.for_status(status, message)
+      classes = { 1 => ArgumentError, 2 => NotFoundError, 3 => CompileError, 4 => LibraryError,
+                  5 => LaunchError, 6 => OutOfMemoryError, 7 => DeviceError, 8 => DeviceError }
+      error = classes.key?(status) ? classes[status].new(message) : IOError.new(message).extend(self)
+      error.instance_variable_set(:@fatal, status == 8)
+      error
+    end
+
+    # @return [Boolean] whether the process must restart before it can use the GPU again
+    def fatal? = @fatal || false
+    alias fatal fatal?
+  end
+
+  # A value does not fit its parameter or its buffer. Nothing was launched or written.
+  class ArgumentError < ::ArgumentError
+    include Error
+  end
+
+  # The library has nothing of that name.
+  class NotFoundError < KeyError
+    include Error
+  end
+
+  # A source file did not build. The message is the compiler's.
+  class CompileError < RuntimeError
+    include Error
+  end
+
+  # A file is missing or cannot be loaded, or the library has been closed.
+  class LibraryError < IOError
+    include Error
+  end
+
+  # A launch is past a limit, or the device cannot run the kernel.
+  class LaunchError < RuntimeError
+    include Error
+  end
+
+  # The device has no room for a buffer.
+  class OutOfMemoryError < NoMemoryError
+    include Error
+  end
+
+  # The device failed, or a kernel faulted on it.
+  class DeviceError < RuntimeError
+    include Error
+  end
+end

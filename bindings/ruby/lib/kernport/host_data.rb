@@ -1,0 +1,48 @@
+# frozen_string_literal: true
+
+module Kernport
+  # An Array, nested to any depth, read for writing to a buffer.
+  class HostData
+    MAX_AXES = 64
+
+    attr_reader :shape
+
+    def initialize(data)
+      unless data.is_a?(Enumerable) && !data.is_a?(Hash)
+        raise ArgumentError, "needs an Array, got a #{data.class}"
+      end
+
+      @items = data.to_a
+      @shape = [@items.size]
+      flatten_rows while @items.first.is_a?(Array)
+    end
+
+    # The usual Arrays go exactly, in the widest type. The loader narrows them, where pack would
+    # silently wrap.
+    def write_to(handle)
+      if @items.all?(Float)
+        write_packed(handle, :float64, @items.pack("d*"))
+      elsif @items.all?(Integer) && @items.minmax.all? { |item| item.bit_length < 64 }
+        write_packed(handle, :int64, @items.pack("q*"))
+      else
+        Values.new(@items).use { |*values| Native.call(:kp_buffer_write_values, handle, *values) }
+      end
+    end
+
+    private
+
+    def flatten_rows
+      length = @items.first.size
+      if @shape.size == MAX_AXES || !@items.all? { |row| row.is_a?(Array) && row.size == length }
+        raise ArgumentError, "the data is ragged: not every row has a length of #{length}"
+      end
+
+      @shape << length
+      @items = @items.each_with_object([]) { |row, all| all.concat(row) }
+    end
+
+    def write_packed(handle, dtype, bytes)
+      Native.call(:kp_buffer_write, handle, Native.dtype(dtype), bytes, bytes.bytesize)
+    end
+  end
+end

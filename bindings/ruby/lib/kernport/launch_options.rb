@@ -1,0 +1,31 @@
+# frozen_string_literal: true
+
+module Kernport
+  # kp_launch_options, as bytes.
+  module LaunchOptions
+    SIZE = 120
+
+    # The same struct for the usual launches, with zeros in the fields that they leave out.
+    THREADS_FORMAT = "Qqqx96"
+    GRID_FORMAT = "Qx32qqx16qqx32"
+
+    class << self
+      # Packs any options. The loader judges them.
+      def pack(threads, grid, block, shared)
+        [SIZE, *extent(threads, "threads"), *extent(grid, "grid"), *extent(block, "block"),
+         *Values.sizes([shared.nil? ? 0 : shared], "shared"), 0].pack("Qq13Q")
+      end
+
+      private
+
+      def extent(extent, name)
+        return [0, 0, 0, 0] if extent.nil?
+
+        sizes = Values.sizes(extent, name)
+        raise ArgumentError, "#{name} is empty" if sizes.empty?
+
+        [sizes.size, *sizes, 0, 0].take(4)
+      end
+    end
+  end
+end

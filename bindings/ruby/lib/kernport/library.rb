@@ -1,0 +1,87 @@
+# frozen_string_literal: true
+
+require "json"
+
+module Kernport
+  # The kernels of a file: +lib["ns::scale<float>"].call(...)+, or +lib.vadd(...)+ for short.
+  class Library
+    include Owner
+
+    # With the methods below, these are all the names that the short form will ever yield to.
+    RESERVED = %i[globals reload types].freeze
+    private_constant :RESERVED
+
+    # @api private
+    def initialize(path, options)
+      paths = several(path)
+      pairs = options.flat_map { |name, value| option_values(name, value).map { [name, _1] } }
+      own(open_library(Values.new, paths, pairs), :kp_library_release)
+      @label = paths.join(", ")
+      @found = {}
+      @names = kernels.to_h { |name| [name.to_sym, true] }
+      @names.each_key { |name| explain_clash(name) if Library.method_defined?(name) }
+    end
+
+    # @param name [String, Symbol] a C++ name, with parameter types to choose among overloads
+    # @raise [NotFoundError]
+    # @return [Kernel]
+    def [](name)
+      name = Native.text(name)
+      @found[name] ||= Kernel.new(Native.get(:uint64, :kp_kernel_find, @handle, name))
+    end
+
+    # @return [Array<String>] the names of its kernels
+    def kernels = Native.get(:text, :kp_library_kernel_names, @handle).lines(chomp: true)
+
+    # @return [Hash{Symbol => Object}] its path, targets, architectures and kernels, as
+    #   +kernport inspect --json+ has them
+    def info = JSON.parse(Native.get(:text, :kp_library_describe, @handle), symbolize_names: true)
+
+    # Waits for its queued work, and unloads it. Using it or its kernels is then an error.
+    #
+    # @return [void]
+    def close = Native.call(:kp_library_close, @handle)
+
+    def inspect = "#<Kernport::Library #{@label}>"
+
+    private
+
+    def method_missing(name, ...)
+      raise NotFoundError, "the name #{name} is reserved. #{long_form(name)}" if RESERVED.include?(name)
+
+      kernel = self[name]
+      # A private method of this name, such as raise or format, must stay as it is.
+      define_singleton_method(name, kernel.fast_call) unless respond_to_privately?(name)
+      kernel.call(...)
+    end
+
+    def respond_to_missing?(name, _include_private) = @names.key?(name) && !RESERVED.include?(name)
+
+    def respond_to_privately?(name) = Library.private_method_defined?(name)
+
+    def long_form(name) = "For a kernel, use lib[#{name.to_s.inspect}].call(...)."
+
+    # A launch always has a size, which no method of an Object takes.
+    def explain_clash(name)
+      message = "#{name} is a method of Library. #{long_form(name)}"
+      define_singleton_method(name) do |*arguments, **options, &block|
+        raise ArgumentError, message if options.key?(:threads) || options.key?(:grid)
+
+        super(*arguments, **options, &block)
+      end
+    end
+
+    def several(value) = value.is_a?(Array) ? value : [value].compact
+
+    def option_values(name, value)
+      return several(value) unless name == :defines && value.is_a?(Hash)
+
+      value.map { |macro, text| [macro, { true => 1, false => 0 }.fetch(text, text)].compact.join("=") }
+    end
+
+    def open_library(texts, paths, pairs)
+      pack = ->(list) { list.map { |text| texts.address_of(text) }.pack("Q*") }
+      Native.get(:uint64, :kp_library_load, pack[paths], paths.size, pack[pairs.flatten(1)], pairs.size)
+    end
+  end
+end

@@ -1,0 +1,27 @@
+# frozen_string_literal: true
+
+module Kernport
+  # Releases a loader's handle once: when told to, or when its owner is collected.
+  module Owner
+    # Apart from the owner, which a finalizer must not refer to.
+    def self.releaser(function, handle)
+      pending = [handle]
+      proc { Native.call(function, handle) if pending.pop }
+    end
+
+    def dup = refuse_copy
+    def clone(**) = refuse_copy
+
+    private
+
+    # The handle stays after its release, so that the loader can say that it is stale.
+    def own(handle, function)
+      @handle = handle
+      @release = Owner.releaser(function, handle)
+      ObjectSpace.define_finalizer(self, @release)
+    end
+
+    def refuse_copy = raise(TypeError, "a #{self.class} cannot be copied or dumped")
+    alias marshal_dump refuse_copy
+  end
+end

@@ -1,0 +1,19 @@
+# frozen_string_literal: true
+
+module Kernport
+  # A device address for a pointer parameter. Nothing checks what it points to.
+  class Pointer
+    # @return [Integer]
+    attr_reader :address
+
+    def initialize(address)
+      unless address.is_a?(Integer) && address.between?(0, (2**64) - 1)
+        raise ArgumentError, "an address is an Integer from 0 to 2**64 - 1, got #{address.inspect}"
+      end
+
+      @address = address
+    end
+
+    def inspect = "#<Kernport::Pointer 0x#{address.to_s(16)}>"
+  end
+end

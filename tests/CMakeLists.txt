@@ -1,0 +1,47 @@
+find_package(Catch2 REQUIRED)
+find_program(RUBY ruby REQUIRED)
+set(KERNPORT_PYTHON python3 CACHE STRING "The Python that has pytest and NumPy")
+
+add_executable(vadd_c ../bindings/cpp/examples/vadd.c)
+add_executable(vadd_cpp ../bindings/cpp/examples/vadd.cpp)
+foreach(example vadd_c vadd_cpp)
+  target_link_libraries(${example} PRIVATE kernport)
+  set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endforeach()
+
+add_executable(cpp_tests cpp/binding_test.cpp cpp/c_api_test.cpp cpp/cases_test.cpp)
+target_compile_definitions(cpp_tests PRIVATE KERNPORT_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(cpp_tests PRIVATE -O0)
+target_link_libraries(cpp_tests PRIVATE kernport nlohmann_json::nlohmann_json Threads::Threads)
+if(Catch2_VERSION VERSION_LESS 3)
+  target_sources(cpp_tests PRIVATE cpp/main.cpp)
+  target_link_libraries(cpp_tests PRIVATE Catch2::Catch2)
+else()
+  target_link_libraries(cpp_tests PRIVATE Catch2::Catch2WithMain)
+endif()
+
+# Each test runs on the device that KERNPORT_DEVICE selects.
+function(kernport_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment
+    KERNPORT_LIBRARY=set:$<TARGET_FILE:kernport>
+    KERNPORT_CACHE_DIR=set:${CMAKE_CURRENT_BINARY_DIR}/cache
+    PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/python
+    RUBYLIB=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/ruby/lib)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT_MODIFICATION "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+set(pedantic -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I ${PROJECT_BINARY_DIR}/include)
+kernport_test(abi/c11 ${CMAKE_C_COMPILER} -std=c11 -Wstrict-prototypes ${pedantic} tests/abi/headers.c)
+kernport_test(abi/c++20 ${CMAKE_CXX_COMPILER} -std=c++20 -x c++ ${pedantic} tests/abi/headers.c)
+kernport_test(cpp $<TARGET_FILE:cpp_tests>)
+
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/test_*.py ruby/*_test.rb)
+foreach(script IN LISTS scripts)
+  if(script MATCHES "^python")
+    kernport_test(${script} ${KERNPORT_PYTHON} -m pytest tests/${script})
+  else()
+    kernport_test(${script} ${RUBY} -w tests/${script})
+  endif()
+endforeach()

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <future>
+#include <optional>
+
+#include "support.hpp"
+
+using namespace kernport;
+
+TEST_CASE("a kernel is called with C++ values, by position and by name") {
+  const auto a = array<float>({1, 2, 3});
+  const auto c = zeros<float>(3);
+  basic()["vadd"]({.threads = 3}, a, a, c, arg("n", 2));
+  CHECK(c.to_vector() == std::vector<float>{2, 4, 0});
+  CHECK(basic()["vadd"].signature() == "vadd(const float* a, const float* b, float* c, int n)");
+  CHECK(std::ranges::count(basic().kernels(), "overloaded") == 1);
+}
+
+TEST_CASE("a launch takes up to three sizes") {
+  const auto out = zeros<unsigned>({2, 3});
+  basic()["sizes"]({.grid = {2, 3}, .block = {4, 5, 6}}, out);
+  CHECK(out.to_vector() == std::vector<unsigned>{2, 3, 1, 4, 5, 6});
+  CHECK(out.shape() == std::vector<int64_t>{2, 3});
+}
+
+TEST_CASE("a launch may name its stream") {
+  const auto out = zeros<int>(1);
+  const auto stream = detail::get<kp_stream>(kp_device_default_stream, device().handle());
+  basic()["add_two"]({.threads = 1, .stream = stream}, 2, 3, out);
+  CHECK(out.to_vector()[0] == 5);
+  CHECK_THROWS_AS(basic()["add_two"]({.threads = 1, .stream = out.handle()}, 2, 3, out),
+                  ArgumentError);
+}
+
+TEST_CASE("a write converts all of the elements, or none") {
+  const auto bytes = zeros<uint8_t>(2);
+  bytes.write(std::vector{1, 255});
+  CHECK(contains(message_of<ArgumentError>([&] { bytes.write(std::vector{7, 256}); }), "index 1"));
+  CHECK(bytes.to_vector() == std::vector<uint8_t>{1, 255});
+  std::vector<int8_t> wrong(2);
+  CHECK_THROWS_AS(bytes.read(std::span(wrong)), ArgumentError);
+}
+
+TEST_CASE("a buffer moves, and is an error once it is freed") {
+  auto first = array<bool>({true, false});
+  auto second = zeros<bool>(1);
+  const kp_buffer replaced = second.handle();
+  second = std::move(first);
+  CHECK(kp_buffer_release(replaced) == KP_ARGUMENT_ERROR);
+  CHECK(second.to_vector() == std::vector{true, false});
+  second.free();
+  CHECK(contains(message_of<ArgumentError>([&] { return second.to_vector(); }), "freed"));
+}
+
+TEST_CASE("a kernel keeps its library loaded, until that is closed") {
+  const auto out = zeros<int>(1);
+  const Kernel kept = load(tests_folder / "kernels/basic.cu")["add_two"];
+  kept({.threads = 1}, 20, 22, out);
+  CHECK(out.to_vector()[0] == 42);
+
+  const Library library = load(tests_folder / "kernels/basic.cu");
+  const Kernel kernel = library["add_two"];
+  kernel({.threads = 1}, 1, 2, out);
+  library.close();
+  CHECK(out.to_vector()[0] == 3);
+  CHECK_THROWS_AS(kernel({.threads = 1}, 1, 2, out), LibraryError);
+}
+
+TEST_CASE("threads launch, allocate and fail side by side") {
+  const Kernel add = basic()["add_two"];
+  const auto work = [&add](int id) {
+    int right = 0;
+    for (int i = 0; i < 200; ++i) {
+      const auto out = zeros<int>(1);
+      add({.threads = 1}, id, i, out);
+      const auto message =
+          message_of<ArgumentError>([&] { add({.threads = 1}, id + 0.5, i, out); });
+      if (out.to_vector()[0] == id + i && contains(message, std::to_string(id) + ".5")) ++right;
+    }
+    return right;
+  };
+  std::array<std::future<int>, 8> results;
+  int id = 0;
+  for (auto& result : results) result = std::async(std::launch::async, work, id++);
+  for (auto& result : results) CHECK(result.get() == 200);
+}
+
+TEST_CASE("running out of memory is reported once") {
+  const auto message =
+      message_of<OutOfMemoryError>([] { return empty<uint8_t>(int64_t{1} << 46); });
+  CHECK(contains(message, "70368744177664 bytes"));
+  const auto out = zeros<int>(1);
+  basic()["add_two"]({.threads = 1}, 2, 2, out);
+  CHECK(out.to_vector()[0] == 4);
+}

@@ -1,0 +1,91 @@
+#include "support.hpp"
+
+namespace {
+
+bool refused(kp_status status, std::string_view cause) {
+  return status == KP_ARGUMENT_ERROR && contains(kp_last_error(), cause);
+}
+
+struct Packet {
+  kp_kernel kernel;
+  uint64_t count;
+  kp_launch_options options;
+  int64_t a, b;
+  kp_buffer sum;
+};
+
+}  // namespace
+
+TEST_CASE("null, stale, made-up and wrong-kind handles are errors") {
+  const int64_t one = 1;
+  kp_buffer stale = 0;
+  REQUIRE(kp_buffer_create(KP_INT32, &one, 1, 0, &stale) == KP_OK);
+  REQUIRE(kp_buffer_release(stale) == KP_OK);
+  const auto successor = kernport::zeros<int>(1);  // takes the same slot
+
+  int value = 0;
+  const auto read = [&](uint64_t handle) {
+    return kp_buffer_read(handle, KP_INT32, &value, sizeof value);
+  };
+  CHECK(refused(read(0), "null handle"));
+  CHECK(refused(read(stale), "freed"));
+  CHECK(refused(read(0xdeadbeef), "not a handle"));
+  CHECK(refused(read(UINT64_MAX), "not a handle"));
+  CHECK(refused(read(basic().handle()), "needs a buffer, got a library handle"));
+  CHECK(refused(kp_buffer_release(stale), "freed"));
+  CHECK(refused(kp_library_release(successor.handle()), "got a buffer handle"));
+  CHECK(read(successor.handle()) == KP_OK);
+}
+
+TEST_CASE("null pointers and unknown numbers are errors, and leave the outputs alone") {
+  const int64_t one = 1;
+  uint64_t out = 7;
+  CHECK(refused(kp_buffer_create(KP_INT32, &one, 1, 0, nullptr), "null"));
+  CHECK(refused(kp_buffer_create(KP_INT32, nullptr, 1, 0, &out), "null"));
+  CHECK(refused(kp_buffer_create(999999, &one, 1, 0, &out), "not a dtype"));
+  CHECK(refused(kp_buffer_create(KP_INT32, &one, 1, 64, &out), "flags"));
+  CHECK(refused(kp_library_load(nullptr, 1, nullptr, 0, &out), "null"));
+  CHECK(refused(kp_library_load(nullptr, 0, nullptr, 0, &out), "no file"));
+  CHECK(refused(kp_kernel_find(basic().handle(), nullptr, &out), "null"));
+  CHECK(refused(kp_kernel_launch(basic()["nothing"].handle(), nullptr, nullptr, 0), "null"));
+  CHECK(refused(kp_kernel_launch_packed(nullptr), "null"));
+  CHECK(out == 7);
+}
+
+TEST_CASE("a packed launch has the checks of a tagged one") {
+  const auto kernel = basic()["add_two"];
+  const auto sum = kernport::zeros<int>(1);
+  const auto wrong = kernport::zeros<float>(1);
+  const Packet good{kernel.handle(), 3, {sizeof(kp_launch_options), {1, {1}}}, 2, 3, sum.handle()};
+  CHECK(kp_kernel_launch_packed(&good) == KP_OK);
+
+  Packet packet = good;
+  packet.a = int64_t{1} << 31;
+  CHECK(refused(kp_kernel_launch_packed(&packet), "got 2147483648"));
+  packet = good;
+  packet.sum = wrong.handle();
+  CHECK(refused(kp_kernel_launch_packed(&packet), "needs int32 elements"));
+  packet = good;
+  packet.count = 2;
+  CHECK(refused(kp_kernel_launch_packed(&packet), "takes 3 arguments, got 2"));
+  CHECK(sum.to_vector()[0] == 5);
+
+  packet = good;
+  packet.a = 10;
+  const bool cpu = kernport::device().kind() == "cpu";
+  CHECK(kp_kernel_try_launch_packed(&packet) == (cpu ? KP_WOULD_BLOCK : KP_OK));
+  CHECK(sum.to_vector()[0] == (cpu ? 5 : 13));
+}
+
+TEST_CASE("the launch options can grow") {
+  const auto kernel = basic()["nothing"];
+  struct {
+    kp_launch_options known;
+    uint64_t later;
+  } options{{sizeof options, {1, {1}}}, 0};
+  CHECK(kp_kernel_launch(kernel.handle(), &options.known, nullptr, 0) == KP_OK);
+  options.later = 1;
+  CHECK(refused(kp_kernel_launch(kernel.handle(), &options.known, nullptr, 0), "lacks"));
+  options.known.struct_size = 0;
+  CHECK(refused(kp_kernel_launch(kernel.handle(), &options.known, nullptr, 0), "struct_size"));
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+#if __has_include(<catch2/catch_test_macros.hpp>)
+#include <catch2/catch_test_macros.hpp>
+#else
+#include <catch2/catch.hpp>
+#endif
+
+#include <kernport/kernport.hpp>
+
+inline const std::filesystem::path tests_folder = KERNPORT_TESTS_FOLDER;
+
+inline const kernport::Library& basic() {
+  static const kernport::Library library = kernport::load(tests_folder / "kernels/basic.cu");
+  return library;
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// The message of the Expected that `action` throws.
+template <class Expected, class Action>
+std::string message_of(Action action) {
+  try {
+    action();
+  } catch (const Expected& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}

@@ -1,0 +1,30 @@
+import pytest
+from support import KERNELS
+
+import kernport as kp
+
+SKIPPED = 77  # what CTest is told to report as skipped
+
+
+def pytest_runtest_setup(item):
+    for kind, reason in (("cuda", "needs a GPU"), ("cpu", "is about the CPU device")):
+        if item.get_closest_marker(kind) and kp.device().kind != kind:
+            pytest.skip(reason)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == 0 and outcomes.get("skipped") and not outcomes.get("passed"):
+        session.exitstatus = SKIPPED
+
+
+@pytest.fixture(scope="session")
+def basic():
+    return kp.load(KERNELS / "basic.cu")
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty cache for this test alone."""
+    monkeypatch.setenv("KERNPORT_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"

@@ -1,0 +1,143 @@
+import concurrent.futures
+import os
+import pty
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import answer, answer_source, kernport, write
+
+import kernport as kp
+
+pytestmark = pytest.mark.usefixtures("cache")
+
+
+class Compiler:
+    """Stands first on PATH, passes each call on to the real compiler, and counts the builds."""
+
+    def __init__(self, folder, name):
+        self.log = write(folder / f"{name}.log", "")
+        self.script = folder / name
+        self.real = Path(shutil.which(name)).resolve() if name == "nvcc" else shutil.which(name)
+        self.install()
+
+    def install(self, first=""):
+        write(
+            self.script, f'#!/bin/sh\necho "$@" >>"{self.log}"\n{first}\nexec "{self.real}" "$@"\n'
+        )
+        self.script.chmod(0o755)
+
+    @property
+    def builds(self):
+        return self.log.read_text().count(" -cubin ")
+
+
+@pytest.fixture
+def nvcc(tmp_path, monkeypatch):
+    compiler = Compiler(tmp_path / "bin", "nvcc")
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    return compiler
+
+
+@pytest.fixture
+def source(tmp_path):
+    write(tmp_path / "second/value.cuh", "#define VALUE 1")
+    return write(tmp_path / "src/a.cu", answer_source("VALUE", '#include "value.cuh"'))
+
+
+@pytest.fixture
+def load(tmp_path, source):
+    folders = [tmp_path / "first", tmp_path / "second"]
+    return lambda **options: kp.load(source, include_dirs=folders, **options)
+
+
+def test_content_decides_and_times_do_not(tmp_path, nvcc, source, load):
+    header = tmp_path / "second/value.cuh"
+    assert (answer(load()), nvcc.builds) == (1, 1)
+    calls = nvcc.log.read_text()
+    source.touch()
+    header.touch()
+    assert (answer(load()), nvcc.log.read_text()) == (1, calls)
+
+    before = header.stat()
+    write(header, "#define VALUE 2")
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (answer(load()), nvcc.builds) == (2, 2)
+
+    original = source.read_text()
+    write(source, original.replace("= VALUE", "= -VALUE"))
+    assert (answer(load()), nvcc.builds) == (-2, 3)
+    write(source, original)
+    assert (answer(load()), nvcc.builds) == (2, 3)
+
+
+def test_a_new_header_that_shadows_an_old_one_misses(tmp_path, source, load):
+    assert answer(load()) == 1
+    write(tmp_path / "first/value.cuh", "#define VALUE 2")
+    assert answer(load()) == 2
+    write(
+        source.parent / "value.cuh",
+        "#if __has_include(<extra.h>)\n#define VALUE 4\n#else\n#define VALUE 3\n#endif",
+    )
+    assert answer(load()) == 3
+    write(tmp_path / "second/extra.h", "")
+    assert answer(load()) == 4
+
+
+def test_flags_the_environment_the_compilers_and_the_architecture_miss(
+    tmp_path, monkeypatch, nvcc, load
+):
+    changes = [
+        lambda: {},
+        lambda: {"defines": "X"},
+        lambda: {"flags": "--use_fast_math"},
+        lambda: {"arch": "sm_86"},
+        lambda: monkeypatch.setenv("NVCC_APPEND_FLAGS", "-DY"),
+        lambda: monkeypatch.setenv("CPATH", str(tmp_path)),
+        lambda: nvcc.install("# another version"),
+        lambda: Compiler(tmp_path / "bin", "g++").install(),
+    ]
+    for count, change in enumerate(changes, 1):
+        load(**(change() or {}))
+        assert nvcc.builds == count
+
+
+def test_a_header_that_changes_during_the_build_is_not_trusted(tmp_path, nvcc, load):
+    header = tmp_path / "second/value.cuh"
+    nvcc.install(f'case "$*" in *-shared*) echo "#define VALUE 2" >"{header}";; esac')
+    assert answer(load()) == 1
+    assert answer(load()) == 2
+
+
+@pytest.mark.parametrize("suffix", [".so", ".manifest"])
+def test_a_damaged_entry_is_built_again(cache, load, suffix):
+    load()
+    (entry,) = cache.glob(f"*{suffix}")
+    write(entry, entry.read_bytes()[:300])
+    assert answer(load()) == 1
+
+
+def test_loads_at_once_build_once(nvcc, load):
+    with concurrent.futures.ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(lambda _: answer(load()), range(6))) == [1] * 6
+    assert nvcc.builds == 1
+
+
+def test_a_slow_build_says_so_on_a_terminal(tmp_path, nvcc):
+    nvcc.install("sleep 1")
+    source = write(tmp_path / "slow.cu", answer_source(1))
+    reader, terminal = pty.openpty()
+    script = f"import kernport; kernport.load({str(source)!r}); import sys; print('end', file=sys.stderr)"
+    subprocess.run([sys.executable, "-c", script], stderr=terminal, check=True)
+    assert f"kernport: building {source}" in os.read(reader, 4096).decode()
+
+
+def test_info_and_clear(cache, load):
+    load()
+    bystander = write(cache / "notes.so", "not the cache's")
+    assert "libraries  1\n" in kernport("cache", "info").stdout
+    kernport("cache", "clear")
+    assert list(cache.iterdir()) == [bystander]
+    assert cache.stat().st_mode & 0o077 == 0

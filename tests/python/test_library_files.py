@@ -1,0 +1,111 @@
+"""Files that are not kernel libraries, and ones that change."""
+
+import os
+import struct
+
+import pytest
+from support import BUILD, answer, answer_source, build_here, run, write
+
+import kernport as kp
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """The bytes of two libraries whose kernel has one name."""
+    folder = tmp_path_factory.mktemp("built")
+    helper = "inline __device__ int helper() { return N; }"
+    source = write(folder / "a.cu", answer_source("helper()", helper))
+    return [build_here(source, folder / f"{n}.so", f"-DN={n}").read_bytes() for n in (1, 2)]
+
+
+def c_library(folder, text):
+    output = folder / "c.so"
+    source = write(folder / "c.c", f"#include <kernport/kernport_module.h>\n{text}")
+    run("gcc", "-shared", "-fPIC", "-I", BUILD / "include", source, "-o", output)
+    return output
+
+
+def module(fields, before=""):
+    return f"""{before}
+        static const kp_module module = {{{fields}}};
+        const kp_module* kernport_module(void) {{ return &module; }}"""
+
+
+def refusal(path):
+    with pytest.raises(kp.LibraryError) as raised:
+        kp.load(path)
+    assert str(path) in str(raised.value)
+    return str(raised.value)
+
+
+def test_every_truncation_is_refused(built, tmp_path):
+    whole = built[0]
+    for size in [4, 63, 64, 500, *range(4096, len(whole), len(whole) // 23), len(whole) - 1]:
+        assert "truncated" in refusal(write(tmp_path / "cut.so", whole[:size]))
+
+
+def test_other_files_are_refused_with_the_cause(built, tmp_path):
+    os.mkfifo(tmp_path / "pipe.so")
+    other_machine = built[0][:18] + struct.pack("<H", 243) + built[0][20:]
+    assert "empty" in refusal(write(tmp_path / "a.so", b""))
+    assert "not a shared library" in refusal(write(tmp_path / "b.so", "some text " * 20))
+    assert "another processor" in refusal(write(tmp_path / "c.so", other_machine))
+    assert "is a directory" in refusal(tmp_path)
+    assert "not a regular file" in refusal(tmp_path / "pipe.so")
+    assert "No such file" in refusal(tmp_path / "missing.so")
+    assert "No such file" in refusal(tmp_path / "missing.cu")
+
+
+def test_a_foreign_library_is_refused_before_its_code_runs(tmp_path):
+    text = "__attribute__((constructor)) void start(void) { __builtin_trap(); }"
+    assert "does not export kernport_module" in refusal(c_library(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (module("KP_MODULE_ABI_VERSION + 1"), "ABI version 2, and this Kernport reads version 1"),
+        (module("1, 3, 0"), "list of kernels is broken"),
+        (module("1, 1, &f", "static const kp_function f = {0};"), "has no name"),
+        ("const kp_module* kernport_module(void) { return 0; }", "no description"),
+        (module("1", "void gone(void); void use(void) { gone(); }"), "undefined symbol: gone"),
+    ],
+)
+def test_a_broken_description_is_refused(tmp_path, text, cause):
+    assert cause in refusal(c_library(tmp_path, text))
+
+
+@pytest.mark.cpu
+def test_a_hand_written_library_loads(tmp_path):
+    before = """
+        static int32_t stub(const kp_launch* launch, int* out) { *out = launch->block[0] + 40; return 0; }
+        static const kp_type number = {.kind = KP_TYPE_SIGNED, .size = 4};
+        static const kp_type pointer = {.kind = KP_TYPE_POINTER, .size = 8, .element = &number};
+        static const kp_parameter out = {"out", "int*", &pointer};
+        static const kp_function f = {"answer", &out, 1, .cpu = {(void (*)(void))stub}};"""
+    assert answer(kp.load(c_library(tmp_path, module("1, 1, &f", before)))) == 41
+
+
+def test_an_overwritten_library_runs_on_and_a_new_load_runs_the_new_code(built, tmp_path):
+    path = write(tmp_path / "lib.so", built[0])
+    old = kp.load(path)
+    write(path, built[1])
+    new = kp.load(path)
+    write(path, b"")
+    assert (answer(old), answer(new)) == (1, 2)
+
+
+def test_loading_and_closing_leaves_nothing_behind(built, tmp_path):
+    paths = [write(tmp_path / f"{i}.so", data) for i, data in enumerate(built)]
+    with kp.load(paths[0]) as first:
+        answer(first)
+    descriptors = len(os.listdir("/proc/self/fd"))
+    for i in range(40):
+        with kp.load(paths[i % 2]) as library:
+            assert answer(library) == 1 + i % 2
+    assert len(os.listdir("/proc/self/fd")) <= descriptors
+
+
+def test_build_options_are_refused_for_a_built_library(built, tmp_path):
+    with pytest.raises(kp.ArgumentError, match="for source files"):
+        kp.load(write(tmp_path / "lib.so", built[0]), defines={"N": 3})

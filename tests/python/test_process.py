@@ -1,0 +1,67 @@
+"""The choice of device, fork and exit: each in a process of its own."""
+
+import pytest
+from support import KERNELS, python
+
+import kernport as kp
+
+LOAD = f"lib = kp.load({str(KERNELS / 'basic.cu')!r})\n"
+CHECK = """
+def check():
+    cells = kp.zeros(100000, "int32")
+    lib.number_cells(cells, 100000, 1, 1, threads=100000)
+    return cells.tolist() == list(range(1, 100001))
+"""
+FORK = """
+import os, sys
+if os.fork() == 0:
+    try:
+        print("child", check())
+    except kp.DeviceError as error:
+        print("child", error)
+    sys.exit()
+assert os.wait()[1] == 0
+print("parent", check())
+"""
+
+
+def test_with_no_gpu_the_cpu_is_used_and_one_line_says_so():
+    result = python(
+        LOAD + CHECK + "print(check(), kp.device().kind)",
+        KERNPORT_DEVICE=None,
+        CUDA_VISIBLE_DEVICES="",
+    )
+    assert result.stdout == "True cpu\n"
+    assert len(result.stderr.splitlines()) == 1
+    assert "run on the CPU" in result.stderr
+
+
+def test_asking_for_the_cpu_is_quiet():
+    result = python("print(kp.device().kind)", KERNPORT_DEVICE="cpu")
+    assert (result.stdout, result.stderr) == ("cpu\n", "")
+
+
+@pytest.mark.parametrize("script", ["kp.device()", LOAD])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("gpu", "cpu, cuda or cuda:N"), ("cuda:x", "cuda:N"), ("cuda", "asks for a GPU")],
+)
+def test_a_device_that_is_not_there_is_an_error(script, name, cause):
+    result = python(script, check=False, KERNPORT_DEVICE=name, CUDA_VISIBLE_DEVICES="")
+    assert "kernport.DeviceError" in result.stderr
+    assert cause in result.stderr
+
+
+def test_fork_after_load():
+    assert python(LOAD + "lib.number_cells\n" + CHECK + FORK).stdout == "child True\nparent True\n"
+
+
+def test_fork_after_a_launch():
+    child, parent = python(LOAD + CHECK + "check()" + FORK).stdout.splitlines()
+    assert parent == "parent True"
+    assert child == "child True" if kp.device().kind == "cpu" else "was forked after" in child
+
+
+def test_exit_with_everything_alive_is_quiet():
+    script = "x = kp.zeros(9, 'int32'); k = lib.number_cells; k(x, 9, 1, 1, threads=9); lib.loop = (lib, x)"
+    assert python(LOAD + script, KERNPORT_DEVICE=kp.device().kind).stderr == ""

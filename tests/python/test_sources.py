@@ -1,0 +1,134 @@
+"""What `load` makes of source files and build options."""
+
+import re
+
+import pytest
+from support import answer, answer_source, write
+
+import kernport as kp
+
+pytestmark = pytest.mark.usefixtures("cache")
+
+
+def test_a_compile_error_has_the_users_file_and_line(tmp_path):
+    header = write(tmp_path / "b.cuh", "\n\n__device__ int f() { return undeclared; }\n")
+    source = write(tmp_path / "a.cu", '#include "b.cuh"\n__global__ void k() { missing(); }\n')
+    with pytest.raises(kp.CompileError) as raised:
+        kp.load(source)
+    assert f'{header}(3): error: identifier "undeclared" is undefined' in str(raised.value)
+    assert f"{source}(2): error" in str(raised.value)
+    assert "kernport-" not in str(raised.value)
+
+
+def test_every_option_reaches_the_compiler(tmp_path, monkeypatch):
+    write(tmp_path / "include/b.cuh", "constexpr int b = 20;")
+    text = """#include "b.cuh"
+        template <int X, class T> __global__ void scaled(T* out) { *out = X * (N + b + Wire + FLAG + MORE); }
+        static_assert(__cplusplus > 201703L);"""
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", "-DMORE=5000")
+    library = kp.load(
+        write(tmp_path / "a.cu", text),
+        defines={"N": 3, "Wire": "[] { return 400; }()"},
+        include_dirs=tmp_path / "include",
+        instantiate=["scaled<2, int>"],
+        libraries="m",
+        flags=["-D", "FLAG=60000", "-std=c++20", "-lineinfo"],
+    )
+    assert answer(library, "scaled<2,int>") == 2 * 65423
+
+
+def test_an_unknown_option_is_refused(tmp_path):
+    with pytest.raises(kp.ArgumentError, match='"define". The options are defines'):
+        kp.load(write(tmp_path / "a.cu", ""), define="N")
+
+
+def test_a_file_with_no_kernels_loads(tmp_path):
+    library = kp.load(write(tmp_path / "a.cu", ""))
+    assert library.kernels == []
+    with pytest.raises(kp.NotFoundError, match="nor any other"):
+        library["k"]
+
+
+def test_several_sources_make_one_library(tmp_path):
+    write(tmp_path / "common.cuh", "static __global__ void common(int* out) { *out = 3; }")
+    sources = [
+        write(
+            tmp_path / f"{name}/k.cu",
+            f'#include "../common.cuh"\n__global__ void {name}(int* out) {{ *out = {n}; }}',
+        )
+        for n, name in enumerate(["first", "second"], 1)
+    ]
+    library = kp.load(sources)
+    assert [answer(library, name) for name in ("first", "second", "common")] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "name", ["sp ace,é $(touch ran) `touch ran` 'q' \\ #", 'double"quote $(touch ran)']
+)
+def test_paths_and_defines_stay_text(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / name
+    monkeypatch.setenv("KERNPORT_CACHE_DIR", str(folder / "cache"))
+    write(folder / "beside.cuh", "constexpr int beside = 100;")
+    write(folder / name / "far.cuh", "constexpr int far = 2000;")
+    text = answer_source("beside + far + sizeof(TEXT)", '#include "beside.cuh"\n#include <far.cuh>')
+    source = write(folder / f"{name}.cu", text)
+    literal = "$(touch ran), `touch ran`; 'a' \\\"b\\\""
+    options = {"include_dirs": [folder / name], "defines": {"TEXT": f'"{literal}"'}}
+    assert answer(kp.load(source, **options)) == 2100 + len(literal.replace("\\", "")) + 1
+
+    write(folder / "beside.cuh", "\nnonsense;")
+    with pytest.raises(kp.CompileError, match=re.escape(f"{folder}/beside.cuh(2)")):
+        kp.load(source, **options)
+    assert not list(tmp_path.rglob("ran"))
+
+
+def test_a_file_saved_on_windows_builds(tmp_path):
+    text = b"\xef\xbb\xbf// caf\xe9\r\n#define N \\\r\n 7\r\n__global__ void answer(int* out) { *out = N + __LINE__; }"
+    assert answer(kp.load(write(tmp_path / "a.cu", text))) == 11
+
+
+def test_host_code_and_macros_in_the_file_do_no_harm(tmp_path):
+    text = """
+        #include <cstdio>
+        void defined_elsewhere(int*);
+        template <int N> __global__ void implicit(int* out) { *out = N; }
+        int main() { int* p; cudaMalloc(&p, 4); implicit<5><<<1, 1>>>(p); defined_elsewhere(p); }
+        #define float double
+        #define launch 1
+        __global__ void widened(float* out, float x) { *out = x; }"""
+    library = kp.load(write(tmp_path / "a.cu", text))
+    assert answer(library, "implicit<5>") == 5
+    out = kp.zeros(1, "float64")
+    library.widened(out, 0.1, threads=1)
+    assert out.tolist() == [0.1]
+
+
+def test_a_kernel_that_cannot_be_exported_is_listed_and_the_rest_work(tmp_path):
+    text = """
+        __global__ void callback(void (*f)(int)) {}
+        template <class T> __global__ void local(int* out) { *out = sizeof(T); }
+        struct Hidden {};
+        template __global__ void local<Hidden>(int*);
+        int Hidden;"""
+    library = kp.load(write(tmp_path / "a.cu", answer_source(1, text)))
+    assert answer(library) == 1
+    (hidden,) = (name for name in library.kernels if name.startswith("local<"))
+    with pytest.raises(kp.LaunchError, match="no stub can be compiled"):
+        answer(library, hidden)
+    with pytest.raises(kp.LaunchError, match="parameter 1 has the type .* cannot pass"):
+        library.callback(None, threads=1)
+
+
+def test_inline_ptx_takes_only_its_own_kernels_off_the_cpu(tmp_path):
+    text = """
+        __device__ int lane() { int id; asm("mov.u32 %0, %%laneid;" : "=r"(id)); return id; }
+        __global__ void uses_ptx(int* out) { *out = lane() + 9; }"""
+    source = write(tmp_path / "a.cu", answer_source(1, text))
+    library = kp.load(source)
+    assert answer(library) == 1
+    if kp.device().kind == "cuda":
+        assert answer(library, "uses_ptx") == 9
+    else:
+        with pytest.raises(kp.LaunchError, match=re.escape(f"inline PTX, at {source}:2")):
+            answer(library, "uses_ptx")

@@ -1,0 +1,14 @@
+"""Runs the benchmarks. docs/performance.md has the method and the figures."""
+
+import argparse
+
+import launch
+
+SUITES = {"launch": launch.main}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", nargs="?", choices=SUITES, help="default: all")
+    chosen = parser.parse_args().suite
+    for name in [chosen] if chosen else SUITES:
+        SUITES[name]()
