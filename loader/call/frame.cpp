@@ -70,9 +70,16 @@ uint32_t packed_tag(const Type& type) {
 }
 
 Frame::Frame(const Signature& signature, const Device& device)
-    : signature_(signature), device_(device), storage_(signature.frame_size / sizeof(uint64_t)) {}
+    : signature_(signature),
+      device_(device),
+      storage_(signature.frame_size / sizeof(uint64_t), boost::container::default_init) {}
 
 void Frame::set_tagged(std::span<const kp_value> arguments) {
+  if (arguments.size() == signature_.parameters.size() &&
+      std::ranges::none_of(arguments, &kp_value::name)) {
+    for (size_t index = 0; index < arguments.size(); ++index) set(index, arguments[index]);
+    return;
+  }
   const auto matched = match(signature_, arguments);
   for (size_t index = 0; index < matched.size(); ++index) set(index, *matched[index]);
 }
@@ -99,30 +106,36 @@ void Frame::set(size_t index, const kp_value& argument) {
 }
 
 void Frame::set_pointer(size_t index, const kp_value& argument, std::byte* out) {
-  const Type& pointer = *signature_.parameters[index].type;
-  const Type& element = *pointer.element;
   uint64_t address = 0;
-  if (argument.tag == KP_VALUE_ADDRESS) {
+  if (argument.tag == KP_VALUE_BUFFER) {
+    const Type& pointer = *signature_.parameters[index].type;
+    auto buffer = handles::find<Buffer>(argument.as.bits);
+    if (!buffer || &buffer->device() != &device_ ||
+        (&buffer->type() != pointer.element && pointer.element->kind != Kind::none)) {
+      refuse_pointer(index, argument, buffer.get());
+    }
+    address = reinterpret_cast<uint64_t>(buffer->address());
+    uses_.emplace_back(std::move(buffer), !pointer.read_only);
+  } else if (argument.tag == KP_VALUE_ADDRESS) {
     address = argument.as.bits;
   } else if (argument.tag != KP_VALUE_NULL) {
-    auto buffer =
-        argument.tag == KP_VALUE_BUFFER ? handles::find<Buffer>(argument.as.bits) : nullptr;
-    if (!buffer) {
-      const bool number = argument.tag == KP_VALUE_INTEGER || argument.tag == KP_VALUE_UNSIGNED;
-      refuse(index, fmt::format("needs a buffer{}, got {}{}",
-                                element.kind == Kind::none ? "" : " of " + element.name,
-                                describe_value(argument),
-                                number ? ". A raw address goes in a Pointer." : ""));
-    }
-    if (&buffer->type() != &element && element.kind != Kind::none) {
-      refuse(index, fmt::format("needs {0} elements, got {1}. Convert it, or create it as {0}.",
-                                element.name, describe_value(argument)));
-    }
-    if (&buffer->device() != &device_) refuse(index, "is a buffer on another device");
-    address = reinterpret_cast<uint64_t>(buffer->address());
-    uses_.push_back({std::move(buffer), !pointer.read_only});
+    refuse_pointer(index, argument, nullptr);
   }
   std::memcpy(out, &address, sizeof address);
+}
+
+void Frame::refuse_pointer(size_t index, const kp_value& argument, const Buffer* buffer) const {
+  const Type& element = *signature_.parameters[index].type->element;
+  if (!buffer) {
+    const bool number = argument.tag == KP_VALUE_INTEGER || argument.tag == KP_VALUE_UNSIGNED;
+    refuse(index, fmt::format("needs a buffer{}, got {}{}",
+                              element.kind == Kind::none ? "" : " of " + element.name,
+                              describe_value(argument),
+                              number ? ". A raw address goes in a Pointer." : ""));
+  }
+  if (&buffer->device() != &device_) refuse(index, "is a buffer on another device");
+  refuse(index, fmt::format("needs {0} elements, got {1}. Convert it, or create it as {0}.",
+                            element.name, describe_value(argument)));
 }
 
 void Frame::refuse(size_t index, const std::string& complaint) const {

@@ -14,6 +14,9 @@ template <class T>
 using PerArgument = boost::container::small_vector<T, 48>;
 
 struct BufferUse {
+  BufferUse(std::shared_ptr<Buffer> used, bool written)
+      : buffer(std::move(used)), writes(written) {}
+
   std::shared_ptr<Buffer> buffer;
   bool writes;
 };
@@ -36,7 +39,9 @@ class Frame {
  private:
   void set(size_t index, const kp_value& argument);
   void set_pointer(size_t index, const kp_value& argument, std::byte* out);
-  [[noreturn]] void refuse(size_t index, const std::string& complaint) const;
+  [[noreturn, gnu::cold]] void refuse_pointer(size_t index, const kp_value& argument,
+                                              const Buffer* buffer) const;
+  [[noreturn, gnu::cold]] void refuse(size_t index, const std::string& complaint) const;
 
   const Signature& signature_;
   const Device& device_;

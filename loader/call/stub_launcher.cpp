@@ -59,10 +59,10 @@ class StubLauncher final : public Launcher {
 
     int32_t operator()(const kp_launch& launch) const override {
       const kp_launch* first = &launch;
-      PerArgument<void*> values{static_cast<void*>(&first)};
-      for (const Parameter& parameter : launcher_.signature_.parameters) {
-        values.push_back(frame_.value(parameter));
-      }
+      const std::vector<Parameter>& parameters = launcher_.signature_.parameters;
+      PerArgument<void*> values(1 + parameters.size(), boost::container::default_init);
+      values[0] = static_cast<void*>(&first);
+      for (size_t i = 0; i < parameters.size(); ++i) values[1 + i] = frame_.value(parameters[i]);
       ffi_sarg status = 0;  // libffi widens a small result to a whole register
       ffi_call(&launcher_.interface_, launcher_.stub_, &status, values.data());
       return static_cast<int32_t>(status);
@@ -81,7 +81,7 @@ class StubLauncher final : public Launcher {
   void (*stub_)();
   ReadyKernel kernel_;
   std::vector<ffi_type*> types_;
-  mutable ffi_cif interface_{};  // ffi_call only reads it, but is not declared so
+  mutable ffi_cif interface_;  // ffi_call only reads it, but is not declared so
 };
 
 }  // namespace

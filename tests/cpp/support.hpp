@@ -1,6 +1,6 @@
 #pragma once
 
-#if __has_include(<catch2/catch_test_macros.hpp>)
+#if KERNPORT_CATCH_MAJOR >= 3
 #include <catch2/catch_test_macros.hpp>
 #else
 #include <catch2/catch.hpp>

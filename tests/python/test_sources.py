@@ -1,5 +1,6 @@
 """What `load` makes of source files and build options."""
 
+import functools
 import re
 
 import pytest
@@ -9,12 +10,15 @@ import kernport as kp
 
 pytestmark = pytest.mark.usefixtures("cache")
 
+# Both builds, so that a machine with no GPU checks the GPU's too.
+load = functools.partial(kp.load, target="cuda,cpu", arch="sm_80")
+
 
 def test_a_compile_error_has_the_users_file_and_line(tmp_path):
     header = write(tmp_path / "b.cuh", "\n\n__device__ int f() { return undeclared; }\n")
     source = write(tmp_path / "a.cu", '#include "b.cuh"\n__global__ void k() { missing(); }\n')
     with pytest.raises(kp.CompileError) as raised:
-        kp.load(source)
+        load(source)
     assert f'{header}(3): error: identifier "undeclared" is undefined' in str(raised.value)
     assert f"{source}(2): error" in str(raised.value)
     assert "kernport-" not in str(raised.value)
@@ -23,12 +27,12 @@ def test_a_compile_error_has_the_users_file_and_line(tmp_path):
 def test_every_option_reaches_the_compiler(tmp_path, monkeypatch):
     write(tmp_path / "include/b.cuh", "constexpr int b = 20;")
     text = """#include "b.cuh"
-        template <int X, class T> __global__ void scaled(T* out) { *out = X * (N + b + Wire + FLAG + MORE); }
+        template <int X, class T> __global__ void scaled(T* out) { *out = X * (N + b + size + FLAG + MORE); }
         static_assert(__cplusplus > 201703L);"""
     monkeypatch.setenv("NVCC_APPEND_FLAGS", "-DMORE=5000")
-    library = kp.load(
+    library = load(
         write(tmp_path / "a.cu", text),
-        defines={"N": 3, "Wire": "[] { return 400; }()"},
+        defines={"N": 3, "size": "[] { return 400; }()"},
         include_dirs=tmp_path / "include",
         instantiate=["scaled<2, int>"],
         libraries="m",
@@ -39,11 +43,11 @@ def test_every_option_reaches_the_compiler(tmp_path, monkeypatch):
 
 def test_an_unknown_option_is_refused(tmp_path):
     with pytest.raises(kp.ArgumentError, match='"define". The options are defines'):
-        kp.load(write(tmp_path / "a.cu", ""), define="N")
+        load(write(tmp_path / "a.cu", ""), define="N")
 
 
 def test_a_file_with_no_kernels_loads(tmp_path):
-    library = kp.load(write(tmp_path / "a.cu", ""))
+    library = load(write(tmp_path / "a.cu", ""))
     assert library.kernels == []
     with pytest.raises(kp.NotFoundError, match="nor any other"):
         library["k"]
@@ -58,7 +62,7 @@ def test_several_sources_make_one_library(tmp_path):
         )
         for n, name in enumerate(["first", "second"], 1)
     ]
-    library = kp.load(sources)
+    library = load(sources)
     assert [answer(library, name) for name in ("first", "second", "common")] == [1, 2, 3]
 
 
@@ -75,17 +79,17 @@ def test_paths_and_defines_stay_text(tmp_path, monkeypatch, name):
     source = write(folder / f"{name}.cu", text)
     literal = "$(touch ran), `touch ran`; 'a' \\\"b\\\""
     options = {"include_dirs": [folder / name], "defines": {"TEXT": f'"{literal}"'}}
-    assert answer(kp.load(source, **options)) == 2100 + len(literal.replace("\\", "")) + 1
+    assert answer(load(source, **options)) == 2100 + len(literal.replace("\\", "")) + 1
 
     write(folder / "beside.cuh", "\nnonsense;")
     with pytest.raises(kp.CompileError, match=re.escape(f"{folder}/beside.cuh(2)")):
-        kp.load(source, **options)
+        load(source, **options)
     assert not list(tmp_path.rglob("ran"))
 
 
 def test_a_file_saved_on_windows_builds(tmp_path):
     text = b"\xef\xbb\xbf// caf\xe9\r\n#define N \\\r\n 7\r\n__global__ void answer(int* out) { *out = N + __LINE__; }"
-    assert answer(kp.load(write(tmp_path / "a.cu", text))) == 11
+    assert answer(load(write(tmp_path / "a.cu", text))) == 11
 
 
 def test_host_code_and_macros_in_the_file_do_no_harm(tmp_path):
@@ -97,7 +101,7 @@ def test_host_code_and_macros_in_the_file_do_no_harm(tmp_path):
         #define float double
         #define launch 1
         __global__ void widened(float* out, float x) { *out = x; }"""
-    library = kp.load(write(tmp_path / "a.cu", text))
+    library = load(write(tmp_path / "a.cu", text))
     assert answer(library, "implicit<5>") == 5
     out = kp.zeros(1, "float64")
     library.widened(out, 0.1, threads=1)
@@ -108,10 +112,10 @@ def test_a_kernel_that_cannot_be_exported_is_listed_and_the_rest_work(tmp_path):
     text = """
         __global__ void callback(void (*f)(int)) {}
         template <class T> __global__ void local(int* out) { *out = sizeof(T); }
-        struct Hidden {};
-        template __global__ void local<Hidden>(int*);
-        int Hidden;"""
-    library = kp.load(write(tmp_path / "a.cu", answer_source(1, text)))
+        namespace { struct Twin {}; void host() { local<Twin><<<1, 1>>>(nullptr); } }
+        void other() { host(); }
+        struct Twin {};"""
+    library = load(write(tmp_path / "a.cu", answer_source(1, text)))
     assert answer(library) == 1
     (hidden,) = (name for name in library.kernels if name.startswith("local<"))
     with pytest.raises(kp.LaunchError, match="no stub can be compiled"):
@@ -125,7 +129,7 @@ def test_inline_ptx_takes_only_its_own_kernels_off_the_cpu(tmp_path):
         __device__ int lane() { int id; asm("mov.u32 %0, %%laneid;" : "=r"(id)); return id; }
         __global__ void uses_ptx(int* out) { *out = lane() + 9; }"""
     source = write(tmp_path / "a.cu", answer_source(1, text))
-    library = kp.load(source)
+    library = load(source)
     assert answer(library) == 1
     if kp.device().kind == "cuda":
         assert answer(library, "uses_ptx") == 9

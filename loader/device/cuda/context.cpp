@@ -48,20 +48,20 @@ CUcontext retain_primary_context(int index) {
   return context;
 }
 
-ContextScope::ContextScope(CUcontext context) {
+ContextScope::ContextScope(CUcontext context) : driver_(Driver::get()) {
   if (forked) {
     fail(KP_DEVICE_ERROR,
          "this process was forked after its parent had used the GPU, which CUDA does not allow. "
          "Fork before the first buffer or launch; loading a library first is fine.");
   }
-  check_cuda(Driver::get().context_get(&previous_), "reading the thread's context");
+  check_cuda(driver_.context_get(&previous_), "reading the thread's context");
   if (previous_ == context) return;
-  check_cuda(Driver::get().context_set(context), "selecting the GPU");
+  check_cuda(driver_.context_set(context), "selecting the GPU");
   switched_ = true;
 }
 
 ContextScope::~ContextScope() {
-  if (switched_) Driver::get().context_set(previous_);
+  if (switched_) driver_.context_set(previous_);
 }
 
 }  // namespace kp

@@ -30,6 +30,7 @@ class ContextScope {
   ~ContextScope();
 
  private:
+  const Driver& driver_;
   CUcontext previous_ = nullptr;
   bool switched_ = false;
 };

@@ -18,7 +18,7 @@ std::string take_environment(const char* name) {
   return value;
 }
 
-const std::string& plain(const std::string& text, const char* what) {
+std::string plain(const std::string& text, const char* what) {
   if (!is_shell_plain(text)) {
     fail(KP_ARGUMENT_ERROR, "the {} {} has a character that nvcc would hand to a shell", what,
          text);
@@ -35,7 +35,7 @@ std::string checked_source(const std::string& path) {
 }
 
 /// The name goes into generated source, so it must be one name and nothing more.
-const std::string& checked_instance(const std::string& name) {
+std::string checked_instance(const std::string& name) {
   static const std::regex instance(R"([\w:]+ *<[\w :<>,*&()\[\].+-]*>)");
   int depth = 0;
   const bool stays_open = std::ranges::all_of(name, [&](char c) {
@@ -57,7 +57,7 @@ struct ValueFlag {
   [[nodiscard]] std::optional<std::string> match(const std::string& word) const {
     for (const std::string_view name : {long_name, short_name}) {
       if (!word.starts_with(name)) continue;
-      const std::string rest = word.substr(name.size());
+      std::string rest = word.substr(name.size());
       if (rest.starts_with('=')) return rest.substr(1);
       if (rest.empty() || name.size() == 2) return rest;
     }

@@ -1,5 +1,6 @@
 #include "build/workspace.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -32,6 +33,25 @@ std::string response_file(const Strings& flags) {
   return text;
 }
 
+bool is_for_system_headers(std::string_view macro) {
+  macro.remove_prefix(2);
+  return macro.starts_with('_') || macro.starts_with("CUDA_") || macro.starts_with("NDEBUG");
+}
+
+std::string macro_directives(const Strings& macros) {
+  std::string text = "#line 1 \"<defines>\"\n";
+  for (const std::string& macro : macros) {
+    if (is_for_system_headers(macro)) continue;
+    const size_t equals = std::min(macro.find('='), macro.size());
+    text += fmt::format("#undef {}\n", macro.substr(2, macro.find_first_of("=(") - 2));
+    if (macro.starts_with("-U")) continue;
+    // The empty line ends a value that ends in a backslash.
+    text += fmt::format("#define {} {}\n\n", macro.substr(2, equals - 2),
+                        equals < macro.size() ? macro.substr(equals + 1) : "1");
+  }
+  return text;
+}
+
 }  // namespace
 
 void stop_builds_on_signal() {
@@ -43,6 +63,7 @@ void stop_builds_on_signal() {
 
 Workspace::Workspace(const Recipe& recipe, const Toolchain& toolchain)
     : recipe_(recipe), toolchain_(toolchain), root_(make_root()) {
+  write_file(macros_header(), macro_directives(recipe.macros));
   setenv("TMPDIR", root_.c_str(), 1);
   setenv("LC_ALL", "C", 1);  // the build reads the compilers' messages
 }
@@ -98,7 +119,8 @@ std::string Workspace::include_line(const std::string& path) {
 }
 
 Strings Workspace::preprocessor_flags(const std::string& source) {
-  Strings flags = recipe_.macros;
+  Strings flags;
+  std::ranges::copy_if(recipe_.macros, std::back_inserter(flags), is_for_system_headers);
   const fs::path file = source;
   // A source that is reached through its own link must still find the headers beside it.
   if (alias(file.filename()) != file.filename())

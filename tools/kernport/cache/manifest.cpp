@@ -55,7 +55,8 @@ std::map<std::string, bool> shadowing_places(const Recipe& recipe, const FilesRe
   std::map<std::string, bool> places;
   const auto names = possible_names(files);
   for (const fs::path& folder : searched_folders(recipe, files)) {
-    if (!(places[folder] = exists(folder))) continue;
+    places[folder] = exists(folder);
+    if (!places[folder]) continue;
     for (const fs::path name : names) {
       fs::path place = folder;
       for (const fs::path& part : name) {

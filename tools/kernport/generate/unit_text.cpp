@@ -8,22 +8,8 @@
 namespace kp {
 namespace {
 
-/// Includes a header of Kernport's, hidden from defines such as N or size. A reserved name is
-/// meant for the system's headers, and stays.
-std::string include_support(const Recipe& recipe, const char* header) {
-  std::string before;
-  std::string after;
-  for (const std::string& macro : recipe.macros) {
-    const std::string name = macro.substr(2, macro.find_first_of("=(") - 2);
-    if (name.starts_with('_')) continue;
-    before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
-    after += fmt::format("#pragma pop_macro(\"{}\")\n", name);
-  }
-  return fmt::format("{}#include <{}>\n{}", before, header, after);
-}
-
 std::string include_source(Workspace& workspace, const Unit& unit) {
-  std::string text;
+  std::string text = workspace.include_line(workspace.macros_header());
   for (const std::string& path : workspace.recipe().pre_includes)
     text += workspace.include_line(path);
   return text + workspace.include_line(unit.source);
@@ -43,12 +29,12 @@ std::string probe_text(Workspace& workspace, const Unit& unit) {
 }
 
 std::string cuda_text(Workspace& workspace, const Unit& unit) {
-  return include_support(workspace.recipe(), "kernport/stub/cuda.hpp") +
-         include_source(workspace, unit) + stub_definitions(unit, DeviceKind::cuda);
+  return "#include <kernport/stub/cuda.hpp>\n" + include_source(workspace, unit) +
+         stub_definitions(unit, DeviceKind::cuda);
 }
 
 std::string cpu_text(Workspace& workspace, const Unit& unit) {
-  return include_support(workspace.recipe(), "kernport/stub/cpu.hpp") +
+  return "#include <kernport/stub/cpu.hpp>\n" +
          fmt::format("#include <assert.h>\n#define __CUDACC__ 1\n#define __CUDA_ARCH__ {}0\n",
                      cpu_architecture) +
          include_source(workspace, unit) + stub_definitions(unit, DeviceKind::cpu);

@@ -73,6 +73,10 @@ void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder
     kernel.parameters = std::move(function.parameters);
     kernel.max_threads = entry.max_threads;
     kernel.static_shared = shared[symbol];
+    if (kernel.name.find('{') != std::string::npos ||
+        kernel.name.find(")::") != std::string::npos) {
+      kernel.block("its name has a lambda or a local type in it, which no other code can name");
+    }
     check_parameters(kernel, entry.parameter_count);
     unit.kernels.push_back(std::move(kernel));
   }

@@ -19,7 +19,8 @@ module Kernport
     }.freeze
     MISSING = Object.new.freeze
 
-    TEMPLATE = <<~RUBY
+    TEMPLATE = <<~RUBY.freeze
+      # frozen_string_literal: true
       def call(%<parameters>s *rest, threads: nil, grid: nil, block: nil, shared: nil, **named)
         unless %<tests>s rest.empty? && named.empty?
           given = [%<names>s].reject { |argument| MISSING.equal?(argument) }
@@ -50,7 +51,7 @@ module Kernport
           next holder.define_method(:call, &general) unless forms.all?
 
           holder.const_set(:GENERAL, general)
-          holder.module_eval("# frozen_string_literal: true\n#{source(handle, forms)}", "(kernport)")
+          holder.module_eval(source(handle, forms), __FILE__, __LINE__)
         end
       end
 

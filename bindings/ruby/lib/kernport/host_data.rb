@@ -8,9 +8,7 @@ module Kernport
     attr_reader :shape
 
     def initialize(data)
-      unless data.is_a?(Enumerable) && !data.is_a?(Hash)
-        raise ArgumentError, "needs an Array, got a #{data.class}"
-      end
+      raise ArgumentError, "needs an Array, got a #{data.class}" unless data.is_a?(Enumerable) && !data.is_a?(Hash)
 
       @items = data.to_a
       @shape = [@items.size]
