@@ -104,7 +104,9 @@ enum {
   KP_VALUE_REAL = 5,         /* as.real */
   KP_VALUE_BUFFER = 6,       /* as.bits, a kp_buffer */
   KP_VALUE_ADDRESS = 7,      /* as.bits, a device address that nothing checks */
-  KP_VALUE_OTHER = 8         /* always refused; as.text says what it was, for the message */
+  KP_VALUE_OTHER = 8,         /* always refused; as.text says what it was, for the message */
+  KP_VALUE_TEXT = 9, /* as.text, for a host function's const char* */
+  KP_VALUE_STREAM = 10 /* as.bits, a kp_stream, for a host function's cudaStream_t */
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */
@@ -149,7 +151,7 @@ kp_status kp_buffer_copy(kp_buffer destination, kp_buffer source);
 /* ---- Libraries ------------------------------------------------------------------------- */
 
 /* One build option. `name` is "defines" (the value is "X" or "X=1"), "include_dirs", "libraries",
- * "arch", "instantiate", "target" or "flags". Repeat a name to give it several values. */
+ * "arch", "instantiate", "export", "target" or "flags". Repeat a name to give it several values. */
 typedef struct kp_build_option {
   const char* name;
   const char* value;
@@ -194,6 +196,8 @@ typedef struct kp_extent {
   int64_t sizes[3];
 } kp_extent;
 
+enum { KP_LAUNCH_COOPERATIVE = 1 }; /* all blocks run at once, so the grid can synchronise */
+
 /* Give `grid` and `block`; or `threads`, with or without `block`. Zero all that you do not set. */
 typedef struct kp_launch_options {
   uint64_t struct_size; /* sizeof(kp_launch_options) */
@@ -202,6 +206,7 @@ typedef struct kp_launch_options {
   kp_extent block;
   int64_t shared;   /* bytes of dynamic shared memory */
   kp_stream stream; /* 0 for the current device's default stream */
+  uint64_t flags;
 } kp_launch_options;
 
 /* Checks the arguments against the signature and the sizes against the limits, then queues the
@@ -209,7 +214,12 @@ typedef struct kp_launch_options {
 kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                            const kp_value* arguments, uint64_t count);
 
-/* The same launch and the same checks from one block of memory, for bindings in which each FFI
+/* Calls a host function, which takes no sizes, with the same checks. `result` gets its value, as
+ * a bool, a number, text or an address, or KP_VALUE_NULL. [blocks] [starts the device] */
+kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
+                         const kp_value* arguments, uint64_t count, kp_value* result);
+
+/* kp_kernel_launch, with the same checks, from one block of memory, for bindings in which each FFI
  * argument costs time. The packet, which needs no alignment, holds
  *   the kp_kernel, the argument count (uint64_t), a kp_launch_options, and 8 bytes an argument,
  * each in the form that "packed" names in the parameter's description: "integer" (int64_t),

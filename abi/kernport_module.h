@@ -24,35 +24,72 @@ extern "C" {
 
 typedef struct kp_host kp_host;
 
+enum { KP_LAUNCH_GRID_SYNC = 1 }; /* a cooperative launch */
+
 /* One launch, already checked against the device's limits. Valid until the stub returns. */
 typedef struct kp_launch {
   uint64_t struct_size;
   const kp_host* host;
+  const char* name; /* the kernel's, for messages */
   uint32_t grid[3];
   uint32_t block[3];
   uint32_t shared; /* bytes of dynamic shared memory */
-  void* stream;    /* a cudaStream_t; the loader's own on the CPU */
-  void* function;  /* what kp_entry.resolve gave, or null */
+  uint32_t flags;
+  void* stream;   /* a cudaStream_t; the loader's own on the CPU */
+  void* function; /* what kp_entry.resolve gave, or null */
+  void* result;   /* where a host function's stub puts its value */
 } kp_launch;
 
-/* One block of a launch on the CPU. */
+/* One block of a launch on the CPU. It stays on one system thread, which runs no other block
+ * meanwhile, so thread-local storage serves as its static shared memory. */
 typedef struct kp_cpu_block {
   const kp_launch* launch;
   const void* arguments;
+  void* shared; /* dynamic shared memory, at one address for the life of the system thread */
   uint32_t index[3];
+  uint32_t single;    /* nonzero once a thread of this block has paused */
+  uint32_t thread[3]; /* with `single`, the one to run */
 } kp_cpu_block;
 
-/* Runs the threads of a block. */
+/* Runs the block's threads in order, x fastest, and returns after one that has paused. With
+ * `single`, runs only `thread`. */
 typedef void (*kp_cpu_threads)(kp_cpu_block* block);
+
+/* Completes a warp's operation. `records` has one for each lane whose bit is set in `lanes`. */
+typedef void (*kp_cpu_combine)(void* const* records, uint32_t lanes);
 
 /* What the loader does for a stub. Later versions only add to its end. */
 struct kp_host {
   uint64_t struct_size;
-  /* Queues launch->function on the GPU. `arguments` has the address of each parameter. */
+  /* Makes the call fail with this message, which is copied. */
+  void (*fail)(const kp_launch* launch, const char* message);
+
+  /* GPU only. Queues launch->function. `arguments` has the address of each parameter. */
   int32_t (*launch_cuda)(const kp_launch* launch, void** arguments);
-  /* Runs each block of the grid on the CPU. `arguments` is `size` bytes that may be copied. */
+
+  /* The rest is CPU only. Runs each block of a grid, which need not be the stub's own.
+   * `arguments` is `size` bytes that may be copied; with a size of 0 they may not. */
   int32_t (*launch_cpu)(const kp_launch* launch, kp_cpu_threads threads, const void* arguments,
                         uint64_t size);
+
+  /* These pause the calling thread, whose linear index is `thread`, and run others of its block.
+   * Threads that have returned are not waited for. */
+
+  /* Waits for the block. Returns the sum of the votes. */
+  uint32_t (*sync_block)(kp_cpu_block* block, uint32_t thread, uint32_t vote);
+  /* Waits for the grid. */
+  void (*sync_grid)(kp_cpu_block* block, uint32_t thread);
+  /* Waits for the lanes of `mask` to give the same mask and `combine`, which is then called once. */
+  void (*sync_warp)(kp_cpu_block* block, uint32_t thread, uint32_t mask, kp_cpu_combine combine,
+                    void* record);
+  /* Returns the lanes that come to the same `site`. Lower sites go on first. */
+  uint32_t (*converge)(kp_cpu_block* block, uint32_t thread, uint64_t site);
+  /* Gives the others a turn. `waiting` says that the thread may be spinning on memory. */
+  void (*yield)(kp_cpu_block* block, uint32_t thread, uint32_t waiting);
+  /* Ends the launch with a fault, and does not return. */
+  void (*trap)(kp_cpu_block* block, uint32_t thread, const char* message);
+
+  uint32_t cpu_cores;
 };
 
 /* ---- Describing ------------------------------------------------------------------------ */
@@ -63,7 +100,8 @@ enum {
   KP_TYPE_SIGNED = 2,
   KP_TYPE_UNSIGNED = 3,
   KP_TYPE_FLOAT = 4,
-  KP_TYPE_POINTER = 5
+  KP_TYPE_POINTER = 5,
+  KP_TYPE_STREAM = 6 /* a host function's cudaStream_t */
 };
 
 typedef struct kp_type {
@@ -88,6 +126,9 @@ typedef struct kp_entry {
   int32_t (*resolve)(void** function);
 } kp_entry;
 
+/* A host function has no grid. Its stub calls it, and returns when it has returned. */
+enum { KP_FUNCTION_HOST = 1 };
+
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */
   const kp_parameter* parameters;
@@ -96,6 +137,8 @@ typedef struct kp_function {
   uint32_t static_shared; /* bytes */
   kp_entry cuda;
   kp_entry cpu;
+  uint32_t flags;
+  kp_parameter result; /* of a host function; a null type if it gives no value */
 } kp_function;
 
 typedef struct kp_module {

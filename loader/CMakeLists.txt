@@ -4,8 +4,11 @@ add_library(kernport_core STATIC
   call/frame.cpp
   call/geometry.cpp
   call/stub_launcher.cpp
+  device/cpu/block_runner.cpp
+  device/cpu/block_sync.cpp
   device/cpu/cpu_device.cpp
   device/cpu/cpu_stream.cpp
+  device/cpu/fiber.cpp
   device/cpu/grid.cpp
   device/cpu/worker_pool.cpp
   device/cuda/context.cpp
@@ -14,6 +17,7 @@ add_library(kernport_core STATIC
   device/cuda/errors.cpp
   device/cuda/system.cpp
   device/selection.cpp
+  device/stub_failure.cpp
   library/elf_check.cpp
   library/kernel.cpp
   library/lookup.cpp
@@ -35,7 +39,7 @@ target_include_directories(kernport_core PUBLIC .)
 target_compile_definitions(kernport_core PUBLIC KERNPORT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernport_core
   PUBLIC kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
-  PRIVATE CUDA::cudart_static system::ffi Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::context CUDA::cudart_static system::ffi Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(kernport SHARED
   api/boundary.cpp api/buffers.cpp api/devices.cpp api/launches.cpp api/libraries.cpp)

@@ -37,6 +37,8 @@ Json json_of(const Kernel& kernel) {
   const Signature& signature = kernel.signature();
   Json json{{"name", signature.name},
             {"signature", signature.text()},
+            {"host", signature.host},
+{"result", signature.result.spelling},
             {"parameters", Json::array()},
             {"devices", Json::array()},
             {"unavailable", Json::object()}};

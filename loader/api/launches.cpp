@@ -4,6 +4,7 @@
 #include "api/boundary.hpp"
 #include "device/selection.hpp"
 #include "library/library.hpp"
+#include "types/scalar.hpp"
 
 using namespace kp;
 
@@ -36,6 +37,9 @@ template <class SetArguments>
 bool launch(kp_kernel handle, const kp_launch_options& options, bool may_block,
             SetArguments set_arguments) {
   const auto kernel = handles::get<KernelReference>(handle)->current();
+  if (kernel->signature().host) {
+    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch size", kernel->signature().text());
+  }
   const auto named_stream = options.stream != 0 ? handles::get<Stream>(options.stream) : nullptr;
   if (!may_block && !started_device()) return false;
   Stream& stream = named_stream ? *named_stream : current_device().default_stream();
@@ -51,6 +55,34 @@ bool launch(kp_kernel handle, const kp_launch_options& options, bool may_block,
     launcher.launch({*geometry, stream, frame});
   }
   return true;
+}
+
+kp_value read_result(const Type* type, const uint64_t& bits) {
+  kp_value value{};
+  if (!type) return value;
+  if (type->dtype != KP_BYTES) return load_scalar(*type, reinterpret_cast<const std::byte*>(&bits));
+  if (bits == 0) return value;
+  value.tag = type->is_text() ? KP_VALUE_TEXT : KP_VALUE_ADDRESS;
+  value.as.bits = bits;
+  if (type->is_text()) return_text(&value.as.text, value.as.text);
+  return value;
+}
+
+kp_value call(kp_kernel handle, const kp_launch_options& options, std::span<const kp_value> arguments) {
+  const auto function = handles::get<KernelReference>(handle)->current();
+  const Signature& signature = function->signature();
+  if (!signature.host) fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
+  const kp_launch_options none{options.struct_size};
+  if (std::memcmp(&options, &none, sizeof none) != 0) {
+    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch options", signature.text());
+  }
+  Device& device = current_device();
+  const Launcher& launcher = function->launcher(device);
+  Frame frame(signature, device);
+  frame.set_tagged(arguments);
+  uint64_t result = 0;
+  launcher.launch({{}, device.default_stream(), frame, &result});
+  return read_result(signature.result.type, result);
 }
 
 kp_status launch_packed(const void* packet, bool may_block) {
@@ -74,6 +106,14 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
     const auto* bytes = reinterpret_cast<const std::byte*>(required(options, "options"));
     launch(kernel, read_options(bytes), true,
            [&](Frame& frame) { frame.set_tagged(required(arguments, count, "arguments")); });
+  });
+}
+
+kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options, const kp_value* arguments, uint64_t count, kp_value* result) {
+  return guarded([&] {
+    required(result, "result");
+    const auto* bytes = reinterpret_cast<const std::byte*>(required(options, "options"));
+    *result = call(function, read_options(bytes), required(arguments, count, "arguments"));
   });
 }
 

@@ -99,6 +99,8 @@ void Frame::set(size_t index, const kp_value& argument) {
   auto* out = static_cast<std::byte*>(value(parameter));
   if (parameter.type->kind == Kind::pointer) {
     set_pointer(index, argument, out);
+  } else if (parameter.type->kind == Kind::stream) {
+    set_stream(index, argument, out);
   } else if (!store_scalar(*parameter.type, argument, out)) {
     refuse(index, fmt::format("needs {}, got {}", describe_scalar(*parameter.type),
                               describe_value(argument)));
@@ -116,12 +118,23 @@ void Frame::set_pointer(size_t index, const kp_value& argument, std::byte* out) 
     }
     address = reinterpret_cast<uint64_t>(buffer->address());
     uses_.emplace_back(std::move(buffer), !pointer.read_only);
-  } else if (argument.tag == KP_VALUE_ADDRESS) {
+  } else if (argument.tag == KP_VALUE_ADDRESS ||
+(argument.tag == KP_VALUE_TEXT && signature_.host && signature_.parameters[index].type->is_text())) {
     address = argument.as.bits;
   } else if (argument.tag != KP_VALUE_NULL) {
     refuse_pointer(index, argument, nullptr);
   }
   std::memcpy(out, &address, sizeof address);
+}
+
+void Frame::set_stream(size_t index, const kp_value& argument, std::byte* out) {
+  const auto stream = argument.tag == KP_VALUE_STREAM ? handles::get<Stream>(argument.as.bits) : nullptr;
+  if (!stream && argument.tag != KP_VALUE_NULL) {
+    refuse(index, "needs a stream, or null for the default one, got " + describe_value(argument));
+  }
+  if (stream && &stream->device() != &device_) refuse(index, "is a stream on another device");
+  void* native = (stream ? *stream : device_.default_stream()).native();
+  std::memcpy(out, static_cast<void*>(&native), sizeof native);
 }
 
 void Frame::refuse_pointer(size_t index, const kp_value& argument, const Buffer* buffer) const {

@@ -38,6 +38,7 @@ class Frame {
 
  private:
   void set(size_t index, const kp_value& argument);
+  void set_stream(size_t index, const kp_value& argument, std::byte* out);
   void set_pointer(size_t index, const kp_value& argument, std::byte* out);
   [[noreturn, gnu::cold]] void refuse_pointer(size_t index, const kp_value& argument,
                                               const Buffer* buffer) const;

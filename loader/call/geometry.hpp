@@ -13,6 +13,7 @@ struct Geometry {
   Size3 grid;
   Size3 block;
   uint32_t shared;
+  bool cooperative;
 };
 
 /// Works out the grid and block that `options` ask for, and checks them against the limits.

@@ -10,6 +10,7 @@ struct Launch {
   Geometry geometry;
   Stream& stream;
   Frame& frame;
+  void* result = nullptr;  ///< for a host function
 };
 
 /// How one kernel starts on one device: through a library's stub, or as a function in a code image.

@@ -47,12 +47,27 @@ class StubLauncher final : public Launcher {
     std::ranges::copy(launch.geometry.grid, description.grid);
     std::ranges::copy(launch.geometry.block, description.block);
     description.shared = launch.geometry.shared;
+    description.name = signature_.name.c_str();
+    description.result = launch.result;
+    if (launch.geometry.cooperative) {
+      require_resident(launch.geometry, launch.stream.device());
+      description.flags = KP_LAUNCH_GRID_SYNC;
+    }
     description.stream = launch.stream.native();
     description.function = kernel_.function;
     launch.stream.device().run(description, Call(*this, launch.frame));
   }
 
  private:
+  void require_resident(const Geometry& geometry, Device& device) const {
+    const uint64_t blocks = uint64_t{geometry.grid[0]} * geometry.grid[1] * geometry.grid[2];
+    const uint32_t threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
+    const uint64_t most = device.max_resident_blocks(kernel_.function, threads, geometry.shared);
+    if (blocks <= most) return;
+    fail(KP_LAUNCH_ERROR, "{}: a cooperative launch of {} blocks is more than {}, the most that run at once on {}.",
+         signature_.name, blocks, most, device.identity().name);
+  }
+
   class Call final : public StubCall {
    public:
     Call(const StubLauncher& launcher, Frame& frame) : launcher_(launcher), frame_(frame) {}
@@ -66,10 +81,6 @@ class StubLauncher final : public Launcher {
       ffi_sarg status = 0;  // libffi widens a small result to a whole register
       ffi_call(&launcher_.interface_, launcher_.stub_, &status, values.data());
       return static_cast<int32_t>(status);
-    }
-
-    [[nodiscard]] const std::string& kernel_name() const override {
-      return launcher_.signature_.name;
     }
 
    private:

@@ -71,7 +71,6 @@ struct ReadyKernel {
 class StubCall {
  public:
   virtual int32_t operator()(const kp_launch& launch) const = 0;
-  [[nodiscard]] virtual const std::string& kernel_name() const = 0;
 
  protected:
   ~StubCall() = default;
@@ -101,6 +100,8 @@ class Device {
 
   /// Loads the kernel's code, and finds its limits.
   virtual ReadyKernel prepare(const kp_module& module, const kp_function& function) = 0;
+  /// How many blocks of a kernel run at once, which bounds a cooperative launch.
+  virtual uint64_t max_resident_blocks(void* function, uint32_t threads, uint32_t shared) = 0;
   /// Fills in `launch.host`, makes the call, and turns its failure into an Error.
   virtual void run(kp_launch& launch, const StubCall& call) = 0;
   virtual void synchronize() = 0;

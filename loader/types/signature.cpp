@@ -40,6 +40,9 @@ Signature::Signature(const kp_function& function) : name(function.name ? functio
                           type, frame_size});
     frame_size += sizeof(uint64_t);
   }
+  host = (function.flags & KP_FUNCTION_HOST) != 0;
+  result.spelling = function.result.spelling ? function.result.spelling : "void";
+  if (function.result.type) result.type = &import_type(*function.result.type);
 }
 
 std::string Signature::text() const { return spell(*this, true); }

@@ -26,6 +26,8 @@ struct Signature {
   std::string name;
   std::vector<Parameter> parameters;
   size_t frame_size = 0;
+  bool host = false;
+  Parameter result;  ///< of a host function; it has no type if there is no value
 };
 
 }  // namespace kp

@@ -51,6 +51,10 @@ const Type& import_type(const kp_type& description, int depth) {
   if (description.kind == KP_TYPE_POINTER && description.element) {
     return pointer_to(import_type(*description.element, depth + 1), description.read_only != 0);
   }
+  if (description.kind == KP_TYPE_STREAM) {
+    static const Type* const stream = new Type{Kind::stream, sizeof(void*), "stream"};
+    return *stream;
+  }
   for (const Type& type : scalars()) {
     if (static_cast<uint32_t>(type.kind) == description.kind && type.size == description.size) {
       return type;

@@ -17,6 +17,7 @@ enum class Kind : uint8_t {
   unsigned_integer = KP_TYPE_UNSIGNED,
   real = KP_TYPE_FLOAT,
   pointer = KP_TYPE_POINTER,
+  stream = KP_TYPE_STREAM,
 };
 
 /// A parameter's or an element's type. There is one object for each distinct type, which outlives
@@ -28,6 +29,9 @@ struct Type {
   const Type* element = nullptr;
   bool read_only = false;
   kp_dtype dtype = KP_BYTES;
+
+  /// Whether it is `const char*`, which a host function takes and gives as text.
+  [[nodiscard]] bool is_text() const { return kind == Kind::pointer && read_only && element->dtype == KP_INT8; }
 };
 
 /// Each fails with an ArgumentError if there is none.

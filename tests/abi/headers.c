@@ -11,4 +11,5 @@ static_assert(offsetof(kp_launch_options, grid) == 40, "grid");
 static_assert(offsetof(kp_launch_options, block) == 72, "block");
 static_assert(offsetof(kp_launch_options, shared) == 104, "shared");
 static_assert(offsetof(kp_launch_options, stream) == 112, "stream");
+static_assert(offsetof(kp_launch_options, flags) == 120, "flags");
 static_assert(offsetof(kp_module, abi_version) == 0, "the version comes first");

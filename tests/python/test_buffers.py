@@ -36,7 +36,7 @@ def test_special_reals_are_kept():
         ([1, 2.5], "int32", "got 2.5"),
         ([1e300], "float32", "got 1e\\+300"),
         ([10**400], "float64", "308 digits"),
-        ([1, "2"], "int32", "the str '2'"),
+        ([1, "2"], "int32", "the text .2."),
         ([1, None], "float32", "got null"),
         ([True], "int32", "got true"),
         (np.array([0.5]), "int32", "got 0.5"),

@@ -24,7 +24,7 @@ class BufferTest < Minitest::Test
     assert_refused(/index 0/) { Kernport.array([(2**64) + 1], :int64) }
     assert_refused(/got 2.5/) { Kernport.array([1, 2.5], :int32) }
     assert_refused(/got 1e\+300/) { Kernport.array([1e300], :float32) }
-    assert_refused(/the String "2"/) { Kernport.array([1, "2"], :int32) }
+    assert_refused(/the text "2"/) { Kernport.array([1, "2"], :int32) }
   end
 
   def test_other_bad_data_is_refused

@@ -2,9 +2,10 @@
 
 import argparse
 
+import cpu
 import launch
 
-SUITES = {"launch": launch.main}
+SUITES = {"launch": launch.main, "cpu": cpu.main}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

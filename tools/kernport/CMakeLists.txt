@@ -6,8 +6,10 @@ add_executable(kernport_command
   build/diagnostics.cpp
   build/include_names.cpp
   build/link.cpp
+  build/missing_symbols.cpp
   build/options.cpp
   build/preprocessed.cpp
+  build/references.cpp
   build/toolchain.cpp
   build/workspace.cpp
   cache/cache.cpp
@@ -20,14 +22,16 @@ add_executable(kernport_command
   cpu/bodies.cpp
   cpu/compile_unit.cpp
   cpu/cpu_target.cpp
-  cpu/references.cpp
+  cpu/dialect_edits.cpp
   cpu/rewriter.cpp
   cpu/tokens.cpp
+  cpu/toolkit_wrappers.cpp
   generate/descriptor.cpp
   generate/stubs.cpp
   generate/unit_text.cpp
   main.cpp
   signature/debug_info.cpp
+  signature/host_probe.cpp
   signature/names.cpp
   signature/probe.cpp
   signature/ptx.cpp)

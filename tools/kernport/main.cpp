@@ -26,6 +26,7 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
   add("--arch", options.architectures, "sm_XY",
       "GPU architectures (default: the local GPUs, or else the common ones)");
   add("--instantiate", options.instantiate, "NAME<ARGS>", "Build an instance of a template kernel");
+  add("--export", options.exports, "NAME", "Make a C++ host function callable");
   add("--target", options.targets, "cuda,cpu", "Devices to build for");
   add("--nvcc-flag", options.nvcc_flags, "FLAG", "A flag for nvcc, like each word after --");
 }

@@ -45,8 +45,8 @@ def __call__(self, {parameters} /, *rest, threads=None, grid=None, block=None, s
 
 
 def generate(
-    handle: int, forms: Sequence[str | None], general: Callable[..., None]
-) -> Callable[..., None]:
+    handle: int, forms: Sequence[str | None], general: Callable[..., object]
+) -> Callable[..., object]:
     """Make the __call__ for a kernel whose parameters have these packed forms."""
     if not all(form in _FORMS for form in forms):
         return general
@@ -73,5 +73,5 @@ def generate(
         "struct_error": struct.error,
     }
     exec(compile(source, "<kernport launch>", "exec"), scope)
-    call: Callable[..., None] = scope.pop("__call__")
+    call: Callable[..., object] = scope.pop("__call__")
     return call

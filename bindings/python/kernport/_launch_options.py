@@ -10,12 +10,12 @@ from ._values import read_sizes
 
 Extent = int | Sequence[int] | None
 
-_OPTIONS = struct.Struct("=Q4q4q4qqQ")
+_OPTIONS = struct.Struct("=Q4q4q4qqQQ")
 SIZE = _OPTIONS.size
 
 # The same struct for the usual launches, with zeros in the fields that they leave out.
-THREADS_FORMAT = "Qqq16x32x32x16x"
-GRID_FORMAT = "Q32xqq16xqq16x16x"
+THREADS_FORMAT = "Qqq16x32x32x24x"
+GRID_FORMAT = "Q32xqq16xqq16x24x"
 
 
 def _extent(extent: Extent, name: str) -> tuple[int, ...]:
@@ -27,8 +27,10 @@ def _extent(extent: Extent, name: str) -> tuple[int, ...]:
     return (len(sizes), *sizes, 0, 0)[:4]
 
 
-def pack(threads: Extent, grid: Extent, block: Extent, shared: int | None) -> bytes:
+def pack(threads: Extent, grid: Extent, block: Extent, shared: int | None, cooperative: bool = False) -> bytes:
     """Pack any options. The loader judges them."""
     (shared_bytes,) = read_sizes([0 if shared is None else shared], "shared")
     extents = (*_extent(threads, "threads"), *_extent(grid, "grid"), *_extent(block, "block"))
-    return _OPTIONS.pack(SIZE, *extents, shared_bytes, 0)
+    if not isinstance(cooperative, bool):
+        raise ArgumentError(f"cooperative needs a bool, got {cooperative!r}")
+    return _OPTIONS.pack(SIZE, *extents, shared_bytes, 0, cooperative)

@@ -112,7 +112,8 @@ def load(path: Path | Iterable[Path], **options: object) -> Library:
     """Load a kernel library, or build .cu files through the cache and load the result.
 
     The build options are `defines` (a dict, or strings such as "N=4"), `include_dirs`,
-    `libraries`, `arch`, `instantiate`, `target` and `flags`. Each takes one value or a list.
+    `libraries`, `arch`, `instantiate`, `export`, `target` and `flags`.
+    Each takes one value or a list.
     """
     paths = [c_text(item) for item in _several(path)]
     pairs = [

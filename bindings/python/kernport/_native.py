@@ -97,6 +97,7 @@ kernel_find = _query("kp_kernel_find", _Handle, _Handle, c_char_p)
 kernel_release = _action("kp_kernel_release", _Handle)
 kernel_describe = _query("kp_kernel_describe", c_char_p, _Handle)
 kernel_launch = _action("kp_kernel_launch", _Handle, c_void_p, c_void_p, c_uint64)
+kernel_call = _action("kp_kernel_call", _Handle, c_void_p, c_void_p, c_uint64, c_void_p)
 
 # Takes bytes and returns the status. With no argtypes, ctypes does the least work.
 launch_packed: Callable[[bytes], int] = _loader.kp_kernel_launch_packed

@@ -6,13 +6,13 @@ import ctypes
 import math
 import numbers
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ._errors import ArgumentError
 from ._native import c_text
 from ._owner import Owner
 
-_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER = range(9)
+_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER, _TEXT = range(10)
 
 
 class Pointer:
@@ -32,6 +32,9 @@ class Pointer:
 
     def __repr__(self) -> str:
         return f"kernport.Pointer({self._address:#x})"
+
+
+Result = bool | int | float | str | Pointer | None
 
 
 class BufferOwner(Owner):
@@ -94,9 +97,25 @@ def _fill(out: Value, value: object) -> None:
         out.tag, out.bits = _BUFFER, value._handle
     elif isinstance(value, Pointer):
         out.tag, out.bits = _ADDRESS, value.address
+    elif isinstance(value, str):
+        out.tag, out.text = _TEXT, c_text(value)
     else:
         text = f"the {type(value).__name__} {reprlib.repr(value)}"
         out.tag, out.text = _OTHER, text.encode(errors="replace")
+
+
+def untagged(value: Value) -> Result:
+    """Read what a host function returned."""
+    readers: dict[int, Callable[[], Result]] = {
+        _NULL: lambda: None,
+        _BOOL: lambda: bool(value.bits),
+        _INTEGER: lambda: ctypes.c_int64(value.bits).value,
+        _UNSIGNED: lambda: value.bits,
+        _REAL: lambda: value.real,
+        _TEXT: lambda: value.text.decode(errors="surrogateescape"),
+        _ADDRESS: lambda: Pointer(value.bits),
+    }
+    return readers[value.tag]()
 
 
 def tagged(values: Sequence[object], named: dict[str, object] | None = None) -> ctypes.Array[Value]:

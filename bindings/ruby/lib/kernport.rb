@@ -35,7 +35,8 @@ module Kernport
     #
     # @param path [String, Pathname, Array] one file, or several sources
     # @param options [Hash] +defines+ (a Hash, or Strings such as "N=4"), +include_dirs+,
-    #   +libraries+, +arch+, +instantiate+, +target+ and +flags+; each one value or an Array
+    #   +libraries+, +arch+, +instantiate+, +export+, +target+ and +flags+; each one value or
+    #   an Array
     # @return [Library]
     def load(path, **options, &) = scoped(Library.new(path, options), :close, &)
 

@@ -2,29 +2,66 @@
 
 #include <algorithm>
 
+#include "device/cpu/block_runner.hpp"
+
 namespace kp {
 
-Grid::Grid(const kp_launch& launch, kp_cpu_threads threads, const void* arguments)
-    : launch_(launch),
-      threads_(threads),
-      arguments_(arguments),
-      blocks_(uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]),
-      batch_(std::max<uint64_t>(1, blocks_ / (64 * WorkerPool::cores()))) {}
+Grid::Grid(const kp_launch& sizes, kp_cpu_threads entry, const void* data, WorkerPool& pool)
+    : launch_(sizes),
+      threads_(entry),
+      arguments_(data),
+      pool_(pool),
+      blocks_(uint64_t{sizes.grid[0]} * sizes.grid[1] * sizes.grid[2]),
+      // Blocks that could all be resident go one by one, so that none is stuck behind another.
+      batch_(blocks_ <= max_resident ? 1 : std::max<uint64_t>(1, blocks_ / (64 * WorkerPool::cores()))) {}
 
-void Grid::run(WorkerPool& pool) {
-  pool.run(*this, std::min<uint64_t>(blocks_, WorkerPool::cores()) - 1);
+std::optional<std::string> Grid::run() {
+  const bool cooperative = (launch_.flags & KP_LAUNCH_GRID_SYNC) != 0;
+  const uint64_t helpers = (cooperative ? blocks_ : std::min<uint64_t>(blocks_, WorkerPool::cores())) - 1;
+  if (!pool_.run(*this, helpers, cooperative)) fault("the system refused a thread for each block");
+  return fault_;
 }
 
 void Grid::work() noexcept {
-  kp_cpu_block block{&launch_, arguments_, {}};
-  for (uint64_t first = 0; (first = next_block_.fetch_add(batch_)) < blocks_;) {
-    for (uint64_t index = first; index < std::min(blocks_, first + batch_); ++index) {
-      block.index[0] = static_cast<uint32_t>(index % launch_.grid[0]);
-      block.index[1] = static_cast<uint32_t>(index / launch_.grid[0] % launch_.grid[1]);
-      block.index[2] = static_cast<uint32_t>(index / launch_.grid[0] / launch_.grid[1]);
-      threads_(&block);
-    }
+  try {
+    BlockRunner::of_this_thread().run(*this);
+  } catch (const std::bad_alloc&) {
+    fault("out of memory");
   }
+}
+
+Grid::Range Grid::claim() {
+  const uint64_t first = std::min(blocks_, next_block_.fetch_add(batch_));
+  return {first, std::min(blocks_, first + batch_)};
+}
+
+void Grid::start_another_block() {
+  if (blocks_ <= max_resident && next_block_ < blocks_) pool_.add_helper(blocks_ - 1);
+}
+
+bool Grid::sync() {
+  std::unique_lock lock(mutex_);
+  const uint64_t generation = generation_;
+  if (++arrived_ == blocks_) {
+    arrived_ = 0;
+    ++generation_;
+    changed_.notify_all();
+  }
+  changed_.wait(lock, [&] { return generation_ != generation || any_left_ || faulted(); });
+  return generation_ != generation;
+}
+
+void Grid::leave() {
+  const std::scoped_lock guard(mutex_);
+  any_left_ = true;
+  changed_.notify_all();
+}
+
+void Grid::fault(std::string message) {
+  const std::scoped_lock guard(mutex_);
+  if (!fault_) fault_ = std::move(message);
+  faulted_ = true;
+  changed_.notify_all();
 }
 
 }  // namespace kp

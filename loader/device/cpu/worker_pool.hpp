@@ -22,7 +22,11 @@ class WorkerPool {
   static size_t cores();
 
   /// Runs `job` on this thread and on up to `helpers` more, and returns when all have finished.
-  void run(Job& job, size_t helpers);
+  /// With `all_or_none`, returns false without running it if the system has too few threads.
+  bool run(Job& job, size_t helpers, bool all_or_none);
+
+  /// From inside the job: brings in one more helper, unless there are `most` already.
+  void add_helper(size_t most);
 
  private:
   bool start_thread();

@@ -16,6 +16,8 @@ struct Driver {
   decltype(&cuFuncGetAttribute) function_get_attribute;
   decltype(&cuFuncSetAttribute) function_set_attribute;
   decltype(&cuLaunchKernel) launch;
+  decltype(&cuLaunchCooperativeKernel) launch_cooperative;
+  decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy;
 };
 
 /// A GPU's primary context, which every copy of the CUDA runtime in the process shares.

@@ -5,24 +5,21 @@
 #include "device/cuda/context.hpp"
 #include "device/cuda/cuda_stream.hpp"
 #include "device/cuda/errors.hpp"
+#include "device/stub_failure.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
 
 int32_t launch_cuda(const kp_launch* launch, void** arguments) {
-  return static_cast<int32_t>(Driver::get().launch(
-      static_cast<CUfunction>(launch->function), launch->grid[0], launch->grid[1], launch->grid[2],
-      launch->block[0], launch->block[1], launch->block[2], launch->shared,
-      static_cast<CUstream>(launch->stream), arguments, nullptr));
+  const auto queue = [launch](auto function, auto... rest) {
+    return static_cast<int32_t>(function(static_cast<CUfunction>(launch->function), launch->grid[0], launch->grid[1],
+                                         launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
+                                         launch->shared, static_cast<CUstream>(launch->stream), rest...));
+  };
+  if ((launch->flags & KP_LAUNCH_GRID_SYNC) != 0) return queue(Driver::get().launch_cooperative, arguments);
+  return queue(Driver::get().launch, arguments, nullptr);
 }
-
-constexpr kp_host host = [] {
-  kp_host table{};
-  table.struct_size = sizeof table;
-  table.launch_cuda = launch_cuda;
-  return table;
-}();
 
 uint32_t attribute(void* function, CUfunction_attribute which) {
   int value = 0;
@@ -37,7 +34,9 @@ class CudaDevice final : public Device {
       : Device({DeviceKind::cuda, gpu.index, gpu.name, gpu.architecture},
                std::make_shared<CudaStream>(*this, context, nullptr)),
         context_(context),
-        max_shared_(max_shared) {}
+        max_shared_(max_shared) {
+    host_.launch_cuda = launch_cuda;
+  }
 
   ReadyKernel prepare(const kp_module& module, const kp_function& function) override {
     ReadyKernel kernel{nullptr, declared_limits(function)};
@@ -61,11 +60,20 @@ class CudaDevice final : public Device {
 
   void run(kp_launch& launch, const StubCall& call) override {
     const ContextScope scope(context_);
-    launch.host = &host;
-    if (const int32_t status = call(launch); status != 0) {
-      fail_cuda(static_cast<cudaError_t>(status), "launching " + call.kernel_name(),
-                KP_LAUNCH_ERROR);
-    }
+    launch.host = &host_;
+    check_stub(launch, call(launch));
+  }
+
+  uint64_t max_resident_blocks(void* function, uint32_t threads, uint32_t shared) override {
+    if (!function) return UINT64_MAX;  // a hand-written stub's own launch will tell
+    const ContextScope scope(context_);
+    int each = 0;
+    int processors = 0;
+    check_cuda(Driver::get().occupancy(&each, static_cast<CUfunction>(function), static_cast<int>(threads), shared),
+               "working out a kernel's occupancy");
+    check_cuda(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, identity().index),
+               "reading the GPU's limits");
+    return static_cast<uint64_t>(each) * static_cast<uint64_t>(processors);
   }
 
   void synchronize() override {
@@ -89,6 +97,7 @@ class CudaDevice final : public Device {
 
   CUcontext context_;
   uint32_t max_shared_;
+  kp_host host_ = common_host();
 };
 
 }  // namespace

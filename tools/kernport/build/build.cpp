@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "build/link.hpp"
+#include "build/missing_symbols.hpp"
 #include "build/parallel.hpp"
 #include "cpu/cpu_target.hpp"
 #include "signature/probe.hpp"
@@ -31,6 +34,14 @@ void settle_kernels(std::vector<Unit>& units, const Recipe& recipe) {
   }
 }
 
+void require_exports(const std::vector<Unit>& units, const Recipe& recipe) {
+  for (const std::string& name : recipe.exports) {
+    const auto has_it = [&](const Unit& unit) { return std::ranges::count(unit.kernels, name, &KernelInfo::name) > 0; };
+    if (std::ranges::any_of(units, has_it)) continue;
+    fail(KP_NOT_FOUND_ERROR, "cannot export {}: the sources define no such function, or only an inline one that nothing uses", name);
+  }
+}
+
 Strings obstacle_notes(const std::vector<Unit>& units) {
   Strings notes;
   for (const Unit& unit : units) {
@@ -53,6 +64,7 @@ Strings obstacle_notes(const std::vector<Unit>& units) {
 BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   Workspace workspace(recipe, toolchain);
   auto units = in_parallel(recipe.sources.size(), [&](size_t i) { return probe(workspace, i); });
+  require_exports(units, recipe);
   settle_kernels(units, recipe);
 
   // Each target writes only its own obstacle of each kernel.
@@ -64,10 +76,19 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   const CudaBuild cuda = pending.get();
 
   const fs::path library = workspace.root() / "library.so";
+  const auto block_missing_on_gpu = [&](const std::string& errors) {
+    const fs::path merged = workspace.root() / "cuda.o";
+    return !cuda.objects.empty() && merge_objects(workspace, cuda.objects, merged).status == 0 &&
+           block_by_symbols(units, DeviceKind::cuda, merged, missed_by_linker(errors));
+  };
+  const auto retreat = [&](const std::string& errors) {
+    const bool on_cpu = cpu && cpu->block_missing(errors);
+    return block_missing_on_gpu(errors) || on_cpu || (cpu && cpu->give_up(errors));
+  };
   ProcessResult linked;
   do {
     linked = link_library(workspace, units, cuda, cpu ? cpu->objects() : Strings(), library);
-  } while (linked.status != 0 && cpu && cpu->retreat(linked.errors));
+  } while (linked.status != 0 && retreat(linked.errors));
   if (linked.status != 0) {
     fail(KP_COMPILE_ERROR, "cannot link {}:\n{}", join(recipe.sources, ", "), trim(linked.errors));
   }

@@ -24,7 +24,7 @@ ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
              fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));
   // Unreachable code is dropped, and with it what a file's main() needs from other files.
   Strings host_flags{"-Wl,--version-script=" + (folder / "exports").string(),
-                     "-Wl,--gc-sections,--as-needed,-z,defs,-Bsymbolic"};
+                     "-Wl,--gc-sections,--as-needed,-z,defs,-Bsymbolic,--wrap=exit,--no-demangle"};
   Strings library_dirs = recipe.library_dirs;
   if (!recipe.libraries.empty()) library_dirs.push_back(units[0].files.toolkit_include + "/../lib");
   for (const std::string& path : library_dirs) {

@@ -71,7 +71,7 @@ bool is_shell_plain(std::string_view text) {
   return text.find_first_of(" \t\r\n\"'`$\\;&|<>(){}[]*?!#~") == std::string_view::npos;
 }
 
-Recipe::Recipe(const BuildOptions& options) : host_compiler(take_environment("NVCC_CCBIN")) {
+Recipe::Recipe(const BuildOptions& options) : exports(options.exports), host_compiler(take_environment("NVCC_CCBIN")) {
   for (const std::string& source : options.sources) sources.push_back(checked_source(source));
   for (const std::string& folder : options.include_dirs)
     include_dirs.push_back(fs::absolute(folder));
@@ -172,7 +172,7 @@ Strings Recipe::words() const {
   Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : ""};
   for (const Strings* list :
        {&sources, &include_dirs, &system_include_dirs, &pre_includes, &macros, &library_dirs,
-        &libraries, &architectures, &instantiate, &nvcc_flags, &host_flags}) {
+        &libraries, &architectures, &instantiate, &exports, &nvcc_flags, &host_flags}) {
     all.push_back(std::to_string(list->size()));
     all.insert(all.end(), list->begin(), list->end());
   }

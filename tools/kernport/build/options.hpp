@@ -13,6 +13,7 @@ struct BuildOptions {
   Strings libraries;
   Strings architectures;
   Strings instantiate;
+  Strings exports;
   Strings targets;
   Strings nvcc_flags;
 };
@@ -35,6 +36,7 @@ struct Recipe {
   Strings libraries;
   Strings architectures;  ///< such as "90" or "90a", lowest first; empty for the common ones
   Strings instantiate;
+  Strings exports;
   Strings nvcc_flags;
   Strings host_flags;  ///< from -Xcompiler
   std::string standard = "c++17";

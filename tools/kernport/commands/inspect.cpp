@@ -28,7 +28,8 @@ void inspect(const fs::path& library, bool as_json) {
         devices.emplace_back(name_of(kind));
       }
     }
-    fmt::print("__global__ void {};  // {}\n{}", kernel.signature().text(),
+    const Signature& signature = kernel.signature();
+    fmt::print("{} {};  // {}\n{}", signature.host ? signature.result.spelling : "__global__ void", signature.text(),
                devices.empty() ? "cannot be called" : join(devices, ", "), reasons);
   }
 }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "build/include_names.hpp"
+#include "cpu/dialect_edits.hpp"
+#include "cpu/toolkit_wrappers.hpp"
 #include "generate/stubs.hpp"
 #include "generate/unit_text.hpp"
 #include "support/error.hpp"
@@ -24,6 +27,7 @@ Strings code_flags(const Recipe& recipe) {
                       "-fwrapv",
                       "-fno-strict-aliasing",
                       "-fno-math-errno",
+"-ffp-contract=off",
                       "-fno-gnu-unique",
                       "-fno-diagnostics-show-caret"};
   return flags + (recipe.debug ? Strings{"-O0", "-g"} : Strings{"-O3", "-g1"}) + recipe.host_flags;
@@ -39,15 +43,24 @@ class Compilation {
       : workspace_(workspace),
         unit_(unit),
         folder_(workspace.folder(fmt::format("cpu-{}", unit.index))),
-        flags_(code_flags(workspace.recipe())) {}
+        flags_(code_flags(workspace.recipe())) {
+    const auto names = include_names(unit.files.user);
+    write_toolkit_wrappers(folder_ / "wrappers", names, unit.files.toolkit_include);
+    // libcu++ waits with the compiler's own atomics, which only the same hooks can see.
+    for (const char* name : {"cuda/atomic", "cuda/std/atomic", "cuda/barrier", "cuda/latch", "cuda/semaphore"}) {
+      lockstep_ = lockstep_ || names.contains(name);
+    }
+  }
 
   CpuUnit run() {
+    if (preprocess() && uses_volatile(tokenize())) lockstep_ = true;
+    const Strings hooks = lockstep_ ? Strings{"-fsanitize=thread", "--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"} : Strings();
     for (int attempt = 1; preprocess(); ++attempt) {
       Rewriter rewriter(source_, tokenize(), unit_.index);
       for (const auto& [place, reason] : exclusions_) rewriter.exclude_at(place, reason);
       write_file(folder_ / "rewritten.ii", rewriter.text());
       last_ = workspace_.host_compiler(
-          flags_ + Strings{"-c", folder_ / "rewritten.ii", "-o", folder_ / "unit.o"});
+          flags_ + hooks + Strings{"-c", folder_ / "rewritten.ii", "-o", folder_ / "unit.o"});
       if (last_.status == 0) {
         result_.object = folder_ / "unit.o";
         result_.obstacles = rewriter.obstacles();
@@ -61,14 +74,15 @@ class Compilation {
 
  private:
   bool preprocess() {
-    const std::string text = cpu_text(workspace_, unit_);
-    if (text == text_) return true;
+    const std::string text = cpu_text(workspace_, unit_, lockstep_);
+    if (text == text_) return !source_.empty();
+    source_.clear();
     text_ = text;
     write_file(folder_ / "unit.cpp", text);
     const std::string& toolkit = unit_.files.toolkit_include;
     last_ =
         workspace_.host_compiler(flags_ + workspace_.preprocessor_flags(unit_.source) +
-                                 Strings{"-isystem", toolkit, "-isystem", toolkit + "/cccl", "-E",
+                                 Strings{"-isystem", folder_ / "wrappers", "-isystem", own_prefix() / "include/kernport/cpu/replacements", "-isystem", toolkit, "-isystem", toolkit + "/cccl", "-E",
                                          folder_ / "unit.cpp", "-o", folder_ / "unit.ii"});
     if (last_.status != 0) return false;
     source_ = read_file(folder_ / "unit.ii");
@@ -106,7 +120,7 @@ class Compilation {
       };
       if (std::ranges::none_of(error.places, block)) break;
     }
-    return rewriter.obstacles().size() > before || cpu_text(workspace_, unit_) != text_;
+    return rewriter.obstacles().size() > before || cpu_text(workspace_, unit_, lockstep_) != text_;
   }
 
   void give_up() {
@@ -123,6 +137,7 @@ class Compilation {
   Unit& unit_;
   fs::path folder_;
   Strings flags_;
+  bool lockstep_ = false;  ///< see kernport/cpu/lockstep.hpp
   std::string text_;    ///< the generated file
   std::string source_;  ///< and what the preprocessor made of it
   std::vector<std::pair<Place, std::string>> exclusions_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cpu/compile_unit.hpp"
-#include "cpu/references.hpp"
 
 namespace kp {
 
@@ -15,23 +14,21 @@ class CpuBuild {
   /// same functions. None if no kernel runs on the CPU.
   Strings objects();
 
-  /// After a failed link: blocks the kernels that need a symbol which the linker misses, or else
-  /// all of them. False if none was left to block.
-  bool retreat(const std::string& linker_output);
+  /// After a failed link: these block the kernels that need a symbol which the linker missed, and
+  /// all of them. False if there was none to block.
+  bool block_missing(const std::string& linker_output);
+  bool give_up(const std::string& linker_output);
 
   [[nodiscard]] const FilesRead& files() const { return files_; }
   [[nodiscard]] bool repeatable() const { return repeatable_; }
 
  private:
-  void block_unreachable();
   void block_all(const std::string& reason);
-  bool run(const Strings& command);
+  bool succeeded(const ProcessResult& result);
 
   Workspace& workspace_;
   std::vector<Unit>& units_;
   fs::path merged_;
-  std::optional<References> references_;
-  Obstacles obstacles_;
   FilesRead files_;
   bool repeatable_ = true;
 };

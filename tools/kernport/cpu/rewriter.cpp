@@ -3,32 +3,42 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
+
+#include "cpu/dialect_edits.hpp"
 
 namespace kp {
 namespace {
 
-/// Whether the token starts an asm statement that has an instruction in it.
-bool is_inline_ptx(const Tokens& tokens, size_t at) {
-  if (tokens[at] != "asm" && tokens[at] != "__asm__" && tokens[at] != "__asm") return false;
+/// The GPU-only construct that starts at a token, or null.
+const char* gpu_only_at(const Tokens& tokens, size_t at, bool has_complex) {
+  if (tokens.match(at, {"cub", ":", ":"})) return "CUB";
+  if (tokens.match(at, {"wmma", ":", ":"})) return "wmma";
+  if (tokens.match(at, {"thrust", ":", ":"}) && !has_complex) return "Thrust";
+  if (!is_asm(tokens[at])) return nullptr;
+  // The compiler passes it on unread, and the assembler might even accept it.
   while (at < tokens.size() && tokens[at] != "(") ++at;
-  return tokens[at + 1] != "\"\"" || tokens[at + 2].starts_with('"');
+  return tokens[at + 1] != "\"\"" || tokens[at + 2].starts_with('"') ? "inline PTX" : nullptr;
+}
+
+std::string uses(std::string_view what, const Token& token) {
+  return fmt::format("it uses {}, at {}:{}", what, *token.file, token.line);
 }
 
 }  // namespace
 
-Rewriter::Rewriter(std::string_view source, Tokens tokens, size_t unit)
-    : source_(source), tokens_(std::move(tokens)), unit_(unit), bodies_(find_bodies(tokens_)) {
-  exclude_inline_ptx();
+bool is_gpu_api(std::string_view name) {
+  static const std::regex api("(__cuda|cu[A-Z]|cuda[A-Z]|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|npp[ics]).*");
+  return name.find_first_of("_cn") == 0 && std::regex_match(name.begin(), name.end(), api);
 }
 
-// The compiler passes it on unread, and the assembler might even accept it.
-void Rewriter::exclude_inline_ptx() {
+Rewriter::Rewriter(std::string_view source, Tokens tokens, size_t unit)
+    : source_(source), tokens_(std::move(tokens)), unit_(unit), bodies_(find_bodies(tokens_)) {
+  // thrust::complex and its functions run here. Beside them, the compiler finds the rest of Thrust.
+  const bool has_complex = source.find("/thrust/complex.h\"") != std::string_view::npos;
   for (size_t body = 0; body < bodies_.size(); ++body) {
     for (size_t at = bodies_[body].open; at < bodies_[body].close; ++at) {
-      if (!is_inline_ptx(tokens_, at)) continue;
-      const Token& token = tokens_.at(at);
-      excluded_.try_emplace(body,
-                            fmt::format("it uses inline PTX, at {}:{}", *token.file, token.line));
+      if (const char* what = gpu_only_at(tokens_, at, has_complex)) excluded_.try_emplace(body, uses(what, tokens_.at(at)));
     }
   }
 }
@@ -52,7 +62,7 @@ std::string Rewriter::symbol(size_t body) const {
 }
 
 std::string Rewriter::text() const {
-  std::map<size_t, std::string> edits;  // by token
+  Edits edits = dialect_edits(tokens_);
   std::string text;
   for (const auto& [body, reason] : excluded_) {
     for (size_t at = bodies_[body].open + 1; at < bodies_[body].close; ++at) edits[at] = "";
@@ -71,6 +81,12 @@ std::string Rewriter::text() const {
 Obstacles Rewriter::obstacles() const {
   Obstacles obstacles;
   for (const auto& [body, reason] : excluded_) obstacles[symbol(body)] = reason;
+  for (const Body& body : bodies_) {
+    for (size_t at = body.open; at < body.close; ++at) {
+      if (tokens_[at + 1] != "(" || !is_gpu_api(tokens_[at])) continue;
+      obstacles.try_emplace(std::string(tokens_[at]), uses(tokens_[at], tokens_.at(at)));
+    }
+  }
   return obstacles;
 }
 

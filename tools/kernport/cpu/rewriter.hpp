@@ -10,6 +10,9 @@ namespace kp {
 /// Symbols that the CPU build must not reach, each with the reason to give.
 using Obstacles = std::map<std::string, std::string>;
 
+/// Whether a function belongs to the CUDA runtime, the driver or one of NVIDIA's libraries.
+bool is_gpu_api(std::string_view name);
+
 /// Makes preprocessed CUDA into C++ for the host compiler, keeping every line in its place.
 ///
 /// A function that the CPU cannot run has its body replaced by a call of an undefined symbol. The
@@ -26,7 +29,6 @@ class Rewriter {
   [[nodiscard]] Obstacles obstacles() const;
 
  private:
-  void exclude_inline_ptx();
   [[nodiscard]] std::string symbol(size_t body) const;
 
   std::string_view source_;

@@ -65,12 +65,8 @@ Tokens::Tokens(std::string_view source,
   }
 }
 
-bool Tokens::spell(size_t index, std::string_view text) const {
-  for (size_t i = 0; i < text.size(); ++i) {
-    if ((*this)[index + i] != text.substr(i, 1)) return false;
-    if ((*this)[index + i].data() != (*this)[index].data() + i) return false;
-  }
-  return true;
+bool Tokens::match(size_t index, std::initializer_list<std::string_view> texts) const {
+  return std::ranges::all_of(texts, [&](std::string_view text) { return (*this)[index++] == text; });
 }
 
 size_t Tokens::closer(size_t index) const {

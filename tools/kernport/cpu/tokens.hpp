@@ -28,8 +28,8 @@ class Tokens {
     return index < size() ? tokens_[index].text : "";
   }
 
-  /// Whether the tokens from `index` on spell `text`, with nothing between them.
-  [[nodiscard]] bool spell(size_t index, std::string_view text) const;
+  /// Whether the tokens from `index` on are these.
+  [[nodiscard]] bool match(size_t index, std::initializer_list<std::string_view> texts) const;
   /// The bracket that closes the (, [ or { at `index`; size() if there is none.
   [[nodiscard]] size_t closer(size_t index) const;
 

@@ -23,20 +23,19 @@ class Writer {
  public:
   void add(const KernelInfo& kernel) {
     std::string parameters;
-    for (const ParameterInfo& parameter : kernel.parameters) {
-      parameters += fmt::format("{{{}, {}, {}}},", literal(parameter.name),
-                                literal(parameter.spelling), type(parameter.type.get()));
-    }
-    functions_ += fmt::format("{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}}},\n",
-                              literal(kernel.name), parameters, kernel.parameters.size(),
-                              kernel.max_threads, kernel.static_shared,
-                              entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu));
+    for (const ParameterInfo& each : kernel.parameters) parameters += parameter(each) + ",";
+    ParameterInfo result = kernel.result;
+    if (result.type && result.type->kind == KP_TYPE_VOID) result.type = nullptr;
+    functions_ += fmt::format("{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}, {}}},\n",
+                              literal(kernel.name), parameters, kernel.parameters.size(), kernel.max_threads,
+                              kernel.static_shared, entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu),
+                              kernel.host ? "KP_FUNCTION_HOST" : "0", kernel.host ? parameter(result) : "{0}");
     ++count_;
   }
 
   [[nodiscard]] std::string finish(const Strings& architectures, const std::string& toolkit) const {
     return fmt::format(
-        "#include <kernport/kernport_module.h>\n{}"
+        "#include <kernport/kernport_module.h>\n#include <kernport/stub/exit_guard.h>\n{}"
         "static const kp_function functions[] = {{\n{}{{0}}}};\n"
         "static const kp_module module = {{KP_MODULE_ABI_VERSION, {}, functions, {}, {}}};\n"
         "const kp_module* kernport_module(void) {{ return &module; }}\n",
@@ -45,6 +44,10 @@ class Writer {
   }
 
  private:
+  std::string parameter(const ParameterInfo& info) {
+    return fmt::format("{{{}, {}, {}}}", literal(info.name), literal(info.spelling), type(info.type.get()));
+  }
+
   /// The address of the type's definition, which is written once.
   std::string type(const TypeInfo* info) {
     if (!info) return "0";
@@ -63,7 +66,7 @@ class Writer {
     }
     const std::string stub = stub_symbol(kernel, device);
     declarations_ += fmt::format("void {}(void);\n", stub);
-    if (device == DeviceKind::cpu) return fmt::format("{{{}}}", stub);
+    if (device == DeviceKind::cpu || kernel.host) return fmt::format("{{{}}}", stub);
     declarations_ += fmt::format("int32_t {}(void**);\n", resolver_symbol(kernel));
     return fmt::format("{{{}, 0, {}}}", stub, resolver_symbol(kernel));
   }

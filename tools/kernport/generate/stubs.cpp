@@ -19,6 +19,7 @@ std::string wire_type(const TypeInfo& type) {
     case KP_TYPE_UNSIGNED: return fmt::format("uint{}_t", 8 * type.size);
     case KP_TYPE_FLOAT: return type.size == sizeof(float) ? "kernport_float32" : "kernport_float64";
     case KP_TYPE_POINTER: return wire_type(*type.element) + (type.read_only ? " const*" : "*");
+    case KP_TYPE_STREAM: return "cudaStream_t";
     default: return "void";
   }
 }
@@ -38,15 +39,18 @@ std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
     arguments += fmt::format(", kernport_{}", i);
   const std::string type = fmt::format("kernport_type_{}", kernel.id);
   const std::string address = "&::" + kernel.name;
-  const std::string call = device == DeviceKind::cuda
-                               ? fmt::format("kernport_launch_cuda<{}>", type)
-                               : fmt::format("kernport_launch_cpu<{}, {} >", type, address);
+  std::string call = device == DeviceKind::cuda ? fmt::format("kernport_launch_cuda<{}>", type)
+                                                : fmt::format("kernport_launch_cpu<{}, {} >", type, address);
+  if (kernel.host) {
+    call = fmt::format("kernport_call_host<{}, {}>", kernel.result.type ? wire_type(*kernel.result.type) : "void", type);
+    arguments = address + ", " + arguments;
+  }
   std::string text = fmt::format(
       "#line 1 \"{}\"\nusing {} = {};\n"
       "extern \"C\" __attribute__((visibility(\"default\"))) {} {{ return {}({}); }}\n",
       stub_file(kernel), type, kernel.function_type, stub_declaration(kernel, device), call,
       arguments);
-  if (device == DeviceKind::cuda) {
+  if (device == DeviceKind::cuda && !kernel.host) {
     text += fmt::format(
         "extern \"C\" int32_t {}(void** kernport_0) {{ return kernport_resolve<{}>(kernport_0, "
         "{}); }}\n",

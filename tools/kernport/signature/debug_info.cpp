@@ -95,44 +95,64 @@ std::shared_ptr<const TypeInfo> read_type(Die die, bool& is_const) {
   if (!die || tag_of(die) == DW_TAG_unspecified_type) return std::make_shared<TypeInfo>();
   if (tag_of(die) == DW_TAG_base_type) return read_number(*die);
   if (tag_of(die) != DW_TAG_pointer_type) return nullptr;
+  if (const Die target = type_of(*die); target && text_of(*target, DW_AT_name) == "CUstream_st") {
+    return std::make_shared<TypeInfo>(TypeInfo{KP_TYPE_STREAM, sizeof(void*)});
+  }
   TypeInfo pointer{KP_TYPE_POINTER, sizeof(void*)};
   pointer.element = read_type(type_of(*die), pointer.read_only);
   return pointer.element ? std::make_shared<TypeInfo>(pointer) : nullptr;
 }
 
-DebugFunction read_function(Dwarf_Die die) {
-  DebugFunction function;
-  if (const char* file = dwarf_decl_file(&die)) function.file = file;
-  dwarf_decl_line(&die, &function.line);
-  for (const Dwarf_Die& child : children(die)) {
-    if (tag_of(child) != DW_TAG_formal_parameter) continue;
-    bool is_const = false;
-    const Die type = type_of(child);
-    function.parameters.push_back(
-        {text_of(child, DW_AT_name), spell(type), read_type(type, is_const)});
-  }
-  return function;
+ParameterInfo read_typed(Dwarf_Die die) {
+  bool is_const = false;
+  const Die type = type_of(die);
+  return {text_of(die, DW_AT_name), spell(type), read_type(type, is_const)};
 }
+
+bool has(Dwarf_Die die, unsigned name) { return dwarf_hasattr_integrate(&die, name) != 0; }
+
+class FunctionReader {
+ public:
+  void read_scope(Dwarf_Die scope, const std::string& prefix) {
+    for (Dwarf_Die die : children(scope)) {
+      const std::string name = text_of(die, DW_AT_name);
+      if (tag_of(die) == DW_TAG_namespace) read_scope(die, name.empty() ? prefix : prefix + name + "::");
+      if (tag_of(die) != DW_TAG_subprogram) continue;
+      std::string symbol = text_of(die, DW_AT_linkage_name) + text_of(die, DW_AT_MIPS_linkage_name);
+      if (symbol.empty()) symbol = name;
+      // A function in a namespace is declared there, and defined at the top level.
+      const std::string& qualified = names_.try_emplace(symbol, prefix + name).first->second;
+      if (has(die, DW_AT_low_pc) || has(die, DW_AT_ranges)) functions.emplace(symbol, read_function(die, qualified));
+    }
+  }
+
+  std::map<std::string, DebugFunction> functions;
+
+ private:
+  static DebugFunction read_function(Dwarf_Die die, const std::string& name) {
+    DebugFunction function{name, has(die, DW_AT_external)};
+    if (const char* file = dwarf_decl_file(&die)) function.file = file;
+    dwarf_decl_line(&die, &function.line);
+    for (const Dwarf_Die& child : children(die)) {
+      if (tag_of(child) == DW_TAG_formal_parameter) function.parameters.push_back(read_typed(child));
+    }
+    function.result = read_typed(die);
+    return function;
+  }
+
+  std::map<std::string, std::string> names_;
+};
 
 }  // namespace
 
-std::map<std::string, DebugFunction> read_debug_functions(const ElfFile& file,
-                                                          const std::set<std::string>& symbols) {
-  std::map<std::string, DebugFunction> functions;
-  if (symbols.empty()) return functions;
-  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
-      dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
+std::map<std::string, DebugFunction> read_debug_functions(const ElfFile& file) {
+  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
   if (!dwarf) fail(KP_COMPILE_ERROR, "cannot read nvcc's debug information: {}", dwarf_errmsg(-1));
+  FunctionReader reader;
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
-  while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) {
-    for (const Dwarf_Die& die : children(root)) {
-      if (tag_of(die) != DW_TAG_subprogram) continue;
-      const std::string symbol = text_of(die, DW_AT_MIPS_linkage_name);
-      if (symbols.contains(symbol)) functions.emplace(symbol, read_function(die));
-    }
-  }
-  return functions;
+  while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) reader.read_scope(root, "");
+  return std::move(reader.functions);
 }
 
 }  // namespace kp

@@ -25,6 +25,7 @@ struct ParameterInfo {
   std::shared_ptr<const TypeInfo> type;  ///< null if Kernport cannot pass it
 };
 
+/// A kernel, or a host function.
 struct KernelInfo {
   /// Why it has no stub for a device; none while it has one.
   std::optional<std::string>& obstacle(DeviceKind kind) {
@@ -49,6 +50,8 @@ struct KernelInfo {
   std::string file;
   int line = 0;
   std::vector<ParameterInfo> parameters;
+  bool host = false;
+  ParameterInfo result;  ///< of a host function
   uint32_t max_threads = 0;
   uint32_t static_shared = 0;
   std::array<std::optional<std::string>, 2> obstacles;

@@ -5,6 +5,7 @@
 #include "build/diagnostics.hpp"
 #include "generate/unit_text.hpp"
 #include "signature/debug_info.hpp"
+#include "signature/host_probe.hpp"
 #include "signature/names.hpp"
 #include "signature/ptx.hpp"
 #include "support/error.hpp"
@@ -34,28 +35,27 @@ std::map<std::string, uint32_t> static_shared_sizes(const ElfFile& cubin, int ar
   return sizes;
 }
 
-void check_parameters(KernelInfo& kernel, size_t true_count) {
-  if (kernel.parameters.size() != true_count) {
-    // DWARF leaves out large and __grid_constant__ structs, which would shift the rest.
-    kernel.parameters.assign(true_count, {"", "?", nullptr});
-    kernel.block("it takes a struct, which Kernport cannot pass");
+void check_types(KernelInfo& kernel) {
+  if (kernel.name.find('{') != std::string::npos || kernel.name.find(")::") != std::string::npos) {
+    kernel.block("its name has a lambda or a local type in it, which no other code can name");
   }
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
     if (kernel.parameters[i].type) continue;
-    kernel.block(fmt::format("parameter {} has the type {}, which Kernport cannot pass", i + 1,
-                             kernel.parameters[i].spelling));
+    kernel.block(fmt::format("parameter {} has the type {}, which Kernport cannot pass", i + 1, kernel.parameters[i].spelling));
+  }
+  if (kernel.host && !kernel.result.type && !kernel.result.spelling.starts_with("cudaError")) {
+    kernel.block(fmt::format("it returns {}, which Kernport cannot pass", kernel.result.spelling));
   }
 }
 
-void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder,
+/// Returns the symbols of all the device functions.
+std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder,
                   int architecture) {
   const PtxModule ptx(read_file(folder / "unit.ptx"));
   const std::string registrations = read_file(folder / "unit.cudafe1.stub.c");
   std::string bytes = read_file(folder / "unit.cubin");
   const ElfFile cubin(bytes);
-  std::set<std::string> symbols;
-  for (const auto& entry : ptx.entries) symbols.insert(entry.first);
-  auto functions = read_debug_functions(cubin, symbols);
+  auto functions = read_debug_functions(cubin);
   auto shared = static_shared_sizes(cubin, architecture);
 
   unit.toolkit_version = ptx.toolkit_version;
@@ -73,23 +73,28 @@ void read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder
     kernel.parameters = std::move(function.parameters);
     kernel.max_threads = entry.max_threads;
     kernel.static_shared = shared[symbol];
-    if (kernel.name.find('{') != std::string::npos ||
-        kernel.name.find(")::") != std::string::npos) {
-      kernel.block("its name has a lambda or a local type in it, which no other code can name");
+    if (kernel.parameters.size() != entry.parameter_count) {
+      // DWARF leaves out large and __grid_constant__ structs, which would shift the rest.
+      kernel.parameters.assign(entry.parameter_count, {"", "?", nullptr});
+      kernel.block("it takes a struct, which Kernport cannot pass");
     }
-    check_parameters(kernel, entry.parameter_count);
     unit.kernels.push_back(std::move(kernel));
   }
-  std::ranges::stable_sort(unit.kernels, {}, [](auto& k) { return std::tie(k.file, k.line); });
+  std::set<std::string> symbols;
+  for (const auto& function : functions) symbols.insert(function.first);
+  return symbols;
 }
 
 }  // namespace
 
+std::string probe_architecture(const Recipe& recipe) {
+  return recipe.architectures.empty() ? std::to_string(cpu_architecture) : recipe.architectures[0];
+}
+
 Unit probe(Workspace& workspace, size_t index) {
   const Recipe& recipe = workspace.recipe();
   Unit unit{index, recipe.sources[index]};
-  const std::string architecture =
-      recipe.architectures.empty() ? std::to_string(cpu_architecture) : recipe.architectures[0];
+  const std::string architecture = probe_architecture(recipe);
   const fs::path folder = workspace.folder(fmt::format("probe-{}", index));
   const fs::path text = folder / "unit.cu";
   write_file(text, probe_text(workspace, unit));
@@ -100,7 +105,9 @@ Unit probe(Workspace& workspace, size_t index) {
                      workspace.preprocessor_flags(unit.source));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   unit.files.add(read_file(folder / "unit.cpp1.ii"), workspace);
-  read_kernels(unit, workspace, folder, std::stoi(architecture));
+  probe_host_functions(workspace, unit, read_kernels(unit, workspace, folder, std::stoi(architecture)));
+  std::ranges::for_each(unit.kernels, check_types);
+  std::ranges::stable_sort(unit.kernels, {}, [](auto& k) { return std::tie(k.file, k.line); });
   return unit;
 }
 

@@ -3,7 +3,7 @@
 require "json"
 
 module Kernport
-  # One kernel of a Library, which it keeps loaded.
+  # One kernel or host function of a Library, which it keeps loaded.
   class Kernel
     include Owner
 
@@ -21,7 +21,8 @@ module Kernport
       own(handle, :kp_kernel_release)
       description = JSON.parse(Native.get(:text, :kp_kernel_describe, handle))
       @name, @signature = description.values_at("name", "signature").map(&:freeze)
-      forms = description["parameters"].map { |parameter| parameter["packed"] }
+      @host = description["host"]
+      forms = @host ? [nil] : description["parameters"].map { |parameter| parameter["packed"] }
       holder = FastCall.generate(handle, forms, method(:call))
       @fast_call = holder.instance_method(:call)
       extend holder
@@ -34,11 +35,14 @@ module Kernport
     # @param grid [Integer, Array<Integer>] one to three counts of blocks
     # @param block [Integer, Array<Integer>] one to three counts of threads
     # @param shared [Integer] bytes of dynamic shared memory
-    # @return [void]
-    def call(*arguments, threads: nil, grid: nil, block: nil, shared: nil, **named)
-      options = LaunchOptions.pack(threads, grid, block, shared)
+    # @param cooperative [Boolean] whether the grid may synchronise
+    # @return [Object] nil, or the value of a host function, which takes none of these options
+    def call(*arguments, threads: nil, grid: nil, block: nil, shared: nil, cooperative: false, **named)
+      options = LaunchOptions.pack(threads, grid, block, shared, cooperative:)
       Values.new(arguments, named).use do |*values|
-        Native.call(:kp_kernel_launch, @handle, options, *values)
+        next Native.call(:kp_kernel_launch, @handle, options, *values) unless @host
+
+        Values.receive { |result| Native.call(:kp_kernel_call, @handle, options, *values, result) }
       end
     end
 

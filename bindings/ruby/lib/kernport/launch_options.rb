@@ -3,17 +3,17 @@
 module Kernport
   # kp_launch_options, as bytes.
   module LaunchOptions
-    SIZE = 120
+    SIZE = 128
 
     # The same struct for the usual launches, with zeros in the fields that they leave out.
-    THREADS_FORMAT = "Qqqx96"
-    GRID_FORMAT = "Qx32qqx16qqx32"
+    THREADS_FORMAT = "Qqqx104"
+    GRID_FORMAT = "Qx32qqx16qqx40"
 
     class << self
       # Packs any options. The loader judges them.
-      def pack(threads, grid, block, shared)
+      def pack(threads, grid, block, shared, cooperative: false)
         [SIZE, *extent(threads, "threads"), *extent(grid, "grid"), *extent(block, "block"),
-         *Values.sizes([shared.nil? ? 0 : shared], "shared"), 0].pack("Qq13Q")
+         *Values.sizes([shared.nil? ? 0 : shared], "shared"), 0, cooperative ? 1 : 0].pack("Qq13QQ")
       end
 
       private

@@ -49,6 +49,7 @@ module Kernport
       kp_library_release: %i[uint64],
       kp_kernel_release: %i[uint64],
       kp_kernel_launch: %i[uint64 buffer_in buffer_in uint64],
+      kp_kernel_call: %i[uint64 buffer_in buffer_in uint64 pointer],
       kp_kernel_launch_packed: %i[buffer_in]
     }.each { |name, parameters| attach_function name, parameters, :int32, blocking: true }
 
@@ -77,8 +78,6 @@ module Kernport
 
         value
       end
-
-      private
 
       def utf8(string) = string.force_encoding(Encoding::UTF_8).scrub
     end

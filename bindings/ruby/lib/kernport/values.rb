@@ -3,7 +3,7 @@
 module Kernport
   # Ruby values as an array of the loader's tagged values. The loader judges whether they fit.
   class Values
-    NULL, BOOL, INTEGER, UNSIGNED, WIDE_INTEGER, REAL, BUFFER, ADDRESS, OTHER = *0..8
+    NULL, BOOL, INTEGER, UNSIGNED, WIDE_INTEGER, REAL, BUFFER, ADDRESS, OTHER, TEXT = *0..9
 
     # Turns an Integer or an Array of them into an Array that fits in int64.
     def self.sizes(sizes, what)
@@ -11,6 +11,19 @@ module Kernport
       return items if items.all? { |item| item.is_a?(Integer) && item.bit_length < 64 }
 
       raise ArgumentError, "#{what} needs 64-bit integers, got #{sizes.inspect}"
+    end
+
+    # Yields room for a kp_value, and returns what the block had put there.
+    def self.receive
+      yield value = FFI::MemoryPointer.new(24)
+      case value.get_uint32(0)
+      when BOOL then value.get_uint64(8).positive?
+      when INTEGER then value.get_int64(8)
+      when UNSIGNED then value.get_uint64(8)
+      when REAL then value.get_double(8)
+      when TEXT then Native.utf8(value.get_pointer(8).read_string)
+      when ADDRESS then Pointer.new(value.get_uint64(8))
+      end
     end
 
     def initialize(values = [], named = {})
@@ -45,6 +58,7 @@ module Kernport
       when Integer, Float, Rational then encode_number(value)
       when Buffer then [BUFFER, value.handle]
       when Pointer then [ADDRESS, value.address]
+      when String then [TEXT, address_of(value)]
       else [OTHER, address_of("the #{value.class} #{value.inspect[0, 60].delete("\0")}")]
       end
     end

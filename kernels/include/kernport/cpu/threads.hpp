@@ -1,39 +1,101 @@
-// Runs a block's threads, and gives each its coordinates.
+// Runs a block's threads, gives each its coordinates, and pauses them.
 #pragma once
 
 #include <kernport/kernport_module.h>
 #include <vector_types.h>
 
-// Hidden, and written only here, so the compiler keeps them in registers in a kernel's loop.
-inline thread_local uint3 threadIdx;
-inline thread_local uint3 blockIdx;
-inline thread_local dim3 blockDim;
-inline thread_local dim3 gridDim;
+#include <type_traits>
+
+// In a library of one source, no pointer can alias a static, so a kernel's loop keeps these in
+// registers. Several sources must share them, and lockstep.hpp changes them unseen.
+#if defined(KERNPORT_ONE_SOURCE) && !defined(KERNPORT_LOCKSTEP)
+#define KERNPORT_THREAD_STATE static thread_local
+#else
+#define KERNPORT_THREAD_STATE inline thread_local
+#endif
+
+KERNPORT_THREAD_STATE uint3 threadIdx;
+KERNPORT_THREAD_STATE uint3 blockIdx;
+KERNPORT_THREAD_STATE dim3 blockDim;
+KERNPORT_THREAD_STATE dim3 gridDim;
 inline constexpr int warpSize = 32;
 
 namespace kernport_cpu {
 
+KERNPORT_THREAD_STATE kp_cpu_block* block;  ///< null outside a kernel
+KERNPORT_THREAD_STATE const kp_host* host;
+KERNPORT_THREAD_STATE bool paused;  ///< whether any thread of the block has
+KERNPORT_THREAD_STATE unsigned polls;
+
+inline unsigned thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+inline unsigned lane() { return thread_rank() % warpSize; }
+
+/// Calls one of the loader's functions that run other threads before they return.
+template <class Function, class... Arguments>
+inline auto pause(Function function, Arguments... arguments) {
+  struct Restore {
+    uint3 index = threadIdx;
+    ~Restore() { threadIdx = index; }
+  } const restore;
+  paused = true;
+  return function(block, thread_rank(), arguments...);
+}
+
+/// Lets the other threads run, where this one may be waiting for them.
+inline void yield(bool waiting = true) {
+  if (block) pause(host->yield, uint32_t{waiting});
+}
+
+/// The same, but only now and then, so that a thread which does not spin never pauses.
+inline void poll(bool waiting) {
+  if (__builtin_expect(++polls % 64 == 0, false)) yield(waiting);
+}
+
+/// The calls that lockstep.hpp answers are added after the first optimisations.
+inline void hide_from_optimiser() {
+#ifdef KERNPORT_LOCKSTEP
+  asm volatile("" : : : "memory");
+#endif
+}
+
 template <class Thread>
-[[gnu::flatten]] void run_threads(kp_cpu_block* block) {
-  const Thread thread = *static_cast<const Thread*>(block->arguments);
-  const kp_launch& launch = *block->launch;
+[[gnu::flatten]] void run_threads(kp_cpu_block* running) {
+  const Thread thread = *static_cast<const Thread*>(running->arguments);
+  const kp_launch& launch = *running->launch;
   const dim3 size(launch.block[0], launch.block[1], launch.block[2]);
+  uint3 first{};
+  if ((paused = running->single != 0)) first = {running->thread[0], running->thread[1], running->thread[2]};
+  block = running;
+  host = launch.host;
   gridDim = dim3(launch.grid[0], launch.grid[1], launch.grid[2]);
   blockDim = size;
-  blockIdx = {block->index[0], block->index[1], block->index[2]};
-  for (unsigned z = 0; z < size.z; ++z) {
-    for (unsigned y = 0; y < size.y; ++y) {
-      for (unsigned x = 0; x < size.x; ++x) {
+  blockIdx = {running->index[0], running->index[1], running->index[2]};
+  for (unsigned z = first.z; z < size.z; ++z) {
+    for (unsigned y = first.y; y < size.y; ++y) {
+      for (unsigned x = first.x; x < size.x; ++x) {
         threadIdx = {x, y, z};
+        polls = 0;
+        hide_from_optimiser();
         thread();
+        hide_from_optimiser();
+        if (paused) return;
       }
     }
   }
 }
 
+/// `size` is 0 if `thread` refers to its caller's variables.
 template <class Thread>
-int32_t run_grid(const kp_launch& launch, const Thread& thread) {
-  return launch.host->launch_cpu(&launch, run_threads<Thread>, &thread, sizeof thread);
+int32_t run_grid(const kp_launch& launch, const Thread& thread, uint64_t size) {
+  const int32_t status = launch.host->launch_cpu(&launch, run_threads<Thread>, &thread, size);
+  block = nullptr;
+  return status;
+}
+
+/// What the rewriter binds an `extern __shared__` array to.
+template <class Reference>
+Reference dynamic_shared() {
+  return *static_cast<std::remove_reference_t<Reference>*>(block ? block->shared : nullptr);
 }
 
 }  // namespace kernport_cpu

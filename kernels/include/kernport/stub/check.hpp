@@ -2,6 +2,8 @@
 // kernel's real type. C++11, because the user's flags choose the standard.
 #pragma once
 
+#include <cuda_runtime.h>
+
 #include <type_traits>
 
 // Some sources define `float` or `double` as a macro.
@@ -34,6 +36,15 @@ struct Describes<Wire*, Declared*>
 
 template <class Wire, class Declared>
 struct Describes<Wire*, Declared* __restrict__> : Describes<Wire*, Declared*> {};
+
+template <>
+struct Describes<cudaStream_t, cudaStream_t> : Truth<true> {};
+
+/// Check vouches for the cast.
+template <class Declared, class Wire>
+Declared from_wire(Wire value) {
+  return (Declared)value;
+}
 
 template <class Function, class... Wire>
 struct Check;

@@ -1,14 +1,14 @@
-// What a generated CPU stub calls. The prefixed name is safe from the user's macros.
+// What a generated CPU stub calls. The prefixed names are safe from the user's macros.
 #pragma once
 
 #include <kernport/cpu/dialect.hpp>
-#include <kernport/stub/check.hpp>
+#include <kernport/stub/host.hpp>
 
 namespace kernport_stub {
 
 template <class... Declared, class... Wire>
 auto bind_arguments(void (* /*kernel*/)(Declared...), Wire... arguments) {
-  return [=](auto call) { call((Declared)arguments...); };  // NOLINT: Check vouches for the casts
+  return [](Declared... values) { return [=](auto call) { call(values...); }; }(from_wire<Declared>(arguments)...);
 }
 
 }  // namespace kernport_stub
@@ -17,5 +17,14 @@ template <class Function, Function Kernel, class... Wire>
 int32_t kernport_launch_cpu(const kp_launch* launch, Wire... arguments) {
   static_cast<void>(kernport_stub::Check<Function, Wire...>());
   const auto bound = kernport_stub::bind_arguments(Kernel, arguments...);
-  return kernport_cpu::run_grid(*launch, [bound] { bound([](auto... all) { Kernel(all...); }); });
+  const auto thread = [bound] { bound([](const auto&... all) { Kernel(all...); }); };
+  return kernport_cpu::run_grid(*launch, thread, sizeof thread);
+}
+
+template <class WireResult, class Function, class... Wire>
+int32_t kernport_call_host(Function function, const kp_launch* launch, Wire... arguments) {
+  kernport_cpu::host_call = launch;
+  const int32_t status = kernport_stub::call_host<WireResult>(*launch, function, arguments...);
+  kernport_cpu::host_call = nullptr;
+  return status;
 }

@@ -20,9 +20,10 @@ struct LaunchOptions {
   Extent block = {};
   int64_t shared = 0;    ///< bytes of dynamic shared memory
   kp_stream stream = 0;  ///< 0 for the device's default stream
+  bool cooperative = false;  ///< lets the grid synchronise
 };
 
-/// One kernel of a Library, which it keeps loaded.
+/// One kernel or host function of a Library, which it keeps loaded.
 class Kernel : public detail::Owner<kp_kernel_release> {
  public:
   using Owner::Owner;
@@ -47,7 +48,21 @@ class Kernel : public detail::Owner<kp_kernel_release> {
     raw.block = options.block;
     raw.shared = options.shared;
     raw.stream = options.stream;
+    raw.flags = options.cooperative ? KP_LAUNCH_COOPERATIVE : 0;
     detail::check(kp_kernel_launch(handle(), &raw, arguments.data(), arguments.size()));
+  }
+
+  /// Checks the arguments, and calls a host function.
+  template <std::convertible_to<Value>... Arguments>
+  Result call(const Arguments&... arguments) const {
+    return call_with(std::array<kp_value, sizeof...(Arguments)>{Value(arguments)...});
+  }
+
+  /// The same, with arguments that are known only when the program runs.
+  Result call_with(std::span<const kp_value> arguments) const {
+    kp_launch_options none{};
+    none.struct_size = sizeof none;
+    return detail::result_of(detail::get<kp_value>(kp_kernel_call, handle(), &none, arguments.data(), arguments.size()));
   }
 };
 

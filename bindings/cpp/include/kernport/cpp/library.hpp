@@ -13,6 +13,7 @@ struct BuildOptions {
   std::vector<std::string> libraries = {};
   std::vector<std::string> arch = {};
   std::vector<std::string> instantiate = {};
+  std::vector<std::string> exports = {};  ///< `export` is a keyword
   std::vector<std::string> target = {};
   std::vector<std::string> flags = {};
 };
@@ -58,6 +59,7 @@ inline Library load(std::span<const std::filesystem::path> paths,
   add("libraries", options.libraries);
   add("arch", options.arch);
   add("instantiate", options.instantiate);
+  add("export", options.exports);
   add("target", options.target);
   add("flags", options.flags);
   return Library(detail::get<kp_library>(kp_library_load, files.data(), files.size(), pairs.data(),

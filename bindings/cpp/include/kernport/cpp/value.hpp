@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <kernport/cpp/buffer.hpp>
+#include <variant>
 
 namespace kernport {
 
@@ -18,6 +19,8 @@ struct Value : kp_value {
   Value(std::nullptr_t) noexcept : Value(KP_VALUE_NULL, 0) {}
   Value(const AnyBuffer& buffer) noexcept : Value(KP_VALUE_BUFFER, buffer.handle()) {}
   Value(Pointer pointer) noexcept : Value(KP_VALUE_ADDRESS, pointer.address) {}
+  Value(const char* text) noexcept : Value(text ? KP_VALUE_TEXT : KP_VALUE_NULL, reinterpret_cast<uintptr_t>(text)) {}
+  Value(const std::string& text) : Value(detail::c_text(text)) {}
 
   template <Element T>
   Value(T number) noexcept : kp_value{} {
@@ -46,4 +49,22 @@ inline Value arg(const char* name, Value value) noexcept {
   return value;
 }
 
+/// What a host function returned.
+using Result = std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Pointer>;
+
+namespace detail {
+
+inline Result result_of(const kp_value& value) {
+  switch (value.tag) {
+    case KP_VALUE_BOOL: return value.as.bits != 0;
+    case KP_VALUE_INTEGER: return value.as.integer;
+    case KP_VALUE_UNSIGNED: return value.as.bits;
+    case KP_VALUE_REAL: return value.as.real;
+    case KP_VALUE_TEXT: return std::string(value.as.text);
+    case KP_VALUE_ADDRESS: return Pointer(value.as.bits);
+    default: return {};
+  }
+}
+
+}  // namespace detail
 }  // namespace kernport

@@ -1,4 +1,4 @@
-#include "cpu/references.hpp"
+#include "build/references.hpp"
 
 #include "support/elf.hpp"
 

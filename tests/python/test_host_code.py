@@ -1,0 +1,94 @@
+"""A file's own launchers, and what is GPU-only."""
+
+import re
+
+import pytest
+from support import KERNELS, kernport
+
+import kernport as kp
+
+
+@pytest.fixture(scope="module")
+def lib():
+    return kp.load(KERNELS / "launchers.cu", export="maths::twice", target="cuda,cpu", arch="sm_80")
+
+
+def test_a_launcher_works_on_a_buffer_in_order_with_kernels(lib):
+    x = kp.array(range(100), "int32")
+    lib.reverse(x, threads=100, shared=400)
+    assert lib.scale_twice(x, 100, 3, None) == 2
+    assert x.tolist() == [9 * i for i in reversed(range(100))]
+
+
+def test_memory_streams_and_events(lib):
+    assert lib.round_trip(50) == 0x01010101 + 0.7
+
+
+def test_a_cooperative_launch_by_address(lib):
+    x = kp.array([1, 2], "int32")
+    assert lib.swap_cooperatively(x) is None
+    assert x.tolist() == [2, 1]
+
+
+def test_device_properties(lib):
+    assert lib.device_is_plausible() is True
+
+
+def test_an_error_is_reported_once(lib):
+    assert lib.error_of_a_large_block() == "cudaErrorInvalidValue"
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("launches_unchecked", (), "cudaErrorInvalidValue.* launches_unchecked"),
+        ("returns_an_error", (), "cudaErrorInvalidDevice"),
+        ("exits", (), r"exits failed: it called exit\(3\) after the CUDA error: invalid device"),
+        ("throws", ("é went wrong",), "throws failed: é went wrong"),
+        ("needs_missing_code", (), "it uses missing_elsewhere, which no source"),
+    ],
+)
+def test_a_failure_is_an_error_and_the_next_call_works(lib, name, arguments, message):
+    with pytest.raises(kp.LaunchError, match=message):
+        lib[name](*arguments)
+    assert lib.device_is_plausible()
+
+
+def test_only_c_functions_and_exported_ones_are_listed(lib):
+    assert lib["maths::twice"](-(2**40)) == -(2**41)
+    assert not {"maths::unexported", "main"} & set(lib.kernels)
+
+
+def test_host_functions_are_checked_like_kernels(lib):
+    with pytest.raises(kp.ArgumentError, match=r"round_trip\(int n\): argument 1"):
+        lib.round_trip(1.5)
+    with pytest.raises(kp.ArgumentError, match="takes no launch options"):
+        lib.round_trip(1, threads=1)
+    with pytest.raises(kp.ArgumentError, match="needs a stream"):
+        lib.scale_twice(kp.zeros(1, "int32"), 1, 1, 0)
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    return kp.load(KERNELS / "gpu_only.cu", libraries="cublas")
+
+
+@pytest.mark.parametrize(
+    ("mark", "construct", "expected"),
+    [("ptx", "inline PTX", 2), ("wmma", "wmma", 3), ("cub", "CUB", 4), ("thrust", "Thrust", 5), ("cublas", "cublasCreate", 6)],
+)
+def test_a_gpu_only_construct_is_named_with_its_line(mixed, mark, construct, expected):
+    source = KERNELS / "gpu_only.cu"
+    line = 1 + [text.endswith(f"// {mark}") for text in source.read_text().splitlines()].index(True)
+    out = kp.zeros(1, "int32")
+    mixed.plain(out, threads=1)
+    assert out.tolist() == [1]
+    options = {} if mark in ("thrust", "cublas") else {"threads": 1}
+    if kp.device().kind == "cuda":
+        mixed[f"with_{mark}"](out, **options)
+        assert out.tolist() == [expected]
+        return
+    reason = rf"it uses {construct}\w*, at {re.escape(str(source))}:{line}\b"
+    with pytest.raises(kp.LaunchError, match=f"cannot run on the CPU: {reason}"):
+        mixed[f"with_{mark}"](out, **options)
+    assert re.search(f"not on cpu: {reason}", kernport("inspect", mixed.info["path"]).stdout)

@@ -1,0 +1,40 @@
+#include "build/missing_symbols.hpp"
+
+#include "build/references.hpp"
+#include "generate/stubs.hpp"
+#include "signature/names.hpp"
+
+namespace kp {
+
+bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::path& object, const SymbolVerdict& verdict) {
+  const References references(object);
+  const Strings at_start = references.undefined_at_start();
+  std::map<std::string, std::optional<std::string>> verdicts;
+  bool any = false;
+  for (Unit& unit : units) {
+    for (KernelInfo& kernel : unit.kernels) {
+      if (kernel.obstacle(device)) continue;
+      for (const std::string& symbol : references.undefined_from(stub_symbol(kernel, device)) + at_start) {
+        if (!verdicts.contains(symbol)) verdicts[symbol] = verdict(symbol);
+        if (const auto& reason = verdicts[symbol]) {
+          kernel.block(device, *reason);
+          any = true;
+        }
+      }
+    }
+  }
+  return any;
+}
+
+SymbolVerdict missed_by_linker(const std::string& output) {
+  return [&output](const std::string& symbol) -> std::optional<std::string> {
+    if (output.find("undefined reference to `" + symbol + "'") == std::string::npos) return std::nullopt;
+    return "it uses " + demangle(symbol) + ", which no source or library of this build defines";
+  };
+}
+
+ProcessResult merge_objects(Workspace& workspace, const Strings& objects, const fs::path& merged) {
+  return workspace.run(Strings{"ld", "-r", "--force-group-allocation", "-o", merged} + objects);
+}
+
+}  // namespace kp
