@@ -104,9 +104,9 @@ enum {
   KP_VALUE_REAL = 5,         /* as.real */
   KP_VALUE_BUFFER = 6,       /* as.bits, a kp_buffer */
   KP_VALUE_ADDRESS = 7,      /* as.bits, a device address that nothing checks */
-  KP_VALUE_OTHER = 8,         /* always refused; as.text says what it was, for the message */
-  KP_VALUE_TEXT = 9, /* as.text, for a host function's const char* */
-  KP_VALUE_STREAM = 10 /* as.bits, a kp_stream, for a host function's cudaStream_t */
+  KP_VALUE_OTHER = 8,        /* always refused; as.text says what it was, for the message */
+  KP_VALUE_TEXT = 9,         /* as.text, for a host function's const char* */
+  KP_VALUE_STREAM = 10       /* as.bits, a kp_stream, for a host function's cudaStream_t */
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */

@@ -79,7 +79,8 @@ struct kp_host {
   uint32_t (*sync_block)(kp_cpu_block* block, uint32_t thread, uint32_t vote);
   /* Waits for the grid. */
   void (*sync_grid)(kp_cpu_block* block, uint32_t thread);
-  /* Waits for the lanes of `mask` to give the same mask and `combine`, which is then called once. */
+  /* Waits for the lanes of `mask` to give the same mask and `combine`, which is then called once.
+   */
   void (*sync_warp)(kp_cpu_block* block, uint32_t thread, uint32_t mask, kp_cpu_combine combine,
                     void* record);
   /* Returns the lanes that come to the same `site`. Lower sites go on first. */

@@ -35,12 +35,9 @@ Json json_of(const Parameter& parameter) {
 
 Json json_of(const Kernel& kernel) {
   const Signature& signature = kernel.signature();
-  Json json{{"name", signature.name},
-            {"signature", signature.text()},
-            {"host", signature.host},
-{"result", signature.result.spelling},
-            {"parameters", Json::array()},
-            {"devices", Json::array()},
+  Json json{{"name", signature.name},       {"signature", signature.text()},
+            {"host", signature.host},       {"result", signature.result.spelling},
+            {"parameters", Json::array()},  {"devices", Json::array()},
             {"unavailable", Json::object()}};
   for (const Parameter& parameter : signature.parameters) {
     json["parameters"].push_back(json_of(parameter));

@@ -38,7 +38,8 @@ bool launch(kp_kernel handle, const kp_launch_options& options, bool may_block,
             SetArguments set_arguments) {
   const auto kernel = handles::get<KernelReference>(handle)->current();
   if (kernel->signature().host) {
-    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch size", kernel->signature().text());
+    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch size",
+         kernel->signature().text());
   }
   const auto named_stream = options.stream != 0 ? handles::get<Stream>(options.stream) : nullptr;
   if (!may_block && !started_device()) return false;
@@ -68,13 +69,16 @@ kp_value read_result(const Type* type, const uint64_t& bits) {
   return value;
 }
 
-kp_value call(kp_kernel handle, const kp_launch_options& options, std::span<const kp_value> arguments) {
+kp_value call(kp_kernel handle, const kp_launch_options& options,
+              std::span<const kp_value> arguments) {
   const auto function = handles::get<KernelReference>(handle)->current();
   const Signature& signature = function->signature();
-  if (!signature.host) fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
+  if (!signature.host)
+    fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
   const kp_launch_options none{options.struct_size};
   if (std::memcmp(&options, &none, sizeof none) != 0) {
-    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch options", signature.text());
+    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch options",
+         signature.text());
   }
   Device& device = current_device();
   const Launcher& launcher = function->launcher(device);
@@ -109,7 +113,8 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
   });
 }
 
-kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options, const kp_value* arguments, uint64_t count, kp_value* result) {
+kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
+                         const kp_value* arguments, uint64_t count, kp_value* result) {
   return guarded([&] {
     required(result, "result");
     const auto* bytes = reinterpret_cast<const std::byte*>(required(options, "options"));

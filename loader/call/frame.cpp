@@ -119,7 +119,8 @@ void Frame::set_pointer(size_t index, const kp_value& argument, std::byte* out) 
     address = reinterpret_cast<uint64_t>(buffer->address());
     uses_.emplace_back(std::move(buffer), !pointer.read_only);
   } else if (argument.tag == KP_VALUE_ADDRESS ||
-(argument.tag == KP_VALUE_TEXT && signature_.host && signature_.parameters[index].type->is_text())) {
+             (argument.tag == KP_VALUE_TEXT && signature_.host &&
+              signature_.parameters[index].type->is_text())) {
     address = argument.as.bits;
   } else if (argument.tag != KP_VALUE_NULL) {
     refuse_pointer(index, argument, nullptr);
@@ -128,7 +129,8 @@ void Frame::set_pointer(size_t index, const kp_value& argument, std::byte* out) 
 }
 
 void Frame::set_stream(size_t index, const kp_value& argument, std::byte* out) {
-  const auto stream = argument.tag == KP_VALUE_STREAM ? handles::get<Stream>(argument.as.bits) : nullptr;
+  const auto stream =
+      argument.tag == KP_VALUE_STREAM ? handles::get<Stream>(argument.as.bits) : nullptr;
   if (!stream && argument.tag != KP_VALUE_NULL) {
     refuse(index, "needs a stream, or null for the default one, got " + describe_value(argument));
   }

@@ -48,7 +48,8 @@ void check_combination(const std::string& kernel, const kp_launch_options& optio
     fail(KP_ARGUMENT_ERROR, "{}: the launch has no size. Give threads, or both grid and block.",
          kernel);
   }
-  if (options.flags > KP_LAUNCH_COOPERATIVE) fail(KP_ARGUMENT_ERROR, "{}: unknown launch flags {:#x}", kernel, options.flags);
+  if (options.flags > KP_LAUNCH_COOPERATIVE)
+    fail(KP_ARGUMENT_ERROR, "{}: unknown launch flags {:#x}", kernel, options.flags);
   if (options.shared < 0) {
     fail(KP_ARGUMENT_ERROR, "{}: shared cannot be negative, got {}", kernel, options.shared);
   }
@@ -119,9 +120,9 @@ std::optional<Geometry> plan_geometry(const std::string& kernel, const kp_launch
          "limit for a block.",
          kernel, options.shared, limits.static_shared, limits.shared);
   }
-  return Geometry{narrow(kernel, "grid", grid, Limits::grid),
-                  narrow(kernel, "block", block, Limits::block),
-                  static_cast<uint32_t>(options.shared), (options.flags & KP_LAUNCH_COOPERATIVE) != 0};
+  return Geometry{
+      narrow(kernel, "grid", grid, Limits::grid), narrow(kernel, "block", block, Limits::block),
+      static_cast<uint32_t>(options.shared), (options.flags & KP_LAUNCH_COOPERATIVE) != 0};
 }
 
 }  // namespace kp

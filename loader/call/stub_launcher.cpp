@@ -64,7 +64,8 @@ class StubLauncher final : public Launcher {
     const uint32_t threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
     const uint64_t most = device.max_resident_blocks(kernel_.function, threads, geometry.shared);
     if (blocks <= most) return;
-    fail(KP_LAUNCH_ERROR, "{}: a cooperative launch of {} blocks is more than {}, the most that run at once on {}.",
+    fail(KP_LAUNCH_ERROR,
+         "{}: a cooperative launch of {} blocks is more than {}, the most that run at once on {}.",
          signature_.name, blocks, most, device.identity().name);
   }
 

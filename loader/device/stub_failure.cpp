@@ -32,7 +32,8 @@ void check_stub(const kp_launch& launch, int32_t status) {
     throw Error(*failure);
   }
   if (status != 0) {
-    fail_cuda(static_cast<cudaError_t>(status), fmt::format("running {}", launch.name), KP_LAUNCH_ERROR);
+    fail_cuda(static_cast<cudaError_t>(status), fmt::format("running {}", launch.name),
+              KP_LAUNCH_ERROR);
   }
 }
 

@@ -20,7 +20,7 @@ constexpr std::array flags{
     Flag{"defines", "--define"},          Flag{"include_dirs", "--include"},
     Flag{"libraries", "--library"},       Flag{"arch", "--arch"},
     Flag{"instantiate", "--instantiate"}, Flag{"target", "--target"},
-    Flag{"export", "--export"}, Flag{"flags", "--nvcc-flag"},
+    Flag{"export", "--export"},           Flag{"flags", "--nvcc-flag"},
 };
 
 std::string flag_for(const kp_build_option& option) {

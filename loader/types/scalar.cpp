@@ -106,7 +106,8 @@ std::string describe_value(const kp_value& value) {
       }
       return handles::fault(HandleKind::buffer, value.as.bits);
     case KP_VALUE_ADDRESS: return fmt::format("the address {:#x}", value.as.bits);
-    case KP_VALUE_TEXT: return fmt::format("the text \"{:.40}\"", value.as.text ? value.as.text : "");
+    case KP_VALUE_TEXT:
+      return fmt::format("the text \"{:.40}\"", value.as.text ? value.as.text : "");
     case KP_VALUE_STREAM: return "a stream";
     case KP_VALUE_OTHER: return value.as.text ? value.as.text : "a value of another type";
     default: return fmt::format("a value with the unknown tag {}", value.tag);

@@ -31,7 +31,9 @@ struct Type {
   kp_dtype dtype = KP_BYTES;
 
   /// Whether it is `const char*`, which a host function takes and gives as text.
-  [[nodiscard]] bool is_text() const { return kind == Kind::pointer && read_only && element->dtype == KP_INT8; }
+  [[nodiscard]] bool is_text() const {
+    return kind == Kind::pointer && read_only && element->dtype == KP_INT8;
+  }
 };
 
 /// Each fails with an ArgumentError if there is none.

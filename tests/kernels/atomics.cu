@@ -1,22 +1,23 @@
-// Every thread applies the atomic with its own operand: in shared memory first, or straight to *cell.
-#define ATOMIC_KERNELS(name, T, call)                                        \
-  __global__ void name##_global(T* cell, const T* in, T* olds) {             \
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;                     \
-    const T x = in[i];                                                       \
-    T* const at = cell;                                                      \
-    olds[i] = call;                                                          \
-  }                                                                          \
-  __global__ void name##_shared(T* cell, const T* in, T* olds) {             \
-    __shared__ T own;                                                        \
-    if (threadIdx.x == 0) own = *cell;                                       \
-    __syncthreads();                                                         \
-    const T x = in[threadIdx.x];                                             \
-    T* const at = &own;                                                      \
-    olds[threadIdx.x] = call;                                                \
-    __syncthreads();                                                         \
-    if (threadIdx.x == 0) *cell = own;                                       \
+// Every thread applies the atomic with its own operand: in shared memory first, or straight to
+// *cell.
+#define ATOMIC_KERNELS(name, T, call)                            \
+  __global__ void name##_global(T* cell, const T* in, T* olds) { \
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;         \
+    const T x = in[i];                                           \
+    T* const at = cell;                                          \
+    olds[i] = call;                                              \
+  }                                                              \
+  __global__ void name##_shared(T* cell, const T* in, T* olds) { \
+    __shared__ T own;                                            \
+    if (threadIdx.x == 0) own = *cell;                           \
+    __syncthreads();                                             \
+    const T x = in[threadIdx.x];                                 \
+    T* const at = &own;                                          \
+    olds[threadIdx.x] = call;                                    \
+    __syncthreads();                                             \
+    if (threadIdx.x == 0) *cell = own;                           \
   }
-#define ORDERED(dtype, T)                         \
+#define ORDERED(dtype, T)                          \
   ATOMIC_KERNELS(min_##dtype, T, atomicMin(at, x)) \
   ATOMIC_KERNELS(max_##dtype, T, atomicMax(at, x)) \
   ATOMIC_KERNELS(and_##dtype, T, atomicAnd(at, x)) \

@@ -22,8 +22,10 @@ __global__ void traps_while_another_spins(int* flag) {
 }
 
 __global__ void warp_against_block() {
-  if (threadIdx.x < 40) __syncthreads();
-  else __syncwarp();
+  if (threadIdx.x < 40)
+    __syncthreads();
+  else
+    __syncwarp();
 }
 
 __global__ void mismatched_masks() { __syncwarp(threadIdx.x == 0 ? 0x3 : 0xffffffff); }
@@ -70,9 +72,11 @@ __global__ void count_survivors(int* counts) {
 __global__ void reverse_large(int* values, int n) {
   __shared__ int fixed[1000];
   extern __shared__ int rest[];
-  for (int i = threadIdx.x; i < n; i += blockDim.x) (i < 1000 ? fixed[i] : rest[i - 1000]) = values[i];
+  for (int i = threadIdx.x; i < n; i += blockDim.x)
+    (i < 1000 ? fixed[i] : rest[i - 1000]) = values[i];
   __syncthreads();
-  for (int i = threadIdx.x; i < n; i += blockDim.x) values[n - 1 - i] = i < 1000 ? fixed[i] : rest[i - 1000];
+  for (int i = threadIdx.x; i < n; i += blockDim.x)
+    values[n - 1 - i] = i < 1000 ? fixed[i] : rest[i - 1000];
 }
 
 __global__ void large_locals(int* out) {

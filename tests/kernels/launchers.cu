@@ -5,10 +5,10 @@
 #include <stdexcept>
 #include <vector>
 
-#define CHECK(call)                                                                \
-  if (const cudaError_t error = (call); error != cudaSuccess) {                    \
-    fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(error));                 \
-    exit(3);                                                                       \
+#define CHECK(call)                                                \
+  if (const cudaError_t error = (call); error != cudaSuccess) {    \
+    fprintf(stderr, "%s: %s\n", #call, cudaGetErrorString(error)); \
+    exit(3);                                                       \
   }
 
 __constant__ int factors[2];
@@ -24,7 +24,9 @@ __global__ void scale(T* x, int n, const T* extra = nullptr) {
 }  // namespace kernels
 
 template <class T>
-__global__ void fill(T* x, T value, const float* unused) { x[blockIdx.x * blockDim.x + threadIdx.x] = value; }
+__global__ void fill(T* x, T value, const float* unused) {
+  x[blockIdx.x * blockDim.x + threadIdx.x] = value;
+}
 
 __global__ void reverse(int* x) {
   extern __shared__ int held[];
@@ -97,7 +99,8 @@ bool device_is_plausible() {
   CHECK(cudaGetDeviceProperties(&properties, device));
   CHECK(cudaDeviceGetAttribute(&warp, cudaDevAttrWarpSize, device));
   CHECK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, reverse));
-  return warp == 32 && properties.maxThreadsPerBlock == 1024 && properties.multiProcessorCount > 0 && grid > 0 && block >= 32;
+  return warp == 32 && properties.maxThreadsPerBlock == 1024 &&
+         properties.multiProcessorCount > 0 && grid > 0 && block >= 32;
 }
 
 const char* error_of_a_large_block() {

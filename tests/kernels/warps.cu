@@ -5,13 +5,13 @@
 namespace cg = cooperative_groups;
 
 // Each thread applies the operation to its own x. Those whose lane is not in `mask` do nothing.
-#define WARP_KERNEL(name, T, ...)                                                      \
-  __global__ void name(const T* in, T* out, unsigned mask, int operand, int width) {   \
+#define WARP_KERNEL(name, T, ...)                                                          \
+  __global__ void name(const T* in, T* out, unsigned mask, int operand, int width) {       \
     const unsigned i = (blockIdx.x * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; \
-    const unsigned lane = (threadIdx.y * blockDim.x + threadIdx.x) % 32;               \
-    const T x = in[i];                                                                 \
-    int flag = 0;                                                                      \
-    if (mask >> lane & 1) out[i] = (__VA_ARGS__);                                      \
+    const unsigned lane = (threadIdx.y * blockDim.x + threadIdx.x) % 32;                   \
+    const T x = in[i];                                                                     \
+    int flag = 0;                                                                          \
+    if (mask >> lane & 1) out[i] = (__VA_ARGS__);                                          \
   }
 
 WARP_KERNEL(shfl, int, __shfl_sync(mask, x, operand, width))
@@ -37,7 +37,8 @@ WARP_KERNEL(reduce_xor, int, __reduce_xor_sync(mask, x))
 WARP_KERNEL(active, int, __activemask())
 
 #define TILE cg::tiled_partition<8>(cg::this_thread_block())
-WARP_KERNEL(tile_place, int, 10000 * TILE.meta_group_size() + 100 * TILE.meta_group_rank() + TILE.thread_rank())
+WARP_KERNEL(tile_place, int,
+            10000 * TILE.meta_group_size() + 100 * TILE.meta_group_rank() + TILE.thread_rank())
 WARP_KERNEL(tile_shfl, int, TILE.shfl(x, 3))
 WARP_KERNEL(tile_shfl_up, int, TILE.shfl_up(x, 3))
 WARP_KERNEL(tile_shfl_down, int, TILE.shfl_down(x, 3))

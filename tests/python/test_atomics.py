@@ -41,4 +41,6 @@ def test_every_atomic(memory, blocks):
 
         # In any order, each value that was written was then read once, or is still there.
         written = [77, *OPERATIONS[operation](olds.numpy(), operands).tolist()]
-        assert collections.Counter(written) == collections.Counter(olds.tolist() + cell.tolist()), name
+        assert collections.Counter(written) == collections.Counter(olds.tolist() + cell.tolist()), (
+            name
+        )

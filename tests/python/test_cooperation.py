@@ -75,20 +75,44 @@ def test_printf():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("asserts", {"bad_block": 2, "grid": (1, 4), "block": 8}, r"\(0, 2, 0\), thread \(5, 0, 0\): assertion `blockIdx.* at .*cooperation.cu:9"),
-        ("traps", {"grid": 3, "block": (8, 8)}, r"\(1, 0, 0\), thread \(3, 2, 0\): it called __trap"),
+        (
+            "asserts",
+            {"bad_block": 2, "grid": (1, 4), "block": 8},
+            r"\(0, 2, 0\), thread \(5, 0, 0\): assertion `blockIdx.* at .*cooperation.cu:9",
+        ),
+        (
+            "traps",
+            {"grid": 3, "block": (8, 8)},
+            r"\(1, 0, 0\), thread \(3, 2, 0\): it called __trap",
+        ),
         ("traps_while_another_spins", {"flag": ..., "grid": 2, "block": 4}, r"\(1, 0, 0\).*__trap"),
-        ("warp_against_block", {"threads": 64}, r"\(0, 0, 0\), thread \(40, 0, 0\): a barrier can never complete.*block's barrier"),
+        (
+            "warp_against_block",
+            {"threads": 64},
+            r"\(0, 0, 0\), thread \(40, 0, 0\): a barrier can never complete.*block's barrier",
+        ),
         ("mismatched_masks", {"threads": 32}, r".*can never complete.*another mask"),
-        ("lane_outside_mask", {"out": ..., "threads": 2}, r".*thread \(1, 0, 0\): its own lane is not in the mask"),
-        ("one_block_leaves", {"grid": 4, "block": 8, "cooperative": True}, r".*grid's barrier can never complete"),
+        (
+            "lane_outside_mask",
+            {"out": ..., "threads": 2},
+            r".*thread \(1, 0, 0\): its own lane is not in the mask",
+        ),
+        (
+            "one_block_leaves",
+            {"grid": 4, "block": 8, "cooperative": True},
+            r".*grid's barrier can never complete",
+        ),
         ("one_block_leaves", {"grid": 2, "block": 8}, r".*launch it with the cooperative option"),
     ],
 )
 def test_a_fault_is_an_error_and_the_next_launch_works(lib, name, options, message):
-    arguments = {key: kp.zeros(1, "int32") if value is ... else value for key, value in options.items()}
+    arguments = {
+        key: kp.zeros(1, "int32") if value is ... else value for key, value in options.items()
+    }
     for _ in range(3):
-        with pytest.raises(kp.DeviceError, match=f"^{name} faulted on the CPU in block {message}") as raised:
+        with pytest.raises(
+            kp.DeviceError, match=f"^{name} faulted on the CPU in block {message}"
+        ) as raised:
             lib[name](**arguments)
         assert not raised.value.fatal
         check_rotation(lib)
@@ -113,6 +137,22 @@ for blocks in (100, 200000):
 def test_gdb_steps_through_a_kernel_by_its_own_lines(tmp_path):
     text = "__global__ void k(int* out) {\nint x = threadIdx.x + 40;\n__syncthreads();\nx += 2;\n*out = x;\n}"
     script = f"import kernport as kp; kp.load({str(write(tmp_path / 'k.cu', text))!r}, flags='-G').k(kp.zeros(1, 'int32'), threads=2)"
-    commands = ["set breakpoint pending on", "break k.cu:4 if threadIdx.x == 1", "run", "next", "print x", "info line"]
-    output = run("gdb", "-batch", "-nx", *(f"-ex={c}" for c in commands), "--args", sys.executable, "-c", script).stdout
+    commands = [
+        "set breakpoint pending on",
+        "break k.cu:4 if threadIdx.x == 1",
+        "run",
+        "next",
+        "print x",
+        "info line",
+    ]
+    output = run(
+        "gdb",
+        "-batch",
+        "-nx",
+        *(f"-ex={c}" for c in commands),
+        "--args",
+        sys.executable,
+        "-c",
+        script,
+    ).stdout
     assert re.search(r"^4\s+x \+= 2;\n5\s+\*out = x;\n\$1 = 43$", output, re.M), output

@@ -26,28 +26,53 @@ def exact_cases():
         *calls("Q", "Q", "a, b", "__umul64hi ullmin ullmax"),
         *calls("i", "i", "a, b, c", "__sad __dp4a __dp2a_lo __dp2a_hi"),
         *calls("I", "I", "a, b, c", "__usad __dp4a __dp2a_lo __dp2a_hi __byte_perm"),
-        *calls("I", "I", "a, b, c", "__funnelshift_l __funnelshift_lc __funnelshift_r __funnelshift_rc"),
+        *calls(
+            "I", "I", "a, b, c", "__funnelshift_l __funnelshift_lc __funnelshift_r __funnelshift_rc"
+        ),
         ("I", "I", "__fns(a, b % 32, (int)(c % 9) - 4)"),
         *calls("f", "f", "a, b", "min max"),
         *calls("f", "f", "a", "__saturatef __frsqrt_rn"),
         ("d", "d", "__hiloint2double(__double2hiint(a), __double2loint(b))"),
     ]
-    simd = ["add", "sub", "addss", "subss", "addus", "subus", "haddu", "cmpeq", "cmpne", "seteq", "setne"]
+    simd = [
+        "add",
+        "sub",
+        "addss",
+        "subss",
+        "addus",
+        "subus",
+        "haddu",
+        "cmpeq",
+        "cmpne",
+        "seteq",
+        "setne",
+    ]
     orders = [kind + order for kind in ("cmp", "set") for order in ("ge", "gt", "le", "lt")]
-    simd += [name + sign for name in ("avg", "absdiff", "max", "min", "sad", *orders) for sign in "su"]
+    simd += [
+        name + sign for name in ("avg", "absdiff", "max", "min", "sad", *orders) for sign in "su"
+    ]
     for parts in "24":
         cases += [("I", "I", f"__v{name}{parts}(a, b)") for name in simd]
         cases += [("I", "I", f"__v{name}{parts}(a)") for name in ("neg", "negss", "abs", "absss")]
     for m in MODES:
         for c, real, fma in (("f", "float", "__fmaf"), ("d", "double", "__fma")):
             cases += calls(c, c, "a, b", f"__{c}add_{m} __{c}sub_{m} __{c}mul_{m} __{c}div_{m}")
-            cases += calls(c, c, "a", f"__{c}rcp_{m} __{c}sqrt_{m}") + calls(c, c, "a, b, c", f"{fma}_{m}")
+            cases += calls(c, c, "a", f"__{c}rcp_{m} __{c}sqrt_{m}") + calls(
+                c, c, "a, b, c", f"{fma}_{m}"
+            )
             cases += [(c, code, f"__{real}2{word}_{m}(a)") for word, code in WORDS.items()]
-            cases += [(code, c, f"__{word}2{real}_{m}(a)") for word, code in WORDS.items() if c == "f" or "ll" in word]
+            cases += [
+                (code, c, f"__{word}2{real}_{m}(a)")
+                for word, code in WORDS.items()
+                if c == "f" or "ll" in word
+            ]
         cases += calls("d", "f", "a", f"__double2float_{m}")
         for name, make in (("half", "H"), ("bfloat16", "BF")):
             for word, code in {**WORDS, "short": "i", "ushort": "I"}.items():
-                cases += [("f", code, f"__{name}2{word}_{m}({make}(a))"), (code, "f", f"__{word}2{name}_{m}(a)")]
+                cases += [
+                    ("f", code, f"__{name}2{word}_{m}({make}(a))"),
+                    (code, "f", f"__{word}2{name}_{m}(a)"),
+                ]
     for h in ("H", "BF"):
         cases += calls("f", "f", f"{h}(a)", "htrunc hceil hfloor hrint")
         cases += calls("f", "f", f"{h}(a), {h}(b), {h}(c)", "__hfma __hfma_sat __hfma_relu")
@@ -59,8 +84,16 @@ def approximate_cases():
     unary = "rsqrt rcbrt exp10 sinpi cospi erfinv erfcinv erfcx normcdf normcdfinv cyl_bessel_i0 cyl_bessel_i1 j0 j1 y0 y1 tgamma"
     cases = []
     for code, f, tolerance in (("f", "f", 2e-6), ("d", "", 1e-13)):
-        for arguments, names in (("a", unary), ("a, b", "rhypot fdivide"), ("a, b, c", "norm3d rnorm3d"), ("a, b, c, a", "norm4d rnorm4d")):
-            cases += [((code, code, f"{name}{f}({arguments})"), tolerance, tolerance) for name in names.split()]
+        for arguments, names in (
+            ("a", unary),
+            ("a, b", "rhypot fdivide"),
+            ("a, b, c", "norm3d rnorm3d"),
+            ("a, b, c, a", "norm4d rnorm4d"),
+        ):
+            cases += [
+                ((code, code, f"{name}{f}({arguments})"), tolerance, tolerance)
+                for name in names.split()
+            ]
     fast = calls("f", "f", "a", "__sinf __cosf __tanhf __expf __exp10f __logf __log2f __log10f")
     fast += calls("f", "f", "fabsf(a), b", "__powf __fdividef") + calls("f", "f", "a / 8", "__tanf")
     cases += [(case, 1e-4, 1e-5) for case in fast]
@@ -90,11 +123,17 @@ folder = pathlib.Path({str(tmp_path)!r})
 """
     python(script, KERNPORT_DEVICE="cpu")
     differences = []
-    both = zip(CASES, pickle.loads((tmp_path / "cpu").read_bytes()), evaluate(cases, tmp_path), strict=True)
+    both = zip(
+        CASES, pickle.loads((tmp_path / "cpu").read_bytes()), evaluate(cases, tmp_path), strict=True
+    )
     for ((code, out, text), relative, absolute), cpu, gpu in both:
-        wrong = ~np.isclose(cpu, gpu, relative, absolute, equal_nan=True) if out in "fd" else cpu != gpu
+        wrong = (
+            ~np.isclose(cpu, gpu, relative, absolute, equal_nan=True) if out in "fd" else cpu != gpu
+        )
         if relative:
             wrong &= (np.abs(operands(code)) < 9).all(0)
         for i in np.flatnonzero(wrong)[:1]:
-            differences.append(f"{text} of {[x[i].item() for x in operands(code)]}: CPU {cpu[i]}, GPU {gpu[i]}")
+            differences.append(
+                f"{text} of {[x[i].item() for x in operands(code)]}: CPU {cpu[i]}, GPU {gpu[i]}"
+            )
     assert not differences, "\n".join(differences)

@@ -75,7 +75,13 @@ def mixed():
 
 @pytest.mark.parametrize(
     ("mark", "construct", "expected"),
-    [("ptx", "inline PTX", 2), ("wmma", "wmma", 3), ("cub", "CUB", 4), ("thrust", "Thrust", 5), ("cublas", "cublasCreate", 6)],
+    [
+        ("ptx", "inline PTX", 2),
+        ("wmma", "wmma", 3),
+        ("cub", "CUB", 4),
+        ("thrust", "Thrust", 5),
+        ("cublas", "cublasCreate", 6),
+    ],
 )
 def test_a_gpu_only_construct_is_named_with_its_line(mixed, mark, construct, expected):
     source = KERNELS / "gpu_only.cu"

@@ -25,7 +25,9 @@ def bfloat(x):
 
 def float_below(exact):
     nearest = np.float32(float(exact))
-    return float(nearest if Fraction(float(nearest)) <= exact else np.nextafter(nearest, np.float32("-inf")))
+    return float(
+        nearest if Fraction(float(nearest)) <= exact else np.nextafter(nearest, np.float32("-inf"))
+    )
 
 
 def each_byte(operation, a, b):
@@ -42,7 +44,13 @@ CASES = [
     ("Q", "Q", "__umul64hi(a, b)", lambda a, b, c: a * b >> 64, 0),
     ("i", "i", "__rhadd(a, b)", lambda a, b, c: (a + b + 1) >> 1, 0),
     ("I", "I", "__funnelshift_r(a, b, c)", lambda a, b, c: (b << 32 | a) >> c % 32 & M32, 0),
-    ("I", "I", "__byte_perm(a, b, 0x7140)", lambda a, b, c: a & 255 | (b & 255) << 8 | (a >> 8 & 255) << 16 | b >> 24 << 24, 0),
+    (
+        "I",
+        "I",
+        "__byte_perm(a, b, 0x7140)",
+        lambda a, b, c: a & 255 | (b & 255) << 8 | (a >> 8 & 255) << 16 | b >> 24 << 24,
+        0,
+    ),
     ("I", "I", "__vaddus4(a, b)", lambda a, b, c: each_byte(lambda x, y: min(x + y, 255), a, b), 0),
     ("I", "I", "min((int)a, b)", lambda a, b, c: min(a, b), 0),
     ("q", "q", "max(a, b)", lambda a, b, c: max(a, b), 0),
@@ -51,7 +59,13 @@ CASES = [
     ("f", "I", "__float2uint_ru(a)", lambda a, b, c: max(0, math.ceil(a)), 0),
     ("i", "f", "__int2float_rd(a)", lambda a, b, c: float_below(a), 0),
     ("f", "f", "__fmul_rd(a, b)", lambda a, b, c: float_below(Fraction(a) * Fraction(b)), 0),
-    ("f", "f", "__fmaf_ru(a, b, c)", lambda a, b, c: -float_below(-Fraction(a) * Fraction(b) - Fraction(c)), 0),
+    (
+        "f",
+        "f",
+        "__fmaf_ru(a, b, c)",
+        lambda a, b, c: -float_below(-Fraction(a) * Fraction(b) - Fraction(c)),
+        0,
+    ),
     ("f", "I", "__float_as_uint(a)", lambda a, b, c: int(np.float32(a).view("I")), 0),
     ("f", "f", "__saturatef(a)", lambda a, b, c: min(1, max(0, a)), 0),
     ("f", "f", "__expf(a)", lambda a, b, c: math.exp(a), 1e-5),
@@ -63,7 +77,13 @@ CASES = [
     ("d", "d", "abs(cuda::std::complex<double>(a, b))", lambda a, b, c: math.hypot(a, b), 1e-14),
     ("f", "f", "__hfma(H(a), H(b), H(c))", lambda a, b, c: half(half(a) * half(b) + half(c)), 0),
     ("f", "f", "hexp(H(a))", lambda a, b, c: half(math.exp(half(a))), 1e-3),
-    ("f", "f", "(__half2(H(a), H(b)) * __half2(H(b), H(c))).y", lambda a, b, c: half(half(b) * half(c)), 0),
+    (
+        "f",
+        "f",
+        "(__half2(H(a), H(b)) * __half2(H(b), H(c))).y",
+        lambda a, b, c: half(half(b) * half(c)),
+        0,
+    ),
     ("f", "f", "hsqrt(__habs(BF(a)))", lambda a, b, c: bfloat(abs(bfloat(a)) ** 0.5), 0),
     ("f", "f", "BF(a) + BF(b)", lambda a, b, c: bfloat(bfloat(a) + bfloat(b)), 0),
 ]

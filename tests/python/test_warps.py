@@ -55,9 +55,18 @@ def source_lane(mode, lane, operand, width):
 @pytest.mark.parametrize("mode", ["shfl", "shfl_up", "shfl_down", "shfl_xor", "shfl_double"])
 def test_shuffle(warps, mode):
     values = np.arange(160) + 0.1 if mode == "shfl_double" else np.arange(160, dtype="i")
-    for mask, operand, width in itertools.product(MASKS[:3], [0, 1, 2, 5, 16, 31, 33, -1], [32, 16, 4, 1]):
+    for mask, operand, width in itertools.product(
+        MASKS[:3], [0, 1, 2, 5, 16, 31, 33, -1], [32, 16, 4, 1]
+    ):
         source = functools.partial(source_lane, mode, operand=operand, width=width)
-        check(warps[mode], values, lambda lane, warp, s=source: warp.get(s(lane)), mask, operand, width)
+        check(
+            warps[mode],
+            values,
+            lambda lane, warp, s=source: warp.get(s(lane)),
+            mask,
+            operand,
+            width,
+        )
 
 
 def bits(lanes):

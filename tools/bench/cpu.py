@@ -9,8 +9,20 @@ from workers import BUILD, HERE, LINK, Contender, Worker, compare
 GROUPS = [
     (5, "ms", {"saxpy, OpenMP": "saxpy-openmp", "saxpy, Kernport": "saxpy-kernport"}),
     (10, "ms", {"Tours, OpenMP": "tours-openmp", "Tours, Kernport": "tours-kernport"}),
-    (2**22, "ns", {"Boost.Context switch": "switch-boost", "Barrier, 256 threads": "barrier-256", "Barrier, 1,024 threads": "barrier-1024"}),
-    (1, "ms", {"Tiled matmul, OpenCL": "matmul-opencl", "Tiled matmul, Kernport": "matmul-kernport"}),
+    (
+        2**22,
+        "ns",
+        {
+            "Boost.Context switch": "switch-boost",
+            "Barrier, 256 threads": "barrier-256",
+            "Barrier, 1,024 threads": "barrier-1024",
+        },
+    ),
+    (
+        1,
+        "ms",
+        {"Tiled matmul, OpenCL": "matmul-opencl", "Tiled matmul, Kernport": "matmul-kernport"},
+    ),
 ]
 
 

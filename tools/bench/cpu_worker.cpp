@@ -42,7 +42,8 @@ void add_saxpy(Contenders& all, const kernport::Library& lib) {
   static constexpr int n = 1 << 25;
   static const Floats x = random_floats(n);
   static const auto right = [](const Floats& y, int count) {
-    return std::ranges::equal(x, y, [=](float a, float b) { return b == 2 * a * static_cast<float>(count); });
+    return std::ranges::equal(
+        x, y, [=](float a, float b) { return b == 2 * a * static_cast<float>(count); });
   };
   all["saxpy-openmp"] = [](int count) {
     Floats y(n);
@@ -72,7 +73,8 @@ void add_tours(Contenders& all, const kernport::Library& lib) {
     uint8_t* order = &orders[tour * cities];
     std::iota(order, order + cities, uint8_t{0});
     std::shuffle(order, order + cities, random);
-    for (size_t i = 0; i < cities; ++i) expected[tour] += distances[order[i] * cities + order[(i + 1) % cities]];
+    for (size_t i = 0; i < cities; ++i)
+      expected[tour] += distances[order[i] * cities + order[(i + 1) % cities]];
   }
   all["tours-openmp"] = [](int count) {
     Floats lengths(tours);
@@ -81,7 +83,8 @@ void add_tours(Contenders& all, const kernport::Library& lib) {
       for (size_t tour = 0; tour < tours; ++tour) {
         const uint8_t* order = &orders[tour * cities];
         float length = 0;
-        for (size_t i = 0, from = order[cities - 1]; i < cities; from = order[i++]) length += distances[from * cities + order[i]];
+        for (size_t i = 0, from = order[cities - 1]; i < cities; from = order[i++])
+          length += distances[from * cities + order[i]];
         lengths[tour] = length;
       }
     });
@@ -92,7 +95,9 @@ void add_tours(Contenders& all, const kernport::Library& lib) {
     static const auto device_orders = kernport::array(orders);
     const auto lengths = kernport::zeros<float>(tours);
     const auto score = lib["score_tours"];
-    const double seconds = seconds_for(count, [&] { score({.threads = tours}, device_distances, device_orders, lengths, cities, tours); });
+    const double seconds = seconds_for(count, [&] {
+      score({.threads = tours}, device_distances, device_orders, lengths, cities, tours);
+    });
     return checked(seconds, lengths.to_vector() == expected);
   };
 }
@@ -114,7 +119,8 @@ void add_barriers(Contenders& all, const kernport::Library& lib) {
     all["barrier-" + std::to_string(threads)] = [&lib, threads](int count) {
       const auto passed = kernport::zeros<int>(threads);
       const auto barriers = lib["barriers"];
-      const double seconds = seconds_for(1, [&] { barriers({.threads = threads}, passed, count / threads); });
+      const double seconds =
+          seconds_for(1, [&] { barriers({.threads = threads}, passed, count / threads); });
       return checked(seconds, std::ranges::count(passed.to_vector(), count / threads) == threads);
     };
   }
@@ -147,7 +153,8 @@ void add_matmul(Contenders& all, const kernport::Library& lib, const std::string
     Floats c(size);
     const cl::Buffer in(a.begin(), a.end(), true);
     const cl::Buffer out(c.begin(), c.end(), false);
-    const double seconds = seconds_for(count, [&] { matmul({cl::NDRange(n, n), cl::NDRange(16, 16)}, in, in, out, n).wait(); });
+    const double seconds = seconds_for(
+        count, [&] { matmul({cl::NDRange(n, n), cl::NDRange(16, 16)}, in, in, out, n).wait(); });
     cl::copy(out, c.begin(), c.end());
     return checked(seconds, c == expected);
   };
@@ -171,7 +178,8 @@ int main(int /*argc*/, char** argv) try {
   add_barriers(all, lib);
   add_matmul(all, lib, folder);
   std::string name;
-  for (int count = 0; std::cin >> name >> count;) std::cout << all.at(name)(count) << " right\n" << std::flush;
+  for (int count = 0; std::cin >> name >> count;)
+    std::cout << all.at(name)(count) << " right\n" << std::flush;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

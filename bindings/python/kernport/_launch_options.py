@@ -27,7 +27,9 @@ def _extent(extent: Extent, name: str) -> tuple[int, ...]:
     return (len(sizes), *sizes, 0, 0)[:4]
 
 
-def pack(threads: Extent, grid: Extent, block: Extent, shared: int | None, cooperative: bool = False) -> bytes:
+def pack(
+    threads: Extent, grid: Extent, block: Extent, shared: int | None, cooperative: bool = False
+) -> bytes:
     """Pack any options. The loader judges them."""
     (shared_bytes,) = read_sizes([0 if shared is None else shared], "shared")
     extents = (*_extent(threads, "threads"), *_extent(grid, "grid"), *_extent(block, "block"))

@@ -12,7 +12,9 @@ from ._errors import ArgumentError
 from ._native import c_text
 from ._owner import Owner
 
-_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER, _TEXT = range(10)
+_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER, _TEXT = range(
+    10
+)
 
 
 class Pointer:

@@ -30,7 +30,8 @@ BlockRunner& BlockRunner::of_this_thread() {
 }
 
 BlockRunner::BlockRunner()
-    : kp_cpu_block{}, fibers_([](void* self) { static_cast<BlockRunner*>(self)->fiber_main(); }, this) {
+    : kp_cpu_block{},
+      fibers_([](void* self) { static_cast<BlockRunner*>(self)->fiber_main(); }, this) {
   shared = shared_memory_.data();
 }
 
@@ -112,8 +113,8 @@ Fiber* BlockRunner::new_thread() {
 
 void BlockRunner::trap(uint32_t id, const std::string& what) {
   unflatten(id, launch->block, thread);
-  grid_->fault(fmt::format("block ({}, {}, {}), thread ({}, {}, {}): {}", index[0], index[1], index[2],
-                           thread[0], thread[1], thread[2], what));
+  grid_->fault(fmt::format("block ({}, {}, {}), thread ({}, {}, {}): {}", index[0], index[1],
+                           index[2], thread[0], thread[1], thread[2], what));
   go_home();
 }
 
@@ -124,10 +125,13 @@ void BlockRunner::report_deadlock() {
   const Warp& warp = warps_[first / warp_size];
   const uint32_t id = first + static_cast<uint32_t>(std::countr_zero(warp.meeting));
   const uint32_t mask = waiters_[id].mask;
-  trap(id, fmt::format("a barrier can never complete: the thread waits for lanes {:#010x} of its warp, and {}",
-                       mask, (mask & warp.alive & ~warp.meeting) != 0
-                                 ? "some of them wait for it at the block's barrier"
-                                 : "some of them wait in another operation, or with another mask"));
+  trap(id,
+       fmt::format(
+           "a barrier can never complete: the thread waits for lanes {:#010x} of its warp, and {}",
+           mask,
+           (mask & warp.alive & ~warp.meeting) != 0
+               ? "some of them wait for it at the block's barrier"
+               : "some of them wait in another operation, or with another mask"));
 }
 
 void BlockRunner::go_home() {

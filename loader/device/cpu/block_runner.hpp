@@ -52,7 +52,9 @@ class BlockRunner : private kp_cpu_block {
   void end_thread(uint32_t id);
   void make_ready(Fiber* fiber) { ready_[ready_end_++ % max_threads] = fiber; }
   void run_others() {
-    fibers_.switch_to(ready_begin_ != ready_end_ ? ready_[ready_begin_++ % max_threads] : find_work());
+    if (ready_end_ - ready_begin_ > 2) ready_[(ready_begin_ + 2) % max_threads]->prefetch();
+    fibers_.switch_to(ready_begin_ != ready_end_ ? ready_[ready_begin_++ % max_threads]
+                                                 : find_work());
   }
   Fiber* find_work();
   Fiber* new_thread();

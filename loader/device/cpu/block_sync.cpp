@@ -19,14 +19,21 @@ void for_each_lane(uint32_t lanes, Visit visit) {
 
 void BlockRunner::provide(kp_host& host) {
   static constexpr auto self = [](kp_cpu_block* block) { return static_cast<BlockRunner*>(block); };
-  host.sync_block = [](kp_cpu_block* block, uint32_t id, uint32_t vote) { return self(block)->sync_block(id, vote); };
-  host.sync_grid = [](kp_cpu_block* block, uint32_t id) { self(block)->sync_grid(id); };
-  host.sync_warp = [](kp_cpu_block* block, uint32_t id, uint32_t mask, kp_cpu_combine combine, void* record) {
-    self(block)->sync_warp(id, mask, combine, record);
+  host.sync_block = [](kp_cpu_block* block, uint32_t id, uint32_t vote) {
+    return self(block)->sync_block(id, vote);
   };
-  host.converge = [](kp_cpu_block* block, uint32_t id, uint64_t site) { return self(block)->converge(id, site); };
-  host.yield = [](kp_cpu_block* block, uint32_t id, uint32_t waiting) { self(block)->yield(id, waiting != 0); };
-  host.trap = [](kp_cpu_block* block, uint32_t id, const char* message) { self(block)->trap(id, message); };
+  host.sync_grid = [](kp_cpu_block* block, uint32_t id) { self(block)->sync_grid(id); };
+  host.sync_warp = [](kp_cpu_block* block, uint32_t id, uint32_t mask, kp_cpu_combine combine,
+                      void* record) { self(block)->sync_warp(id, mask, combine, record); };
+  host.converge = [](kp_cpu_block* block, uint32_t id, uint64_t site) {
+    return self(block)->converge(id, site);
+  };
+  host.yield = [](kp_cpu_block* block, uint32_t id, uint32_t waiting) {
+    self(block)->yield(id, waiting != 0);
+  };
+  host.trap = [](kp_cpu_block* block, uint32_t id, const char* message) {
+    self(block)->trap(id, message);
+  };
 }
 
 inline uint32_t BlockRunner::sync_block(uint32_t id, uint32_t vote) {
@@ -106,7 +113,8 @@ bool BlockRunner::release_converging() {
     uint64_t site = UINT64_MAX;
     uint32_t together = 0;
     for_each_lane(warp.converging, [&](uint32_t lane) { site = std::min(site, lanes[lane].site); });
-    for_each_lane(warp.converging, [&](uint32_t lane) { together |= uint32_t{lanes[lane].site == site} << lane; });
+    for_each_lane(warp.converging,
+                  [&](uint32_t lane) { together |= uint32_t{lanes[lane].site == site} << lane; });
     for_each_lane(together, [&](uint32_t lane) {
       lanes[lane].mask = together;
       make_ready(lanes[lane].fiber);

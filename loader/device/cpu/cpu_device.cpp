@@ -36,9 +36,11 @@ int32_t launch_cpu(const kp_launch* launch, kp_cpu_threads threads, const void* 
     return cudaErrorCooperativeLaunchTooLarge;
   }
   const auto fault = Grid(*launch, threads, arguments, CpuStream::wait_for_turn().pool).run();
-  std::fflush(stdout);  // a GPU kernel's printf has appeared by the time that it has been waited for
+  std::fflush(
+      stdout);  // a GPU kernel's printf has appeared by the time that it has been waited for
   if (!fault) return cudaSuccess;
-  record_stub_failure(KP_DEVICE_ERROR, fmt::format("{} faulted on the CPU in {}", launch->name, *fault));
+  record_stub_failure(KP_DEVICE_ERROR,
+                      fmt::format("{} faulted on the CPU in {}", launch->name, *fault));
   return cudaErrorLaunchFailure;
 } catch (const std::exception&) {
   return cudaErrorMemoryAllocation;
@@ -58,7 +60,8 @@ class CpuDevice final : public Device {
     return {nullptr, declared_limits(function)};
   }
 
-  uint64_t max_resident_blocks(void* /*function*/, uint32_t /*threads*/, uint32_t /*shared*/) override {
+  uint64_t max_resident_blocks(void* /*function*/, uint32_t /*threads*/,
+                               uint32_t /*shared*/) override {
     return Grid::max_resident;
   }
 

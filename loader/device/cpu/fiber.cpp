@@ -40,12 +40,13 @@ Fiber* Fibers::create() noexcept try {
   }
   boost::context::stack_context stack;
   stack.size = stack_size;
-  stack.sp = mappings_[index / stacks_per_mapping] + guard_size + (index % stacks_per_mapping + 1) * stack_size;
+  stack.sp = mappings_[index / stacks_per_mapping] + guard_size +
+             (index % stacks_per_mapping + 1) * stack_size;
   if (idle_.capacity() <= index) idle_.reserve(2 * index + 1);  // so that mark_idle cannot fail
   Fiber& fiber = all_.emplace_back();
-  fiber.context = boost::context::fiber(std::allocator_arg, boost::context::preallocated(stack.sp, stack.size, stack),
-                                        NotOwned(), [this](boost::context::fiber&& from) {
-                                          arrive(std::move(from));
+  fiber.context = boost::context::fiber(std::allocator_arg,
+                                        boost::context::preallocated(stack.sp, stack.size, stack),
+                                        NotOwned(), [this](boost::context::fiber&& /*from*/) {
                                           main_(owner_);
                                           return boost::context::fiber();
                                         });

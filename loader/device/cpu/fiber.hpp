@@ -2,6 +2,7 @@
 
 #include <boost/context/fiber.hpp>
 #include <cstddef>
+#include <cstring>
 #include <deque>
 #include <vector>
 
@@ -14,6 +15,14 @@ struct Fiber {
   Fiber& operator=(const Fiber&) = delete;
   // The context's destructor would unwind a kernel that has faulted. It is dropped instead.
   ~Fiber() {}
+
+  /// Starts to fetch the top of its stack. A large block's stacks do not all fit in the cache.
+  void prefetch() const {
+    const char* top = nullptr;
+    static_assert(sizeof context == sizeof top, "a context is its stack pointer");
+    std::memcpy(static_cast<void*>(&top), static_cast<const void*>(&context), sizeof top);
+    for (size_t offset = 0; offset < 256; offset += 64) __builtin_prefetch(top + offset);
+  }
 
   union {
     boost::context::fiber context;
@@ -45,21 +54,22 @@ class Fibers {
 
   void switch_to(Fiber* next) {
     if (next == current_) return;
-    previous_ = std::exchange(current_, next);
-    arrive(std::move(next->context).resume());
+    // resume_with arrives by a return, where resume jumps. Calls and returns then stay paired,
+    // and the processor predicts the returns that follow.
+    std::move(next->context)
+        .resume_with([left = std::exchange(current_, next)](boost::context::fiber&& from) {
+          new (&left->context) boost::context::fiber(std::move(from));
+          return boost::context::fiber();
+        });
   }
 
   /// From home: forgets every fiber, wherever it stands, and keeps the stacks.
   void abandon_all();
 
  private:
-  void arrive(boost::context::fiber&& from) {
-    new (&previous_->context) boost::context::fiber(std::move(from));
-  }
   Fiber* create() noexcept;
 
   Fiber* current_ = &home_;
-  Fiber* previous_ = nullptr;
   std::vector<Fiber*> idle_;
   Fiber home_;
   std::deque<Fiber> all_;

@@ -13,11 +13,14 @@ Grid::Grid(const kp_launch& sizes, kp_cpu_threads entry, const void* data, Worke
       pool_(pool),
       blocks_(uint64_t{sizes.grid[0]} * sizes.grid[1] * sizes.grid[2]),
       // Blocks that could all be resident go one by one, so that none is stuck behind another.
-      batch_(blocks_ <= max_resident ? 1 : std::max<uint64_t>(1, blocks_ / (64 * WorkerPool::cores()))) {}
+      batch_(blocks_ <= max_resident
+                 ? 1
+                 : std::max<uint64_t>(1, blocks_ / (64 * WorkerPool::cores()))) {}
 
 std::optional<std::string> Grid::run() {
   const bool cooperative = (launch_.flags & KP_LAUNCH_GRID_SYNC) != 0;
-  const uint64_t helpers = (cooperative ? blocks_ : std::min<uint64_t>(blocks_, WorkerPool::cores())) - 1;
+  const uint64_t helpers =
+      (cooperative ? blocks_ : std::min<uint64_t>(blocks_, WorkerPool::cores())) - 1;
   if (!pool_.run(*this, helpers, cooperative)) fault("the system refused a thread for each block");
   return fault_;
 }

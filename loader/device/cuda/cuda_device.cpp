@@ -13,11 +13,13 @@ namespace {
 
 int32_t launch_cuda(const kp_launch* launch, void** arguments) {
   const auto queue = [launch](auto function, auto... rest) {
-    return static_cast<int32_t>(function(static_cast<CUfunction>(launch->function), launch->grid[0], launch->grid[1],
-                                         launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
-                                         launch->shared, static_cast<CUstream>(launch->stream), rest...));
+    return static_cast<int32_t>(function(static_cast<CUfunction>(launch->function), launch->grid[0],
+                                         launch->grid[1], launch->grid[2], launch->block[0],
+                                         launch->block[1], launch->block[2], launch->shared,
+                                         static_cast<CUstream>(launch->stream), rest...));
   };
-  if ((launch->flags & KP_LAUNCH_GRID_SYNC) != 0) return queue(Driver::get().launch_cooperative, arguments);
+  if ((launch->flags & KP_LAUNCH_GRID_SYNC) != 0)
+    return queue(Driver::get().launch_cooperative, arguments);
   return queue(Driver::get().launch, arguments, nullptr);
 }
 
@@ -69,10 +71,12 @@ class CudaDevice final : public Device {
     const ContextScope scope(context_);
     int each = 0;
     int processors = 0;
-    check_cuda(Driver::get().occupancy(&each, static_cast<CUfunction>(function), static_cast<int>(threads), shared),
+    check_cuda(Driver::get().occupancy(&each, static_cast<CUfunction>(function),
+                                       static_cast<int>(threads), shared),
                "working out a kernel's occupancy");
-    check_cuda(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, identity().index),
-               "reading the GPU's limits");
+    check_cuda(
+        cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, identity().index),
+        "reading the GPU's limits");
     return static_cast<uint64_t>(each) * static_cast<uint64_t>(processors);
   }
 

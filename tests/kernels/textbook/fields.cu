@@ -19,17 +19,21 @@ __global__ void __launch_bounds__(128) stencil(const float* in, float* out, int 
 }
 
 // The output is smaller than the input by size - 1 each way.
-__global__ void convolve(const float* in, const float* mask, float* out, int height, int width, int size) {
+__global__ void convolve(const float* in, const float* mask, float* out, int height, int width,
+                         int size) {
   extern __shared__ float patch[];
-  const int side = blockDim.x + size - 1, top = blockIdx.y * blockDim.y, left = blockIdx.x * blockDim.x;
-  for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < side * side; i += blockDim.x * blockDim.y) {
+  const int side = blockDim.x + size - 1, top = blockIdx.y * blockDim.y,
+            left = blockIdx.x * blockDim.x;
+  for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < side * side;
+       i += blockDim.x * blockDim.y) {
     patch[i] = in[min(top + i / side, height - 1) * width + min(left + i % side, width - 1)];
   }
   __syncthreads();
   const int y = top + threadIdx.y, x = left + threadIdx.x;
   if (y > height - size || x > width - size) return;
   float sum = 0;
-  for (int i = 0; i < size * size; ++i) sum += mask[i] * patch[(threadIdx.y + i / size) * side + threadIdx.x + i % size];
+  for (int i = 0; i < size * size; ++i)
+    sum += mask[i] * patch[(threadIdx.y + i / size) * side + threadIdx.x + i % size];
   out[y * (width - size + 1) + x] = sum;
 }
 
@@ -37,7 +41,8 @@ __global__ void laplacian(const double* in, double* out, int n) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
   const int z = blockIdx.z * blockDim.z + threadIdx.z, i = (z * n + y) * n + x;
   if (min(x, min(y, z)) < 1 || max(x, max(y, z)) > n - 2) return;
-  out[i] = in[i - 1] + in[i + 1] + in[i - n] + in[i + n] + in[i - n * n] + in[i + n * n] - 6 * in[i];
+  out[i] =
+      in[i - 1] + in[i + 1] + in[i - n] + in[i + n] + in[i - n * n] + in[i + n * n] - 6 * in[i];
 }
 
 // Rows of x, y, z and mass. n is a multiple of the block's size.
@@ -87,13 +92,15 @@ __global__ void fft(double* signal) {
     double sine, cosine;
     sincospi(-1.0 * (i % (2 * half)) / half, &sine, &cosine);
     const double2 even = points[i & ~half], odd = points[i | half];
-    own = make_double2(even.x + cosine * odd.x - sine * odd.y, even.y + cosine * odd.y + sine * odd.x);
+    own = make_double2(even.x + cosine * odd.x - sine * odd.y,
+                       even.y + cosine * odd.y + sine * odd.x);
     __syncthreads();
   }
   reinterpret_cast<double2*>(signal)[i] = own;
 }
 
-__global__ void call_price(const double* spot, double* price, double strike, double rate, double volatility, int n) {
+__global__ void call_price(const double* spot, double* price, double strike, double rate,
+                           double volatility, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;
   const double d = (log(spot[i] / strike) + rate + volatility * volatility / 2) / volatility;

@@ -45,7 +45,8 @@ __global__ void sparse_times_vector(const int* starts, const int* columns, const
   const int row = (blockIdx.x * blockDim.x + threadIdx.x) / warpSize, lane = threadIdx.x % warpSize;
   if (row >= rows) return;
   double sum = 0;
-  for (int i = starts[row] + lane; i < starts[row + 1]; i += warpSize) sum += values[i] * __ldg(x + columns[i]);
+  for (int i = starts[row] + lane; i < starts[row + 1]; i += warpSize)
+    sum += values[i] * __ldg(x + columns[i]);
   for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
   if (lane == 0) y[row] = sum;
 }
@@ -57,7 +58,8 @@ __device__ __noinline__ float across_block(float value, Operation operation) {
   partial[threadIdx.x] = value;
   for (int step = blockDim.x / 2; step > 0; step /= 2) {
     __syncthreads();
-    if (threadIdx.x < step) partial[threadIdx.x] = operation(partial[threadIdx.x], partial[threadIdx.x + step]);
+    if (threadIdx.x < step)
+      partial[threadIdx.x] = operation(partial[threadIdx.x], partial[threadIdx.x + step]);
   }
   __syncthreads();
   return partial[0];
@@ -74,7 +76,8 @@ __global__ void softmax(const float* in, float* out, int columns) {
   most = across_block(most, [](float a, float b) { return fmaxf(a, b); });
   for (int i = threadIdx.x; i < columns; i += blockDim.x) sum += __expf(in[i] - most);
   sum = block_sum(sum);
-  for (int i = threadIdx.x; i < columns; i += blockDim.x) out[i] = __fdividef(__expf(in[i] - most), sum);
+  for (int i = threadIdx.x; i < columns; i += blockDim.x)
+    out[i] = __fdividef(__expf(in[i] - most), sum);
 }
 
 __global__ void layer_norm(const float* in, float* out, int columns) {
@@ -82,7 +85,8 @@ __global__ void layer_norm(const float* in, float* out, int columns) {
   float sum = 0, squares = 0;
   for (int i = threadIdx.x; i < columns; i += blockDim.x) sum += in[i];
   const float mean = block_sum(sum) / columns;
-  for (int i = threadIdx.x; i < columns; i += blockDim.x) squares += (in[i] - mean) * (in[i] - mean);
+  for (int i = threadIdx.x; i < columns; i += blockDim.x)
+    squares += (in[i] - mean) * (in[i] - mean);
   const float scale = rsqrtf(block_sum(squares) / columns + 1e-5f);
   for (int i = threadIdx.x; i < columns; i += blockDim.x) __stcs(out + i, (in[i] - mean) * scale);
 }

@@ -6,7 +6,8 @@ namespace cg = cooperative_groups;
 template <class T>
 __device__ T strided_sum(const T* in, int n) {
   T sum = 0;
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) sum += in[i];
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+    sum += in[i];
   return sum;
 }
 
@@ -91,14 +92,16 @@ __global__ void sum_locked(const int* in, int* total, int n) {
 __global__ void first_maximum(const unsigned* in, unsigned long long* best, int n) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   const unsigned value = i < n ? in[i] : 0;
-  if (value == __reduce_max_sync(~0U, value) && i < n) atomicMax(best, static_cast<unsigned long long>(value) << 32 | ~i);
+  if (value == __reduce_max_sync(~0U, value) && i < n)
+    atomicMax(best, static_cast<unsigned long long>(value) << 32 | ~i);
 }
 
 __global__ void histogram(const unsigned char* in, unsigned* counts, int n) {
   __shared__ unsigned own[256];
   for (int i = threadIdx.x; i < 256; i += blockDim.x) own[i] = 0;
   __syncthreads();
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) atomicAdd(&own[in[i]], 1);
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+    atomicAdd(&own[in[i]], 1);
   __syncthreads();
   for (int i = threadIdx.x; i < 256; i += blockDim.x) atomicAdd(&counts[i], own[i]);
 }

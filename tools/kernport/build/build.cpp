@@ -36,9 +36,14 @@ void settle_kernels(std::vector<Unit>& units, const Recipe& recipe) {
 
 void require_exports(const std::vector<Unit>& units, const Recipe& recipe) {
   for (const std::string& name : recipe.exports) {
-    const auto has_it = [&](const Unit& unit) { return std::ranges::count(unit.kernels, name, &KernelInfo::name) > 0; };
+    const auto has_it = [&](const Unit& unit) {
+      return std::ranges::count(unit.kernels, name, &KernelInfo::name) > 0;
+    };
     if (std::ranges::any_of(units, has_it)) continue;
-    fail(KP_NOT_FOUND_ERROR, "cannot export {}: the sources define no such function, or only an inline one that nothing uses", name);
+    fail(KP_NOT_FOUND_ERROR,
+         "cannot export {}: the sources define no such function, or only an inline one that "
+         "nothing uses",
+         name);
   }
 }
 

@@ -6,7 +6,8 @@
 
 namespace kp {
 
-bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::path& object, const SymbolVerdict& verdict) {
+bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::path& object,
+                      const SymbolVerdict& verdict) {
   const References references(object);
   const Strings at_start = references.undefined_at_start();
   std::map<std::string, std::optional<std::string>> verdicts;
@@ -14,7 +15,8 @@ bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::pat
   for (Unit& unit : units) {
     for (KernelInfo& kernel : unit.kernels) {
       if (kernel.obstacle(device)) continue;
-      for (const std::string& symbol : references.undefined_from(stub_symbol(kernel, device)) + at_start) {
+      for (const std::string& symbol :
+           references.undefined_from(stub_symbol(kernel, device)) + at_start) {
         if (!verdicts.contains(symbol)) verdicts[symbol] = verdict(symbol);
         if (const auto& reason = verdicts[symbol]) {
           kernel.block(device, *reason);
@@ -28,7 +30,8 @@ bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::pat
 
 SymbolVerdict missed_by_linker(const std::string& output) {
   return [&output](const std::string& symbol) -> std::optional<std::string> {
-    if (output.find("undefined reference to `" + symbol + "'") == std::string::npos) return std::nullopt;
+    if (output.find("undefined reference to `" + symbol + "'") == std::string::npos)
+      return std::nullopt;
     return "it uses " + demangle(symbol) + ", which no source or library of this build defines";
   };
 }

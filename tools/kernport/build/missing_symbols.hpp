@@ -12,7 +12,8 @@ using SymbolVerdict = std::function<std::optional<std::string>(const std::string
 
 /// Blocks each function whose stub for `device` can reach a symbol that stands in the way.
 /// Returns whether it blocked any.
-bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::path& object, const SymbolVerdict& verdict);
+bool block_by_symbols(std::vector<Unit>& units, DeviceKind device, const fs::path& object,
+                      const SymbolVerdict& verdict);
 
 /// The verdict on the symbols that a failed link missed.
 SymbolVerdict missed_by_linker(const std::string& output);

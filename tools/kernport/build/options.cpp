@@ -71,7 +71,8 @@ bool is_shell_plain(std::string_view text) {
   return text.find_first_of(" \t\r\n\"'`$\\;&|<>(){}[]*?!#~") == std::string_view::npos;
 }
 
-Recipe::Recipe(const BuildOptions& options) : exports(options.exports), host_compiler(take_environment("NVCC_CCBIN")) {
+Recipe::Recipe(const BuildOptions& options)
+    : exports(options.exports), host_compiler(take_environment("NVCC_CCBIN")) {
   for (const std::string& source : options.sources) sources.push_back(checked_source(source));
   for (const std::string& folder : options.include_dirs)
     include_dirs.push_back(fs::absolute(folder));

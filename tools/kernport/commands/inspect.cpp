@@ -29,8 +29,9 @@ void inspect(const fs::path& library, bool as_json) {
       }
     }
     const Signature& signature = kernel.signature();
-    fmt::print("{} {};  // {}\n{}", signature.host ? signature.result.spelling : "__global__ void", signature.text(),
-               devices.empty() ? "cannot be called" : join(devices, ", "), reasons);
+    fmt::print("{} {};  // {}\n{}", signature.host ? signature.result.spelling : "__global__ void",
+               signature.text(), devices.empty() ? "cannot be called" : join(devices, ", "),
+               reasons);
   }
 }
 

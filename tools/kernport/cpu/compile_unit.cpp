@@ -17,17 +17,17 @@ constexpr int max_attempts = 8;
 
 Strings code_flags(const Recipe& recipe) {
   const bool modern = recipe.standard.starts_with("c++2");
-  // CUDA code leans on wrapping integers and on reading memory as another type.
+  // CUDA code leans on reading memory as another type, and past an array's declared end.
   const Strings flags{modern ? "-std=gnu++20" : "-std=gnu++17",
                       "-w",
                       "-fPIC",
                       "-fvisibility=hidden",
                       "-ffunction-sections",
                       "-fdata-sections",
-                      "-fwrapv",
+                      "-fno-aggressive-loop-optimizations",
                       "-fno-strict-aliasing",
                       "-fno-math-errno",
-"-ffp-contract=off",
+                      "-ffp-contract=off",
                       "-fno-gnu-unique",
                       "-fno-diagnostics-show-caret"};
   return flags + (recipe.debug ? Strings{"-O0", "-g"} : Strings{"-O3", "-g1"}) + recipe.host_flags;
@@ -47,14 +47,18 @@ class Compilation {
     const auto names = include_names(unit.files.user);
     write_toolkit_wrappers(folder_ / "wrappers", names, unit.files.toolkit_include);
     // libcu++ waits with the compiler's own atomics, which only the same hooks can see.
-    for (const char* name : {"cuda/atomic", "cuda/std/atomic", "cuda/barrier", "cuda/latch", "cuda/semaphore"}) {
+    for (const char* name :
+         {"cuda/atomic", "cuda/std/atomic", "cuda/barrier", "cuda/latch", "cuda/semaphore"}) {
       lockstep_ = lockstep_ || names.contains(name);
     }
   }
 
   CpuUnit run() {
     if (preprocess() && uses_volatile(tokenize())) lockstep_ = true;
-    const Strings hooks = lockstep_ ? Strings{"-fsanitize=thread", "--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"} : Strings();
+    const Strings hooks = lockstep_
+                              ? Strings{"-fsanitize=thread", "--param=tsan-distinguish-volatile=1",
+                                        "--param=tsan-instrument-func-entry-exit=0"}
+                              : Strings();
     for (int attempt = 1; preprocess(); ++attempt) {
       Rewriter rewriter(source_, tokenize(), unit_.index);
       for (const auto& [place, reason] : exclusions_) rewriter.exclude_at(place, reason);
@@ -80,10 +84,11 @@ class Compilation {
     text_ = text;
     write_file(folder_ / "unit.cpp", text);
     const std::string& toolkit = unit_.files.toolkit_include;
-    last_ =
-        workspace_.host_compiler(flags_ + workspace_.preprocessor_flags(unit_.source) +
-                                 Strings{"-isystem", folder_ / "wrappers", "-isystem", own_prefix() / "include/kernport/cpu/replacements", "-isystem", toolkit, "-isystem", toolkit + "/cccl", "-E",
-                                         folder_ / "unit.cpp", "-o", folder_ / "unit.ii"});
+    last_ = workspace_.host_compiler(
+        flags_ + workspace_.preprocessor_flags(unit_.source) +
+        Strings{"-isystem", folder_ / "wrappers", "-isystem",
+                own_prefix() / "include/kernport/cpu/replacements", "-isystem", toolkit, "-isystem",
+                toolkit + "/cccl", "-E", folder_ / "unit.cpp", "-o", folder_ / "unit.ii"});
     if (last_.status != 0) return false;
     source_ = read_file(folder_ / "unit.ii");
     result_.files.add(source_, workspace_);
@@ -138,8 +143,8 @@ class Compilation {
   fs::path folder_;
   Strings flags_;
   bool lockstep_ = false;  ///< see kernport/cpu/lockstep.hpp
-  std::string text_;    ///< the generated file
-  std::string source_;  ///< and what the preprocessor made of it
+  std::string text_;       ///< the generated file
+  std::string source_;     ///< and what the preprocessor made of it
   std::vector<std::pair<Place, std::string>> exclusions_;
   ProcessResult last_;
   CpuUnit result_;

@@ -21,11 +21,12 @@ CpuBuild::CpuBuild(Workspace& workspace, std::vector<Unit>& units)
   }
   if (objects.empty() || !succeeded(merge_objects(workspace, objects, merged_))) return;
   // The link would find CUDA's real libraries, and hand them the host's memory.
-  block_by_symbols(units, DeviceKind::cpu, merged_, [&](const std::string& symbol) -> std::optional<std::string> {
-    if (obstacles.contains(symbol)) return obstacles[symbol];
-    if (is_gpu_api(symbol)) return "it calls " + symbol + ", which is GPU-only";
-    return std::nullopt;
-  });
+  block_by_symbols(units, DeviceKind::cpu, merged_,
+                   [&](const std::string& symbol) -> std::optional<std::string> {
+                     if (obstacles.contains(symbol)) return obstacles[symbol];
+                     if (is_gpu_api(symbol)) return "it calls " + symbol + ", which is GPU-only";
+                     return std::nullopt;
+                   });
 }
 
 bool CpuBuild::succeeded(const ProcessResult& result) {
@@ -47,7 +48,8 @@ Strings CpuBuild::objects() {
   const fs::path list = merged_.parent_path() / "stubs";
   const fs::path object = merged_.parent_path() / "cpu.o";
   write_file(list, join(stubs, "\n") + "\n");
-  if (!succeeded(workspace_.run({"objcopy", "--keep-global-symbols", list, merged_, object}))) return {};
+  if (!succeeded(workspace_.run({"objcopy", "--keep-global-symbols", list, merged_, object})))
+    return {};
   return {object};
 }
 

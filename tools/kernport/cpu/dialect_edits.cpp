@@ -8,7 +8,8 @@ namespace kp {
 namespace {
 
 bool is_name(std::string_view token) {
-  return !token.empty() && (std::isalpha(static_cast<unsigned char>(token[0])) != 0 || token[0] == '_');
+  return !token.empty() &&
+         (std::isalpha(static_cast<unsigned char>(token[0])) != 0 || token[0] == '_');
 }
 
 bool is_opener(std::string_view token) { return token == "(" || token == "[" || token == "{"; }
@@ -38,7 +39,8 @@ class Editor {
     int round = 0;
     for (int angle = 0; at < tokens_.size(); --at) {
       const std::string_view text = tokens_[at];
-      round += static_cast<int>(text == ")" || text == "]") - static_cast<int>(text == "(" || text == "[");
+      round += static_cast<int>(text == ")" || text == "]") -
+               static_cast<int>(text == "(" || text == "[");
       if (round == 0) angle += static_cast<int>(text == ">") - static_cast<int>(text == "<");
       if (round == 0 && angle == 0) break;
     }
@@ -91,7 +93,8 @@ class Editor {
   /// `extern T a[];` becomes `static T (&a)[] = dynamic_shared<decltype(a)>();`.
   void rewrite_shared(size_t mark) {
     size_t at = mark;
-    while (at > 0 && tokens_[at - 1] != ";" && tokens_[at - 1] != "{" && tokens_[at - 1] != "}") --at;
+    while (at > 0 && tokens_[at - 1] != ";" && tokens_[at - 1] != "{" && tokens_[at - 1] != "}")
+      --at;
     size_t keyword = tokens_.size();
     std::string_view name;
     for (; at < tokens_.size(); ++at) {
@@ -111,7 +114,9 @@ class Editor {
   }
 
   void drop_cast(size_t at) {
-    if (!tokens_.match(at, {"(", "void", "*", ")"}) && !tokens_.match(at, {"(", "const", "void", "*", ")"})) return;
+    if (!tokens_.match(at, {"(", "void", "*", ")"}) &&
+        !tokens_.match(at, {"(", "const", "void", "*", ")"}))
+      return;
     for (const size_t end = tokens_.closer(at); at <= end; ++at) edits_[at] = "";
   }
 
@@ -123,7 +128,9 @@ class Editor {
 
 Edits dialect_edits(const Tokens& tokens) { return Editor(tokens).run(); }
 
-bool is_asm(std::string_view token) { return token == "asm" || token == "__asm__" || token == "__asm"; }
+bool is_asm(std::string_view token) {
+  return token == "asm" || token == "__asm__" || token == "__asm";
+}
 
 bool uses_volatile(const Tokens& tokens) {
   for (size_t at = 0; at < tokens.size(); ++at) {

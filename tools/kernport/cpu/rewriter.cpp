@@ -28,7 +28,9 @@ std::string uses(std::string_view what, const Token& token) {
 }  // namespace
 
 bool is_gpu_api(std::string_view name) {
-  static const std::regex api("(__cuda|cu[A-Z]|cuda[A-Z]|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|npp[ics]).*");
+  static const std::regex api(
+      "(__cuda|cu[A-Z]|cuda[A-Z]|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|npp[ics])."
+      "*");
   return name.find_first_of("_cn") == 0 && std::regex_match(name.begin(), name.end(), api);
 }
 
@@ -38,7 +40,8 @@ Rewriter::Rewriter(std::string_view source, Tokens tokens, size_t unit)
   const bool has_complex = source.find("/thrust/complex.h\"") != std::string_view::npos;
   for (size_t body = 0; body < bodies_.size(); ++body) {
     for (size_t at = bodies_[body].open; at < bodies_[body].close; ++at) {
-      if (const char* what = gpu_only_at(tokens_, at, has_complex)) excluded_.try_emplace(body, uses(what, tokens_.at(at)));
+      if (const char* what = gpu_only_at(tokens_, at, has_complex))
+        excluded_.try_emplace(body, uses(what, tokens_.at(at)));
     }
   }
 }

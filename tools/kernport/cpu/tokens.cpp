@@ -66,7 +66,8 @@ Tokens::Tokens(std::string_view source,
 }
 
 bool Tokens::match(size_t index, std::initializer_list<std::string_view> texts) const {
-  return std::ranges::all_of(texts, [&](std::string_view text) { return (*this)[index++] == text; });
+  return std::ranges::all_of(texts,
+                             [&](std::string_view text) { return (*this)[index++] == text; });
 }
 
 size_t Tokens::closer(size_t index) const {

@@ -10,6 +10,7 @@ namespace kp {
 ///
 /// The toolkit's headers compile for the host only while __CUDA_ARCH__ and __CUDACC__ are
 /// undefined, and the user's own text must see both, so each wrapper hides them.
-void write_toolkit_wrappers(const fs::path& folder, const std::set<std::string>& names, const fs::path& toolkit);
+void write_toolkit_wrappers(const fs::path& folder, const std::set<std::string>& names,
+                            const fs::path& toolkit);
 
 }  // namespace kp

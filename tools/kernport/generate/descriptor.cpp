@@ -26,10 +26,11 @@ class Writer {
     for (const ParameterInfo& each : kernel.parameters) parameters += parameter(each) + ",";
     ParameterInfo result = kernel.result;
     if (result.type && result.type->kind == KP_TYPE_VOID) result.type = nullptr;
-    functions_ += fmt::format("{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}, {}}},\n",
-                              literal(kernel.name), parameters, kernel.parameters.size(), kernel.max_threads,
-                              kernel.static_shared, entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu),
-                              kernel.host ? "KP_FUNCTION_HOST" : "0", kernel.host ? parameter(result) : "{0}");
+    functions_ += fmt::format(
+        "{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}, {}}},\n",
+        literal(kernel.name), parameters, kernel.parameters.size(), kernel.max_threads,
+        kernel.static_shared, entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu),
+        kernel.host ? "KP_FUNCTION_HOST" : "0", kernel.host ? parameter(result) : "{0}");
     ++count_;
   }
 
@@ -45,7 +46,8 @@ class Writer {
 
  private:
   std::string parameter(const ParameterInfo& info) {
-    return fmt::format("{{{}, {}, {}}}", literal(info.name), literal(info.spelling), type(info.type.get()));
+    return fmt::format("{{{}, {}, {}}}", literal(info.name), literal(info.spelling),
+                       type(info.type.get()));
   }
 
   /// The address of the type's definition, which is written once.

@@ -39,10 +39,12 @@ std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
     arguments += fmt::format(", kernport_{}", i);
   const std::string type = fmt::format("kernport_type_{}", kernel.id);
   const std::string address = "&::" + kernel.name;
-  std::string call = device == DeviceKind::cuda ? fmt::format("kernport_launch_cuda<{}>", type)
-                                                : fmt::format("kernport_launch_cpu<{}, {} >", type, address);
+  std::string call = device == DeviceKind::cuda
+                         ? fmt::format("kernport_launch_cuda<{}>", type)
+                         : fmt::format("kernport_launch_cpu<{}, {} >", type, address);
   if (kernel.host) {
-    call = fmt::format("kernport_call_host<{}, {}>", kernel.result.type ? wire_type(*kernel.result.type) : "void", type);
+    call = fmt::format("kernport_call_host<{}, {}>",
+                       kernel.result.type ? wire_type(*kernel.result.type) : "void", type);
     arguments = address + ", " + arguments;
   }
   std::string text = fmt::format(

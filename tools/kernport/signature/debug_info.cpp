@@ -116,13 +116,15 @@ class FunctionReader {
   void read_scope(Dwarf_Die scope, const std::string& prefix) {
     for (Dwarf_Die die : children(scope)) {
       const std::string name = text_of(die, DW_AT_name);
-      if (tag_of(die) == DW_TAG_namespace) read_scope(die, name.empty() ? prefix : prefix + name + "::");
+      if (tag_of(die) == DW_TAG_namespace)
+        read_scope(die, name.empty() ? prefix : prefix + name + "::");
       if (tag_of(die) != DW_TAG_subprogram) continue;
       std::string symbol = text_of(die, DW_AT_linkage_name) + text_of(die, DW_AT_MIPS_linkage_name);
       if (symbol.empty()) symbol = name;
       // A function in a namespace is declared there, and defined at the top level.
       const std::string& qualified = names_.try_emplace(symbol, prefix + name).first->second;
-      if (has(die, DW_AT_low_pc) || has(die, DW_AT_ranges)) functions.emplace(symbol, read_function(die, qualified));
+      if (has(die, DW_AT_low_pc) || has(die, DW_AT_ranges))
+        functions.emplace(symbol, read_function(die, qualified));
     }
   }
 
@@ -134,7 +136,8 @@ class FunctionReader {
     if (const char* file = dwarf_decl_file(&die)) function.file = file;
     dwarf_decl_line(&die, &function.line);
     for (const Dwarf_Die& child : children(die)) {
-      if (tag_of(child) == DW_TAG_formal_parameter) function.parameters.push_back(read_typed(child));
+      if (tag_of(child) == DW_TAG_formal_parameter)
+        function.parameters.push_back(read_typed(child));
     }
     function.result = read_typed(die);
     return function;
@@ -146,12 +149,14 @@ class FunctionReader {
 }  // namespace
 
 std::map<std::string, DebugFunction> read_debug_functions(const ElfFile& file) {
-  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
+  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
+      dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
   if (!dwarf) fail(KP_COMPILE_ERROR, "cannot read nvcc's debug information: {}", dwarf_errmsg(-1));
   FunctionReader reader;
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
-  while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) reader.read_scope(root, "");
+  while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0)
+    reader.read_scope(root, "");
   return std::move(reader.functions);
 }
 

@@ -41,7 +41,8 @@ void check_types(KernelInfo& kernel) {
   }
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
     if (kernel.parameters[i].type) continue;
-    kernel.block(fmt::format("parameter {} has the type {}, which Kernport cannot pass", i + 1, kernel.parameters[i].spelling));
+    kernel.block(fmt::format("parameter {} has the type {}, which Kernport cannot pass", i + 1,
+                             kernel.parameters[i].spelling));
   }
   if (kernel.host && !kernel.result.type && !kernel.result.spelling.starts_with("cudaError")) {
     kernel.block(fmt::format("it returns {}, which Kernport cannot pass", kernel.result.spelling));
@@ -50,7 +51,7 @@ void check_types(KernelInfo& kernel) {
 
 /// Returns the symbols of all the device functions.
 std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const fs::path& folder,
-                  int architecture) {
+                                   int architecture) {
   const PtxModule ptx(read_file(folder / "unit.ptx"));
   const std::string registrations = read_file(folder / "unit.cudafe1.stub.c");
   std::string bytes = read_file(folder / "unit.cubin");
@@ -105,7 +106,8 @@ Unit probe(Workspace& workspace, size_t index) {
                      workspace.preprocessor_flags(unit.source));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   unit.files.add(read_file(folder / "unit.cpp1.ii"), workspace);
-  probe_host_functions(workspace, unit, read_kernels(unit, workspace, folder, std::stoi(architecture)));
+  probe_host_functions(workspace, unit,
+                       read_kernels(unit, workspace, folder, std::stoi(architecture)));
   std::ranges::for_each(unit.kernels, check_types);
   std::ranges::stable_sort(unit.kernels, {}, [](auto& k) { return std::tie(k.file, k.line); });
   return unit;

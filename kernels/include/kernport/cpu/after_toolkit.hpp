@@ -12,10 +12,16 @@ KERNPORT_REDUCED(__half, __half2, half)
 KERNPORT_REDUCED(__nv_bfloat16, __nv_bfloat162, bfloat16)
 
 // Two roundings in one direction come to the same as one.
-#define KERNPORT_TO_BFLOAT16(word, Integer, wide)                                                               \
-  inline __nv_bfloat16 __##word##2bfloat16_rz(Integer x) { return __float2bfloat16_rz(__##wide##2float_rz(x)); } \
-  inline __nv_bfloat16 __##word##2bfloat16_ru(Integer x) { return __float2bfloat16_ru(__##wide##2float_ru(x)); } \
-  inline __nv_bfloat16 __##word##2bfloat16_rd(Integer x) { return __float2bfloat16_rd(__##wide##2float_rd(x)); }
+#define KERNPORT_TO_BFLOAT16(word, Integer, wide)          \
+  inline __nv_bfloat16 __##word##2bfloat16_rz(Integer x) { \
+    return __float2bfloat16_rz(__##wide##2float_rz(x));    \
+  }                                                        \
+  inline __nv_bfloat16 __##word##2bfloat16_ru(Integer x) { \
+    return __float2bfloat16_ru(__##wide##2float_ru(x));    \
+  }                                                        \
+  inline __nv_bfloat16 __##word##2bfloat16_rd(Integer x) { \
+    return __float2bfloat16_rd(__##wide##2float_rd(x));    \
+  }
 KERNPORT_TO_BFLOAT16(short, short, int)
 KERNPORT_TO_BFLOAT16(ushort, unsigned short, uint)
 KERNPORT_TO_BFLOAT16(int, int, int)

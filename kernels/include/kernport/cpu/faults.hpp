@@ -19,10 +19,11 @@ namespace kernport_cpu {
 [[noreturn]] inline void __brkpt() { kernport_cpu::trap("it called __brkpt()"); }
 
 // <assert.h> declares it only without NDEBUG.
-extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept __attribute__((noreturn));
+extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept
+    __attribute__((noreturn));
 
-extern "C" [[noreturn, gnu::noinline]] inline void kernport_assert_fail(const char* condition, const char* file,
-                                                                       unsigned line, const char* function) noexcept {
+extern "C" [[noreturn, gnu::noinline]] inline void kernport_assert_fail(
+    const char* condition, const char* file, unsigned line, const char* function) noexcept {
   if (!kernport_cpu::block) __assert_fail(condition, file, line, function);
   char message[2048];
   snprintf(message, sizeof message, "assertion `%s` failed at %s:%u", condition, file, line);

@@ -28,12 +28,15 @@ inline unsigned __fns(unsigned mask, unsigned base, int offset) {
 }
 
 namespace kernport_cpu {
-inline unsigned long long joined(unsigned low, unsigned high) { return static_cast<unsigned long long>(high) << 32 | low; }
+inline unsigned long long joined(unsigned low, unsigned high) {
+  return static_cast<unsigned long long>(high) << 32 | low;
+}
 }  // namespace kernport_cpu
 
 inline unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {
   unsigned result = 0;
-  for (int i = 0; i < 4; ++i) result |= (kernport_cpu::joined(x, y) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  for (int i = 0; i < 4; ++i)
+    result |= (kernport_cpu::joined(x, y) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
   return result;
 }
 
@@ -43,13 +46,19 @@ inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
 inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
   return kernport_cpu::joined(low, high) >> (shift < 32 ? shift : 32);
 }
-inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) { return __funnelshift_lc(low, high, shift % 32); }
-inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) { return __funnelshift_rc(low, high, shift % 32); }
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
+  return __funnelshift_lc(low, high, shift % 32);
+}
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return __funnelshift_rc(low, high, shift % 32);
+}
 
-inline int __mul24(int a, int b) { return (a << 8 >> 8) * (b << 8 >> 8); }
+inline int __mul24(int a, int b) { return 1U * (a << 8 >> 8) * (b << 8 >> 8); }
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 inline int __mulhi(int a, int b) { return static_cast<long long>(a) * b >> 32; }
-inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned long long>(a) * b >> 32; }
+inline unsigned __umulhi(unsigned a, unsigned b) {
+  return static_cast<unsigned long long>(a) * b >> 32;
+}
 inline long long __mul64hi(long long a, long long b) { return static_cast<__int128>(a) * b >> 64; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned __int128>(a) * b >> 64;
@@ -59,15 +68,23 @@ inline int __hadd(int a, int b) { return (0LL + a + b) >> 1; }
 inline int __rhadd(int a, int b) { return (1LL + a + b) >> 1; }
 inline unsigned __uhadd(unsigned a, unsigned b) { return (0ULL + a + b) >> 1; }
 inline unsigned __urhadd(unsigned a, unsigned b) { return (1ULL + a + b) >> 1; }
-inline unsigned __sad(int a, int b, unsigned c) { return (a > b ? a - b : b - a) + c; }
+inline unsigned __sad(int a, int b, unsigned c) { return a > b ? c + a - b : c + b - a; }
 inline unsigned __usad(unsigned a, unsigned b, unsigned c) { return (a > b ? a - b : b - a) + c; }
 
-#define KERNPORT_DOT_PRODUCTS(T, Bytes, Shorts)                                                       \
-  inline T __dp4a(Bytes a, Bytes b, T c) { return c + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; } \
-  inline T __dp2a_lo(Shorts a, Bytes b, T c) { return c + a.x * b.x + a.y * b.y; }                     \
-  inline T __dp2a_hi(Shorts a, Bytes b, T c) { return c + a.x * b.z + a.y * b.w; }                     \
-  inline T __dp4a(T a, T b, T c) { return __dp4a(__builtin_bit_cast(Bytes, a), __builtin_bit_cast(Bytes, b), c); } \
-  inline T __dp2a_lo(T a, T b, T c) { return __dp2a_lo(__builtin_bit_cast(Shorts, a), __builtin_bit_cast(Bytes, b), c); } \
-  inline T __dp2a_hi(T a, T b, T c) { return __dp2a_hi(__builtin_bit_cast(Shorts, a), __builtin_bit_cast(Bytes, b), c); }
+#define KERNPORT_DOT_PRODUCTS(T, Bytes, Shorts)                                         \
+  inline T __dp4a(Bytes a, Bytes b, T c) {                                              \
+    return 0U + c + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;                      \
+  }                                                                                     \
+  inline T __dp2a_lo(Shorts a, Bytes b, T c) { return 0U + c + a.x * b.x + a.y * b.y; } \
+  inline T __dp2a_hi(Shorts a, Bytes b, T c) { return 0U + c + a.x * b.z + a.y * b.w; } \
+  inline T __dp4a(T a, T b, T c) {                                                      \
+    return __dp4a(__builtin_bit_cast(Bytes, a), __builtin_bit_cast(Bytes, b), c);       \
+  }                                                                                     \
+  inline T __dp2a_lo(T a, T b, T c) {                                                   \
+    return __dp2a_lo(__builtin_bit_cast(Shorts, a), __builtin_bit_cast(Bytes, b), c);   \
+  }                                                                                     \
+  inline T __dp2a_hi(T a, T b, T c) {                                                   \
+    return __dp2a_hi(__builtin_bit_cast(Shorts, a), __builtin_bit_cast(Bytes, b), c);   \
+  }
 KERNPORT_DOT_PRODUCTS(int, char4, short2)
 KERNPORT_DOT_PRODUCTS(unsigned, uchar4, ushort2)

@@ -12,10 +12,16 @@ namespace kernport_cpu {
 template <class Call>
 class Launch {
  public:
-  Launch(Call call, const char* name, dim3 grid, dim3 size, size_t shared = 0, cudaStream_t = nullptr, uint32_t flags = 0)
+  Launch(Call call, const char* name, dim3 grid, dim3 size, size_t shared = 0,
+         cudaStream_t = nullptr, uint32_t flags = 0)
       : call_(call),
-        launch_{sizeof launch_, host_call ? host_call->host : nullptr, name, {grid.x, grid.y, grid.z}, {size.x, size.y, size.z},
-                shared > UINT32_MAX ? UINT32_MAX : static_cast<uint32_t>(shared), flags} {}
+        launch_{sizeof launch_,
+                host_call ? host_call->host : nullptr,
+                name,
+                {grid.x, grid.y, grid.z},
+                {size.x, size.y, size.z},
+                shared > UINT32_MAX ? UINT32_MAX : static_cast<uint32_t>(shared),
+                flags} {}
 
   template <class... Arguments>
   cudaError_t operator()(Arguments... arguments) const {
@@ -31,20 +37,22 @@ class Launch {
 };
 
 template <class... Parameters, size_t... Index>
-inline cudaError_t launch_by_address(void (*kernel)(Parameters...), std::index_sequence<Index...>, dim3 grid, dim3 size,
-                                     void** arguments, size_t shared, uint32_t flags) {
-  return Launch(kernel, "a kernel", grid, size, shared, nullptr, flags)(*static_cast<Parameters*>(arguments[Index])...);
+inline cudaError_t launch_by_address(void (*kernel)(Parameters...), std::index_sequence<Index...>,
+                                     dim3 grid, dim3 size, void** arguments, size_t shared,
+                                     uint32_t flags) {
+  return Launch(kernel, "a kernel", grid, size, shared, nullptr,
+                flags)(*static_cast<Parameters*>(arguments[Index])...);
 }
 
 }  // namespace kernport_cpu
 
 // These need the kernel's type, so the rewriter drops a cast of it to void*.
-#define KERNPORT_LAUNCH_FUNCTION(name, flags)                                                                      \
-  template <class... Parameters>                                                                                   \
-  inline cudaError_t name(void (*kernel)(Parameters...), dim3 grid, dim3 size, void** arguments, size_t shared = 0, \
-                          cudaStream_t = nullptr) {                                                                \
-    return kernport_cpu::launch_by_address(kernel, std::index_sequence_for<Parameters...>(), grid, size, arguments, \
-                                           shared, flags);                                                         \
+#define KERNPORT_LAUNCH_FUNCTION(name, flags)                                                      \
+  template <class... Parameters>                                                                   \
+  inline cudaError_t name(void (*kernel)(Parameters...), dim3 grid, dim3 size, void** arguments,   \
+                          size_t shared = 0, cudaStream_t = nullptr) {                             \
+    return kernport_cpu::launch_by_address(kernel, std::index_sequence_for<Parameters...>(), grid, \
+                                           size, arguments, shared, flags);                        \
   }
 KERNPORT_LAUNCH_FUNCTION(cudaLaunchKernel, 0)
 KERNPORT_LAUNCH_FUNCTION(cudaLaunchCooperativeKernel, KP_LAUNCH_GRID_SYNC)
@@ -52,9 +60,13 @@ KERNPORT_LAUNCH_FUNCTION(cudaLaunchCooperativeKernel, KP_LAUNCH_GRID_SYNC)
 inline cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return cudaSuccess; }
 inline cudaError_t cudaFuncSetCacheConfig(const void*, cudaFuncCache) { return cudaSuccess; }
 template <class T>
-inline cudaError_t cudaFuncSetAttribute(T*, cudaFuncAttribute, int) { return cudaSuccess; }
+inline cudaError_t cudaFuncSetAttribute(T*, cudaFuncAttribute, int) {
+  return cudaSuccess;
+}
 template <class T>
-inline cudaError_t cudaFuncSetCacheConfig(T*, cudaFuncCache) { return cudaSuccess; }
+inline cudaError_t cudaFuncSetCacheConfig(T*, cudaFuncCache) {
+  return cudaSuccess;
+}
 
 template <class T>
 inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T*) {
@@ -63,6 +75,7 @@ inline cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, T*) {
 }
 
 /// One block for each core. The toolkit's other occupancy functions build on this.
-inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void*, int, size_t, unsigned) {
+inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void*,
+                                                                          int, size_t, unsigned) {
   return kernport_cpu::give(blocks, 1);
 }

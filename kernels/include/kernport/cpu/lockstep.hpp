@@ -19,38 +19,42 @@ KERNPORT_HOOK inline void kernport_give_way(bool waiting) {
   threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
 }
 
-#define KERNPORT_ACCESS_HOOKS(size)                                                              \
-  KERNPORT_HOOK inline void __tsan_read##size(void*) {}                                          \
-  KERNPORT_HOOK inline void __tsan_write##size(void*) {}                                         \
-  KERNPORT_HOOK inline void __tsan_volatile_read##size(void*) { kernport_give_way(true); }       \
+#define KERNPORT_ACCESS_HOOKS(size)                                                        \
+  KERNPORT_HOOK inline void __tsan_read##size(void*) {}                                    \
+  KERNPORT_HOOK inline void __tsan_write##size(void*) {}                                   \
+  KERNPORT_HOOK inline void __tsan_volatile_read##size(void*) { kernport_give_way(true); } \
   KERNPORT_HOOK inline void __tsan_volatile_write##size(void*) { kernport_give_way(false); }
 
-#define KERNPORT_UPDATE_HOOK(bits, name, builtin)                                                      \
-  KERNPORT_HOOK inline uint##bits##_t __tsan_atomic##bits##_##name(volatile void* at, uint##bits##_t value, int) { \
-    if (++kernport_cpu::polls % 64 == 0) kernport_give_way(false);                                      \
-    return builtin(static_cast<volatile uint##bits##_t*>(at), value, __ATOMIC_SEQ_CST);                 \
+#define KERNPORT_UPDATE_HOOK(bits, name, builtin)                                               \
+  KERNPORT_HOOK inline uint##bits##_t __tsan_atomic##bits##_##name(volatile void* at,           \
+                                                                   uint##bits##_t value, int) { \
+    if (++kernport_cpu::polls % 64 == 0) kernport_give_way(false);                              \
+    return builtin(static_cast<volatile uint##bits##_t*>(at), value, __ATOMIC_SEQ_CST);         \
   }
-#define KERNPORT_COMPARE_HOOK(bits, name)                                                               \
-  KERNPORT_HOOK inline bool __tsan_atomic##bits##_##name(volatile void* at, void* old, uint##bits##_t value, int, int) { \
-    if (++kernport_cpu::polls % 64 == 0) kernport_give_way(true);                                       \
-    return __atomic_compare_exchange_n(static_cast<volatile uint##bits##_t*>(at), static_cast<uint##bits##_t*>(old), \
-                                       value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);               \
+#define KERNPORT_COMPARE_HOOK(bits, name)                                                  \
+  KERNPORT_HOOK inline bool __tsan_atomic##bits##_##name(volatile void* at, void* old,     \
+                                                         uint##bits##_t value, int, int) { \
+    if (++kernport_cpu::polls % 64 == 0) kernport_give_way(true);                          \
+    return __atomic_compare_exchange_n(static_cast<volatile uint##bits##_t*>(at),          \
+                                       static_cast<uint##bits##_t*>(old), value, false,    \
+                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);                \
   }
-#define KERNPORT_ATOMIC_HOOKS(bits)                                                                     \
-  KERNPORT_HOOK inline uint##bits##_t __tsan_atomic##bits##_load(const volatile void* at, int) {        \
-    if (++kernport_cpu::polls % 64 == 0) kernport_give_way(true);                                       \
-    return __atomic_load_n(static_cast<const volatile uint##bits##_t*>(at), __ATOMIC_SEQ_CST);          \
-  }                                                                                                     \
-  KERNPORT_HOOK inline void __tsan_atomic##bits##_store(volatile void* at, uint##bits##_t value, int) { \
-    __atomic_store_n(static_cast<volatile uint##bits##_t*>(at), value, __ATOMIC_SEQ_CST);               \
-  }                                                                                                     \
-  KERNPORT_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                             \
-  KERNPORT_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                             \
-  KERNPORT_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                             \
-  KERNPORT_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                             \
-  KERNPORT_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                               \
-  KERNPORT_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)                                             \
-  KERNPORT_COMPARE_HOOK(bits, compare_exchange_strong)                                                  \
+#define KERNPORT_ATOMIC_HOOKS(bits)                                                              \
+  KERNPORT_HOOK inline uint##bits##_t __tsan_atomic##bits##_load(const volatile void* at, int) { \
+    if (++kernport_cpu::polls % 64 == 0) kernport_give_way(true);                                \
+    return __atomic_load_n(static_cast<const volatile uint##bits##_t*>(at), __ATOMIC_SEQ_CST);   \
+  }                                                                                              \
+  KERNPORT_HOOK inline void __tsan_atomic##bits##_store(volatile void* at, uint##bits##_t value, \
+                                                        int) {                                   \
+    __atomic_store_n(static_cast<volatile uint##bits##_t*>(at), value, __ATOMIC_SEQ_CST);        \
+  }                                                                                              \
+  KERNPORT_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                      \
+  KERNPORT_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                      \
+  KERNPORT_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                      \
+  KERNPORT_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                      \
+  KERNPORT_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                        \
+  KERNPORT_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)                                      \
+  KERNPORT_COMPARE_HOOK(bits, compare_exchange_strong)                                           \
   KERNPORT_COMPARE_HOOK(bits, compare_exchange_weak)
 
 // clang-format off

@@ -15,10 +15,11 @@
 #undef __func__
 
 // Mixed signs compare as unsigned, and a NaN loses to a number.
-#define KERNPORT_MIN_MAX(A, B)                                                     \
+#define KERNPORT_MIN_MAX(A, B)                                                      \
   inline std::common_type_t<A, B> min(A a, B b) { return a < b || b != b ? a : b; } \
   inline std::common_type_t<A, B> max(A a, B b) { return a > b || b != b ? a : b; }
-#define KERNPORT_MIXED_MIN_MAX(A, B) KERNPORT_MIN_MAX(A, B) KERNPORT_MIN_MAX(B, A) KERNPORT_MIN_MAX(B, B)
+#define KERNPORT_MIXED_MIN_MAX(A, B) \
+  KERNPORT_MIN_MAX(A, B) KERNPORT_MIN_MAX(B, A) KERNPORT_MIN_MAX(B, B)
 KERNPORT_MIN_MAX(int, int)
 KERNPORT_MIXED_MIN_MAX(int, unsigned)
 KERNPORT_MIN_MAX(long, long)
@@ -28,7 +29,7 @@ KERNPORT_MIXED_MIN_MAX(long long, unsigned long long)
 KERNPORT_MIN_MAX(float, float)
 KERNPORT_MIXED_MIN_MAX(float, double)
 
-#define KERNPORT_NAMED_MIN_MAX(prefix, T)                \
+#define KERNPORT_NAMED_MIN_MAX(prefix, T)              \
   inline T prefix##min(T a, T b) { return min(a, b); } \
   inline T prefix##max(T a, T b) { return max(a, b); }
 KERNPORT_NAMED_MIN_MAX(u, unsigned)
@@ -68,22 +69,27 @@ inline double length(int count, const T* values) {
 inline double bessel_i(int order, double x) {
   long double term = order == 0 ? 1 : fabs(x) / 2;
   long double sum = term;
-  for (int k = 1; term > sum * 1e-20L && k < 2000; ++k) sum += term *= 1.0L * x * x / (4.0L * k * (k + order));
+  for (int k = 1; term > sum * 1e-20L && k < 2000; ++k)
+    sum += term *= 1.0L * x * x / (4.0L * k * (k + order));
   return x != x ? x : copysign(static_cast<double>(sum), order == 0 ? 1 : x);
 }
 
 }  // namespace kernport_cpu
 
-#define KERNPORT_NORMS(T, f)                                                                \
-  inline T norm##f(int count, const T* values) { return kernport_cpu::length(count, values); }       \
-  inline T rnorm##f(int count, const T* values) { return 1 / kernport_cpu::length(count, values); }  \
-  inline T norm4d##f(T a, T b, T c, T d) { return hypot(hypot(1.0 * a, 1.0 * b), hypot(1.0 * c, 1.0 * d)); } \
-  inline T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                        \
-  inline T rnorm4d##f(T a, T b, T c, T d) { return 1 / norm4d(a, b, c, d); }                 \
-  inline T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); }                      \
-  inline T rhypot##f(T a, T b) { return rnorm4d##f(a, b, 0, 0); }                            \
-  inline T cyl_bessel_i0##f(T x) { return kernport_cpu::bessel_i(0, x); }                    \
-  inline T cyl_bessel_i1##f(T x) { return kernport_cpu::bessel_i(1, x); }                    \
+#define KERNPORT_NORMS(T, f)                                                                   \
+  inline T norm##f(int count, const T* values) { return kernport_cpu::length(count, values); } \
+  inline T rnorm##f(int count, const T* values) {                                              \
+    return 1 / kernport_cpu::length(count, values);                                            \
+  }                                                                                            \
+  inline T norm4d##f(T a, T b, T c, T d) {                                                     \
+    return hypot(hypot(1.0 * a, 1.0 * b), hypot(1.0 * c, 1.0 * d));                            \
+  }                                                                                            \
+  inline T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                          \
+  inline T rnorm4d##f(T a, T b, T c, T d) { return 1 / norm4d(a, b, c, d); }                   \
+  inline T rnorm3d##f(T a, T b, T c) { return rnorm4d##f(a, b, c, 0); }                        \
+  inline T rhypot##f(T a, T b) { return rnorm4d##f(a, b, 0, 0); }                              \
+  inline T cyl_bessel_i0##f(T x) { return kernport_cpu::bessel_i(0, x); }                      \
+  inline T cyl_bessel_i1##f(T x) { return kernport_cpu::bessel_i(1, x); }                      \
   inline T fdivide##f(T a, T b) { return a / b; }
 KERNPORT_NORMS(double, )
 KERNPORT_NORMS(float, f)

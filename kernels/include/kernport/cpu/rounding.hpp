@@ -24,15 +24,22 @@ inline auto rounded(Operation operation, Operands... operands) {
 
 template <int Mode>
 inline double whole(double x) {
-  return Mode == FE_TONEAREST ? rint(x) : Mode == FE_TOWARDZERO ? trunc(x) : Mode == FE_UPWARD ? ceil(x) : floor(x);
+  return Mode == FE_TONEAREST    ? rint(x)
+         : Mode == FE_TOWARDZERO ? trunc(x)
+         : Mode == FE_UPWARD     ? ceil(x)
+                                 : floor(x);
 }
 
-/// Saturates, as the GPU does. A NaN gives the sign bit alone where either side has 64 bits, or else 0.
+/// Saturates, as the GPU does. A NaN gives the sign bit alone where either side has 64 bits, or
+/// else 0.
 template <class Integer, int Mode, class Real>
 inline Integer to_integer(Real real) {
   using Limits = std::numeric_limits<Integer>;
   const double x = whole<Mode>(real);
-  if (x != x) return sizeof(Integer) == 8 || sizeof(Real) == 8 ? static_cast<Integer>(1ULL << (8 * sizeof(Integer) - 1)) : 0;
+  if (x != x)
+    return sizeof(Integer) == 8 || sizeof(Real) == 8
+               ? static_cast<Integer>(1ULL << (8 * sizeof(Integer) - 1))
+               : 0;
   if (x <= static_cast<double>(Limits::min())) return Limits::min();
   return x >= static_cast<double>(Limits::max()) ? Limits::max() : static_cast<Integer>(x);
 }
@@ -40,34 +47,36 @@ inline Integer to_integer(Real real) {
 }  // namespace kernport_cpu
 
 /// Expands define(suffix, mode, ...) for each of the four roundings.
-#define KERNPORT_ROUNDINGS(define, ...)                                           \
+#define KERNPORT_ROUNDINGS(define, ...)                                          \
   define(_rn, FE_TONEAREST, __VA_ARGS__) define(_rz, FE_TOWARDZERO, __VA_ARGS__) \
-  define(_ru, FE_UPWARD, __VA_ARGS__) define(_rd, FE_DOWNWARD, __VA_ARGS__)
+      define(_ru, FE_UPWARD, __VA_ARGS__) define(_rd, FE_DOWNWARD, __VA_ARGS__)
 
-#define KERNPORT_UNARY(suffix, mode, name, Result, T, expression)                          \
-  inline Result name##suffix(T x) {                                                       \
+#define KERNPORT_UNARY(suffix, mode, name, Result, T, expression)                               \
+  inline Result name##suffix(T x) {                                                             \
     return kernport_cpu::rounded<mode>([](T a) { return static_cast<Result>(expression); }, x); \
   }
-#define KERNPORT_BINARY(suffix, mode, name, T, op) \
-  inline T name##suffix(T x, T y) { return kernport_cpu::rounded<mode>([](T a, T b) { return a op b; }, x, y); }
+#define KERNPORT_BINARY(suffix, mode, name, T, op)                             \
+  inline T name##suffix(T x, T y) {                                            \
+    return kernport_cpu::rounded<mode>([](T a, T b) { return a op b; }, x, y); \
+  }
 #define KERNPORT_FUSED(suffix, mode, name, T)                                                \
-  inline T name##suffix(T x, T y, T z) {                                                    \
+  inline T name##suffix(T x, T y, T z) {                                                     \
     return kernport_cpu::rounded<mode>([](T a, T b, T c) { return fma(a, b, c); }, x, y, z); \
   }
 #define KERNPORT_TO_INTEGER(suffix, mode, name, Integer, Real) \
   inline Integer name##suffix(Real x) { return kernport_cpu::to_integer<Integer, mode>(x); }
 
-#define KERNPORT_ARITHMETIC(T, prefix)                       \
-  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##add, T, +)     \
-  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##sub, T, -)     \
-  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##mul, T, *)     \
-  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##div, T, /)     \
+#define KERNPORT_ARITHMETIC(T, prefix)                         \
+  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##add, T, +)       \
+  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##sub, T, -)       \
+  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##mul, T, *)       \
+  KERNPORT_ROUNDINGS(KERNPORT_BINARY, prefix##div, T, /)       \
   KERNPORT_ROUNDINGS(KERNPORT_UNARY, prefix##rcp, T, T, 1 / a) \
   KERNPORT_ROUNDINGS(KERNPORT_UNARY, prefix##sqrt, T, T, sqrt(a))
-#define KERNPORT_CONVERSIONS(word, Integer)                                      \
-  KERNPORT_ROUNDINGS(KERNPORT_TO_INTEGER, __float2##word, Integer, float)       \
-  KERNPORT_ROUNDINGS(KERNPORT_TO_INTEGER, __double2##word, Integer, double)     \
-  KERNPORT_ROUNDINGS(KERNPORT_UNARY, __##word##2float, float, Integer, a)       \
+#define KERNPORT_CONVERSIONS(word, Integer)                                 \
+  KERNPORT_ROUNDINGS(KERNPORT_TO_INTEGER, __float2##word, Integer, float)   \
+  KERNPORT_ROUNDINGS(KERNPORT_TO_INTEGER, __double2##word, Integer, double) \
+  KERNPORT_ROUNDINGS(KERNPORT_UNARY, __##word##2float, float, Integer, a)   \
   KERNPORT_ROUNDINGS(KERNPORT_UNARY, __##word##2double, double, Integer, a)
 #define KERNPORT_BIT_CAST(name, To, From) \
   inline To name(From x) { return __builtin_bit_cast(To, x); }

@@ -19,7 +19,9 @@ namespace kernport_cpu {
 inline thread_local const kp_launch* host_call;
 inline thread_local cudaError_t last_error;
 
-inline cudaError_t report(cudaError_t error) { return error == cudaSuccess ? error : last_error = error; }
+inline cudaError_t report(cudaError_t error) {
+  return error == cudaSuccess ? error : last_error = error;
+}
 
 template <class T, class Value>
 inline cudaError_t give(T* out, Value value) {
@@ -35,24 +37,28 @@ struct ErrorText {
 };
 
 inline ErrorText describe(cudaError_t error) {
-#define KERNPORT_ERROR(name, meaning) ErrorText{name, #name, meaning}
-  const ErrorText known[] = {KERNPORT_ERROR(cudaSuccess, "no error"),
-                             KERNPORT_ERROR(cudaErrorInvalidValue, "invalid argument"),
-                             KERNPORT_ERROR(cudaErrorMemoryAllocation, "out of memory"),
-                             KERNPORT_ERROR(cudaErrorInitializationError, "initialization error"),
-                             KERNPORT_ERROR(cudaErrorInvalidConfiguration, "invalid configuration argument"),
-                             KERNPORT_ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
-                             KERNPORT_ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
-                             KERNPORT_ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
-                             KERNPORT_ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
-                             KERNPORT_ERROR(cudaErrorNotSupported, "operation not supported")};
+#define KERNPORT_ERROR(name, meaning) \
+  ErrorText { name, #name, meaning }
+  const ErrorText known[] = {
+      KERNPORT_ERROR(cudaSuccess, "no error"),
+      KERNPORT_ERROR(cudaErrorInvalidValue, "invalid argument"),
+      KERNPORT_ERROR(cudaErrorMemoryAllocation, "out of memory"),
+      KERNPORT_ERROR(cudaErrorInitializationError, "initialization error"),
+      KERNPORT_ERROR(cudaErrorInvalidConfiguration, "invalid configuration argument"),
+      KERNPORT_ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
+      KERNPORT_ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
+      KERNPORT_ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
+      KERNPORT_ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
+      KERNPORT_ERROR(cudaErrorNotSupported, "operation not supported")};
   for (const ErrorText& text : known) {
     if (text.error == error) return text;
   }
   return {error, "unrecognized error code", "unrecognized error code"};
 }
 
-inline size_t memory_of(int pages) { return static_cast<size_t>(sysconf(pages)) * sysconf(_SC_PAGESIZE); }
+inline size_t memory_of(int pages) {
+  return static_cast<size_t>(sysconf(pages)) * sysconf(_SC_PAGESIZE);
+}
 
 inline cudaDeviceProp properties() {
   cudaDeviceProp p{};
@@ -63,7 +69,8 @@ inline cudaDeviceProp properties() {
   p.sharedMemPerBlock = 48 * 1024;
   p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor = 227 * 1024;
   p.warpSize = warpSize;
-  p.maxThreadsPerBlock = p.maxThreadsPerMultiProcessor = p.maxThreadsDim[0] = p.maxThreadsDim[1] = 1024;
+  p.maxThreadsPerBlock = p.maxThreadsPerMultiProcessor = p.maxThreadsDim[0] = p.maxThreadsDim[1] =
+      1024;
   p.maxThreadsDim[2] = 64;
   p.maxGridSize[0] = 2147483647;
   p.maxGridSize[1] = p.maxGridSize[2] = 65535;
@@ -81,13 +88,21 @@ inline cudaError_t cudaGetLastError() {
   kernport_cpu::last_error = cudaSuccess;
   return error;
 }
-inline const char* cudaGetErrorName(cudaError_t error) { return kernport_cpu::describe(error).name; }
-inline const char* cudaGetErrorString(cudaError_t error) { return kernport_cpu::describe(error).meaning; }
+inline const char* cudaGetErrorName(cudaError_t error) {
+  return kernport_cpu::describe(error).name;
+}
+inline const char* cudaGetErrorString(cudaError_t error) {
+  return kernport_cpu::describe(error).meaning;
+}
 
 inline cudaError_t cudaGetDeviceCount(int* count) { return kernport_cpu::give(count, 1); }
 inline cudaError_t cudaGetDevice(int* device) { return kernport_cpu::give(device, 0); }
-inline cudaError_t cudaSetDevice(int device) { return kernport_cpu::report(device == 0 ? cudaSuccess : cudaErrorInvalidDevice); }
-inline cudaError_t cudaRuntimeGetVersion(int* version) { return kernport_cpu::give(version, CUDART_VERSION); }
+inline cudaError_t cudaSetDevice(int device) {
+  return kernport_cpu::report(device == 0 ? cudaSuccess : cudaErrorInvalidDevice);
+}
+inline cudaError_t cudaRuntimeGetVersion(int* version) {
+  return kernport_cpu::give(version, CUDART_VERSION);
+}
 inline cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 inline cudaError_t cudaDeviceSynchronize() { return cudaSuccess; }
 inline cudaError_t cudaDeviceReset() { return cudaSuccess; }
@@ -105,11 +120,14 @@ inline cudaError_t cudaDeviceGetAttribute(int* out, cudaDeviceAttr attribute, in
   const cudaDeviceProp p = kernport_cpu::properties();
   switch (attribute) {
     case cudaDevAttrMaxThreadsPerBlock: return give(out, p.maxThreadsPerBlock);
-    case cudaDevAttrMaxBlockDimX ... cudaDevAttrMaxBlockDimZ: return give(out, p.maxThreadsDim[attribute - cudaDevAttrMaxBlockDimX]);
-    case cudaDevAttrMaxGridDimX ... cudaDevAttrMaxGridDimZ: return give(out, p.maxGridSize[attribute - cudaDevAttrMaxGridDimX]);
+    case cudaDevAttrMaxBlockDimX ... cudaDevAttrMaxBlockDimZ:
+      return give(out, p.maxThreadsDim[attribute - cudaDevAttrMaxBlockDimX]);
+    case cudaDevAttrMaxGridDimX ... cudaDevAttrMaxGridDimZ:
+      return give(out, p.maxGridSize[attribute - cudaDevAttrMaxGridDimX]);
     case cudaDevAttrMaxSharedMemoryPerBlock: return give(out, p.sharedMemPerBlock);
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return give(out, p.sharedMemPerBlockOptin);
-    case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return give(out, p.sharedMemPerMultiprocessor);
+    case cudaDevAttrMaxSharedMemoryPerMultiprocessor:
+      return give(out, p.sharedMemPerMultiprocessor);
     case cudaDevAttrTotalConstantMemory: return give(out, p.totalConstMem);
     case cudaDevAttrWarpSize: return give(out, p.warpSize);
     case cudaDevAttrMultiProcessorCount: return give(out, p.multiProcessorCount);
@@ -123,9 +141,15 @@ inline cudaError_t cudaDeviceGetAttribute(int* out, cudaDeviceAttr attribute, in
   }
 }
 
-inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return kernport_cpu::give(stream, new CUstream_st); }
-inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) { return cudaStreamCreate(stream); }
-inline cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned, int) { return cudaStreamCreate(stream); }
+inline cudaError_t cudaStreamCreate(cudaStream_t* stream) {
+  return kernport_cpu::give(stream, new CUstream_st);
+}
+inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
+  return cudaStreamCreate(stream);
+}
+inline cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned, int) {
+  return cudaStreamCreate(stream);
+}
 inline cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   delete stream;
   return cudaSuccess;
@@ -138,16 +162,23 @@ inline cudaError_t cudaLaunchHostFunc(cudaStream_t, cudaHostFn_t function, void*
   return cudaSuccess;
 }
 
-inline cudaError_t cudaEventCreate(cudaEvent_t* event) { return kernport_cpu::give(event, new CUevent_st); }
-inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) { return cudaEventCreate(event); }
+inline cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  return kernport_cpu::give(event, new CUevent_st);
+}
+inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned) {
+  return cudaEventCreate(event);
+}
 inline cudaError_t cudaEventDestroy(cudaEvent_t event) {
   delete event;
   return cudaSuccess;
 }
-inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) { return kernport_cpu::give(event, CUevent_st{clock64()}); }
+inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t) {
+  return kernport_cpu::give(event, CUevent_st{clock64()});
+}
 inline cudaError_t cudaEventSynchronize(cudaEvent_t) { return cudaSuccess; }
 inline cudaError_t cudaEventQuery(cudaEvent_t) { return cudaSuccess; }
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
-  if (!start || !end || !start->recorded || !end->recorded) return kernport_cpu::report(cudaErrorInvalidResourceHandle);
+  if (!start || !end || !start->recorded || !end->recorded)
+    return kernport_cpu::report(cudaErrorInvalidResourceHandle);
   return kernport_cpu::give(milliseconds, (end->recorded - start->recorded) * 1e-6);
 }

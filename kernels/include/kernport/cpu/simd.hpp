@@ -27,16 +27,21 @@ inline int saturated(int x) {
 
 }  // namespace kernport_cpu
 
-#define KERNPORT_PARTS(name, P, sum, expression)                                  \
-  inline unsigned name(unsigned x, unsigned y) {                                  \
-    return kernport_cpu::each_part<P, sum>(x, y, [](auto a, auto b) -> int { return expression; }); \
+#define KERNPORT_PARTS(name, P, sum, expression)                                              \
+  inline unsigned name(unsigned x, unsigned y) {                                              \
+    return kernport_cpu::each_part<P, sum>(x, y,                                              \
+                                           [](auto a, auto b) -> int { return expression; }); \
   }
-#define KERNPORT_SIGNED(name, expression) \
-  KERNPORT_PARTS(name##2, int16_t, false, expression) KERNPORT_PARTS(name##4, int8_t, false, expression)
-#define KERNPORT_UNSIGNED(name, expression) \
-  KERNPORT_PARTS(name##2, uint16_t, false, expression) KERNPORT_PARTS(name##4, uint8_t, false, expression)
-#define KERNPORT_EITHER(name, expression) KERNPORT_SIGNED(name##s, expression) KERNPORT_UNSIGNED(name##u, expression)
-#define KERNPORT_ORDER(word, op) KERNPORT_EITHER(__vcmp##word, -(a op b)) KERNPORT_EITHER(__vset##word, a op b)
+#define KERNPORT_SIGNED(name, expression)             \
+  KERNPORT_PARTS(name##2, int16_t, false, expression) \
+  KERNPORT_PARTS(name##4, int8_t, false, expression)
+#define KERNPORT_UNSIGNED(name, expression)            \
+  KERNPORT_PARTS(name##2, uint16_t, false, expression) \
+  KERNPORT_PARTS(name##4, uint8_t, false, expression)
+#define KERNPORT_EITHER(name, expression) \
+  KERNPORT_SIGNED(name##s, expression) KERNPORT_UNSIGNED(name##u, expression)
+#define KERNPORT_ORDER(word, op) \
+  KERNPORT_EITHER(__vcmp##word, -(a op b)) KERNPORT_EITHER(__vset##word, a op b)
 #define KERNPORT_FROM_ZERO(name, binary)                          \
   inline unsigned name##2(unsigned x) { return binary##2(0, x); } \
   inline unsigned name##4(unsigned x) { return binary##4(0, x); }

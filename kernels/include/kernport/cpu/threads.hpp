@@ -27,7 +27,9 @@ KERNPORT_THREAD_STATE const kp_host* host;
 KERNPORT_THREAD_STATE bool paused;  ///< whether any thread of the block has
 KERNPORT_THREAD_STATE unsigned polls;
 
-inline unsigned thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+inline unsigned thread_rank() {
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
 inline unsigned lane() { return thread_rank() % warpSize; }
 
 /// Calls one of the loader's functions that run other threads before they return.
@@ -59,25 +61,41 @@ inline void hide_from_optimiser() {
 }
 
 template <class Thread>
+inline void run_thread(const Thread& thread, uint3 index) {
+  threadIdx = index;
+  polls = 0;
+  hide_from_optimiser();
+  thread();
+  hide_from_optimiser();
+}
+
+template <class Thread>
 [[gnu::flatten]] void run_threads(kp_cpu_block* running) {
   const Thread thread = *static_cast<const Thread*>(running->arguments);
   const kp_launch& launch = *running->launch;
   const dim3 size(launch.block[0], launch.block[1], launch.block[2]);
   uint3 first{};
-  if ((paused = running->single != 0)) first = {running->thread[0], running->thread[1], running->thread[2]};
+  if ((paused = running->single != 0))
+    first = {running->thread[0], running->thread[1], running->thread[2]};
   block = running;
   host = launch.host;
   gridDim = dim3(launch.grid[0], launch.grid[1], launch.grid[2]);
   blockDim = size;
   blockIdx = {running->index[0], running->index[1], running->index[2]};
+  // Counting by the usual global index lets the compiler split the loop at a kernel's `if (i < n)`,
+  // and vectorise it.
+  if (!paused && size.y * size.z == 1 && blockIdx.x < INT32_MAX / size.x) {
+    const unsigned base = blockIdx.x * blockDim.x;
+    for (int i = base, end = base + size.x; i < end; ++i) {
+      run_thread(thread, {i - base, 0, 0});
+      if (paused) return;
+    }
+    return;
+  }
   for (unsigned z = first.z; z < size.z; ++z) {
     for (unsigned y = first.y; y < size.y; ++y) {
       for (unsigned x = first.x; x < size.x; ++x) {
-        threadIdx = {x, y, z};
-        polls = 0;
-        hide_from_optimiser();
-        thread();
-        hide_from_optimiser();
+        run_thread(thread, {x, y, z});
         if (paused) return;
       }
     }

@@ -8,7 +8,9 @@ namespace kernport_stub {
 
 template <class... Declared, class... Wire>
 auto bind_arguments(void (* /*kernel*/)(Declared...), Wire... arguments) {
-  return [](Declared... values) { return [=](auto call) { call(values...); }; }(from_wire<Declared>(arguments)...);
+  return [](Declared... values) {
+    return [=](auto call) { call(values...); };
+  }(from_wire<Declared>(arguments)...);
 }
 
 }  // namespace kernport_stub

@@ -64,7 +64,8 @@ int32_t call_guarded(const kp_launch& launch, const Call& call) {
   if (exited) {
     char message[256];
     snprintf(message, sizeof message, "it called exit(%d)%s%s", exit_status,
-             pending == cudaSuccess ? "" : " after the CUDA error: ", pending == cudaSuccess ? "" : cudaGetErrorString(pending));
+             pending == cudaSuccess ? "" : " after the CUDA error: ",
+             pending == cudaSuccess ? "" : cudaGetErrorString(pending));
     launch.host->fail(&launch, message);
   }
   return state.status;
@@ -73,9 +74,11 @@ int32_t call_guarded(const kp_launch& launch, const Call& call) {
 template <class WireResult, class Result, class... Declared, class... Wire>
 int32_t call_host(const kp_launch& launch, Result (*function)(Declared...), Wire... arguments) {
   static_cast<void>(Check<void (*)(Declared...), Wire...>());
-  static_assert(std::is_same<Result, cudaError_t>::value || Describes<WireResult, Plain<Result>>::value,
-                "its debug information does not match its result");
-  return call_guarded<Plain<Result>>(launch, [&] { return function(from_wire<Declared>(arguments)...); });
+  static_assert(
+      std::is_same<Result, cudaError_t>::value || Describes<WireResult, Plain<Result>>::value,
+      "its debug information does not match its result");
+  return call_guarded<Plain<Result>>(launch,
+                                     [&] { return function(from_wire<Declared>(arguments)...); });
 }
 
 }  // namespace kernport_stub

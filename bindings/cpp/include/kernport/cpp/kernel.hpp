@@ -18,8 +18,8 @@ struct LaunchOptions {
   Extent threads = {};
   Extent grid = {};
   Extent block = {};
-  int64_t shared = 0;    ///< bytes of dynamic shared memory
-  kp_stream stream = 0;  ///< 0 for the device's default stream
+  int64_t shared = 0;        ///< bytes of dynamic shared memory
+  kp_stream stream = 0;      ///< 0 for the device's default stream
   bool cooperative = false;  ///< lets the grid synchronise
 };
 
@@ -62,7 +62,8 @@ class Kernel : public detail::Owner<kp_kernel_release> {
   Result call_with(std::span<const kp_value> arguments) const {
     kp_launch_options none{};
     none.struct_size = sizeof none;
-    return detail::result_of(detail::get<kp_value>(kp_kernel_call, handle(), &none, arguments.data(), arguments.size()));
+    return detail::result_of(
+        detail::get<kp_value>(kp_kernel_call, handle(), &none, arguments.data(), arguments.size()));
   }
 };
 

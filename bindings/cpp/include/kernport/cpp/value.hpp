@@ -19,7 +19,8 @@ struct Value : kp_value {
   Value(std::nullptr_t) noexcept : Value(KP_VALUE_NULL, 0) {}
   Value(const AnyBuffer& buffer) noexcept : Value(KP_VALUE_BUFFER, buffer.handle()) {}
   Value(Pointer pointer) noexcept : Value(KP_VALUE_ADDRESS, pointer.address) {}
-  Value(const char* text) noexcept : Value(text ? KP_VALUE_TEXT : KP_VALUE_NULL, reinterpret_cast<uintptr_t>(text)) {}
+  Value(const char* text) noexcept
+      : Value(text ? KP_VALUE_TEXT : KP_VALUE_NULL, reinterpret_cast<uintptr_t>(text)) {}
   Value(const std::string& text) : Value(detail::c_text(text)) {}
 
   template <Element T>

@@ -12,10 +12,13 @@ class thread_group {
   explicit thread_group(unsigned lanes) : lanes_(lanes) {}
 
   void sync() const { lanes_ ? __syncwarp(lanes_) : __syncthreads(); }
-  unsigned num_threads() const { return lanes_ ? __popc(lanes_) : blockDim.x * blockDim.y * blockDim.z; }
+  unsigned num_threads() const {
+    return lanes_ ? __popc(lanes_) : blockDim.x * blockDim.y * blockDim.z;
+  }
   unsigned size() const { return num_threads(); }
   unsigned thread_rank() const {
-    return lanes_ ? __popc(lanes_ & ((1U << kernport_cpu::lane()) - 1)) : kernport_cpu::thread_rank();
+    return lanes_ ? __popc(lanes_ & ((1U << kernport_cpu::lane()) - 1))
+                  : kernport_cpu::thread_rank();
   }
   unsigned kernport_lanes() const { return lanes_; }
 
@@ -43,10 +46,14 @@ class grid_group {
   void sync() const { kernport_cpu::pause(kernport_cpu::host->sync_grid); }
 
   static unsigned long long num_blocks() { return 1ULL * gridDim.x * gridDim.y * gridDim.z; }
-  static unsigned long long block_rank() { return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+  static unsigned long long block_rank() {
+    return (1ULL * blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  }
   static unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
   static unsigned long long size() { return num_threads(); }
-  static unsigned long long thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
+  static unsigned long long thread_rank() {
+    return block_rank() * thread_block::size() + thread_block::thread_rank();
+  }
   static dim3 dim_blocks() { return gridDim; }
   static dim3 group_dim() { return gridDim; }
   static dim3 block_index() { return blockIdx; }
@@ -63,28 +70,39 @@ class coalesced_group : public thread_group {
 
   template <class T>
   T shfl(T value, unsigned rank) const {
-    const bool adjacent = ((lanes_ >> __builtin_ctz(lanes_)) + 1 & lanes_ >> __builtin_ctz(lanes_)) == 0;
+    const bool adjacent =
+        ((lanes_ >> __builtin_ctz(lanes_)) + 1 & lanes_ >> __builtin_ctz(lanes_)) == 0;
     rank %= size();
-    return kernport_cpu::read_lane(lanes_, value, adjacent ? __builtin_ctz(lanes_) + rank : __fns(lanes_, 0, rank + 1));
+    return kernport_cpu::read_lane(
+        lanes_, value, adjacent ? __builtin_ctz(lanes_) + rank : __fns(lanes_, 0, rank + 1));
   }
   template <class T>
-  T shfl_up(T value, unsigned delta) const { return shfl(value, thread_rank() >= delta ? thread_rank() - delta : thread_rank()); }
+  T shfl_up(T value, unsigned delta) const {
+    return shfl(value, thread_rank() >= delta ? thread_rank() - delta : thread_rank());
+  }
   template <class T>
-  T shfl_down(T value, unsigned delta) const { return shfl(value, thread_rank() + delta < size() ? thread_rank() + delta : thread_rank()); }
+  T shfl_down(T value, unsigned delta) const {
+    return shfl(value, thread_rank() + delta < size() ? thread_rank() + delta : thread_rank());
+  }
 
   int any(int predicate) const { return __any_sync(lanes_, predicate); }
   int all(int predicate) const { return __all_sync(lanes_, predicate); }
   unsigned ballot(int predicate) const { return by_rank(__ballot_sync(lanes_, predicate)); }
   template <class T>
-  unsigned match_any(T value) const { return by_rank(__match_any_sync(lanes_, value)); }
+  unsigned match_any(T value) const {
+    return by_rank(__match_any_sync(lanes_, value));
+  }
   template <class T>
-  unsigned match_all(T value, int& all_same) const { return by_rank(__match_all_sync(lanes_, value, &all_same)); }
+  unsigned match_all(T value, int& all_same) const {
+    return by_rank(__match_all_sync(lanes_, value, &all_same));
+  }
 
  private:
   unsigned by_rank(unsigned lanes) const {
     unsigned packed = 0;
     unsigned rank = 0;
-    kernport_cpu::for_each_lane(lanes_, [&](unsigned lane) { packed |= (lanes >> lane & 1) << rank++; });
+    kernport_cpu::for_each_lane(lanes_,
+                                [&](unsigned lane) { packed |= (lanes >> lane & 1) << rank++; });
     return packed;
   }
 
@@ -100,7 +118,9 @@ inline coalesced_group tiled_partition(const thread_group& parent, unsigned size
   unsigned lanes = (~0U >> (warpSize - size)) << (kernport_cpu::lane() & ~(size - 1));
   if (parent.kernport_lanes() != 0) {
     unsigned rank = lanes = 0;
-    kernport_cpu::for_each_lane(parent.kernport_lanes(), [&](unsigned lane) { lanes |= unsigned{rank++ / size == tile} << lane; });
+    kernport_cpu::for_each_lane(parent.kernport_lanes(), [&](unsigned lane) {
+      lanes |= unsigned{rank++ / size == tile} << lane;
+    });
   }
   return coalesced_group(lanes, tile, (parent.size() + size - 1) / size);
 }
@@ -116,11 +136,15 @@ class thread_block_tile : public coalesced_group {
   static constexpr unsigned size() { return Size; }
   static unsigned thread_rank() { return kernport_cpu::lane() % Size; }
   template <class T>
-  T shfl_xor(T value, unsigned flip) const { return shfl(value, thread_rank() ^ flip); }
+  T shfl_xor(T value, unsigned flip) const {
+    return shfl(value, thread_rank() ^ flip);
+  }
 };
 
 template <unsigned Size, class Parent>
-thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) { return tiled_partition(parent, Size); }
+thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
+  return tiled_partition(parent, Size);
+}
 
 inline thread_block this_thread_block() { return {}; }
 inline grid_group this_grid() { return {}; }
@@ -137,14 +161,21 @@ coalesced_group labeled_partition(const coalesced_group& parent, Label label) {
   return coalesced_group(lanes, __popc(leaders & ((1U << first) - 1)), __popc(leaders));
 }
 inline coalesced_group binary_partition(const coalesced_group& parent, bool predicate) {
-  return coalesced_group(kernport_cpu::match(parent.kernport_lanes(), predicate).same, predicate, 2);
+  return coalesced_group(kernport_cpu::match(parent.kernport_lanes(), predicate).same, predicate,
+                         2);
 }
 
 template <class Group>
-void sync(const Group& group) { group.sync(); }
+void sync(const Group& group) {
+  group.sync();
+}
 template <class Group>
-auto thread_rank(const Group& group) { return group.thread_rank(); }
+auto thread_rank(const Group& group) {
+  return group.thread_rank();
+}
 template <class Group>
-auto group_size(const Group& group) { return group.size(); }
+auto group_size(const Group& group) {
+  return group.size();
+}
 
 }  // namespace cooperative_groups

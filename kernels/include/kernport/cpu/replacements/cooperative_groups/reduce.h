@@ -4,15 +4,15 @@
 
 namespace cooperative_groups {
 
-#define KERNPORT_OPERATOR(name, expression)           \
-  template <class T>                                  \
-  struct name {                                       \
+#define KERNPORT_OPERATOR(name, expression)             \
+  template <class T>                                    \
+  struct name {                                         \
     T operator()(T a, T b) const { return expression; } \
   };
 KERNPORT_OPERATOR(plus, a + b)
 KERNPORT_OPERATOR(less, b < a ? b : a)
 KERNPORT_OPERATOR(greater, a < b ? b : a)
-KERNPORT_OPERATOR(bit_and, a & b)
+KERNPORT_OPERATOR(bit_and, a& b)
 KERNPORT_OPERATOR(bit_or, a | b)
 KERNPORT_OPERATOR(bit_xor, a ^ b)
 
