@@ -30,7 +30,7 @@ function(kernport_test name)
     PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/python
     RUBYLIB=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/ruby/lib)
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT_MODIFICATION "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 900)
+    ENVIRONMENT_MODIFICATION "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 400)
 endfunction()
 
 set(pedantic -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I ${PROJECT_BINARY_DIR}/include)

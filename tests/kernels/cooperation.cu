@@ -64,9 +64,9 @@ __global__ void take_turns_with_libcudacxx(int* turn, int* order) {
   shared_turn.fetch_add(1);
 }
 
-// Threads leave one by one, and the rest count themselves.
 __global__ void count_survivors(int* counts) {
-  for (int round = 0; round <= threadIdx.x; ++round) counts[round] = __syncthreads_count(1);
+  if (threadIdx.x % 3 == 0 || threadIdx.x / 32 == 1) return;
+  counts[threadIdx.x] = __syncthreads_count(1);
 }
 
 __global__ void reverse_large(int* values, int n) {

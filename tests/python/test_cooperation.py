@@ -45,7 +45,8 @@ def test_a_thread_that_spins_lets_the_others_run(lib, name, grid, block):
 def test_a_barrier_does_not_wait_for_threads_that_have_returned(lib):
     counts = kp.zeros(70, "int32")
     lib.count_survivors(counts, threads=70)
-    assert counts.tolist() == list(range(70, 0, -1))
+    stayed = [i % 3 != 0 and i // 32 != 1 for i in range(70)]
+    assert counts.tolist() == [sum(stayed) * flag for flag in stayed]
 
 
 def test_static_and_dynamic_shared_memory_past_48_kib(lib):

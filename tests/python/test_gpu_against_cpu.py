@@ -106,13 +106,17 @@ def approximate_cases():
 CASES = exact_cases() + approximate_cases()
 
 
-def test_every_function_runs(tmp_path):
-    results = evaluate([case for case, *_ in CASES], tmp_path)
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return evaluate([case for case, *_ in CASES], tmp_path_factory.mktemp("intrinsics"))
+
+
+def test_every_function_runs(results):
     assert all(len(np.unique(result)) > 1 for result in results)
 
 
 @pytest.mark.cuda
-def test_the_cpu_gives_what_the_gpu_gives(tmp_path):
+def test_the_cpu_gives_what_the_gpu_gives(results, tmp_path):
     cases = [case for case, *_ in CASES]
     script = f"""
 import pathlib, pickle, sys
@@ -124,7 +128,7 @@ folder = pathlib.Path({str(tmp_path)!r})
     python(script, KERNPORT_DEVICE="cpu")
     differences = []
     both = zip(
-        CASES, pickle.loads((tmp_path / "cpu").read_bytes()), evaluate(cases, tmp_path), strict=True
+        CASES, pickle.loads((tmp_path / "cpu").read_bytes()), results, strict=True
     )
     for ((code, out, text), relative, absolute), cpu, gpu in both:
         wrong = (
