@@ -91,7 +91,8 @@ void BlockRunner::end_thread(uint32_t id) {
   for (uint32_t lanes = warp.meeting; (lanes &= warp.meeting) != 0; lanes &= lanes - 1) {
     try_meeting(id - id % warp_size + static_cast<uint32_t>(std::countr_zero(lanes)));
   }
-  if (--live_ > 0 && at_barrier_ == live_) open_barrier();
+  --live_;
+  if (live_ > 0 && at_barrier_ == live_) open_barrier();
 }
 
 /// Called when no paused thread is ready.

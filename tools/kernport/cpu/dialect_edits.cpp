@@ -53,17 +53,18 @@ class Editor {
       if (tokens_[at] == ")") return opener(at);
       if (tokens_[at] == ">" || tokens_[at] == "]") {
         at = opener(at) - 1;
-      } else if (tokens_[at - 1] == ".") {
+        continue;
+      }
+      const bool scoped = tokens_.match(at - 2, {":", ":"});
+      const std::string_view scope = tokens_[at - 3];
+      const bool qualified =
+          scoped && (scope == ">" || (is_name(scope) && scope != "else" && scope != "do"));
+      if (tokens_[at - 1] == ".") {
         at -= 2;
-      } else if (tokens_.match(at - 2, {"-", ">"})) {
-        at -= 3;
-      } else if (!tokens_.match(at - 2, {":", ":"})) {
-        return at;
-      } else if (const std::string_view scope = tokens_[at - 3];
-                 scope == ">" || (is_name(scope) && scope != "else" && scope != "do")) {
+      } else if (qualified || tokens_.match(at - 2, {"-", ">"})) {
         at -= 3;
       } else {
-        return at - 2;
+        return scoped ? at - 2 : at;
       }
     }
     return 0;
