@@ -5,8 +5,8 @@
  *              outputs are untouched, and there is nothing to clean up.
  *   Threads    Any thread may call it at any time, with any handle.
  *   Blocking   It returns at once. Those that may wait are marked [blocks].
- *   Ownership  It keeps no pointer that it was given. Text that it returns belongs to the calling
- *              thread, and lasts until that thread next calls a function that returns text.
+ *   Ownership  It keeps no pointer that it was given. Text and values that it returns belong to the calling
+ *              thread, and last until that thread next calls a function that returns the same.
  *   CUDA       It does not start CUDA, so the process may still fork. Those that do are marked
  *              [starts the device].
  */
@@ -86,7 +86,12 @@ enum {
   KP_UINT32 = 8,
   KP_UINT64 = 9,
   KP_FLOAT32 = 10,
-  KP_FLOAT64 = 11
+  KP_FLOAT64 = 11,
+  KP_FLOAT16 = 12,
+  KP_BFLOAT16 = 13,
+  KP_COMPLEX64 = 14,
+  KP_COMPLEX128 = 15
+  /* A library's own types have other numbers, which last as long as the process. */
 };
 
 /* Finds a dtype by NumPy's name for it, such as "float32". */
@@ -94,6 +99,9 @@ kp_status kp_dtype_find(const char* name, kp_dtype* dtype);
 
 /* The bytes that one element takes. */
 kp_status kp_dtype_size(kp_dtype dtype, uint64_t* size);
+
+/* JSON: {"dtype", "name", "kind", "size"}, with "element" and "members" where it has them. */
+kp_status kp_dtype_describe(kp_dtype dtype, const char** json);
 
 enum {
   KP_VALUE_NULL = 0,         /* a null pointer */
@@ -105,21 +113,26 @@ enum {
   KP_VALUE_BUFFER = 6,       /* as.bits, a kp_buffer */
   KP_VALUE_ADDRESS = 7,      /* as.bits, a device address that nothing checks */
   KP_VALUE_OTHER = 8,        /* always refused; as.text says what it was, for the message */
-  KP_VALUE_TEXT = 9,         /* as.text, for a host function's const char* */
-  KP_VALUE_STREAM = 10       /* as.bits, a kp_stream, for a host function's cudaStream_t */
+  KP_VALUE_TEXT = 9, /* as.text: an enumerator's name, or a host function's const char* */
+  KP_VALUE_STREAM = 10, /* as.bits, a kp_stream, for a host function's cudaStream_t */
+  KP_VALUE_LIST = 11, /* as.items: the elements of an array or a vector */
+  KP_VALUE_RECORD = 12, /* as.items, each with a name: the fields of a struct */
+  KP_VALUE_COMPLEX = 13, /* as.items: the real part and the imaginary */
+  KP_VALUE_BYTES = 14 /* as.text: a union, or a struct with bit-fields */
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */
 typedef struct kp_value {
   uint32_t tag;
-  uint32_t count; /* 0 */
+  uint32_t count; /* of items or bytes; else 0 */
   union {
     int64_t integer;
     uint64_t bits;
     double real;
     const char* text;
+    const struct kp_value* items;
   } as;
-  const char* name; /* the parameter that it is for; null to go by position */
+  const char* name; /* the parameter or field that it is for; null to go by position */
 } kp_value;
 
 /* ---- Buffers --------------------------------------------------------------------------- */
@@ -144,6 +157,12 @@ kp_status kp_buffer_write_values(kp_buffer buffer, const kp_value* values, uint6
 /* Waits for queued work, then copies all the elements to the host. `dtype` is the buffer's own,
  * or KP_BYTES. [blocks] */
 kp_status kp_buffer_read(kp_buffer buffer, kp_dtype dtype, void* data, uint64_t size);
+
+/* The same, as a KP_VALUE_LIST of tagged values. [blocks] */
+kp_status kp_buffer_read_values(kp_buffer buffer, kp_value* list);
+
+/* `shape` lasts as long as the buffer. */
+kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape, uint64_t* rank);
 
 /* Copies between two buffers of one dtype and length. [blocks] */
 kp_status kp_buffer_copy(kp_buffer destination, kp_buffer source);
@@ -176,9 +195,18 @@ kp_status kp_library_describe(kp_library library, const char** json);
 /* The names of its kernels, each once and each followed by a newline. */
 kp_status kp_library_kernel_names(kp_library library, const char** names);
 
+/* Finds one of the types that its kernels and variables use, such as "Body" or "float4". */
+kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype);
+
+/* A __device__ or __constant__ variable, as a buffer that keeps the library loaded. The caller
+ * releases it. [blocks] [starts the device] */
+kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buffer);
+
 /* ---- Kernels --------------------------------------------------------------------------- */
 
-/* Finds a kernel by its C++ name, such as "ns::scale<float>". The caller releases it. */
+/* Finds a kernel by its C++ name, such as "ns::scale<float>". A name that several overloads or
+ * instances share stands for them all, and each launch chooses by its arguments. For a library
+ * that was loaded from source, a missing instance is built. The caller releases it. [blocks] */
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel);
 
 /* Ends the handle. [blocks] */
@@ -214,8 +242,8 @@ typedef struct kp_launch_options {
 kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                            const kp_value* arguments, uint64_t count);
 
-/* Calls a host function, which takes no sizes, with the same checks. `result` gets its value, as
- * a bool, a number, text or an address, or KP_VALUE_NULL. [blocks] [starts the device] */
+/* Calls a host function, which takes no sizes, with the same checks. `result` gets its value,
+ * or KP_VALUE_NULL. [blocks] [starts the device] */
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, kp_value* result);
 
@@ -223,7 +251,8 @@ kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
  * argument costs time. The packet, which needs no alignment, holds
  *   the kp_kernel, the argument count (uint64_t), a kp_launch_options, and 8 bytes an argument,
  * each in the form that "packed" names in the parameter's description: "integer" (int64_t),
- * "unsigned" (uint64_t), "bool" (int64_t), "real" (double) or "buffer" (kp_buffer).
+ * "unsigned" (uint64_t), "bool" (int64_t), "real" (double) or "buffer" (kp_buffer). A kernel
+ * with a parameter that has no such form takes tagged values only.
  * [blocks] [starts the device] */
 kp_status kp_kernel_launch_packed(const void* packet);
 

@@ -5,6 +5,9 @@
  *
  *   int32_t stub(const kp_launch* launch, <the kernel's parameters>);
  *
+ * Structs, vectors, complex numbers and 16-bit floats reach a stub by address, which is aligned
+ * to 8 bytes only.
+ *
  * A stub queues the kernel and returns a cudaError_t value, 0 for success, on either device. It
  * may be called from several threads at once, and lets no exception out. The library links to
  * nothing of Kernport: what it needs from the loader arrives in kp_host.
@@ -102,14 +105,31 @@ enum {
   KP_TYPE_UNSIGNED = 3,
   KP_TYPE_FLOAT = 4,
   KP_TYPE_POINTER = 5,
-  KP_TYPE_STREAM = 6 /* a host function's cudaStream_t */
+  KP_TYPE_STREAM = 6, /* a host function's cudaStream_t */
+  KP_TYPE_BFLOAT = 7,
+  KP_TYPE_COMPLEX = 8, /* two floats or two doubles */
+  KP_TYPE_ENUM = 9,
+  KP_TYPE_ARRAY = 10, /* with a name, a vector such as float4 */
+  KP_TYPE_STRUCT = 11,
+  KP_TYPE_OPAQUE = 12, /* bytes */
+  KP_TYPE_NAMED = 13   /* only behind a pointer: whichever struct has this name and size */
 };
+
+/* A field and its offset, or an enumerator and its value. */
+typedef struct kp_member {
+  const char* name;
+  const struct kp_type* type; /* null for an enumerator */
+  uint64_t value;
+} kp_member;
 
 typedef struct kp_type {
   uint32_t kind;
   uint32_t read_only; /* of a pointer: what it points to is const */
   uint64_t size;
-  const struct kp_type* element; /* of a pointer */
+  const struct kp_type* element; /* of a pointer or an array; an enum's integer */
+  const char* name;              /* of an enum, a vector or any struct */
+  const kp_member* members;
+  uint64_t member_count;
 } kp_type;
 
 typedef struct kp_parameter {
@@ -129,6 +149,8 @@ typedef struct kp_entry {
 
 /* A host function has no grid. Its stub calls it, and returns when it has returned. */
 enum { KP_FUNCTION_HOST = 1 };
+/* A __device__ or __constant__ variable, whose type is `result`. Its stub gives its address. */
+enum { KP_FUNCTION_VARIABLE = 2 };
 
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */
@@ -148,6 +170,7 @@ typedef struct kp_module {
   const kp_function* functions;
   const char* architectures; /* the GPU code inside, such as "sm_90 compute_90"; null if none */
   const char* toolkit;       /* the CUDA version that built it; may be null */
+  const kp_type* const* types; /* further ones for the host to know, ended by null; may be null */
 } kp_module;
 
 /* The library's description, which lasts until it is unloaded. Must not start CUDA. */

@@ -3,6 +3,7 @@ add_library(kernport_core STATIC
   api/describe.cpp
   call/frame.cpp
   call/geometry.cpp
+  call/overloads.cpp
   call/stub_launcher.cpp
   device/cpu/block_runner.cpp
   device/cpu/block_sync.cpp
@@ -30,6 +31,8 @@ add_library(kernport_core STATIC
   support/handles.cpp
   support/process.cpp
   support/text.cpp
+  types/decoder.cpp
+  types/encoder.cpp
   types/scalar.cpp
   types/signature.cpp
   types/type.cpp)

@@ -9,6 +9,7 @@ namespace {
 
 const ThreadOwned<std::string> last_error;
 const ThreadOwned<std::string> last_text;
+const ThreadOwned<Decoder> last_values;
 
 kp_status report(kp_status status, const char* message) noexcept {
   try {
@@ -33,6 +34,11 @@ kp_status report_exception() noexcept {
   } catch (...) {
     return report(KP_SYSTEM_ERROR, "an unknown C++ exception");
   }
+}
+
+Decoder& keep_decoder(std::vector<std::byte> bytes) {
+  last_values.reset(new Decoder(std::move(bytes)));
+  return *last_values.get();
 }
 
 void return_text(const char** out, std::string text) {

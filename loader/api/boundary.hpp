@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/error.hpp"
+#include "types/decoder.hpp"
 
 namespace kp {
 
@@ -31,6 +32,9 @@ template <class T>
 std::span<T> required(T* items, uint64_t count, const char* name) {
   return {count > 0 ? required(items, name) : items, count};
 }
+
+/// Keeps the values that point into `bytes` for the caller, as kernport.h promises.
+Decoder& keep_decoder(std::vector<std::byte> bytes);
 
 /// Hands text to the caller, as kernport.h promises.
 void return_text(const char** out, std::string text);

@@ -1,4 +1,5 @@
 #include "api/boundary.hpp"
+#include "api/describe.hpp"
 #include "device/selection.hpp"
 #include "memory/buffer.hpp"
 
@@ -52,6 +53,30 @@ kp_status kp_buffer_read(kp_buffer buffer, kp_dtype dtype, void* data, uint64_t 
     const auto from = handles::get<Buffer>(buffer);
     from->read(host_type(*from, dtype), required(static_cast<std::byte*>(data), size, "data"));
   });
+}
+
+kp_status kp_buffer_read_values(kp_buffer buffer, kp_value* list) {
+  return guarded([&] {
+    const auto from = handles::get<Buffer>(buffer);
+    std::vector<std::byte> bytes(from->size());
+    from->read(from->type(), bytes);
+    *required(list, "list") = keep_decoder(std::move(bytes)).elements(from->type());
+  });
+}
+
+kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape, uint64_t* rank) {
+  return guarded([&] {
+    const auto found = handles::get<Buffer>(buffer);
+    required(dtype, "dtype");
+    required(shape, "shape");
+    *required(rank, "rank") = found->shape().size();
+    *dtype = found->type().dtype;
+    *shape = found->shape().data();
+  });
+}
+
+kp_status kp_dtype_describe(kp_dtype dtype, const char** json) {
+  return guarded([&] { return_text(json, describe(type_of_dtype(dtype))); });
 }
 
 kp_status kp_buffer_copy(kp_buffer destination, kp_buffer source) {

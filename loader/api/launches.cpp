@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "api/boundary.hpp"
+#include "call/overloads.hpp"
 #include "device/selection.hpp"
-#include "library/library.hpp"
-#include "types/scalar.hpp"
+
 
 using namespace kp;
 
@@ -32,11 +32,15 @@ kp_launch_options read_options(const std::byte* at) {
   return options;
 }
 
+std::shared_ptr<Kernel> kernel_for(kp_kernel handle, std::span<const kp_value> arguments) {
+  const auto reference = handles::get<KernelReference>(handle);
+  return reference->candidates.size() == 1 ? reference->current() : choose_overload(*reference, arguments, current_device());
+}
+
 /// Returns false, having done nothing, if it would have to wait and may not.
 template <class SetArguments>
-bool launch(kp_kernel handle, const kp_launch_options& options, bool may_block,
+bool launch(const std::shared_ptr<Kernel>& kernel, const kp_launch_options& options, bool may_block,
             SetArguments set_arguments) {
-  const auto kernel = handles::get<KernelReference>(handle)->current();
   if (kernel->signature().host) {
     fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch size",
          kernel->signature().text());
@@ -58,20 +62,9 @@ bool launch(kp_kernel handle, const kp_launch_options& options, bool may_block,
   return true;
 }
 
-kp_value read_result(const Type* type, const uint64_t& bits) {
-  kp_value value{};
-  if (!type) return value;
-  if (type->dtype != KP_BYTES) return load_scalar(*type, reinterpret_cast<const std::byte*>(&bits));
-  if (bits == 0) return value;
-  value.tag = type->is_text() ? KP_VALUE_TEXT : KP_VALUE_ADDRESS;
-  value.as.bits = bits;
-  if (type->is_text()) return_text(&value.as.text, value.as.text);
-  return value;
-}
-
 kp_value call(kp_kernel handle, const kp_launch_options& options,
               std::span<const kp_value> arguments) {
-  const auto function = handles::get<KernelReference>(handle)->current();
+  const auto function = kernel_for(handle, arguments);
   const Signature& signature = function->signature();
   if (!signature.host)
     fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
@@ -84,9 +77,10 @@ kp_value call(kp_kernel handle, const kp_launch_options& options,
   const Launcher& launcher = function->launcher(device);
   Frame frame(signature, device);
   frame.set_tagged(arguments);
-  uint64_t result = 0;
-  launcher.launch({{}, device.default_stream(), frame, &result});
-  return read_result(signature.result.type, result);
+  const Type* type = signature.result.type;
+  std::vector<std::byte> result(type ? type->size : 0);
+  launcher.launch({{}, device.default_stream(), frame, result.data()});
+  return type ? keep_decoder(std::move(result)).value(*type, true) : kp_value{};
 }
 
 kp_status launch_packed(const void* packet, bool may_block) {
@@ -96,7 +90,9 @@ kp_status launch_packed(const void* packet, bool may_block) {
     const uint64_t count = read_word(bytes + sizeof(kp_kernel));
     const std::byte* rest = bytes + sizeof(kp_kernel) + sizeof count;
     const kp_launch_options options = read_options(rest);
-    launched = launch(read_word(bytes), options, may_block,
+    const auto reference = handles::get<KernelReference>(read_word(bytes));
+    if (reference->candidates.size() > 1) fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", reference->name);
+    launched = launch(reference->current(), options, may_block,
                       [&](Frame& frame) { frame.set_packed(rest + options.struct_size, count); });
   });
   return launched ? status : KP_WOULD_BLOCK;
@@ -108,8 +104,8 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                            const kp_value* arguments, uint64_t count) {
   return guarded([&] {
     const auto* bytes = reinterpret_cast<const std::byte*>(required(options, "options"));
-    launch(kernel, read_options(bytes), true,
-           [&](Frame& frame) { frame.set_tagged(required(arguments, count, "arguments")); });
+    const auto values = required(arguments, count, "arguments");
+    launch(kernel_for(kernel, values), read_options(bytes), true, [&](Frame& frame) { frame.set_tagged(values); });
   });
 }
 

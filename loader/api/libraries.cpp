@@ -2,6 +2,7 @@
 
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
+#include "device/selection.hpp"
 #include "library/lookup.hpp"
 #include "library/source_build.hpp"
 #include "support/text.hpp"
@@ -17,8 +18,7 @@ kp_status kp_library_load(const char* const* paths, uint64_t path_count,
     for (const char* path : required(paths, path_count, "paths")) {
       names.emplace_back(required(path, "path"));
     }
-    const fs::path file = library_file_for(names, required(options, option_count, "options"));
-    *library = handles::add(std::make_shared<Library>(join(names, ", "), Version::load(file)));
+    *library = handles::add(load_library(names, required(options, option_count, "options")));
   });
 }
 
@@ -47,11 +47,30 @@ kp_status kp_library_kernel_names(kp_library library, const char** names) {
   });
 }
 
+kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype) {
+  return guarded([&] {
+    const auto owner = handles::get<Library>(library);
+    const auto version = owner->current();
+    Strings names;
+    for (const auto& entry : version->types()) names.push_back(entry.first);
+    if (!version->types().contains(required(name, "name"))) {
+      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", owner->label(), name, names.empty() ? "none" : join(names, ", "));
+    }
+    *required(dtype, "dtype") = version->types().at(name)->dtype;
+  });
+}
+
+kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buffer) {
+  return guarded([&] {
+    required(buffer, "buffer");
+    *buffer = handles::add(find_global(*handles::get<Library>(library), required(name, "name"), current_device()));
+  });
+}
+
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel) {
   return guarded([&] {
     required(kernel, "kernel");
-    const auto owner = handles::get<Library>(library);
-    const KernelReference found{owner, find_kernel(*owner, required(name, "name"))};
+    const auto found = find_kernel(handles::get<Library>(library), required(name, "name"));
     *kernel = handles::add(std::make_shared<KernelReference>(found));
   });
 }
@@ -62,11 +81,11 @@ kp_status kp_kernel_release(kp_kernel kernel) {
 
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature) {
   return guarded([&] {
-    return_text(signature, handles::get<KernelReference>(kernel)->current()->signature().text());
+    return_text(signature, signatures_of(*handles::get<KernelReference>(kernel)));
   });
 }
 
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json) {
   return guarded(
-      [&] { return_text(json, describe(*handles::get<KernelReference>(kernel)->current())); });
+      [&] { return_text(json, describe(*handles::get<KernelReference>(kernel))); });
 }

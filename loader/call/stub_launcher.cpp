@@ -10,7 +10,7 @@ namespace kp {
 namespace {
 
 ffi_type* ffi_type_of(const Type& type) {
-  switch (type.dtype) {
+  switch (type.kind == Kind::enumeration ? type.element->dtype : type.dtype) {
     case KP_BOOL:
     case KP_UINT8: return &ffi_type_uint8;
     case KP_UINT16: return &ffi_type_uint16;

@@ -42,29 +42,62 @@ std::string_view stem(std::string_view name) {
        any_near ? "?" : ".");
 }
 
-}  // namespace
-
-size_t find_kernel(const Library& library, std::string_view name) {
-  const auto version = library.current();
-  const std::string wanted = without_spaces(name);
-  std::vector<std::string> matches;
-  size_t found = 0;
-  for (size_t index = 0; index < version->kernels().size(); ++index) {
-    const Signature& signature = version->kernels()[index].signature();
-    if (stem(signature.name) != stem(wanted)) continue;
-    const std::string typed = signature.text_without_names();
-    if (wanted == without_spaces(signature.name) || wanted == without_spaces(typed) ||
-        wanted == without_spaces(signature.text())) {
-      matches.push_back(typed);
-      found = index;
-    }
-  }
-  if (matches.empty()) refuse_unknown(library, *version, name);
-  if (matches.size() > 1) {
-    fail(KP_NOT_FOUND_ERROR, "{} is overloaded in {}. Ask for {}.", name, library.label(),
-         join(matches, " or "));
+/// The indices of the kernels for which `test` holds.
+template <class Test>
+std::vector<size_t> select(Version& version, Test test) {
+  std::vector<size_t> found;
+  for (size_t index = 0; index < version.kernels().size(); ++index) {
+    if (test(version.kernels()[index].signature())) found.push_back(index);
   }
   return found;
+}
+
+std::vector<size_t> select_named(Version& version, std::string_view name) {
+  const std::string wanted = without_spaces(name);
+  return select(version, [&](const Signature& signature) {
+    return stem(signature.name) == stem(wanted) &&
+           (wanted == without_spaces(signature.name) || wanted == signature.name.substr(0, signature.name.find('<')) ||
+            wanted == without_spaces(signature.text_without_names()) || wanted == without_spaces(signature.text()));
+  });
+}
+
+}  // namespace
+
+KernelReference find_kernel(const std::shared_ptr<Library>& library, const std::string& name) {
+  const auto version = library->current();
+  KernelReference found{library, name, select_named(*version, name)};
+  if (found.candidates.empty() && name.ends_with('>')) {
+    // An instance is built as a library of its own, which would have its own copy of each variable.
+    if (!version->variables().empty()) {
+      fail(KP_NOT_FOUND_ERROR, "{} has no kernel named {}. It has device variables, so name each instance with the instantiate option.", library->label(), name);
+    }
+    if (const auto extended = library->with_instance(name)) {
+      // The compiler may spell it differently, but it is the one that is new.
+      found = {extended, name, select(*extended->current(), [&](const Signature& signature) {
+                 return stem(signature.name) == stem(name) && select_named(*version, signature.name).empty();
+               })};
+    }
+  }
+  if (found.candidates.empty()) refuse_unknown(*library, *version, name);
+  return found;
+}
+
+std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name, Device& device) {
+  const auto version = library.current();
+  std::vector<std::string> names;
+  for (Kernel& variable : version->variables()) {
+    const Signature& signature = variable.signature();
+    if (names.emplace_back(signature.name) != name || !signature.result.type) continue;
+    std::byte* address = nullptr;
+    Frame frame(signature, device);
+    variable.launcher(device).launch({{}, device.default_stream(), frame, static_cast<void*>(&address)});
+    std::vector<int64_t> shape;
+    const Type* type = signature.result.type;
+    for (; type->name.ends_with(']'); type = type->element) shape.push_back(static_cast<int64_t>(type->count()));
+    if (shape.empty()) shape.push_back(1);
+    return std::make_shared<Buffer>(device, *type, shape, address, version);
+  }
+  fail(KP_NOT_FOUND_ERROR, "{} has no variable named {}. It has {}.", library.label(), name, names.empty() ? "none" : join(names, ", "));
 }
 
 }  // namespace kp

@@ -6,8 +6,11 @@
 
 namespace kp {
 
-/// The index of the kernel that a C++ name stands for. Parameter types in brackets choose among
-/// overloads. Fails with a NotFoundError that lists the near names.
-size_t find_kernel(const Library& library, std::string_view name);
+/// The kernels that a C++ name stands for. Template arguments and parameter types narrow it.
+/// Fails with a NotFoundError that lists the near names.
+KernelReference find_kernel(const std::shared_ptr<Library>& library, const std::string& name);
+
+/// A variable, as a buffer on `device`.
+std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name, Device& device);
 
 }  // namespace kp

@@ -33,7 +33,8 @@ std::string flag_for(const kp_build_option& option) {
          join(names, ", "));
   }
   if (*option.value == '\0') fail(KP_ARGUMENT_ERROR, "{} has an empty value", option.name);
-  return fmt::format("{}={}", found->flag, option.value);
+  // A later build, for an instance, may run in another directory.
+  return fmt::format("{}={}", found->flag, found->option == "include_dirs" ? fs::absolute(option.value).string() : option.value);
 }
 
 // Found at start-up, because the path may be relative and the program may change directory.
@@ -43,10 +44,10 @@ const fs::path own_file = []() noexcept {
   return dladdr(&flags, &info) != 0 ? fs::canonical(info.dli_fname, ignored) : fs::path();
 }();
 
-fs::path build(const Strings& sources, std::span<const kp_build_option> options) {
+fs::path build(const Strings& sources, const Strings& words) {
   Strings command{own_file.parent_path().parent_path() / "bin" / "kernport", "cache", "build"};
-  for (const kp_build_option& option : options) command.push_back(flag_for(option));
-  for (const std::string& source : sources) command.push_back(fs::absolute(source));
+  command.insert(command.end(), words.begin(), words.end());
+  command.insert(command.end(), sources.begin(), sources.end());
 
   auto running = std::async(std::launch::async, run_process, command);
   if (running.wait_for(std::chrono::seconds(1)) == std::future_status::timeout &&
@@ -69,14 +70,24 @@ fs::path build(const Strings& sources, std::span<const kp_build_option> options)
 
 }  // namespace
 
-fs::path library_file_for(const Strings& paths, std::span<const kp_build_option> options) {
+std::shared_ptr<Library> load_library(const Strings& paths, std::span<const kp_build_option> options) {
   if (paths.empty()) fail(KP_ARGUMENT_ERROR, "there is no file to load");
   for (const std::string& path : paths) require_regular_file(path);
-  if (paths.size() > 1 || fs::path(paths[0]).extension() == ".cu") return build(paths, options);
-  if (!options.empty()) {
-    fail(KP_ARGUMENT_ERROR, "build options are for source files, and {} is not one", paths[0]);
+  const std::string label = join(paths, ", ");
+  if (paths.size() == 1 && fs::path(paths[0]).extension() != ".cu") {
+    if (!options.empty()) fail(KP_ARGUMENT_ERROR, "build options are for source files, and {} is not one", label);
+    return std::make_shared<Library>(label, Version::load(paths[0]));
   }
-  return paths[0];
+  Strings sources;
+  Strings words;
+  for (const std::string& path : paths) sources.push_back(fs::absolute(path));
+  for (const kp_build_option& option : options) words.push_back(flag_for(option));
+  const auto instantiate = [sources, words](const std::string& name) {
+    Strings more = words;
+    more.push_back("--instantiate=" + name);
+    return Version::load(build(sources, more));
+  };
+  return std::make_shared<Library>(label, Version::load(build(sources, words)), instantiate);
 }
 
 }  // namespace kp

@@ -25,14 +25,31 @@ Version::Version(const fs::path& path)
     fail(KP_LIBRARY_ERROR, "its list of kernels is broken");
   }
   for (const kp_function& function : std::span(module_.functions, module_.function_count)) {
-    kernels_.emplace_back(module_, function);
+    auto& list = (function.flags & KP_FUNCTION_VARIABLE) != 0 ? variables_ : kernels_;
+    const Signature& signature = list.emplace_back(module_, function).signature();
+    add_type(signature.result.type);
+    for (const Parameter& parameter : signature.parameters) add_type(parameter.type);
   }
+  for (const kp_type* const* type = module_.types; type && *type; ++type) add_type(&import_type(**type));
+}
+
+void Version::add_type(const Type* type) {
+  if (!type) return;
+  const bool own = type->kind == Kind::record || type->kind == Kind::opaque || type->kind == Kind::enumeration ||
+                   (type->kind == Kind::array && !type->name.ends_with(']'));
+  if (own && !types_.try_emplace(type->name, type).second) return;
+  if (type->kind == Kind::pointer && type->element->kind == Kind::pointer) types_.try_emplace(type->element->name, type->element);
+  add_type(type->element);
+  for (const Member& member : type->members) add_type(member.type);
 }
 
 Version::~Version() {
   std::set<Device*> used;
   for (const Kernel& kernel : kernels_) {
     for (Device* device : kernel.devices()) used.insert(device);
+  }
+  for (const Kernel& variable : variables_) {
+    for (Device* device : variable.devices()) used.insert(device);
   }
   for (Device* device : used) {
     try {

@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "types/encoder.hpp"
 #include "types/scalar.hpp"
 
 namespace kp {
@@ -29,10 +30,13 @@ Buffer::Buffer(Device& device, const Type& type, std::span<const int64_t> shape)
     : device_(device),
       type_(type),
       size_(size_in_bytes(type, shape)),
-      address_(size_ > 0 ? device.default_stream().allocate(size_) : nullptr) {}
+      address_(size_ > 0 ? device.default_stream().allocate(size_) : nullptr), shape_(shape.begin(), shape.end()) {}
+
+Buffer::Buffer(Device& device, const Type& type, std::span<const int64_t> shape, std::byte* address, std::shared_ptr<void> owner)
+    : device_(device), type_(type), size_(size_in_bytes(type, shape)), address_(address), shape_(shape.begin(), shape.end()), owner_(std::move(owner)) {}
 
 Buffer::~Buffer() {
-  if (address_) device_.default_stream().deallocate(address_);
+  if (address_ && !owner_) device_.default_stream().deallocate(address_);
 }
 
 void Buffer::zero() {
@@ -56,19 +60,26 @@ void Buffer::require_size(const Type& type, size_t size) const {
 template <class ValueAt>
 void Buffer::convert_and_write(ValueAt value_at) {
   std::vector<std::byte> converted(size_);
+  Encoder encoder(device_, false);
   for (size_t i = 0, count = length(); i < count; ++i) {
-    const kp_value value = value_at(i);
-    if (!store_scalar(type_, value, &converted[i * type_.size])) {
-      fail(KP_ARGUMENT_ERROR, "the element at index {} needs {}, got {}", i, describe_scalar(type_),
-           describe_value(value));
+    try {
+      encoder.store(type_, value_at(i), &converted[i * type_.size]);
+    } catch (const Mismatch& mismatch) {
+      fail(KP_ARGUMENT_ERROR, "the element at index {} {}", i, mismatch.text());
     }
   }
   write(type_, converted);
+  auto referenced = std::make_shared<std::vector<std::shared_ptr<Buffer>>>();
+  for (const BufferUse& use : encoder.uses()) {
+    if (use.buffer.get() != this) referenced->push_back(use.buffer);
+  }
+  referenced_.exchange(referenced);
 }
 
 void Buffer::write(const Type& given, std::span<const std::byte> data) {
   require_size(given, data.size());
   if (&given != &type_) {
+    if (!given.is_number()) fail(KP_ARGUMENT_ERROR, "cannot convert {} elements to {}", given.name, type_.name);
     convert_and_write([&](size_t i) { return load_scalar(given, &data[i * given.size]); });
   } else if (address_) {
     device_.default_stream().upload(address_, data.data(), size_);
@@ -86,6 +97,7 @@ void Buffer::write(const Buffer& source) {
          type_.name);
   }
   require_length(source.length());
+  referenced_.exchange(source.referenced_.get());
   if (address_ && &source != this) device_.default_stream().copy(address_, source.address_, size_);
 }
 

@@ -1,5 +1,7 @@
 #include "types/scalar.hpp"
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <fmt/format.h>
 
 #include <bit>
@@ -8,6 +10,7 @@
 
 #include "memory/buffer.hpp"
 #include "support/handles.hpp"
+#include "support/text.hpp"
 
 namespace kp {
 namespace {
@@ -35,42 +38,47 @@ bool store_integer(const Type& type, const kp_value& value, std::byte* out) {
 
 template <class Real>
 bool store_real(const kp_value& value, std::byte* out) {
-  Real real = 0;
-  switch (value.tag) {
-    case KP_VALUE_INTEGER: real = static_cast<Real>(value.as.integer); break;
-    case KP_VALUE_UNSIGNED: real = static_cast<Real>(value.as.bits); break;
-    case KP_VALUE_REAL:
-    case KP_VALUE_WIDE_INTEGER: real = static_cast<Real>(value.as.real); break;
-    default: return false;
+  double wide = value.as.real;
+  if (value.tag == KP_VALUE_INTEGER) {
+    wide = static_cast<double>(value.as.integer);
+  } else if (value.tag == KP_VALUE_UNSIGNED) {
+    wide = static_cast<double>(value.as.bits);
+  } else if (value.tag != KP_VALUE_REAL && value.tag != KP_VALUE_WIDE_INTEGER) {
+    return false;
   }
-  const bool given_infinity = value.tag == KP_VALUE_REAL && std::isinf(value.as.real);
-  if (std::isinf(real) && !given_infinity) return false;
-  std::memcpy(out, &real, sizeof real);
+  const auto real = static_cast<Real>(wide);
+  const bool given_infinity = value.tag == KP_VALUE_REAL && std::isinf(wide);
+  if (std::isinf(static_cast<std::conditional_t<sizeof real == 2, float, double>>(real)) && !given_infinity) return false;
+  std::memcpy(out, static_cast<const void*>(&real), sizeof real);
   return true;
 }
 
 template <class T>
 T load(const std::byte* in) {
   T value;
-  std::memcpy(&value, in, sizeof value);
+  std::memcpy(static_cast<void*>(&value), in, sizeof value);
   return value;
 }
 
 }  // namespace
 
 bool store_scalar(const Type& type, const kp_value& value, std::byte* out) {
-  if (type.kind != Kind::real) return store_integer(type, value, out);
-  return type.size == sizeof(float) ? store_real<float>(value, out)
-                                    : store_real<double>(value, out);
+  switch (type.dtype) {
+    case KP_FLOAT32: return store_real<float>(value, out);
+    case KP_FLOAT64: return store_real<double>(value, out);
+    case KP_FLOAT16: return store_real<__half>(value, out);
+    case KP_BFLOAT16: return store_real<__nv_bfloat16>(value, out);
+    default: return store_integer(type, value, out);
+  }
 }
 
 kp_value load_scalar(const Type& type, const std::byte* in) {
+  const auto real = [](double x) { return kp_value{KP_VALUE_REAL, 0, {.real = x}}; };
+  if (type.dtype == KP_FLOAT32) return real(load<float>(in));
+  if (type.dtype == KP_FLOAT64) return real(load<double>(in));
+  if (type.dtype == KP_FLOAT16) return real(static_cast<float>(load<__half>(in)));
+  if (type.dtype == KP_BFLOAT16) return real(static_cast<float>(load<__nv_bfloat16>(in)));
   kp_value value{};
-  if (type.kind == Kind::real) {
-    value.tag = KP_VALUE_REAL;
-    value.as.real = type.size == sizeof(float) ? load<float>(in) : load<double>(in);
-    return value;
-  }
   std::memcpy(&value.as.bits, in, type.size);
   value.tag = type.kind == Kind::boolean ? KP_VALUE_BOOL : KP_VALUE_UNSIGNED;
   if (type.kind == Kind::signed_integer) {
@@ -82,7 +90,7 @@ kp_value load_scalar(const Type& type, const std::byte* in) {
 
 std::string describe_scalar(const Type& type) {
   if (type.kind == Kind::boolean) return "a bool";
-  if (type.kind == Kind::real) return fmt::format("a number in the range of {}", type.name);
+  if (type.is_real()) return fmt::format("a number in the range of {}", type.name);
   return fmt::format("an integer from {} to {} ({})", smallest(type), largest(type), type.name);
 }
 
@@ -109,6 +117,10 @@ std::string describe_value(const kp_value& value) {
     case KP_VALUE_TEXT:
       return fmt::format("the text \"{:.40}\"", value.as.text ? value.as.text : "");
     case KP_VALUE_STREAM: return "a stream";
+    case KP_VALUE_LIST: return "a sequence of " + counted(value.count, "item");
+    case KP_VALUE_RECORD: return "a record of " + counted(value.count, "field");
+    case KP_VALUE_COMPLEX: return "a complex number";
+    case KP_VALUE_BYTES: return counted(value.count, "byte");
     case KP_VALUE_OTHER: return value.as.text ? value.as.text : "a value of another type";
     default: return fmt::format("a value with the unknown tag {}", value.tag);
   }

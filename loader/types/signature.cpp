@@ -1,5 +1,6 @@
 #include "types/signature.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "support/error.hpp"
@@ -16,7 +17,10 @@ std::string spell(const Signature& signature, bool with_names) {
   parts.reserve(signature.parameters.size());
   for (const Parameter& parameter : signature.parameters) {
     const bool named = with_names && !parameter.name.empty();
-    parts.push_back(parameter.spelling + (named ? " " + parameter.name : ""));
+    std::string text = parameter.spelling;
+    const size_t group = text.find(")[");  // as in float (*rows)[4]
+    if (named) text.insert(std::min(group, text.size()), (group == std::string::npos ? " " : "") + parameter.name);
+    parts.push_back(text);
   }
   return fmt::format("{}({})", signature.name, join(parts, ", "));
 }
@@ -32,18 +36,21 @@ Signature::Signature(const kp_function& function) : name(function.name ? functio
   const bool callable = function.cuda.stub || function.cpu.stub;
   for (const kp_parameter& given : std::span(function.parameters, function.parameter_count)) {
     const Type* type = given.type ? &import_type(*given.type) : nullptr;
-    if (callable && (!type || type->kind == Kind::none)) {
+    if (callable && (!type || type->kind == Kind::none || type->kind == Kind::named || type->size > max_parameters)) {
       fail(KP_LIBRARY_ERROR, "parameter {} of {} has no type", parameters.size() + 1, name);
     }
     const char* fallback = type ? type->name.c_str() : "?";
     parameters.push_back({given.name ? given.name : "", given.spelling ? given.spelling : fallback,
-                          type, frame_size});
-    frame_size += sizeof(uint64_t);
+                          type, type && goes_by_address(*type), frame_size});
+    // A word, which for a value that goes by address is followed by the value.
+    frame_size += sizeof(uint64_t) + (type && goes_by_address(*type) ? (type->size + 7) / 8 * 8 : 0);
   }
   host = (function.flags & KP_FUNCTION_HOST) != 0;
   result.spelling = function.result.spelling ? function.result.spelling : "void";
   if (function.result.type) result.type = &import_type(*function.result.type);
 }
+
+bool Signature::has_types() const { return std::ranges::all_of(parameters, &Parameter::type); }
 
 std::string Signature::text() const { return spell(*this, true); }
 std::string Signature::text_without_names() const { return spell(*this, false); }

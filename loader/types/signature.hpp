@@ -11,8 +11,14 @@ struct Parameter {
   std::string name;
   std::string spelling;
   const Type* type = nullptr;  ///< null only in a kernel that runs nowhere
+  bool by_address = false;
   size_t offset = 0;           ///< of its value in a Frame
 };
+
+/// Whether a value of this type reaches a stub by address.
+inline bool goes_by_address(const Type& type) {
+  return type.kind == Kind::complex || type.kind == Kind::array || type.kind == Kind::record || type.kind == Kind::opaque || (type.is_real() && type.size == 2);
+}
 
 struct Signature {
   /// Copies and checks a library's description.
@@ -22,6 +28,8 @@ struct Signature {
   [[nodiscard]] std::string text() const;
   /// Such as "vadd(const float*, int)".
   [[nodiscard]] std::string text_without_names() const;
+
+  [[nodiscard]] bool has_types() const;
 
   std::string name;
   std::vector<Parameter> parameters;

@@ -1,8 +1,10 @@
 #include "types/type.hpp"
 
+#include <algorithm>
+#include <deque>
 #include <map>
 #include <mutex>
-#include <vector>
+#include <span>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -11,11 +13,12 @@ namespace kp {
 namespace {
 
 constexpr int max_nesting = 64;
+constexpr kp_dtype first_issued = 1024;
 
 /// Indexed by kp_dtype.
-const std::vector<Type>& scalars() {
+const std::deque<Type>& built_in() {
   static const auto* const types = [] {
-    auto* table = new std::vector<Type>{
+    auto* table = new std::deque<Type>{
         {Kind::none, 0, "void"},
         {Kind::boolean, 1, "bool"},
         {Kind::signed_integer, 1, "int8"},
@@ -28,59 +31,104 @@ const std::vector<Type>& scalars() {
         {Kind::unsigned_integer, 8, "uint64"},
         {Kind::real, 4, "float32"},
         {Kind::real, 8, "float64"},
+        {Kind::real, 2, "float16"},
+        {Kind::bfloat, 2, "bfloat16"},
     };
+    table->push_back({Kind::complex, 8, "complex64", &(*table)[KP_FLOAT32]});
+    table->push_back({Kind::complex, 16, "complex128", &(*table)[KP_FLOAT64]});
     for (kp_dtype dtype = 0; dtype < table->size(); ++dtype) (*table)[dtype].dtype = dtype;
     return table;
   }();
   return *types;
 }
 
-const Type& pointer_to(const Type& element, bool read_only) {
-  static std::mutex mutex;
-  static auto* const pointers = new std::map<std::pair<const Type*, bool>, Type>;
-  const std::scoped_lock guard(mutex);
-  const std::string name = (read_only ? "const " : "") + element.name + "*";
-  return pointers
-      ->try_emplace({&element, read_only},
-                    Type{Kind::pointer, sizeof(void*), name, &element, read_only})
-      .first->second;
+/// The types that libraries have brought.
+struct Issued {
+  std::mutex mutex;
+  std::deque<Type> types;
+  std::map<std::string, const Type*> by_structure;
+};
+
+Issued& issued() {
+  static auto* const instance = new Issued;
+  return *instance;
+}
+
+const Type& intern(Type type) {
+  const auto id = [](const Type* other) { return other ? other->dtype : 0; };
+  std::string key = fmt::format("{} {} {} {} {}", static_cast<int>(type.kind), type.size, id(type.element), type.read_only, type.name);
+  for (const Member& member : type.members) key += fmt::format("\n{} {} {}", member.name, id(member.type), member.value);
+  const std::scoped_lock guard(issued().mutex);
+  const Type*& found = issued().by_structure[key];
+  if (!found) {
+    type.dtype = first_issued + static_cast<kp_dtype>(issued().types.size());
+    found = &issued().types.emplace_back(std::move(type));
+  }
+  return *found;
+}
+
+bool has_values(const Type* type) { return type && type->kind != Kind::none && type->kind != Kind::named && type->kind != Kind::stream; }
+
+bool makes_sense(const Type& type) {
+  switch (type.kind) {
+    case Kind::pointer: return type.element && type.size == sizeof(void*);
+    case Kind::stream: return type.size == sizeof(void*);
+    case Kind::array: return has_values(type.element) && type.size > 0 && type.size % type.element->size == 0;
+    case Kind::enumeration: return type.element && type.element->is_number() && type.element->size == type.size;
+    case Kind::record:
+      return type.size > 0 && std::ranges::all_of(type.members, [&](const Member& m) {
+               return has_values(m.type) && m.value <= type.size && m.type->size <= type.size - m.value;
+             });
+    case Kind::opaque: return type.size > 0;
+    default: return type.kind == Kind::named;
+  }
+}
+
+std::string name_from_parts(const Type& type) {
+  if (type.kind == Kind::stream) return "stream";
+  if (type.kind == Kind::pointer) return (type.read_only ? "const " : "") + type.element->name + "*";
+  if (type.kind != Kind::array) return "(unnamed)";
+  std::string name = type.element->name;
+  return name.insert(std::min(name.find('['), name.size()), fmt::format("[{}]", type.count()));
 }
 
 const Type& import_type(const kp_type& description, int depth) {
   if (depth > max_nesting) fail(KP_LIBRARY_ERROR, "types nest more than {} deep", max_nesting);
-  if (description.kind == KP_TYPE_POINTER && description.element) {
-    return pointer_to(import_type(*description.element, depth + 1), description.read_only != 0);
+  for (const Type& type : built_in()) {
+    if (static_cast<uint32_t>(type.kind) == description.kind && type.size == description.size) return type;
   }
-  if (description.kind == KP_TYPE_STREAM) {
-    static const Type* const stream = new Type{Kind::stream, sizeof(void*), "stream"};
-    return *stream;
+  const auto inner = [depth](const kp_type* other) { return other ? &import_type(*other, depth + 1) : nullptr; };
+  Type type{static_cast<Kind>(std::min(description.kind, 255U)), description.size, description.name ? description.name : "",
+            inner(description.element), description.read_only != 0};
+  for (const kp_member& member : std::span(description.members, description.members ? description.member_count : 0)) {
+    type.members.push_back({member.name ? member.name : "", inner(member.type), member.value});
   }
-  for (const Type& type : scalars()) {
-    if (static_cast<uint32_t>(type.kind) == description.kind && type.size == description.size) {
-      return type;
-    }
+  if (!makes_sense(type)) {
+    fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense", description.kind, description.size);
   }
-  fail(KP_LIBRARY_ERROR, "there is no type of kind {} and size {}", description.kind,
-       description.size);
+  if (type.name.empty()) type.name = name_from_parts(type);
+  return intern(std::move(type));
 }
 
 }  // namespace
 
 const Type& type_of_dtype(kp_dtype dtype) {
-  if (dtype == KP_BYTES || dtype >= scalars().size()) {
+  if (dtype != KP_BYTES && dtype < built_in().size()) return built_in()[dtype];
+  const std::scoped_lock guard(issued().mutex);
+  if (dtype < first_issued || dtype - first_issued >= issued().types.size() || !has_values(&issued().types[dtype - first_issued])) {
     fail(KP_ARGUMENT_ERROR, "{} is not a dtype", dtype);
   }
-  return scalars()[dtype];
+  return issued().types[dtype - first_issued];
 }
 
 const Type& type_named(std::string_view name) {
   std::vector<std::string> names;
-  for (const Type& type : scalars()) {
+  for (const Type& type : built_in()) {
     if (type.kind == Kind::none) continue;
     if (type.name == name) return type;
     names.push_back(type.name);
   }
-  fail(KP_ARGUMENT_ERROR, "unknown dtype \"{}\". Use one of {}.", name, join(names, ", "));
+  fail(KP_ARGUMENT_ERROR, "unknown dtype \"{}\". Use one of {}, or of a library's types.", name, join(names, ", "));
 }
 
 const Type& import_type(const kp_type& description) { return import_type(description, 0); }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kp {
 
@@ -18,6 +19,22 @@ enum class Kind : uint8_t {
   real = KP_TYPE_FLOAT,
   pointer = KP_TYPE_POINTER,
   stream = KP_TYPE_STREAM,
+  bfloat = KP_TYPE_BFLOAT,
+  complex = KP_TYPE_COMPLEX,
+  enumeration = KP_TYPE_ENUM,
+  array = KP_TYPE_ARRAY,
+  record = KP_TYPE_STRUCT,
+  opaque = KP_TYPE_OPAQUE,
+  named = KP_TYPE_NAMED,
+};
+
+struct Type;
+
+/// A field and its offset, or an enumerator and its value.
+struct Member {
+  std::string name;
+  const Type* type;
+  uint64_t value;
 };
 
 /// A parameter's or an element's type. There is one object for each distinct type, which outlives
@@ -25,15 +42,20 @@ enum class Kind : uint8_t {
 struct Type {
   Kind kind = Kind::none;
   size_t size = 0;
-  std::string name;  ///< such as "float32" or "const float32*"
+  std::string name;  ///< such as "float32", "const float32*" or "Body"
   const Type* element = nullptr;
   bool read_only = false;
+  std::vector<Member> members;
   kp_dtype dtype = KP_BYTES;
 
   /// Whether it is `const char*`, which a host function takes and gives as text.
-  [[nodiscard]] bool is_text() const {
-    return kind == Kind::pointer && read_only && element->dtype == KP_INT8;
+  [[nodiscard]] bool is_text() const { return kind == Kind::pointer && read_only && element->dtype == KP_INT8; }
+  [[nodiscard]] bool is_real() const { return kind == Kind::real || kind == Kind::bfloat; }
+  [[nodiscard]] bool is_number() const {
+    return is_real() || kind == Kind::boolean || kind == Kind::signed_integer || kind == Kind::unsigned_integer;
   }
+  /// Of an array, a vector or a complex number.
+  [[nodiscard]] size_t count() const { return size / element->size; }
 };
 
 /// Each fails with an ArgumentError if there is none.

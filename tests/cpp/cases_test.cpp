@@ -1,4 +1,5 @@
 // Runs the cases that every binding shares.
+#include <deque>
 #include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -10,15 +11,25 @@ namespace {
 using Json = nlohmann::json;
 using namespace kernport;
 
-/// Calls visit with a value of the C++ type that a dtype names.
-template <class Visit>
-void with_type(const std::string& name, Visit visit) {
-  const auto dtype = detail::get<kp_dtype>(kp_dtype_find, name.c_str());
-  const auto offer = [&](auto... values) {
-    ((dtype_of<decltype(values)> == dtype ? visit(values) : void()), ...);
-  };
-  offer(bool{}, int8_t{}, int16_t{}, int32_t{}, int64_t{}, uint8_t{}, uint16_t{}, uint32_t{},
-        uint64_t{}, float{}, double{});
+/// A value as the cases write it.
+Json json_of(const kp_value& value) {
+  Json items = Json::array();
+  Json fields = Json::object();
+  const bool nested = value.tag == KP_VALUE_LIST || value.tag == KP_VALUE_RECORD || value.tag == KP_VALUE_COMPLEX;
+  for (const kp_value& item : std::span(value.as.items, nested ? value.count : 0)) {
+    items.push_back(fields[item.name ? item.name : ""] = json_of(item));
+  }
+  switch (value.tag) {
+    case KP_VALUE_BOOL: return value.as.bits != 0;
+    case KP_VALUE_INTEGER: return value.as.integer;
+    case KP_VALUE_UNSIGNED: return value.as.bits;
+    case KP_VALUE_REAL: return value.as.real;
+    case KP_VALUE_TEXT: return value.as.text;
+    case KP_VALUE_RECORD: return {{"record", fields}};
+    case KP_VALUE_COMPLEX: return {{"complex", items}};
+    case KP_VALUE_BYTES: return {{"bytes", std::vector<uint8_t>(value.as.text, value.as.text + value.count)}};
+    default: return items;
+  }
 }
 
 Extent extent_of(const Json& options, const char* name) {
@@ -32,7 +43,7 @@ Extent extent_of(const Json& options, const char* name) {
 
 class Call {
  public:
-  explicit Call(const Json& test) : test_(test) {
+  Call(const Json& test, const Library& library) : test_(test), library_(library) {
     for (const auto& [position, spec] : test["args"].items())
       values_.push_back(make(position, spec));
     if (!test.contains("named")) return;
@@ -41,9 +52,9 @@ class Call {
     }
   }
 
-  void run(const Library& library) const {
+  void run() const {
     const Json& options = test_["options"];
-    library[test_["kernel"].get<std::string>()].launch(
+    library_[test_["kernel"].get<std::string>()].launch(
         {extent_of(options, "threads"), extent_of(options, "grid"), extent_of(options, "block"),
          options.value("shared", int64_t{0})},
         values_);
@@ -54,14 +65,9 @@ class Call {
   void check_buffers(const Json& expected) const {
     for (const auto& entry : buffers_) {
       const auto& [spec, buffer] = entry.second;
-      const Json elements = expected.value(entry.first, spec["data"]);
-      const AnyBuffer& from = buffer;
-      with_type(spec["dtype"], [&]<class T>(T) {
-        const auto host = std::make_unique<T[]>(from.size());
-        from.read(std::span(host.get(), from.size()));
-        CHECK(std::vector<T>(host.get(), host.get() + from.size()) ==
-              elements.get<std::vector<T>>());
-      });
+      Json actual = Json::array();
+      for (const kp_value& value : buffer.read_values()) actual.push_back(json_of(value));
+      CHECK(actual == expected.value(entry.first, spec["data"]));
     }
   }
 
@@ -75,34 +81,50 @@ class Call {
     if (spec.contains("pointer")) return Pointer(spec["pointer"].get<uint64_t>());
     if (spec.contains("freed")) return zeros<float>(3);
     if (spec.contains("dtype")) return make_buffer(key, spec);
-    Value value = nullptr;
-    if (spec.is_string()) {
-      value.tag = KP_VALUE_OTHER;
-      value.as.text = spec.get_ref<const std::string&>().c_str();
-    } else {
-      value.tag = KP_VALUE_WIDE_INTEGER;
-      value.as.real = std::stod(spec["wide"].get<std::string>());
+    if (spec.is_string()) return spec.get_ref<const std::string&>();
+    if (spec.is_array()) return make_items(KP_VALUE_LIST, key, spec);
+    if (spec.contains("record")) return make_items(KP_VALUE_RECORD, key, spec["record"]);
+    if (spec.contains("complex")) return make_items(KP_VALUE_COMPLEX, key, spec["complex"]);
+    if (spec.contains("bytes")) return bytes(std::as_bytes(std::span(bytes_.emplace_back(spec["bytes"].get<std::vector<uint8_t>>()))));
+    Value value = std::stod(spec["wide"].get<std::string>());
+    value.tag = KP_VALUE_WIDE_INTEGER;
+    return value;
+  }
+
+  Value make_items(uint32_t tag, const std::string& key, const Json& specs) {
+    std::vector<kp_value> items;
+    for (auto item = specs.begin(); item != specs.end(); ++item) {
+      items.push_back(arg(specs.is_object() ? item.key().c_str() : nullptr, make(key + "/", *item)));
     }
+    Value value = nullptr;
+    value.tag = tag;
+    value.count = static_cast<uint32_t>(items.size());
+    value.as.items = lists_.emplace_back(std::move(items)).data();
     return value;
   }
 
   Value make_buffer(const std::string& key, const Json& spec) {
-    with_type(spec["dtype"], [&]<class T>(T) {
-      const size_t size = spec["data"].size();
-      const auto host = std::make_unique<T[]>(size);
-      for (size_t i = 0; i < size; ++i) host[i] = spec["data"][i].get<T>();
-      buffers_.try_emplace(key, spec, array(std::span(host.get(), size)));
-    });
-    return buffers_.at(key).second;
+    const std::string name = spec["dtype"];
+    kp_dtype dtype = KP_BYTES;
+    if (kp_dtype_find(name.c_str(), &dtype) != KP_OK) dtype = library_.type(name);
+    Shape shape = spec["data"].size();
+    shape.sizes = spec.value("shape", shape.sizes);
+    AnyBuffer buffer(dtype, shape);
+    const Value data = make(key, spec["data"]);
+    buffer.write_values({data.as.items, data.count});
+    return buffers_.try_emplace(key, spec, std::move(buffer)).first->second.second;
   }
 
   const Json& test_;
+  const Library& library_;
   std::map<std::string, std::pair<Json, AnyBuffer>> buffers_;
+  std::deque<std::vector<kp_value>> lists_;
+  std::deque<std::vector<uint8_t>> bytes_;
   std::vector<kp_value> values_;
 };
 
-std::string failure_of(const Call& call, const Library& library, const std::string& error) {
-  const auto run = [&] { call.run(library); };
+std::string failure_of(const Call& call, const std::string& error) {
+  const auto run = [&] { call.run(); };
   if (error == "ArgumentError") return message_of<ArgumentError>(run);
   if (error == "NotFoundError") return message_of<NotFoundError>(run);
   if (error == "LaunchError") return message_of<LaunchError>(run);
@@ -120,13 +142,13 @@ TEST_CASE("the shared cases") {
     const Library library = load(tests_folder / "kernels" / file["source"].get<std::string>());
     for (const Json& test : file["cases"]) {
       INFO(test["name"]);
-      const Call call(test);
+      const Call call(test, library);
       if (test.contains("error")) {
-        const std::string message = failure_of(call, library, test["error"]);
+        const std::string message = failure_of(call, test["error"]);
         INFO(message);
         for (const Json& part : test["message"]) CHECK(contains(message, part.get<std::string>()));
       } else {
-        call.run(library);
+        call.run();
       }
       call.check_buffers(test.value("expect", Json::object()));
       ++count;

@@ -42,7 +42,7 @@ def test_special_reals_are_kept():
         (np.array([0.5]), "int32", "got 0.5"),
         (np.array([-129], "int16"), "int8", "got -129"),
         ([[1, 2], [3]], "int32", "ragged"),
-        ([1, [2]], "int32", "the list"),
+        ([1, [2]], "int32", "a sequence of 1 item"),
         ([1], "float", "unknown dtype"),
         ([1], None, "no dtype"),
         (3, "int32", "needs a sequence"),

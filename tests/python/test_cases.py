@@ -16,9 +16,17 @@ CASES = [
 load = functools.cache(kp.load)
 
 
-def make(spec):
+def make(spec, library):
+    if isinstance(spec, list):
+        return [make(item, library) for item in spec]
     if not isinstance(spec, dict):
         return spec
+    if "record" in spec:
+        return {name: make(item, library) for name, item in spec["record"].items()}
+    if "complex" in spec:
+        return complex(*spec["complex"])
+    if "bytes" in spec:
+        return bytes(spec["bytes"])
     if "wide" in spec:
         return int(spec["wide"])
     if "pointer" in spec:
@@ -26,18 +34,21 @@ def make(spec):
     if "freed" in spec:
         with kp.zeros(3, spec["freed"]) as buffer:
             return buffer
-    return kp.array(spec["data"], spec["dtype"])
+    buffer = kp.empty(spec.get("shape", len(spec["data"])), library.types.get(spec["dtype"], spec["dtype"]))
+    buffer.write(make(spec["data"], library))
+    return buffer
 
 
 @pytest.mark.parametrize(("source", "case"), CASES)
 def test_case(source, case):
     specs = {**{str(i): spec for i, spec in enumerate(case["args"])}, **case.get("named", {})}
-    values = {key: make(spec) for key, spec in specs.items()}
+    library = load(KERNELS / source)
+    values = {key: make(spec, library) for key, spec in specs.items()}
 
     def call():
         positional = [value for key, value in values.items() if key.isdigit()]
         named = {key: value for key, value in values.items() if not key.isdigit()}
-        load(KERNELS / source)[case["kernel"]](*positional, **named, **case["options"])
+        library[case["kernel"]](*positional, **named, **case["options"])
         kp.synchronize()
 
     if "error" in case:
@@ -49,4 +60,6 @@ def test_case(source, case):
         call()
     for key, spec in specs.items():
         if isinstance(spec, dict) and "data" in spec:
-            assert values[key].tolist() == case.get("expect", {}).get(key, spec["data"])
+            actual = values[key].tolist()
+            flat = [item for row in actual for item in row] if "shape" in spec else actual
+            assert flat == make(case.get("expect", {}).get(key, spec["data"]), library)

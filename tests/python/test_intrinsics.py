@@ -72,7 +72,7 @@ CASES = [
     ("f", "f", "rsqrt(1 + fabs(a))", lambda a, b, c: (1 + abs(a)) ** -0.5, 1e-6),
     ("d", "d", "erfinv(erf(a / 5))", lambda a, b, c: a / 5, 1e-12),
     ("d", "d", "normcdfinv(0.5 + a / 20)", lambda a, b, c: NORMAL.inv_cdf(0.5 + a / 20), 1e-12),
-    ("d", "d", "norm3d(a, b, c)", lambda a, b, c: math.hypot(a, b, c), 1e-14),
+    ("d", "d", "norm3d(a, b, c)", math.hypot, 1e-14),
     ("d", "d", "cyl_bessel_i0(a)", lambda a, b, c: float(np.i0(a)), 1e-13),
     ("d", "d", "abs(cuda::std::complex<double>(a, b))", lambda a, b, c: math.hypot(a, b), 1e-14),
     ("f", "f", "__hfma(H(a), H(b), H(c))", lambda a, b, c: half(half(a) * half(b) + half(c)), 0),

@@ -14,15 +14,18 @@ class CasesTest < Minitest::Test
   private
 
   def run_case(library, test)
+    @library = library
     specs = test["args"].each_with_index.to_h { |spec, i| [i.to_s, spec] }.merge(test.fetch("named", {}))
     values = specs.transform_values { |spec| make(spec) }
     check_outcome(test) { launch(library, test, values) }
     specs.each do |key, spec|
       next unless spec.is_a?(Hash) && spec.key?("data")
 
-      assert_equal test.dig("expect", key) || spec["data"], values[key].to_a
+      check_buffer(test.dig("expect", key) || spec["data"], values[key])
     end
   end
+
+  def check_buffer(expected, buffer) = assert_equal(make(expected), buffer.to_a.flatten(buffer.shape.size - 1))
 
   def check_outcome(test, &)
     return yield unless test["error"]
@@ -38,11 +41,22 @@ class CasesTest < Minitest::Test
   end
 
   def make(spec)
-    return spec unless spec.is_a?(Hash)
-    return Integer(spec["wide"]) if spec.key?("wide")
-    return Kernport::Pointer.new(spec["pointer"]) if spec.key?("pointer")
-    return Kernport.zeros(3, spec["freed"], &:itself) if spec.key?("freed")
+    case spec.is_a?(Hash) ? spec.transform_keys(&:to_sym) : spec
+    in Array then spec.map { make(_1) }
+    in { wide: } then Integer(wide)
+    in { pointer: } then Kernport::Pointer.new(pointer)
+    in { freed: } then Kernport.zeros(3, freed, &:itself)
+    in Hash then make_composite(spec)
+    else spec
+    end
+  end
 
-    Kernport.array(spec["data"], spec["dtype"])
+  def make_composite(spec)
+    return spec["record"].to_h { |name, item| [name.to_sym, make(item)] } if spec["record"]
+    return Complex(*spec["complex"]) if spec["complex"]
+    return spec["bytes"].pack("C*") if spec["bytes"]
+
+    dtype = @library.types.to_h.fetch(spec["dtype"], spec["dtype"])
+    Kernport.empty(spec["shape"] || spec["data"].size, dtype).write(make(spec["data"]))
   end
 end

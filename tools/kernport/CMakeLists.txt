@@ -34,7 +34,8 @@ add_executable(kernport_command
   signature/host_probe.cpp
   signature/names.cpp
   signature/probe.cpp
-  signature/ptx.cpp)
+  signature/ptx.cpp
+  signature/type_reader.cpp)
 set_target_properties(kernport_command PROPERTIES
   OUTPUT_NAME kernport RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_include_directories(kernport_command PRIVATE .)

@@ -10,6 +10,7 @@
 
 from ._buffer import Buffer, array, empty, frombytes, zeros
 from ._device import Device, device, synchronize
+from ._dtype import DType
 from ._errors import (
     ArgumentError,
     CompileError,
@@ -31,6 +32,7 @@ __all__ = [
     "ArgumentError",
     "Buffer",
     "CompileError",
+    "DType",
     "Device",
     "DeviceError",
     "Error",

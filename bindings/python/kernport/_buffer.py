@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._dtype import DType, resolve
 from ._errors import ArgumentError
 from ._host_data import HostData, memory_of
-from ._values import BufferOwner, read_sizes
+from ._values import BufferOwner, Value, read_sizes, untagged
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -31,11 +32,6 @@ _FORMATS: dict[str, Any] = {
 }
 
 
-def _dtype_name(dtype: object) -> str:
-    """Take a name, a NumPy dtype or a NumPy scalar type."""
-    return dtype.__name__ if isinstance(dtype, type) else str(dtype)
-
-
 def _nest(items: list[Any], shape: tuple[int, ...]) -> Any:  # noqa: ANN401
     for axis in reversed(range(1, len(shape))):
         length = shape[axis]
@@ -49,21 +45,17 @@ class Buffer(BufferOwner):
     Its memory is freed by free(), at the end of a `with` block, or when it is collected.
     """
 
-    __slots__ = ("_dtype", "_itemsize", "_shape")
+    __slots__ = ("_dtype", "_shape")
 
-    def __init__(self, shape: int | Sequence[int], dtype: DTypeLike, *, zeroed: bool) -> None:
-        self._shape = read_sizes(shape, "a shape")
-        self._dtype = _dtype_name(dtype)
-        code = _native.dtype_find(_native.c_text(self._dtype))
-        self._itemsize: int = _native.dtype_size(code)
-        sizes = (ctypes.c_int64 * len(self._shape))(*self._shape)
-        handle = _native.buffer_create(code, sizes, len(sizes), zeroed)
+    def __init__(self, handle: int, dtype: DType, shape: Sequence[int]) -> None:
         super().__init__(handle, _native.buffer_release)
+        self._dtype = dtype
+        self._shape = tuple(shape)
 
     @property
-    def dtype(self) -> str:
-        """NumPy's name for the type of its elements."""
-        return self._dtype
+    def dtype(self) -> str | DType:
+        """NumPy's name for the type of its elements, or one of a library's types."""
+        return self._dtype.name if self._dtype._built_in else self._dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -78,7 +70,7 @@ class Buffer(BufferOwner):
     @property
     def nbytes(self) -> int:
         """The bytes that its elements take."""
-        return self.size * self._itemsize
+        return self.size * self._dtype.itemsize
 
     def write(self, data: object) -> None:
         """Replace all its elements, from another Buffer or from any data that `array` takes."""
@@ -88,7 +80,7 @@ class Buffer(BufferOwner):
         elif isinstance(data, (bytes, bytearray)):
             self._write_bytes(memoryview(data))
         else:
-            host = HostData(data)
+            host = HostData(data, self._dtype)
             self._check_shape(host.shape)
             host.write_to(self._handle)
 
@@ -111,14 +103,19 @@ class Buffer(BufferOwner):
 
     def tolist(self) -> Any:  # noqa: ANN401
         """Wait for queued work, and return its elements as lists nested by its shape."""
-        items: list[Any] = memoryview(self._read()).cast(_FORMATS[self._dtype]).tolist()
+        items: list[Any]
+        if self._dtype._built_in and self._dtype.name in _FORMATS:
+            items = memoryview(self._read()).cast(_FORMATS[self._dtype.name]).tolist()
+        else:
+            _native.buffer_read_values(self._handle, ctypes.byref(value := Value()))
+            items = untagged(value)
         return _nest(items, self._shape)
 
     def numpy(self) -> NDArray[Any]:
         """Wait for queued work, and copy it to a new NumPy array."""
         import numpy  # noqa: PLC0415 - optional, and slow to import
 
-        result = numpy.empty(self._shape, self._dtype)
+        result = numpy.empty(self._shape, self._dtype.numpy())
         _native.buffer_read(self._handle, _BYTES, result.ctypes.data, result.nbytes)
         return result
 
@@ -142,17 +139,23 @@ class Buffer(BufferOwner):
         return f"<kernport.Buffer {self._dtype} {self._shape}{state}>"
 
 
-def empty(shape: int | Sequence[int], dtype: DTypeLike) -> Buffer:
+def _allocate(shape: int | Sequence[int], dtype: object, *, zeroed: bool) -> Buffer:
+    extents, element = read_sizes(shape, "a shape"), resolve(dtype)
+    sizes = (ctypes.c_int64 * len(extents))(*extents)
+    return Buffer(_native.buffer_create(element._code, sizes, len(sizes), zeroed), element, extents)
+
+
+def empty(shape: int | Sequence[int], dtype: DTypeLike | DType) -> Buffer:
     """Allocate a buffer whose elements are not set."""
-    return Buffer(shape, dtype, zeroed=False)
+    return _allocate(shape, dtype, zeroed=False)
 
 
-def zeros(shape: int | Sequence[int], dtype: DTypeLike) -> Buffer:
+def zeros(shape: int | Sequence[int], dtype: DTypeLike | DType) -> Buffer:
     """Allocate a buffer of zeros."""
-    return Buffer(shape, dtype, zeroed=True)
+    return _allocate(shape, dtype, zeroed=True)
 
 
-def array(data: object, dtype: DTypeLike | None = None) -> Buffer:
+def array(data: object, dtype: DTypeLike | DType | None = None) -> Buffer:
     """Copy a sequence, nested or not, a NumPy array or a Buffer to a new buffer.
 
     An array's dtype is the default. An element that `dtype` cannot hold is an ArgumentError.
@@ -163,21 +166,18 @@ def array(data: object, dtype: DTypeLike | None = None) -> Buffer:
         return buffer
     if isinstance(data, (bytes, bytearray)):
         raise ArgumentError("for raw bytes, use frombytes(data, dtype)")
-    host = HostData(data)
-    if dtype is None and host.dtype is None:
-        raise ArgumentError('the data has no dtype of its own. Give one, such as "float32".')
-    buffer = empty(host.shape, str(host.dtype) if dtype is None else dtype)
+    host = HostData(data, None if dtype is None else resolve(dtype))
+    buffer = empty(host.shape, host.dtype)
     host.write_to(buffer._handle)
     return buffer
 
 
-def frombytes(data: bytes | bytearray | memoryview, dtype: DTypeLike) -> Buffer:
+def frombytes(data: bytes | bytearray | memoryview, dtype: DTypeLike | DType) -> Buffer:
     """Copy raw bytes to a new buffer of one axis."""
     try:
         view = memoryview(data)
     except TypeError:
         raise ArgumentError(f"needs bytes, got a {type(data).__name__}") from None
-    itemsize = _native.dtype_size(_native.dtype_find(_native.c_text(_dtype_name(dtype))))
-    buffer = empty(view.nbytes // itemsize, dtype)
+    buffer = empty(view.nbytes // resolve(dtype).itemsize, dtype)
     buffer._write_bytes(view)
     return buffer

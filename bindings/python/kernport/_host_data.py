@@ -10,18 +10,19 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _native
+from ._dtype import DType, resolve
 from ._errors import ArgumentError
 from ._values import tagged
 
-_FAMILIES = {"bhilqn": "int", "BHILQN": "uint", "fd": "float"}
+_FAMILIES = {"bhilqn": "int", "BHILQN": "uint", "efd": "float"}
 _SEQUENCES = (list, tuple, range)
 
 
 def dtype_of(view: memoryview) -> str | None:
     """Name the dtype of a memoryview's elements, if they are ordinary numbers."""
     code = view.format.lstrip("@=<")
-    if code == "?":
-        return "bool"
+    if named := {"?": "bool", "Zf": "complex64", "Zd": "complex128"}.get(code):
+        return named
     for codes, family in _FAMILIES.items():
         if len(code) == 1 and code in codes:
             return f"{family}{8 * view.itemsize}"
@@ -41,12 +42,19 @@ def _is_row(item: object) -> bool:
     return isinstance(item, _SEQUENCES) or getattr(item, "ndim", 0) > 0
 
 
-def _flatten(data: object) -> tuple[list[Any], tuple[int, ...]]:
+def _depth(item: Any) -> int:  # noqa: ANN401
+    depth = 0
+    while depth <= 64 and _is_row(item):
+        depth, item = depth + 1, item[0] if len(item) else None
+    return depth
+
+
+def _flatten(data: object, element_depth: int) -> tuple[list[Any], tuple[int, ...]]:
     if isinstance(data, (str, Mapping, set, frozenset)) or not isinstance(data, Iterable):
         raise ArgumentError(f"needs a sequence or an array, got {reprlib.repr(data)}")
     items = list(data)
     shape = [len(items)]
-    while items and _is_row(items[0]):
+    while items and _depth(items[0]) > element_depth:
         length = len(items[0])
         if len(shape) == 64 or not all(_is_row(row) and len(row) == length for row in items):
             raise ArgumentError(f"the data is ragged: not every row has a length of {length}")
@@ -58,20 +66,26 @@ def _flatten(data: object) -> tuple[list[Any], tuple[int, ...]]:
 class HostData:
     """A sequence, nested to any depth, or an object with the buffer protocol."""
 
-    def __init__(self, data: Any) -> None:  # noqa: ANN401
+    def __init__(self, data: Any, wanted: DType | None) -> None:  # noqa: ANN401
         self._view: memoryview | None
         try:
             self._view = memoryview(data)
         except (TypeError, ValueError):
             self._view = None
-        self.dtype = None if self._view is None else dtype_of(self._view)
-        """The data's own dtype. A sequence has none."""
+        name = None if self._view is None else dtype_of(self._view)
+        own = resolve(name) if name else None
+        if not own and wanted and getattr(getattr(data, "dtype", None), "names", None):
+            own = wanted if data.dtype == wanted.numpy() else None
+        if not (dtype := wanted or own):
+            raise ArgumentError('the data has no dtype of its own. Give one, such as "float32".')
+        self.dtype: DType = dtype
         self.shape: tuple[int, ...]
-        if self._view is not None and self.dtype:
-            self.shape = tuple(self._view.shape or ())
+        if self._view is not None and own and (own is dtype or (own._is_number and dtype._is_number)):
+            self._given, self.shape = own, tuple(self._view.shape or ())
         else:
-            self._items, self.shape = _flatten(data)
+            self._items, self.shape = _flatten(data, dtype._depth)
             self._view = self._pack(self._items)
+            self._given = dtype if self._view is None else resolve(dtype_of(self._view))
 
     @staticmethod
     def _pack(items: list[Any]) -> memoryview | None:
@@ -89,5 +103,4 @@ class HostData:
         if self._view is None:
             _native.buffer_write_values(buffer, tagged(self._items), len(self._items))
         else:
-            dtype = _native.dtype_find(str(dtype_of(self._view)).encode())
-            _native.buffer_write(buffer, dtype, memory_of(self._view), self._view.nbytes)
+            _native.buffer_write(buffer, self._given._code, memory_of(self._view), self._view.nbytes)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import json
+from typing import Any
 
-from . import _fast_call, _launch_options, _native
+from . import _fast_call, _host_arrays, _launch_options, _native
 from ._launch_options import Extent
 from ._owner import Owner
-from ._values import Result, Value, tagged, untagged
+from ._values import Value, tagged, untagged
 
 
 class Kernel(Owner):
@@ -19,7 +20,7 @@ class Kernel(Owner):
     def __init__(self, handle: int) -> None:
         super().__init__(handle, _native.kernel_release)
         self._description = json.loads(_native.kernel_describe(handle))
-        if self._description["host"]:
+        if self._description["host"] or self._description["parameters"] is None:
             return
         forms = [parameter["packed"] for parameter in self._description["parameters"]]
         call = _fast_call.generate(handle, forms, Kernel.__call__)
@@ -45,7 +46,7 @@ class Kernel(Owner):
         shared: int | None = None,
         cooperative: bool = False,
         **named: object,
-    ) -> Result:
+    ) -> Any:  # noqa: ANN401
         """Check the arguments, by position or by name, and queue the kernel.
 
         Give `threads`, with or without `block`, or else `grid` and `block`: each is one to three
@@ -53,13 +54,29 @@ class Kernel(Owner):
         synchronise. A host function takes none of these, and returns its value.
         """
         options = _launch_options.pack(threads, grid, block, shared, cooperative)
-        values = tagged(arguments, named)
-        if not self._description["host"]:
-            _native.kernel_launch(self._handle, options, values, len(values))
-            return None
+        uploads = _host_arrays.Uploads()
+        values = tagged(
+            [self._prepare(uploads, index, value) for index, value in enumerate(arguments)],
+            {name: self._prepare(uploads, name, value) for name, value in named.items()},
+        )
         result = Value()
-        _native.kernel_call(self._handle, options, values, len(values), ctypes.byref(result))
-        return untagged(result)
+        if self._description["host"]:
+            _native.kernel_call(self._handle, options, values, len(values), ctypes.byref(result))
+        else:
+            _native.kernel_launch(self._handle, options, values, len(values))
+        returned = untagged(result)
+        uploads.write_back()
+        return returned
+
+    def _prepare(self, uploads: _host_arrays.Uploads, key: int | str, value: object) -> object:
+        if isinstance(value, (Owner, int, float)):
+            return value
+        parameter = None
+        if (parameters := self._description["parameters"]) is not None:
+            matches = (p for i, p in enumerate(parameters) if key in (i, p["name"]))
+            parameter = next(matches, {})
+        with _host_arrays.naming(self.signature, key + 1 if isinstance(key, int) else key):
+            return uploads.replace(value, parameter)
 
     def __repr__(self) -> str:
         return f"<kernport.Kernel {self.signature}>"

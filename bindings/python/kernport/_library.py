@@ -5,19 +5,22 @@ from __future__ import annotations
 import ctypes
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NoReturn, TypeVar
 
 from . import _native
+from ._buffer import Buffer
+from ._dtype import DType, of_code
 from ._errors import ArgumentError, NotFoundError
 from ._kernel import Kernel
 from ._native import c_text
 from ._owner import Owner
 
+T = TypeVar("T")
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 # With the members below, these are all the names that the short form will ever yield to.
-_RESERVED = frozenset({"globals", "reload", "types"})
+_RESERVED = frozenset({"reload"})
 
 
 def _refuse_clash(name: str) -> NoReturn:
@@ -32,6 +35,28 @@ class _Names(list[str]):
 class _Info(dict[str, Any]):
     def __call__(self, *_: object, **__: object) -> NoReturn:
         _refuse_clash("info")
+
+
+class _Members(Mapping[str, T]):
+    """A library's types or variables, each found when it is asked for."""
+
+    def __init__(self, library: Library, member: str, find: Callable[[bytes], T]) -> None:
+        self._library, self._member, self._find = library, member, find
+
+    def __getitem__(self, name: str) -> T:
+        return self._find(c_text(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._library.info[self._member])
+
+    def __len__(self) -> int:
+        return len(self._library.info[self._member])
+
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        _refuse_clash(self._member)
+
+    def __repr__(self) -> str:
+        return f"<{self._member} {list(self)}>"
 
 
 class Library(Owner):
@@ -51,6 +76,23 @@ class Library(Owner):
     def info(self) -> dict[str, Any]:
         """Its path, targets, architectures and kernels, as `kernport inspect --json` has them."""
         return _Info(json.loads(_native.library_describe(self._handle)))
+
+    @property
+    def types(self) -> Mapping[str, DType]:
+        """The structs, enums and vectors that its kernels and variables use, by name."""
+        return _Members(self, "types", lambda name: of_code(_native.library_dtype(self._handle, name)))
+
+    @property
+    def globals(self) -> Mapping[str, Buffer]:
+        """Its __device__ and __constant__ variables, as buffers."""
+
+        def find(name: bytes) -> Buffer:
+            handle = _native.library_global(self._handle, name)
+            code, shape = ctypes.c_uint32(), ctypes.POINTER(ctypes.c_int64)()
+            rank = _native.buffer_layout(handle, ctypes.byref(code), ctypes.byref(shape))
+            return Buffer(handle, of_code(code.value), shape[:rank])
+
+        return _Members(self, "globals", find)
 
     def close(self, *arguments: object, **options: object) -> None:
         """Wait for its queued work, and unload it. Using it or its kernels is then an error."""

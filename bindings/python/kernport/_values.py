@@ -6,15 +6,16 @@ import ctypes
 import math
 import numbers
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from ._errors import ArgumentError
 from ._native import c_text
 from ._owner import Owner
 
-_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER, _TEXT = range(
-    10
-)
+_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER = range(9)
+_TEXT, _STREAM, _LIST, _RECORD, _COMPLEX, _BYTES = range(9, 15)
+_MAX_NESTING = 64
 
 
 class Pointer:
@@ -32,11 +33,14 @@ class Pointer:
         """The address, as a number."""
         return self._address
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pointer) and other.address == self.address
+
+    def __hash__(self) -> int:
+        return hash(self.address)
+
     def __repr__(self) -> str:
         return f"kernport.Pointer({self._address:#x})"
-
-
-Result = bool | int | float | str | Pointer | None
 
 
 class BufferOwner(Owner):
@@ -46,7 +50,7 @@ class BufferOwner(Owner):
 
 
 class _Payload(ctypes.Union):
-    _fields_ = (("bits", ctypes.c_uint64), ("real", ctypes.c_double), ("text", ctypes.c_char_p))
+    _fields_ = (("bits", ctypes.c_uint64), ("real", ctypes.c_double), ("text", ctypes.c_char_p), ("items", ctypes.POINTER(ctypes.c_char)))
 
 
 class Value(ctypes.Structure):
@@ -88,7 +92,19 @@ def _fill_number(out: Value, value: numbers.Real) -> None:
     out.real = real
 
 
-def _fill(out: Value, value: object) -> None:
+def _as_composite(value: Any) -> tuple[int, Sequence[object], Mapping[str, object]] | None:  # noqa: ANN401
+    if isinstance(value, numbers.Complex):
+        return _COMPLEX, (value.real, value.imag), {}
+    if isinstance(value, Mapping):
+        return _RECORD, (), value
+    if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) > 0:
+        return _LIST, list(value), {}
+    if names := getattr(getattr(value, "dtype", None), "names", None):  # a NumPy record
+        return _RECORD, (), {name: value[name] for name in names}
+    return None
+
+
+def _fill(out: Value, value: object, depth: int) -> None:
     if value is None:
         out.tag = _NULL
     elif type(value).__name__ in ("bool", "bool_"):  # NumPy's too
@@ -101,32 +117,48 @@ def _fill(out: Value, value: object) -> None:
         out.tag, out.bits = _ADDRESS, value.address
     elif isinstance(value, str):
         out.tag, out.text = _TEXT, c_text(value)
+    elif isinstance(value, (bytes, bytearray)):
+        out.tag, out.count, out.text = _BYTES, len(value), bytes(value)
+    elif depth < _MAX_NESTING and (composite := _as_composite(value)):
+        items = tagged(composite[1], composite[2], depth + 1)
+        out.tag, out.count = composite[0], len(items)
+        out.items = ctypes.cast(items, ctypes.POINTER(ctypes.c_char))
     else:
         text = f"the {type(value).__name__} {reprlib.repr(value)}"
         out.tag, out.text = _OTHER, text.encode(errors="replace")
 
 
-def untagged(value: Value) -> Result:
-    """Read what a host function returned."""
-    readers: dict[int, Callable[[], Result]] = {
-        _NULL: lambda: None,
-        _BOOL: lambda: bool(value.bits),
-        _INTEGER: lambda: ctypes.c_int64(value.bits).value,
-        _UNSIGNED: lambda: value.bits,
-        _REAL: lambda: value.real,
-        _TEXT: lambda: value.text.decode(errors="surrogateescape"),
-        _ADDRESS: lambda: Pointer(value.bits),
-    }
-    return readers[value.tag]()
+def _items(value: Value) -> ctypes.Array[Value]:
+    return (Value * value.count).from_address(value.bits) if value.count else (Value * 0)()
 
 
-def tagged(values: Sequence[object], named: dict[str, object] | None = None) -> ctypes.Array[Value]:
+_READERS: dict[int, Callable[[Value], object]] = {
+    _NULL: lambda value: None,
+    _BOOL: lambda value: bool(value.bits),
+    _INTEGER: lambda value: ctypes.c_int64(value.bits).value,
+    _UNSIGNED: lambda value: value.bits,
+    _REAL: lambda value: value.real,
+    _TEXT: lambda value: value.text.decode(errors="surrogateescape"),
+    _ADDRESS: lambda value: Pointer(value.bits),
+    _LIST: lambda value: [untagged(item) for item in _items(value)],
+    _RECORD: lambda value: {item.name.decode(): untagged(item) for item in _items(value)},
+    _COMPLEX: lambda value: complex(*(item.real for item in _items(value))),
+    _BYTES: lambda value: ctypes.string_at(value.bits, value.count),
+}
+
+
+def untagged(value: Value) -> Any:  # noqa: ANN401
+    """Read a value that the loader has made."""
+    return _READERS[value.tag](value)
+
+
+def tagged(values: Sequence[object], named: Mapping[str, object] | None = None, depth: int = 0) -> ctypes.Array[Value]:
     """Make the kp_value array for positional values, followed by named ones."""
     named = named or {}
     array = (Value * (len(values) + len(named)))()
     for index, value in enumerate(values):
-        _fill(array[index], value)
+        _fill(array[index], value, depth)
     for index, (name, value) in enumerate(named.items(), len(values)):
-        _fill(array[index], value)
+        _fill(array[index], value, depth)
         array[index].name = c_text(name)
     return array

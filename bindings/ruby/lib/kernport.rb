@@ -5,6 +5,9 @@ require_relative "kernport/native"
 require_relative "kernport/owner"
 require_relative "kernport/pointer"
 require_relative "kernport/values"
+require_relative "kernport/dtype"
+require_relative "kernport/members"
+require_relative "kernport/uploads"
 require_relative "kernport/host_data"
 require_relative "kernport/buffer"
 require_relative "kernport/device"
@@ -28,7 +31,7 @@ module Kernport
   # The loader's version.
   VERSION = Native.kp_version.freeze
 
-  private_constant :Native, :Owner, :Values, :HostData, :LaunchOptions, :FastCall
+  private_constant :Native, :Owner, :Values, :HostData, :LaunchOptions, :FastCall, :Uploads
 
   class << self
     # Loads a kernel library, or builds .cu files through the cache and loads the result.
@@ -45,8 +48,8 @@ module Kernport
     # @raise [ArgumentError] if +dtype+ cannot hold an element
     # @return [Buffer]
     def array(data, dtype, &)
-      source = data.is_a?(Buffer) ? data : HostData.new(data)
-      scoped(Buffer.new(source.shape, dtype).write(source), :free, &)
+      source = data.is_a?(Buffer) ? data : HostData.new(data, DType.resolve(dtype))
+      scoped(Buffer.allocate_on_device(source.shape, dtype).write(source), :free, &)
     end
 
     # Copies the bytes of a String to a new buffer of one axis.
@@ -55,17 +58,17 @@ module Kernport
     def frombytes(data, dtype, &)
       raise ArgumentError, "needs a String of bytes, got a #{data.class}" unless data.is_a?(String)
 
-      length = data.bytesize / Native.get(:uint64, :kp_dtype_size, Native.dtype(dtype))
-      scoped(Buffer.new(length, dtype).write(data), :free, &)
+      length = data.bytesize / DType.resolve(dtype).itemsize
+      scoped(Buffer.allocate_on_device(length, dtype).write(data), :free, &)
     end
 
     # @param shape [Integer, Array<Integer>]
     # @param dtype [Symbol, String] such as +:float32+
     # @return [Buffer] a buffer of zeros
-    def zeros(shape, dtype, &) = scoped(Buffer.new(shape, dtype, zeroed: true), :free, &)
+    def zeros(shape, dtype, &) = scoped(Buffer.allocate_on_device(shape, dtype, zeroed: true), :free, &)
 
     # @return [Buffer] a buffer whose elements are not set
-    def empty(shape, dtype, &) = scoped(Buffer.new(shape, dtype), :free, &)
+    def empty(shape, dtype, &) = scoped(Buffer.allocate_on_device(shape, dtype), :free, &)
 
     # @return [Device] the one in use: KERNPORT_DEVICE, or the first GPU, or else the CPU
     def device = Device.new(Native.get(:uint64, :kp_device_current))

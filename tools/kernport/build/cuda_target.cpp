@@ -44,10 +44,7 @@ Compiled compile(Workspace& workspace, Unit& unit, const Strings& code) {
   Compiled compiled{folder / "unit.o"};
   Strings flags{"-c",   "--threads", "0",  "--keep",       "--keep-dir",
                 folder, text,        "-o", compiled.object};
-  for (const std::string& name : code) {
-    flags.push_back(
-        fmt::format("-gencode=arch=compute{},code={}", name.substr(name.find('_')), name));
-  }
+  flags = flags + gencode_flags(code);
   const Strings host_flags =
       Strings{"-O2", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"} +
       workspace.preprocessor_flags(unit.source);
@@ -66,7 +63,7 @@ Compiled compile(Workspace& workspace, Unit& unit, const Strings& code) {
 }
 
 CudaBuild build_for(const Strings& architectures, Workspace& workspace, std::vector<Unit>& units) {
-  CudaBuild build;
+  CudaBuild build{workspace.objects()};
   build.architectures = code_for(architectures);
   const auto work = [&](size_t i) { return compile(workspace, units[i], build.architectures); };
   for (const Compiled& compiled : in_parallel(units.size(), work)) {
@@ -78,6 +75,12 @@ CudaBuild build_for(const Strings& architectures, Workspace& workspace, std::vec
 }
 
 }  // namespace
+
+Strings gencode_flags(const Strings& code) {
+  Strings flags;
+  for (const std::string& name : code) flags.push_back(fmt::format("-gencode=arch=compute{},code={}", name.substr(name.find('_')), name));
+  return flags;
+}
 
 CudaBuild build_for_cuda(Workspace& workspace, std::vector<Unit>& units) {
   const Strings& chosen = workspace.recipe().architectures;

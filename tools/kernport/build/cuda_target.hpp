@@ -12,6 +12,9 @@ struct CudaBuild {
   FilesRead files;
 };
 
+/// What asks nvcc for CudaBuild::architectures.
+Strings gencode_flags(const Strings& code);
+
 /// Compiles each unit with its GPU stubs. A kernel whose stub does not compile is blocked with
 /// the reason; an error in the user's text is a CompileError.
 CudaBuild build_for_cuda(Workspace& workspace, std::vector<Unit>& units);

@@ -23,7 +23,7 @@ ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
   write_file(folder / "exports",
              fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));
   // Unreachable code is dropped, and with it what a file's main() needs from other files.
-  Strings host_flags{"-Wl,--version-script=" + (folder / "exports").string(),
+  Strings host_flags{"-fPIC", "-Wl,--version-script=" + (folder / "exports").string(),
                      "-Wl,--gc-sections,--as-needed,-z,defs,-Bsymbolic,--wrap=exit,--no-demangle"};
   Strings library_dirs = recipe.library_dirs;
   if (!recipe.libraries.empty()) library_dirs.push_back(units[0].files.toolkit_include + "/../lib");
@@ -31,8 +31,10 @@ ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
     host_flags = host_flags + Strings{"-L", path, "-Xlinker", "-rpath=" + path};
   }
 
-  Strings flags = Strings{"-shared", "--no-device-link", "-o", library, folder / "module.o"} +
+  Strings flags = Strings{"-shared", "-o", library, folder / "module.o"} +
                   cuda.objects + cpu_objects;
+  const bool device_link = recipe.relocatable && !cuda.objects.empty();
+  flags = flags + (device_link ? gencode_flags(cuda.architectures) : Strings{"--no-device-link"});
   if (cuda.objects.empty()) flags = flags + Strings{"-cudart", "none"};
   for (const std::string& name : recipe.libraries) flags.push_back("-l" + name);
   return workspace.nvcc(folder, flags, host_flags);

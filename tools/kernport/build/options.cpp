@@ -28,8 +28,9 @@ std::string plain(const std::string& text, const char* what) {
 
 std::string checked_source(const std::string& path) {
   require_regular_file(path);
-  if (fs::path(path).extension() != ".cu") {
-    fail(KP_ARGUMENT_ERROR, "{} is not a CUDA source file, which ends in .cu", path);
+  const fs::path suffix = fs::path(path).extension();
+  if (suffix != ".cu" && suffix != ".cpp" && suffix != ".cc" && suffix != ".cxx" && suffix != ".o") {
+    fail(KP_ARGUMENT_ERROR, "{} is not a source or an object: those end in .cu, .cpp, .cc, .cxx or .o", path);
   }
   return fs::absolute(path);
 }
@@ -73,7 +74,10 @@ bool is_shell_plain(std::string_view text) {
 
 Recipe::Recipe(const BuildOptions& options)
     : exports(options.exports), host_compiler(take_environment("NVCC_CCBIN")) {
-  for (const std::string& source : options.sources) sources.push_back(checked_source(source));
+  for (const std::string& source : options.sources) {
+    (source.ends_with(".o") ? objects : sources).push_back(checked_source(source));
+  }
+  if (sources.empty()) fail(KP_ARGUMENT_ERROR, "there is no source file, only objects");
   for (const std::string& folder : options.include_dirs)
     include_dirs.push_back(fs::absolute(folder));
   for (const std::string& definition : options.defines) add_macro("-D", definition);
@@ -144,6 +148,7 @@ void Recipe::take_flags(const Strings& flags) {
        [this](Text v) {
          if (v != "native") add_architecture(v);
        }},
+      {"-rdc", "--relocatable-device-code", [this](Text v) { relocatable = v == "true"; }},
       {"-gencode", "--generate-code", use_arch},
       {"-code", "--gpu-code", use_arch},
       {"-Xcompiler", "--compiler-options",
@@ -170,9 +175,9 @@ void Recipe::take_flags(const Strings& flags) {
 }
 
 Strings Recipe::words() const {
-  Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : ""};
+  Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : "", relocatable ? "rdc" : ""};
   for (const Strings* list :
-       {&sources, &include_dirs, &system_include_dirs, &pre_includes, &macros, &library_dirs,
+       {&sources, &objects, &include_dirs, &system_include_dirs, &pre_includes, &macros, &library_dirs,
         &libraries, &architectures, &instantiate, &exports, &nvcc_flags, &host_flags}) {
     all.push_back(std::to_string(list->size()));
     all.insert(all.end(), list->begin(), list->end());

@@ -28,6 +28,7 @@ struct Recipe {
   [[nodiscard]] Strings words() const;
 
   Strings sources;
+  Strings objects;
   Strings include_dirs;
   Strings system_include_dirs;
   Strings pre_includes;
@@ -44,6 +45,7 @@ struct Recipe {
   bool cuda = true;
   bool cpu = true;
   bool debug = false;
+  bool relocatable = false;  ///< device code may call that of other sources
 
   /// Takes a name such as "sm_90".
   void add_architecture(const std::string& name);

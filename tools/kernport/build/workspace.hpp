@@ -20,6 +20,8 @@ class Workspace {
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] const fs::path& root() const { return root_; }
+  /// Copies of the user's objects, under plain names.
+  [[nodiscard]] const Strings& objects() const { return objects_; }
   /// A new, empty folder inside.
   [[nodiscard]] fs::path folder(const std::string& name) const;
 
@@ -46,6 +48,7 @@ class Workspace {
   const Recipe& recipe_;
   const Toolchain& toolchain_;
   fs::path root_;
+  Strings objects_;
   mutable std::mutex mutex_;
   std::map<std::string, std::string> aliases_;
 };

@@ -11,7 +11,7 @@ namespace kp::commands {
 namespace {
 
 void check_output(const fs::path& output, const Recipe& recipe) {
-  for (const std::string& source : recipe.sources) {
+  for (const std::string& source : recipe.sources + recipe.objects) {
     std::error_code missing;
     if (fs::equivalent(source, output, missing)) {
       fail(KP_ARGUMENT_ERROR, "the output, {}, is one of the sources", output.string());

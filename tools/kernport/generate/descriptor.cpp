@@ -30,18 +30,20 @@ class Writer {
         "{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}, {}}},\n",
         literal(kernel.name), parameters, kernel.parameters.size(), kernel.max_threads,
         kernel.static_shared, entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu),
-        kernel.host ? "KP_FUNCTION_HOST" : "0", kernel.host ? parameter(result) : "{0}");
+        kernel.host ? "KP_FUNCTION_HOST" : kernel.variable ? "KP_FUNCTION_VARIABLE" : "0", kernel.host || kernel.variable ? parameter(result) : "{0}");
     ++count_;
   }
 
   [[nodiscard]] std::string finish(const Strings& architectures, const std::string& toolkit) const {
+    std::string further;
+    for (const std::string& type : further_types_) further += type + ", ";
     return fmt::format(
         "#include <kernport/kernport_module.h>\n#include <kernport/stub/exit_guard.h>\n{}"
         "static const kp_function functions[] = {{\n{}{{0}}}};\n"
-        "static const kp_module module = {{KP_MODULE_ABI_VERSION, {}, functions, {}, {}}};\n"
+        "static const kp_module module = {{KP_MODULE_ABI_VERSION, {}, functions, {}, {}, (const kp_type* const[]){{{}0}}}};\n"
         "const kp_module* kernport_module(void) {{ return &module; }}\n",
         declarations_, functions_, count_,
-        architectures.empty() ? "0" : literal(join(architectures, " ")), literal(toolkit));
+        architectures.empty() ? "0" : literal(join(architectures, " ")), literal(toolkit), further);
   }
 
  private:
@@ -53,8 +55,13 @@ class Writer {
   /// The address of the type's definition, which is written once.
   std::string type(const TypeInfo* info) {
     if (!info) return "0";
-    const std::string fields = fmt::format("{}, {:d}, {}, {}", info->kind, info->read_only,
-                                           info->size, type(info->element.get()));
+    if (info->definition) further_types_.insert(type(info->definition.get()));
+    std::string members;
+    for (const MemberInfo& member : info->members) {
+      members += fmt::format("{{{}, {}, {}U}},", literal(member.name), type(member.type.get()), member.value);
+    }
+    const std::string fields = fmt::format("{}, {:d}, {}, {}, {}, (const kp_member[]){{{}{{0}}}}, {}", info->kind, info->read_only, info->size,
+                                           type(info->element.get()), literal(info->name), members, info->members.size());
     const auto [found, added] = types_.try_emplace(fields, types_.size());
     if (added)
       declarations_ +=
@@ -68,12 +75,13 @@ class Writer {
     }
     const std::string stub = stub_symbol(kernel, device);
     declarations_ += fmt::format("void {}(void);\n", stub);
-    if (device == DeviceKind::cpu || kernel.host) return fmt::format("{{{}}}", stub);
+    if (device == DeviceKind::cpu || kernel.host || kernel.variable) return fmt::format("{{{}}}", stub);
     declarations_ += fmt::format("int32_t {}(void**);\n", resolver_symbol(kernel));
     return fmt::format("{{{}, 0, {}}}", stub, resolver_symbol(kernel));
   }
 
   std::map<std::string, size_t> types_;
+  std::set<std::string> further_types_;
   std::string declarations_;
   std::string functions_;
   size_t count_ = 0;

@@ -17,23 +17,37 @@ std::string wire_type(const TypeInfo& type) {
     case KP_TYPE_BOOL: return "bool";
     case KP_TYPE_SIGNED: return fmt::format("int{}_t", 8 * type.size);
     case KP_TYPE_UNSIGNED: return fmt::format("uint{}_t", 8 * type.size);
-    case KP_TYPE_FLOAT: return type.size == sizeof(float) ? "kernport_float32" : "kernport_float64";
+    case KP_TYPE_FLOAT:
+      if (type.size == 2) return "kernport_object<2>";
+      return type.size == sizeof(float) ? "kernport_float32" : "kernport_float64";
     case KP_TYPE_POINTER: return wire_type(*type.element) + (type.read_only ? " const*" : "*");
     case KP_TYPE_STREAM: return "cudaStream_t";
-    default: return "void";
+    case KP_TYPE_VOID: return "void";
+    case KP_TYPE_ENUM: return wire_type(*type.element);
+    default: return fmt::format("kernport_object<{}>", type.size);
   }
+}
+
+std::string parameter_type(const TypeInfo& type) {
+  const std::string wire = wire_type(type);
+  return wire.ends_with('>') ? fmt::format("const kernport_value<{}>*", type.size) : wire;
 }
 
 std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
   std::string text =
       fmt::format("int32_t {}(const kp_launch* kernport_launch", stub_symbol(kernel, device));
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
-    text += fmt::format(", {} kernport_{}", wire_type(*kernel.parameters[i].type), i);
+    text += fmt::format(", {} kernport_{}", parameter_type(*kernel.parameters[i].type), i);
   }
   return text + ")";
 }
 
 std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
+  constexpr const char* exported = R"(extern "C" __attribute__((visibility("default"))))";
+  if (kernel.variable) {
+    return fmt::format("#line 1 \"{}\"\n{} {} {{ return kernport_locate<{}>(kernport_launch, ::{}); }}\n", stub_file(kernel), exported,
+                       stub_declaration(kernel, device), kernel.result.type->size, kernel.name);
+  }
   std::string arguments = "kernport_launch";
   for (size_t i = 0; i < kernel.parameters.size(); ++i)
     arguments += fmt::format(", kernport_{}", i);
@@ -49,8 +63,7 @@ std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
   }
   std::string text = fmt::format(
       "#line 1 \"{}\"\nusing {} = {};\n"
-      "extern \"C\" __attribute__((visibility(\"default\"))) {} {{ return {}({}); }}\n",
-      stub_file(kernel), type, kernel.function_type, stub_declaration(kernel, device), call,
+      "{} {} {{ return {}({}); }}\n", stub_file(kernel), type, kernel.function_type, exported, stub_declaration(kernel, device), call,
       arguments);
   if (device == DeviceKind::cuda && !kernel.host) {
     text += fmt::format(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 
 #include "signature/model.hpp"
@@ -7,16 +8,23 @@
 
 namespace kp {
 
-struct DebugFunction {
+/// A function that has code, or a variable that has storage.
+struct DebugEntity {
   std::string qualified_name;
   bool external = false;
   std::string file;
   int line = 0;
   std::vector<ParameterInfo> parameters;
-  ParameterInfo result;
+  ParameterInfo result;  ///< or the variable's type
 };
 
-/// The functions that a file's DWARF has code for, by symbol.
-std::map<std::string, DebugFunction> read_debug_functions(const ElfFile& file);
+struct DebugInfo {
+  /// Reads the entities for whose file `wanted` holds.
+  DebugInfo(const ElfFile& file, const std::function<bool(const std::string& path)>& wanted);
+
+  std::map<std::string, DebugEntity> functions;  ///< by symbol
+  std::map<std::string, DebugEntity> variables;  ///< by qualified name; none of them shared memory
+  std::set<std::string> unwanted;                ///< the symbols of the other functions
+};
 
 }  // namespace kp

@@ -33,28 +33,76 @@ std::string compile(Workspace& workspace, const Unit& unit) {
       workspace.nvcc(folder,
                      {"-w", "-shared", "--no-device-link", "-cudart", "none", "-arch", code,
                       "-code", code, text, "-o", folder / "unit.so"},
-                     Strings{"-g", "-fPIC"} + workspace.preprocessor_flags(unit.source));
+                     Strings{"-g", "-O0", "-fPIC", "-femit-class-debug-always"} + workspace.preprocessor_flags(unit.source));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   return read_file(folder / "unit.so");
 }
 
+bool is_settled(const KernelInfo& kernel) {
+  const auto simple = [](const ParameterInfo& p) { return p.type && p.type->is_simple(); };
+  return kernel.variable ? simple(kernel.result)
+                         : kernel.parameters.size() == kernel.parameter_count && std::ranges::all_of(kernel.parameters, simple);
+}
+
+/// The host's parameters, with the names that only the device's DWARF has. That may have lost some,
+/// so a name is used only if matching from either end puts it in the same place.
+std::vector<ParameterInfo> named(std::vector<ParameterInfo> full, const std::vector<ParameterInfo>& partial) {
+  const auto size_of = [](const ParameterInfo& p) { return p.type ? p.type->size : 0; };
+  const auto place = [&](bool backwards) {
+    std::vector<size_t> places(partial.size(), SIZE_MAX);
+    for (size_t i = 0, next = 0; i < full.size() && next < partial.size(); ++i) {
+      const size_t at = backwards ? full.size() - 1 - i : i;
+      const size_t own = backwards ? partial.size() - 1 - next : next;
+      const bool may_be_lost = full.size() - i > partial.size() - next && full[at].type && !full[at].type->name.empty();
+      const bool alike = size_of(full[at]) == size_of(partial[own]) && partial[own].type && !partial[own].type->name.empty();
+      if (may_be_lost && !alike) continue;
+      places[own] = at;
+      ++next;
+    }
+    return places;
+  };
+  const auto forwards = place(false);
+  const auto backwards = place(true);
+  for (ParameterInfo& parameter : full) {
+    if (parameter.name.starts_with("__cuda_")) parameter.name.clear();
+  }
+  for (size_t i = 0; i < partial.size(); ++i) {
+    if (forwards[i] == backwards[i] && forwards[i] != SIZE_MAX) full[forwards[i]].name = partial[i].name;
+  }
+  return full;
+}
+
+void take_host_types(Unit& unit, DebugInfo& debug) {
+  std::map<std::string, const DebugEntity*> twins;  // an anonymous namespace's symbol varies
+  for (const auto& [symbol, function] : debug.functions) twins[demangle(symbol)] = &function;
+  for (KernelInfo& kernel : unit.kernels) {
+    if (is_settled(kernel)) continue;
+    if (kernel.variable) {
+      kernel.result = debug.variables[kernel.name].result;
+    } else if (const DebugEntity* twin = twins[demangle(kernel.symbol)]) {
+      kernel.parameters = named(twin->parameters, kernel.parameters);
+    } else {
+      kernel.parameters.clear();
+    }
+  }
+}
+
 }  // namespace
 
-void probe_host_functions(Workspace& workspace, Unit& unit,
-                          const std::set<std::string>& device_symbols) {
+void probe_host(Workspace& workspace, Unit& unit, const std::set<std::string>& device_symbols) {
   const Strings& exports = workspace.recipe().exports;
-  if (exports.empty() && !may_have_host_functions(unit)) return;
+  if (exports.empty() && std::ranges::all_of(unit.kernels, is_settled) && !may_have_host_functions(unit)) return;
   std::string bytes = compile(workspace, unit);
-  const ElfFile library(bytes);
+  DebugInfo debug(ElfFile(bytes), [&](const std::string& path) { return unit.owns(path, workspace) || path.ends_with(".stub.c"); });
+  take_host_types(unit, debug);
   std::set<std::string> kernels;
   for (const KernelInfo& kernel : unit.kernels) kernels.insert(kernel.name);
 
-  for (auto& [symbol, function] : read_debug_functions(library)) {
+  for (auto& [symbol, function] : debug.functions) {
+    if (!unit.owns(function.file, workspace)) continue;
     KernelInfo info;
     info.host = true;
     info.file = workspace.restore_paths(function.file);
-    if (info.file.starts_with(workspace.root().native()) || unit.files.system.contains(info.file))
-      continue;
     const auto name = demangle_function(symbol);
     info.name = name ? name->name : function.qualified_name;
     const bool plain_c =
@@ -67,6 +115,7 @@ void probe_host_functions(Workspace& workspace, Unit& unit,
         name ? fmt::format("decltype(kernport_overload<void{}>::kernport_of(&::{}))",
                            name->parameters, info.name)
              : "decltype(&::" + info.name + ")";
+    info.parameter_count = function.parameters.size();
     info.parameters = std::move(function.parameters);
     info.result = std::move(function.result);
     unit.kernels.push_back(std::move(info));

@@ -5,9 +5,9 @@
 
 namespace kp {
 
-/// Adds the unit's extern "C" host functions, and those named with `export`, from the DWARF of a
-/// host compile. `device_symbols` are those of its device code, which have host twins.
-void probe_host_functions(Workspace& workspace, Unit& unit,
-                          const std::set<std::string>& device_symbols);
+/// Completes a unit from the DWARF of a host compile, where it needs that: the types that the
+/// device's DWARF gives badly or loses, the extern "C" host functions, and those named with
+/// `export`. `device_symbols` are those of its device code, which have host twins.
+void probe_host(Workspace& workspace, Unit& unit, const std::set<std::string>& device_symbols);
 
 }  // namespace kp

@@ -11,21 +11,39 @@
 
 namespace kp {
 
+struct TypeInfo;
+
+/// A field and its offset, or an enumerator and its value.
+struct MemberInfo {
+  std::string name;
+  std::shared_ptr<const TypeInfo> type;
+  uint64_t value;
+};
+
 /// A kp_type in the making.
 struct TypeInfo {
   uint32_t kind = KP_TYPE_VOID;
   uint64_t size = 0;
   bool read_only = false;
   std::shared_ptr<const TypeInfo> element;
+  std::string name;
+  std::vector<MemberInfo> members;
+  std::shared_ptr<const TypeInfo> definition;  ///< of a KP_TYPE_NAMED, where it is known
+
+  /// Whether it is void, a plain number, or a pointer to such.
+  [[nodiscard]] bool is_simple() const {
+    return kind == KP_TYPE_POINTER ? element->is_simple() : kind < KP_TYPE_FLOAT || (kind == KP_TYPE_FLOAT && size > 2);
+  }
 };
 
 struct ParameterInfo {
   std::string name;
   std::string spelling;
   std::shared_ptr<const TypeInfo> type;  ///< null if Kernport cannot pass it
+  bool is_const = false;
 };
 
-/// A kernel, or a host function.
+/// A kernel, a host function or a device variable.
 struct KernelInfo {
   /// Why it has no stub for a device; none while it has one.
   std::optional<std::string>& obstacle(DeviceKind kind) {
@@ -50,8 +68,10 @@ struct KernelInfo {
   std::string file;
   int line = 0;
   std::vector<ParameterInfo> parameters;
+  size_t parameter_count = 0;  ///< by the PTX: DWARF leaves out large and __grid_constant__ structs
   bool host = false;
-  ParameterInfo result;  ///< of a host function
+  bool variable = false;
+  ParameterInfo result;  ///< of a host function, or the variable's type
   uint32_t max_threads = 0;
   uint32_t static_shared = 0;
   std::array<std::optional<std::string>, 2> obstacles;
@@ -59,6 +79,9 @@ struct KernelInfo {
 
 /// One source file, and what the compilers have told of it.
 struct Unit {
+  /// Whether a file that debug information names is the user's.
+  [[nodiscard]] bool owns(const std::string& path, const Workspace& workspace) const;
+
   size_t index = 0;
   std::string source;
   std::vector<KernelInfo> kernels;

@@ -24,7 +24,8 @@ size_t last_outside_brackets(const std::string& text, size_t end, char wanted) {
 std::string demangle(const std::string& symbol) {
   // A short plain name such as "f" would be taken for a type.
   if (!symbol.starts_with("_Z")) return symbol;
-  static const std::regex tag(R"(\[abi:\w+\])");
+  // Some inline namespaces are named after the file or the architecture, so they vary.
+  static const std::regex tag(R"(\[abi:\w+\]|\b(_INTERNAL_\w+|THRUST_\w+_NS|CUB_\d\w+)::)");
   return std::regex_replace(
       replace_all(boost::core::demangle(symbol.c_str()), "(anonymous namespace)::", ""), tag, "");
 }

@@ -39,12 +39,18 @@ void check_types(KernelInfo& kernel) {
   if (kernel.name.find('{') != std::string::npos || kernel.name.find(")::") != std::string::npos) {
     kernel.block("its name has a lambda or a local type in it, which no other code can name");
   }
+  if (kernel.parameters.size() != kernel.parameter_count) {
+    kernel.parameters.assign(kernel.parameter_count, {"", "?"});
+    kernel.block("the compilers' debug information lacks one of its parameters");
+  }
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
     if (kernel.parameters[i].type) continue;
     kernel.block(fmt::format("parameter {} has the type {}, which Kernport cannot pass", i + 1,
                              kernel.parameters[i].spelling));
   }
-  if (kernel.host && !kernel.result.type && !kernel.result.spelling.starts_with("cudaError")) {
+  if (kernel.result.spelling.starts_with("cudaError")) {
+    kernel.result.type = nullptr;  // it becomes the stub's status
+  } else if (kernel.host && !kernel.result.type) {
     kernel.block(fmt::format("it returns {}, which Kernport cannot pass", kernel.result.spelling));
   }
 }
@@ -56,15 +62,16 @@ std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const
   const std::string registrations = read_file(folder / "unit.cudafe1.stub.c");
   std::string bytes = read_file(folder / "unit.cubin");
   const ElfFile cubin(bytes);
-  auto functions = read_debug_functions(cubin);
+  DebugInfo debug(cubin, [&](const std::string& path) { return unit.owns(path, workspace); });
+  auto& functions = debug.functions;
   auto shared = static_shared_sizes(cubin, architecture);
 
   unit.toolkit_version = ptx.toolkit_version;
   for (const auto& [symbol, entry] : ptx.entries) {
-    DebugFunction& function = functions[symbol];
+    if (debug.unwanted.contains(symbol)) continue;
+    DebugEntity& function = functions[symbol];
     KernelInfo kernel;
     kernel.file = workspace.restore_paths(function.file);
-    if (unit.files.system.contains(kernel.file)) continue;
     kernel.symbol = symbol;
     kernel.line = function.line;
     const auto name = demangle_function(symbol);
@@ -74,12 +81,17 @@ std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const
     kernel.parameters = std::move(function.parameters);
     kernel.max_threads = entry.max_threads;
     kernel.static_shared = shared[symbol];
-    if (kernel.parameters.size() != entry.parameter_count) {
-      // DWARF leaves out large and __grid_constant__ structs, which would shift the rest.
-      kernel.parameters.assign(entry.parameter_count, {"", "?", nullptr});
-      kernel.block("it takes a struct, which Kernport cannot pass");
-    }
+    kernel.parameter_count = entry.parameter_count;
     unit.kernels.push_back(std::move(kernel));
+  }
+  for (const auto& [name, entity] : debug.variables) {
+    if (entity.result.is_const || name.find(")::") != std::string::npos) continue;
+    KernelInfo& variable = unit.kernels.emplace_back();
+    variable.variable = true;
+    variable.name = name;
+    variable.file = workspace.restore_paths(entity.file);
+    variable.line = entity.line;
+    variable.result = entity.result;
   }
   std::set<std::string> symbols;
   for (const auto& function : functions) symbols.insert(function.first);
@@ -87,6 +99,11 @@ std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const
 }
 
 }  // namespace
+
+bool Unit::owns(const std::string& path, const Workspace& workspace) const {
+  const std::string file = workspace.restore_paths(path);
+  return !file.starts_with(workspace.root().native()) && !files.system.contains(file);
+}
 
 std::string probe_architecture(const Recipe& recipe) {
   return recipe.architectures.empty() ? std::to_string(cpu_architecture) : recipe.architectures[0];
@@ -106,8 +123,9 @@ Unit probe(Workspace& workspace, size_t index) {
                      workspace.preprocessor_flags(unit.source));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   unit.files.add(read_file(folder / "unit.cpp1.ii"), workspace);
-  probe_host_functions(workspace, unit,
+  probe_host(workspace, unit,
                        read_kernels(unit, workspace, folder, std::stoi(architecture)));
+  std::erase_if(unit.kernels, [](const KernelInfo& k) { return k.variable && !k.result.type; });
   std::ranges::for_each(unit.kernels, check_types);
   std::ranges::stable_sort(unit.kernels, {}, [](auto& k) { return std::tie(k.file, k.line); });
   return unit;

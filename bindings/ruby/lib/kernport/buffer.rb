@@ -11,9 +11,6 @@ module Kernport
                    uint16: "S*", uint32: "L*", uint64: "Q*", float32: "f*", float64: "d*" }.freeze
     private_constant :BYTES, :DIRECTIVES
 
-    # @return [Symbol] the type of its elements, such as +:float32+
-    attr_reader :dtype
-
     # @return [Array<Integer>] its size along each axis
     attr_reader :shape
 
@@ -21,20 +18,27 @@ module Kernport
     attr_reader :handle
 
     # @api private
-    def initialize(shape, dtype, zeroed: false)
-      code = Native.dtype(dtype)
-      @dtype = dtype.to_sym
-      @shape = Values.sizes(shape, "a shape").dup.freeze
-      @itemsize = Native.get(:uint64, :kp_dtype_size, code)
-      own(Native.get(:uint64, :kp_buffer_create, code, @shape.pack("q*"), @shape.size, zeroed ? 1 : 0),
-          :kp_buffer_release)
+    def self.allocate_on_device(shape, dtype, zeroed: false)
+      type = DType.resolve(dtype)
+      shape = Values.sizes(shape, "a shape")
+      new(Native.get(:uint64, :kp_buffer_create, type.code, shape.pack("q*"), shape.size, zeroed ? 1 : 0), type, shape)
     end
+
+    # @api private
+    def initialize(handle, type, shape)
+      own(handle, :kp_buffer_release)
+      @type = type
+      @shape = shape.dup.freeze
+    end
+
+    # @return [Symbol, DType] the type of its elements: +:float32+, say, or one of a library's
+    def dtype = @type.public_form
 
     # @return [Integer] the number of its elements
     def size = shape.reduce(1, :*)
 
     # @return [Integer] the bytes that its elements take
-    def nbytes = size * @itemsize
+    def nbytes = size * @type.itemsize
 
     # Replaces all its elements.
     #
@@ -45,7 +49,7 @@ module Kernport
       when Buffer then Native.call(:kp_buffer_copy, @handle, fitting(data).handle)
       when String then write_bytes(data.b) # a copy, which another thread cannot change
       when HostData then fitting(data).write_to(@handle)
-      else write(HostData.new(data))
+      else write(HostData.new(data, @type))
       end
       self
     end
@@ -63,6 +67,8 @@ module Kernport
     #
     # @return [Array]
     def to_a
+      return nest(Values.receive { Native.call(:kp_buffer_read_values, @handle, _1) }) unless DIRECTIVES.key?(dtype)
+
       items = tobytes.unpack(DIRECTIVES.fetch(dtype))
       nest(dtype == :bool ? items.map(&:positive?) : items)
     end

@@ -7,12 +7,12 @@ module Kernport
 
     attr_reader :shape
 
-    def initialize(data)
+    def initialize(data, dtype)
       raise ArgumentError, "needs an Array, got a #{data.class}" unless data.is_a?(Enumerable) && !data.is_a?(Hash)
 
       @items = data.to_a
       @shape = [@items.size]
-      flatten_rows while @items.first.is_a?(Array)
+      flatten_rows while depth_of(@items.first) > dtype.depth
     end
 
     # The usual Arrays go exactly, in the widest type. The loader narrows them, where pack would
@@ -28,6 +28,8 @@ module Kernport
     end
 
     private
+
+    def depth_of(item, depth = 0) = item.is_a?(Array) && depth <= MAX_AXES ? depth_of(item.first, depth + 1) : depth
 
     def flatten_rows
       length = @items.first.size

@@ -21,8 +21,8 @@ module Kernport
       own(handle, :kp_kernel_release)
       description = JSON.parse(Native.get(:text, :kp_kernel_describe, handle))
       @name, @signature = description.values_at("name", "signature").map(&:freeze)
-      @host = description["host"]
-      forms = @host ? [nil] : description["parameters"].map { |parameter| parameter["packed"] }
+      @host, @parameters = description.values_at("host", "parameters")
+      forms = @host || !@parameters ? [nil] : @parameters.map { |parameter| parameter["packed"] }
       holder = FastCall.generate(handle, forms, method(:call))
       @fast_call = holder.instance_method(:call)
       extend holder
@@ -39,13 +39,30 @@ module Kernport
     # @return [Object] nil, or the value of a host function, which takes none of these options
     def call(*arguments, threads: nil, grid: nil, block: nil, shared: nil, cooperative: false, **named)
       options = LaunchOptions.pack(threads, grid, block, shared, cooperative:)
-      Values.new(arguments, named).use do |*values|
-        next Native.call(:kp_kernel_launch, @handle, options, *values) unless @host
-
-        Values.receive { |result| Native.call(:kp_kernel_call, @handle, options, *values, result) }
-      end
+      uploads = Uploads.new
+      positional = arguments.each_with_index.map { |value, index| prepare(uploads, index, value) }
+      values = Values.new(positional, named.to_h { |key, value| [key, prepare(uploads, key, value)] })
+      values.use { |*tagged| run(options, tagged) }.tap { uploads.write_back }
     end
 
     def inspect = "#<Kernport::Kernel #{signature}>"
+
+    private
+
+    def run(options, tagged)
+      return Native.call(:kp_kernel_launch, @handle, options, *tagged) unless @host
+
+      Values.receive { |result| Native.call(:kp_kernel_call, @handle, options, *tagged, result) }
+    end
+
+    def prepare(uploads, key, value)
+      parameter = @parameters && (parameter_for(key) || {})
+      text = @host && value.is_a?(String) && parameter.to_h["type"] == "const int8*"
+      text ? value.dup.force_encoding(Encoding::UTF_8) : uploads.replace(value, parameter)
+    rescue ArgumentError => e
+      raise ArgumentError, "#{signature}: argument #{key.is_a?(Integer) ? key + 1 : key}: #{e.message}"
+    end
+
+    def parameter_for(key) = key.is_a?(Integer) ? @parameters[key] : @parameters.find { _1["name"] == key.to_s }
   end
 end

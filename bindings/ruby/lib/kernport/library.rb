@@ -8,7 +8,7 @@ module Kernport
     include Owner
 
     # With the methods below, these are all the names that the short form will ever yield to.
-    RESERVED = %i[globals reload types].freeze
+    RESERVED = %i[reload].freeze
     private_constant :RESERVED
 
     # @api private
@@ -36,6 +36,19 @@ module Kernport
     # @return [Hash{Symbol => Object}] its path, targets, architectures and kernels, as
     #   +kernport inspect --json+ has them
     def info = JSON.parse(Native.get(:text, :kp_library_describe, @handle), symbolize_names: true)
+
+    # @return [Members] the structs, enums and vectors that its kernels and variables use
+    def types = Members.new(info[:types].keys) { DType.of_code(Native.get(:uint32, :kp_library_dtype, @handle, _1)) }
+
+    # @return [Members] its __device__ and __constant__ variables, as buffers
+    def globals
+      Members.new(info[:globals].keys) do |name|
+        handle = Native.get(:uint64, :kp_library_global, @handle, name)
+        code, shape = Array.new(2) { FFI::MemoryPointer.new(:uint64) }
+        rank = Native.get(:uint64, :kp_buffer_layout, handle, code, shape)
+        Buffer.new(handle, DType.of_code(code.read_uint32), shape.read_pointer.read_array_of_int64(rank))
+      end
+    end
 
     # Waits for its queued work, and unloads it. Using it or its kernels is then an error.
     #

@@ -14,6 +14,10 @@ module Kernport
       @address = address
     end
 
+    def ==(other) = other.is_a?(Pointer) && other.address == address
+    alias eql? ==
+    def hash = address.hash
+
     def inspect = "#<Kernport::Pointer 0x#{address.to_s(16)}>"
   end
 end

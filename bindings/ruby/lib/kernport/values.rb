@@ -4,6 +4,23 @@ module Kernport
   # Ruby values as an array of the loader's tagged values. The loader judges whether they fit.
   class Values
     NULL, BOOL, INTEGER, UNSIGNED, WIDE_INTEGER, REAL, BUFFER, ADDRESS, OTHER, TEXT = *0..9
+    LIST, RECORD, COMPLEX, BYTES = *11..14
+    SIZE = 24
+    MAX_NESTING = 64
+
+    READERS = {
+      NULL => ->(_) {},
+      BOOL => ->(value) { value.get_uint64(8).positive? },
+      INTEGER => ->(value) { value.get_int64(8) },
+      UNSIGNED => ->(value) { value.get_uint64(8) },
+      REAL => ->(value) { value.get_double(8) },
+      TEXT => ->(value) { Native.utf8(value.get_pointer(8).read_string) },
+      ADDRESS => ->(value) { Pointer.new(value.get_uint64(8)) },
+      LIST => ->(value) { items(value).map { |item| read(item) } },
+      RECORD => ->(value) { items(value).to_h { |item| [item.get_pointer(16).read_string.to_sym, read(item)] } },
+      COMPLEX => ->(value) { Complex(*items(value).map { |item| read(item) }) },
+      BYTES => ->(value) { value.get_pointer(8).read_bytes(value.get_uint32(4)) }
+    }.freeze
 
     # Turns an Integer or an Array of them into an Array that fits in int64.
     def self.sizes(sizes, what)
@@ -15,20 +32,17 @@ module Kernport
 
     # Yields room for a kp_value, and returns what the block had put there.
     def self.receive
-      yield value = FFI::MemoryPointer.new(24)
-      case value.get_uint32(0)
-      when BOOL then value.get_uint64(8).positive?
-      when INTEGER then value.get_int64(8)
-      when UNSIGNED then value.get_uint64(8)
-      when REAL then value.get_double(8)
-      when TEXT then Native.utf8(value.get_pointer(8).read_string)
-      when ADDRESS then Pointer.new(value.get_uint64(8))
-      end
+      yield value = FFI::MemoryPointer.new(SIZE)
+      read(value)
     end
 
-    def initialize(values = [], named = {})
-      @strings = []
-      @values = values # so that no buffer is collected before the call
+    def self.read(value) = READERS.fetch(value.get_uint32(0)).call(value)
+    def self.items(value) = Array.new(value.get_uint32(4)) { |index| value.get_pointer(8) + (index * SIZE) }
+
+    def initialize(values = [], named = {}, depth = 0)
+      @depth = depth
+      @kept = []
+      @values = [values, named] # so that no buffer is collected before the call
       @bytes = String.new
       @count = values.size + named.size
       values.each { |value| add(value, 0) }
@@ -40,15 +54,15 @@ module Kernport
 
     # The address of a copy of +text+, which lasts as long as this object.
     def address_of(text)
-      @strings << FFI::MemoryPointer.from_string(Native.text(text))
-      @strings.last.address
+      @kept << FFI::MemoryPointer.from_string(Native.text(text))
+      @kept.last.address
     end
 
     private
 
     def add(value, name)
-      tag, payload = encode(value)
-      [tag, 0, payload, name].pack(payload.is_a?(Float) ? "LLdQ" : "LLQQ", buffer: @bytes)
+      tag, payload, count = encode(value)
+      [tag, count || 0, payload, name].pack(payload.is_a?(Float) ? "LLdQ" : "LLQQ", buffer: @bytes)
     end
 
     def encode(value)
@@ -58,9 +72,30 @@ module Kernport
       when Integer, Float, Rational then encode_number(value)
       when Buffer then [BUFFER, value.handle]
       when Pointer then [ADDRESS, value.address]
-      when String then [TEXT, address_of(value)]
+      else encode_composite(value)
+      end
+    end
+
+    # A String in the binary encoding is bytes, and any other is text.
+    def encode_composite(value)
+      case @depth < MAX_NESTING && value
+      when String, Symbol
+        value.encoding == Encoding::BINARY ? keep(BYTES, value, value.size) : [TEXT, address_of(value)]
+      when Array then nest(LIST, value, {})
+      when Hash, Struct then nest(RECORD, [], value.to_h)
+      when Complex then nest(COMPLEX, value.rect, {})
       else [OTHER, address_of("the #{value.class} #{value.inspect[0, 60].delete("\0")}")]
       end
+    end
+
+    def nest(tag, values, named)
+      @kept << (inner = Values.new(values, named, @depth + 1))
+      inner.use { |bytes, count| keep(tag, bytes, count) }
+    end
+
+    def keep(tag, bytes, count)
+      @kept << FFI::MemoryPointer.new(bytes.size + 1).put_bytes(0, bytes)
+      [tag, @kept.last.address, count]
     end
 
     def encode_number(value)

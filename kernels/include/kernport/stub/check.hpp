@@ -3,12 +3,22 @@
 #pragma once
 
 #include <cuda_runtime.h>
+#include <string.h>
 
 #include <type_traits>
 
 // Some sources define `float` or `double` as a macro.
 using kernport_float32 = float;
 using kernport_float64 = double;
+
+/// What a pointer points to, if that is no plain number. A size of 0 is not known.
+template <size_t Size>
+struct kernport_object {
+  char bytes[Size ? Size : 1];
+};
+/// An argument that arrives by address.
+template <size_t Size>
+struct kernport_value;
 
 namespace kernport_stub {
 
@@ -18,13 +28,28 @@ using Truth = std::integral_constant<bool, Value>;
 template <class T>
 using Plain = typename std::remove_cv<T>::type;
 
+template <class T, bool = std::is_enum<T>::value>
+struct Number {
+  using type = T;
+};
+template <class T>
+struct Number<T, true> : std::underlying_type<T> {};
+
 /// Numbers are alike if they have one representation, as long and long long do.
 template <class Wire, class Declared>
-struct Describes
-    : Truth<std::is_arithmetic<Declared>::value && sizeof(Wire) == sizeof(Declared) &&
-            std::is_floating_point<Wire>::value == std::is_floating_point<Declared>::value &&
-            std::is_signed<Wire>::value == std::is_signed<Declared>::value &&
-            std::is_same<Wire, bool>::value == std::is_same<Declared, bool>::value> {};
+struct Alike : Truth<std::is_arithmetic<Declared>::value && sizeof(Wire) == sizeof(Declared) &&
+                     std::is_floating_point<Wire>::value == std::is_floating_point<Declared>::value &&
+                     std::is_signed<Wire>::value == std::is_signed<Declared>::value &&
+                     std::is_same<Wire, bool>::value == std::is_same<Declared, bool>::value> {};
+
+template <class Wire, class Declared>
+struct Describes : Alike<Wire, typename Number<Declared>::type> {};
+
+template <size_t Size, class Declared>
+struct Describes<kernport_object<Size>, Declared> : Truth<sizeof(Declared) == Size> {};
+
+template <class Declared>
+struct Describes<kernport_object<0>, Declared> : Truth<true> {};
 
 template <class Declared>
 struct Describes<void, Declared> : std::is_void<Declared> {};
@@ -40,11 +65,26 @@ struct Describes<Wire*, Declared* __restrict__> : Describes<Wire*, Declared*> {}
 template <>
 struct Describes<cudaStream_t, cudaStream_t> : Truth<true> {};
 
-/// Check vouches for the cast.
+/// Check vouches for both casts.
 template <class Declared, class Wire>
 Declared from_wire(Wire value) {
   return (Declared)value;
 }
+template <class Declared, size_t Size>
+Declared from_wire(const kernport_value<Size>* value) {
+  alignas(Declared) unsigned char bytes[Size];
+  memcpy(bytes, value, Size);
+  return *reinterpret_cast<Declared*>(bytes);
+}
+
+template <class Wire>
+struct Meant {
+  using type = Wire;
+};
+template <size_t Size>
+struct Meant<const kernport_value<Size>*> {
+  using type = kernport_object<Size>;
+};
 
 template <class Function, class... Wire>
 struct Check;
@@ -54,7 +94,7 @@ struct Check<void (*)(Declared...), Wire...> {
   template <bool...>
   struct List {};
   static_assert(
-      std::is_same<List<Describes<Wire, Declared>::value...>, List<(sizeof(Wire) > 0)...>>::value,
+      std::is_same<List<Describes<typename Meant<Wire>::type, Declared>::value...>, List<(sizeof(Wire) > 0)...>>::value,
       "its debug information does not match its type");
 };
 

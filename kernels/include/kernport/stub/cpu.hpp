@@ -23,6 +23,12 @@ int32_t kernport_launch_cpu(const kp_launch* launch, Wire... arguments) {
   return kernport_cpu::run_grid(*launch, thread, sizeof thread);
 }
 
+template <size_t Size, class Variable>
+int32_t kernport_locate(const kp_launch* launch, Variable& variable) {
+  static_assert(sizeof variable == Size, "its debug information does not match its type");
+  return cudaGetSymbolAddress(static_cast<void**>(launch->result), variable);
+}
+
 template <class WireResult, class Function, class... Wire>
 int32_t kernport_call_host(Function function, const kp_launch* launch, Wire... arguments) {
   kernport_cpu::host_call = launch;

@@ -40,6 +40,9 @@ class AnyBuffer : public detail::Owner<kp_buffer_release> {
         dtype_(dtype),
         shape_(std::move(shape.sizes)) {}
 
+  /// Takes over a handle.
+  AnyBuffer(kp_buffer owned, kp_dtype dtype, std::vector<int64_t> shape) : Owner(owned), dtype_(dtype), shape_(std::move(shape)) {}
+
   [[nodiscard]] kp_dtype dtype() const noexcept { return dtype_; }
   [[nodiscard]] const std::vector<int64_t>& shape() const noexcept { return shape_; }
   /// The number of its elements.
@@ -64,6 +67,16 @@ class AnyBuffer : public detail::Owner<kp_buffer_release> {
   template <Element T>
   void read(std::span<T> data) const {
     detail::check(kp_buffer_read(handle(), dtype_of<T>, data.data(), data.size_bytes()));
+  }
+
+  /// Replaces all its elements, from one Value for each. This is the way for any dtype.
+  void write_values(std::span<const kp_value> values) const { detail::check(kp_buffer_write_values(handle(), values.data(), values.size())); }
+
+  /// Waits for queued work, and reads a value for each element. They last until this thread's
+  /// next such read, or call of a host function.
+  [[nodiscard]] std::span<const kp_value> read_values() const {
+    const auto list = detail::get<kp_value>(kp_buffer_read_values, handle());
+    return {list.as.items, list.count};
   }
 
   /// Frees its memory, once the work queued on it is done. Using it is then an error.

@@ -36,6 +36,18 @@ class Library : public detail::Owner<kp_library_release> {
     return names;
   }
 
+  /// One of the types that its kernels and variables use, as the dtype of an AnyBuffer.
+  [[nodiscard]] kp_dtype type(const std::string& name) const { return detail::get<kp_dtype>(kp_library_dtype, handle(), detail::c_text(name)); }
+
+  /// A __device__ or __constant__ variable, as a buffer.
+  [[nodiscard]] AnyBuffer global(const std::string& name) const {
+    const auto buffer = detail::get<kp_buffer>(kp_library_global, handle(), detail::c_text(name));
+    kp_dtype dtype = KP_BYTES;
+    const int64_t* shape = nullptr;
+    const auto rank = detail::get<uint64_t>(kp_buffer_layout, buffer, &dtype, &shape);
+    return {buffer, dtype, std::vector<int64_t>(shape, shape + rank)};
+  }
+
   /// JSON, as `kernport inspect --json` prints it.
   [[nodiscard]] std::string info() const {
     return detail::get<const char*>(kp_library_describe, handle());

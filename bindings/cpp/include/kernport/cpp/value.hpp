@@ -50,8 +50,38 @@ inline Value arg(const char* name, Value value) noexcept {
   return value;
 }
 
-/// What a host function returned.
-using Result = std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Pointer>;
+/// An array or a vector, and a struct whose items are made with `arg`. The items must last until
+/// the launch, as they do in `kernel(options, record({arg("x", 1.5), arg("v", list({1, 2}))}))`.
+inline Value list(std::initializer_list<Value> items) noexcept {
+  static_assert(sizeof(Value) == sizeof(kp_value));
+  Value value = nullptr;
+  value.tag = KP_VALUE_LIST;
+  value.count = static_cast<uint32_t>(items.size());
+  value.as.items = items.begin();
+  return value;
+}
+inline Value record(std::initializer_list<Value> fields) noexcept {
+  Value value = list(fields);
+  value.tag = KP_VALUE_RECORD;
+  return value;
+}
+/// The real part and the imaginary.
+inline Value complex(std::initializer_list<Value> parts) noexcept {
+  Value value = list(parts);
+  value.tag = KP_VALUE_COMPLEX;
+  return value;
+}
+/// A union, or a struct with bit-fields.
+inline Value bytes(std::span<const std::byte> data) noexcept {
+  Value value = reinterpret_cast<const char*>(data.data());
+  value.tag = KP_VALUE_BYTES;
+  value.count = static_cast<uint32_t>(data.size());
+  return value;
+}
+
+/// What a host function returned. A struct or a vector stays a kp_value, which lasts as
+/// AnyBuffer::read_values says.
+using Result = std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Pointer, kp_value>;
 
 namespace detail {
 
@@ -63,7 +93,8 @@ inline Result result_of(const kp_value& value) {
     case KP_VALUE_REAL: return value.as.real;
     case KP_VALUE_TEXT: return std::string(value.as.text);
     case KP_VALUE_ADDRESS: return Pointer(value.as.bits);
-    default: return {};
+    case KP_VALUE_NULL: return {};
+    default: return value;
   }
 }
 

@@ -1,0 +1,39 @@
+# frozen_string_literal: true
+
+require "json"
+
+module Kernport
+  # One of a library's types, such as +lib.types["Body"]+. Use it as a buffer's dtype.
+  class DType
+    BUILT_IN_KINDS = %w[bool int uint float bfloat complex].freeze
+    KNOWN = Hash.new { |all, code| all[code] = new(JSON.parse(Native.get(:text, :kp_dtype_describe, code))) }
+    private_constant :BUILT_IN_KINDS, :KNOWN
+
+    # @api private
+    def self.of_code(code) = KNOWN[code]
+
+    # @api private
+    def self.resolve(dtype) = dtype.is_a?(DType) ? dtype : of_code(Native.dtype(dtype))
+
+    # @return [String]
+    attr_reader :name
+
+    # @return [Integer] the bytes that one element takes
+    attr_reader :itemsize
+
+    # @api private
+    attr_reader :code, :depth
+
+    # @api private
+    def initialize(description)
+      @code, @name, @itemsize, @kind = description.values_at("dtype", "name", "size", "kind")
+      @depth = @kind == "array" ? DType.new(description["element"]).depth + 1 : 0
+    end
+
+    # @api private
+    def public_form = BUILT_IN_KINDS.include?(@kind) ? name.to_sym : self
+
+    def to_s = name
+    def inspect = "#<Kernport::DType #{name}>"
+  end
+end

@@ -1,0 +1,64 @@
+# frozen_string_literal: true
+
+module Kernport
+  # The host's arrays among the arguments of one call: uploaded for it, and written back.
+  class Uploads
+    NUMO = { "SFloat" => :float32, "DFloat" => :float64, "SComplex" => :complex64, "DComplex" => :complex128 }.freeze
+
+    def initialize
+      @buffers = {}.compare_by_identity
+      @before = {}.compare_by_identity
+    end
+
+    # The buffer that stands for a host array, or any other value as it is. Among overloads the
+    # parameter is nil, and only an array with a dtype of its own is taken.
+    def replace(value, parameter)
+      return value unless array?(value, parameter)
+
+      buffer = @buffers[value] ||= upload(value, parameter)
+      return buffer if parameter && parameter["const"]
+      raise ArgumentError, "may be written, and got a frozen #{value.class}" if value.frozen?
+
+      @before[value] ||= value.is_a?(Array) ? buffer.to_a : true
+      buffer
+    end
+
+    # Waits for the kernel, and updates the arrays that it may have written.
+    def write_back
+      @before.each do |value, before|
+        case value
+        when Array then merge(value, before, @buffers[value].to_a)
+        when String then value.replace(@buffers[value].tobytes.force_encoding(value.encoding))
+        else value.store_binary(@buffers[value].tobytes)
+        end
+      end
+    end
+
+    private
+
+    def array?(value, parameter)
+      return parameter.nil? || parameter.key?("const") if value.respond_to?(:to_binary)
+
+      parameter && parameter["element"] && (value.is_a?(Array) || value.is_a?(String))
+    end
+
+    def upload(value, parameter)
+      return Kernport.array(value, DType.of_code(parameter["element"])) if value.is_a?(Array)
+      return Kernport.frombytes(value, DType.of_code(parameter["element"])) if value.is_a?(String)
+
+      name = value.class.name.to_s.split("::").last.to_s
+      Kernport.empty(value.shape, NUMO.fetch(name, name.downcase)).write(value.to_binary)
+    end
+
+    # Writes only what the kernel changed, so that the rest is not rounded.
+    def merge(target, before, after)
+      after.each_with_index do |new, index|
+        if new.is_a?(Array) && target[index].is_a?(Array)
+          merge(target[index], before[index], new)
+        elsif new != before[index] && new.inspect != before[index].inspect
+          target[index] = new
+        end
+      end
+    end
+  end
+end

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "types/type.hpp"
+
+namespace kp {
+
+/// Turns bytes into tagged values, and owns all that those point to.
+class Decoder {
+ public:
+  explicit Decoder(std::vector<std::byte> bytes) : bytes_(std::move(bytes)) {}
+
+  /// The one value that the bytes hold. `for_host` reads `const char*` as text.
+  kp_value value(const Type& type, bool for_host);
+  /// A list of all the elements that they hold.
+  kp_value elements(const Type& type);
+
+ private:
+  kp_value load(const Type& type, const std::byte* in);
+  kp_value load_sequence(uint32_t tag, const Type& element, size_t count, const std::byte* in);
+
+  std::vector<std::byte> bytes_;
+  std::deque<std::vector<kp_value>> lists_;
+  std::string text_;
+};
+
+}  // namespace kp
