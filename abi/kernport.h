@@ -5,10 +5,9 @@
  *              outputs are untouched, and there is nothing to clean up.
  *   Threads    Any thread may call it at any time, with any handle.
  *   Blocking   It returns at once. Those that may wait are marked [blocks].
- *   Ownership  It keeps no pointer that it was given. Text and values that it returns belong to the calling
- *              thread, and last until that thread next calls a function that returns the same.
- *   CUDA       It does not start CUDA, so the process may still fork. Those that do are marked
- *              [starts the device].
+ *   Ownership  It keeps no pointer that it was given. Text and values that it returns belong to the
+ * calling thread, and last until that thread next calls a function that returns the same. CUDA It
+ * does not start CUDA, so the process may still fork. Those that do are marked [starts the device].
  */
 #ifndef KERNPORT_H
 #define KERNPORT_H
@@ -70,6 +69,17 @@ kp_status kp_device_default_stream(kp_device device, kp_stream* stream);
 /* Waits for all queued work, and reports a fault in it. [blocks] */
 kp_status kp_device_synchronize(kp_device device);
 
+/* Makes a stream on the current device. Its launches may run beside those of other such streams,
+ * and are in order with all that the default stream does, which includes every copy. The caller
+ * releases it. [blocks] [starts the device] */
+kp_status kp_stream_create(kp_stream* stream);
+
+/* Ends the handle. The work that is queued on it goes on. */
+kp_status kp_stream_release(kp_stream stream);
+
+/* Waits for its queued work, and reports a fault in it. [blocks] */
+kp_status kp_stream_synchronize(kp_stream stream);
+
 /* ---- Values ---------------------------------------------------------------------------- */
 
 /* The type of a buffer's elements. */
@@ -113,12 +123,12 @@ enum {
   KP_VALUE_BUFFER = 6,       /* as.bits, a kp_buffer */
   KP_VALUE_ADDRESS = 7,      /* as.bits, a device address that nothing checks */
   KP_VALUE_OTHER = 8,        /* always refused; as.text says what it was, for the message */
-  KP_VALUE_TEXT = 9, /* as.text: an enumerator's name, or a host function's const char* */
-  KP_VALUE_STREAM = 10, /* as.bits, a kp_stream, for a host function's cudaStream_t */
-  KP_VALUE_LIST = 11, /* as.items: the elements of an array or a vector */
-  KP_VALUE_RECORD = 12, /* as.items, each with a name: the fields of a struct */
-  KP_VALUE_COMPLEX = 13, /* as.items: the real part and the imaginary */
-  KP_VALUE_BYTES = 14 /* as.text: a union, or a struct with bit-fields */
+  KP_VALUE_TEXT = 9,         /* as.text: an enumerator's name, or a host function's const char* */
+  KP_VALUE_STREAM = 10,      /* as.bits, a kp_stream, for a host function's cudaStream_t */
+  KP_VALUE_LIST = 11,        /* as.items: the elements of an array or a vector */
+  KP_VALUE_RECORD = 12,      /* as.items, each with a name: the fields of a struct */
+  KP_VALUE_COMPLEX = 13,     /* as.items: the real part and the imaginary */
+  KP_VALUE_BYTES = 14        /* as.text: a union, or a struct with bit-fields */
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */
@@ -162,7 +172,8 @@ kp_status kp_buffer_read(kp_buffer buffer, kp_dtype dtype, void* data, uint64_t 
 kp_status kp_buffer_read_values(kp_buffer buffer, kp_value* list);
 
 /* `shape` lasts as long as the buffer. */
-kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape, uint64_t* rank);
+kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape,
+                           uint64_t* rank);
 
 /* Copies between two buffers of one dtype and length. [blocks] */
 kp_status kp_buffer_copy(kp_buffer destination, kp_buffer source);

@@ -168,8 +168,8 @@ typedef struct kp_module {
   uint32_t abi_version; /* KP_MODULE_ABI_VERSION; first in every version */
   uint32_t function_count;
   const kp_function* functions;
-  const char* architectures; /* the GPU code inside, such as "sm_90 compute_90"; null if none */
-  const char* toolkit;       /* the CUDA version that built it; may be null */
+  const char* architectures;   /* the GPU code inside, such as "sm_90 compute_90"; null if none */
+  const char* toolkit;         /* the CUDA version that built it; may be null */
   const kp_type* const* types; /* further ones for the host to know, ended by null; may be null */
 } kp_module;
 

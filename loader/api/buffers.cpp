@@ -64,7 +64,8 @@ kp_status kp_buffer_read_values(kp_buffer buffer, kp_value* list) {
   });
 }
 
-kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape, uint64_t* rank) {
+kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape,
+                           uint64_t* rank) {
   return guarded([&] {
     const auto found = handles::get<Buffer>(buffer);
     required(dtype, "dtype");

@@ -28,22 +28,31 @@ Json packed_form(const Type& type) {
 }
 
 Json json_of(const Type& type) {
-  constexpr std::array kinds{"void", "bool", "int", "uint", "float", "pointer", "stream", "bfloat", "complex", "enum", "array", "struct", "opaque", "named"};
-  Json json{{"dtype", type.dtype}, {"name", type.name}, {"kind", kinds.at(static_cast<size_t>(type.kind))}, {"size", type.size}};
+  constexpr std::array kinds{"void",   "bool",    "int",  "uint",  "float",  "pointer", "stream",
+                             "bfloat", "complex", "enum", "array", "struct", "opaque",  "named"};
+  Json json{{"dtype", type.dtype},
+            {"name", type.name},
+            {"kind", kinds.at(static_cast<size_t>(type.kind))},
+            {"size", type.size}};
   if (type.element) json["element"] = json_of(*type.element);
   for (const Member& member : type.members) {
-    json["members"].push_back(member.type ? Json{{"name", member.name}, {"offset", member.value}, {"type", json_of(*member.type)}}
-                                          : Json{{"name", member.name}, {"value", static_cast<int64_t>(member.value)}});
+    json["members"].push_back(
+        member.type
+            ? Json{{"name", member.name}, {"offset", member.value}, {"type", json_of(*member.type)}}
+            : Json{{"name", member.name}, {"value", static_cast<int64_t>(member.value)}});
   }
   return json;
 }
 
 Json json_of(const Parameter& parameter) {
   const Type* type = parameter.type;
-  Json json{{"name", parameter.name}, {"spelling", parameter.spelling}, {"type", type ? Json(type->name) : Json()},
+  Json json{{"name", parameter.name},
+            {"spelling", parameter.spelling},
+            {"type", type ? Json(type->name) : Json()},
             {"packed", type ? packed_form(*type) : Json()}};
   if (type && type->kind == Kind::pointer) {
-    const bool typed = type->element->kind != Kind::none && type->element->kind != Kind::named && type->element->kind != Kind::stream;
+    const bool typed = type->element->kind != Kind::none && type->element->kind != Kind::named &&
+                       type->element->kind != Kind::stream;
     json["element"] = typed ? Json(type->element->dtype) : Json();
     json["const"] = type->read_only;
   }
@@ -76,14 +85,18 @@ std::string describe(const Type& type) { return dump(json_of(type)); }
 std::string signatures_of(const KernelReference& reference) {
   const auto version = reference.library->current();
   std::vector<std::string> lines;
-  for (const size_t index : reference.candidates) lines.push_back(version->kernels()[index].signature().text());
+  for (const size_t index : reference.candidates)
+    lines.push_back(version->kernels()[index].signature().text());
   return join(lines, "\n");
 }
 
 std::string describe(const KernelReference& reference) {
   Json json = json_of(*reference.current());
   if (reference.candidates.size() > 1) {
-    json = {{"name", reference.name}, {"signature", signatures_of(reference)}, {"host", json["host"]}, {"parameters", nullptr}};
+    json = {{"name", reference.name},
+            {"signature", signatures_of(reference)},
+            {"host", json["host"]},
+            {"parameters", nullptr}};
   }
   return dump(json);
 }
@@ -102,7 +115,8 @@ std::string describe(Version& version) {
   }
   for (const Kernel& kernel : version.kernels()) json["kernels"].push_back(json_of(kernel));
   json["globals"] = json["types"] = Json::object();
-  for (const Kernel& variable : version.variables()) json["globals"][variable.signature().name] = variable.signature().result.spelling;
+  for (const Kernel& variable : version.variables())
+    json["globals"][variable.signature().name] = variable.signature().result.spelling;
   for (const auto& [name, type] : version.types()) json["types"][name] = json_of(*type);
   return dump(json);
 }

@@ -5,7 +5,6 @@
 #include "call/overloads.hpp"
 #include "device/selection.hpp"
 
-
 using namespace kp;
 
 namespace {
@@ -34,7 +33,9 @@ kp_launch_options read_options(const std::byte* at) {
 
 std::shared_ptr<Kernel> kernel_for(kp_kernel handle, std::span<const kp_value> arguments) {
   const auto reference = handles::get<KernelReference>(handle);
-  return reference->candidates.size() == 1 ? reference->current() : choose_overload(*reference, arguments, current_device());
+  return reference->candidates.size() == 1
+             ? reference->current()
+             : choose_overload(*reference, arguments, current_device());
 }
 
 /// Returns false, having done nothing, if it would have to wait and may not.
@@ -91,7 +92,8 @@ kp_status launch_packed(const void* packet, bool may_block) {
     const std::byte* rest = bytes + sizeof(kp_kernel) + sizeof count;
     const kp_launch_options options = read_options(rest);
     const auto reference = handles::get<KernelReference>(read_word(bytes));
-    if (reference->candidates.size() > 1) fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", reference->name);
+    if (reference->candidates.size() > 1)
+      fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", reference->name);
     launched = launch(reference->current(), options, may_block,
                       [&](Frame& frame) { frame.set_packed(rest + options.struct_size, count); });
   });
@@ -105,7 +107,8 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
   return guarded([&] {
     const auto* bytes = reinterpret_cast<const std::byte*>(required(options, "options"));
     const auto values = required(arguments, count, "arguments");
-    launch(kernel_for(kernel, values), read_options(bytes), true, [&](Frame& frame) { frame.set_tagged(values); });
+    launch(kernel_for(kernel, values), read_options(bytes), true,
+           [&](Frame& frame) { frame.set_tagged(values); });
   });
 }
 

@@ -54,7 +54,8 @@ kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype
     Strings names;
     for (const auto& entry : version->types()) names.push_back(entry.first);
     if (!version->types().contains(required(name, "name"))) {
-      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", owner->label(), name, names.empty() ? "none" : join(names, ", "));
+      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", owner->label(), name,
+           names.empty() ? "none" : join(names, ", "));
     }
     *required(dtype, "dtype") = version->types().at(name)->dtype;
   });
@@ -63,7 +64,8 @@ kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype
 kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buffer) {
   return guarded([&] {
     required(buffer, "buffer");
-    *buffer = handles::add(find_global(*handles::get<Library>(library), required(name, "name"), current_device()));
+    *buffer = handles::add(
+        find_global(*handles::get<Library>(library), required(name, "name"), current_device()));
   });
 }
 
@@ -80,12 +82,10 @@ kp_status kp_kernel_release(kp_kernel kernel) {
 }
 
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature) {
-  return guarded([&] {
-    return_text(signature, signatures_of(*handles::get<KernelReference>(kernel)));
-  });
+  return guarded(
+      [&] { return_text(signature, signatures_of(*handles::get<KernelReference>(kernel))); });
 }
 
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json) {
-  return guarded(
-      [&] { return_text(json, describe(*handles::get<KernelReference>(kernel))); });
+  return guarded([&] { return_text(json, describe(*handles::get<KernelReference>(kernel))); });
 }

@@ -66,7 +66,8 @@ uint32_t packed_tag(const Type& type) {
     case Kind::real:
     case Kind::bfloat: return KP_VALUE_REAL;
     case Kind::signed_integer: return KP_VALUE_INTEGER;
-    case Kind::unsigned_integer: return type.dtype == KP_UINT64 ? KP_VALUE_UNSIGNED : KP_VALUE_INTEGER;
+    case Kind::unsigned_integer:
+      return type.dtype == KP_UINT64 ? KP_VALUE_UNSIGNED : KP_VALUE_INTEGER;
     default: return KP_VALUE_OTHER;
   }
 }
@@ -91,7 +92,8 @@ void Frame::set_packed(const std::byte* slots, uint64_t count) {
   for (size_t index = 0; index < count; ++index) {
     kp_value argument{};
     argument.tag = packed_tag(*signature_.parameters[index].type);
-    if (argument.tag != KP_VALUE_OTHER) std::memcpy(&argument.as, slots + index * sizeof argument.as, sizeof argument.as);
+    if (argument.tag != KP_VALUE_OTHER)
+      std::memcpy(&argument.as, slots + index * sizeof argument.as, sizeof argument.as);
     set(index, argument);
   }
 }
@@ -106,7 +108,8 @@ void Frame::set(size_t index, const kp_value& argument) {
   try {
     encoder_.store(*parameter.type, argument, out);
   } catch (const Mismatch& mismatch) {
-    fail(KP_ARGUMENT_ERROR, "{}: {} {}", signature_.text(), label(signature_, index), mismatch.text());
+    fail(KP_ARGUMENT_ERROR, "{}: {} {}", signature_.text(), label(signature_, index),
+         mismatch.text());
   }
 }
 

@@ -17,7 +17,9 @@ class Frame {
   void set_packed(const std::byte* slots, uint64_t count);
 
   /// What libffi takes for the parameter: the address of its value, or of its value's address.
-  [[nodiscard]] void* value(const Parameter& parameter) { return reinterpret_cast<std::byte*>(storage_.data()) + parameter.offset; }
+  [[nodiscard]] void* value(const Parameter& parameter) {
+    return reinterpret_cast<std::byte*>(storage_.data()) + parameter.offset;
+  }
   /// Knows the buffers that the launch uses, and keeps them alive.
   [[nodiscard]] const Encoder& encoder() const { return encoder_; }
 

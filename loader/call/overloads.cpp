@@ -6,7 +6,8 @@
 
 namespace kp {
 
-std::shared_ptr<Kernel> choose_overload(const KernelReference& reference, std::span<const kp_value> arguments, const Device& device) {
+std::shared_ptr<Kernel> choose_overload(const KernelReference& reference,
+                                        std::span<const kp_value> arguments, const Device& device) {
   const auto version = reference.library->current();
   std::map<size_t, std::vector<Kernel*>> fitting;
   std::vector<std::string> lines;
@@ -21,12 +22,15 @@ std::shared_ptr<Kernel> choose_overload(const KernelReference& reference, std::s
       lines.emplace_back(error.what());
     }
   }
-  if (fitting.empty()) fail(KP_ARGUMENT_ERROR, "no overload of {} takes these arguments:\n  {}", reference.name, join(lines, "\n  "));
+  if (fitting.empty())
+    fail(KP_ARGUMENT_ERROR, "no overload of {} takes these arguments:\n  {}", reference.name,
+         join(lines, "\n  "));
   const std::vector<Kernel*>& best = fitting.begin()->second;
   if (best.size() == 1) return {version, best[0]};
   lines.clear();
   for (const Kernel* kernel : best) lines.push_back(kernel->signature().text_without_names());
-  fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}", reference.name, join(lines, "\n  "));
+  fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}",
+       reference.name, join(lines, "\n  "));
 }
 
 }  // namespace kp

@@ -48,6 +48,7 @@ class Stream {
   /// What a stub finds in kp_launch.stream.
   [[nodiscard]] virtual void* native() = 0;
 
+  virtual void synchronize() = 0;
   virtual std::byte* allocate(size_t size) = 0;
   /// Frees memory after the work that is already queued.
   virtual void deallocate(std::byte* memory) noexcept = 0;
@@ -98,6 +99,7 @@ class Device {
   [[nodiscard]] Stream& default_stream() const { return *stream_; }
   [[nodiscard]] uint64_t default_stream_handle() const { return stream_handle_; }
 
+  virtual std::shared_ptr<Stream> create_stream() = 0;
   /// Loads the kernel's code, and finds its limits.
   virtual ReadyKernel prepare(const kp_module& module, const kp_function& function) = 0;
   /// How many blocks of a kernel run at once, which bounds a cooperative launch.

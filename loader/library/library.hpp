@@ -18,7 +18,9 @@ class Library {
 
   /// `label` is what the user asked to load, for messages.
   Library(std::string label, std::shared_ptr<Version> version, Instantiate instantiate = {})
-      : label_(std::move(label)), version_(std::move(version)), instantiate_(std::move(instantiate)) {}
+      : label_(std::move(label)),
+        version_(std::move(version)),
+        instantiate_(std::move(instantiate)) {}
 
   /// A library that has this instance too, and is closed with this one. Null if there is no source.
   std::shared_ptr<Library> with_instance(const std::string& name) {

@@ -56,8 +56,10 @@ std::vector<size_t> select_named(Version& version, std::string_view name) {
   const std::string wanted = without_spaces(name);
   return select(version, [&](const Signature& signature) {
     return stem(signature.name) == stem(wanted) &&
-           (wanted == without_spaces(signature.name) || wanted == signature.name.substr(0, signature.name.find('<')) ||
-            wanted == without_spaces(signature.text_without_names()) || wanted == without_spaces(signature.text()));
+           (wanted == without_spaces(signature.name) ||
+            wanted == signature.name.substr(0, signature.name.find('<')) ||
+            wanted == without_spaces(signature.text_without_names()) ||
+            wanted == without_spaces(signature.text()));
   });
 }
 
@@ -69,12 +71,16 @@ KernelReference find_kernel(const std::shared_ptr<Library>& library, const std::
   if (found.candidates.empty() && name.ends_with('>')) {
     // An instance is built as a library of its own, which would have its own copy of each variable.
     if (!version->variables().empty()) {
-      fail(KP_NOT_FOUND_ERROR, "{} has no kernel named {}. It has device variables, so name each instance with the instantiate option.", library->label(), name);
+      fail(KP_NOT_FOUND_ERROR,
+           "{} has no kernel named {}. It has device variables, so name each instance with the "
+           "instantiate option.",
+           library->label(), name);
     }
     if (const auto extended = library->with_instance(name)) {
       // The compiler may spell it differently, but it is the one that is new.
       found = {extended, name, select(*extended->current(), [&](const Signature& signature) {
-                 return stem(signature.name) == stem(name) && select_named(*version, signature.name).empty();
+                 return stem(signature.name) == stem(name) &&
+                        select_named(*version, signature.name).empty();
                })};
     }
   }
@@ -82,7 +88,8 @@ KernelReference find_kernel(const std::shared_ptr<Library>& library, const std::
   return found;
 }
 
-std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name, Device& device) {
+std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name,
+                                    Device& device) {
   const auto version = library.current();
   std::vector<std::string> names;
   for (Kernel& variable : version->variables()) {
@@ -90,14 +97,17 @@ std::shared_ptr<Buffer> find_global(const Library& library, const std::string& n
     if (names.emplace_back(signature.name) != name || !signature.result.type) continue;
     std::byte* address = nullptr;
     Frame frame(signature, device);
-    variable.launcher(device).launch({{}, device.default_stream(), frame, static_cast<void*>(&address)});
+    variable.launcher(device).launch(
+        {{}, device.default_stream(), frame, static_cast<void*>(&address)});
     std::vector<int64_t> shape;
     const Type* type = signature.result.type;
-    for (; type->name.ends_with(']'); type = type->element) shape.push_back(static_cast<int64_t>(type->count()));
+    for (; type->name.ends_with(']'); type = type->element)
+      shape.push_back(static_cast<int64_t>(type->count()));
     if (shape.empty()) shape.push_back(1);
     return std::make_shared<Buffer>(device, *type, shape, address, version);
   }
-  fail(KP_NOT_FOUND_ERROR, "{} has no variable named {}. It has {}.", library.label(), name, names.empty() ? "none" : join(names, ", "));
+  fail(KP_NOT_FOUND_ERROR, "{} has no variable named {}. It has {}.", library.label(), name,
+       names.empty() ? "none" : join(names, ", "));
 }
 
 }  // namespace kp

@@ -11,6 +11,7 @@ namespace kp {
 KernelReference find_kernel(const std::shared_ptr<Library>& library, const std::string& name);
 
 /// A variable, as a buffer on `device`.
-std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name, Device& device);
+std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name,
+                                    Device& device);
 
 }  // namespace kp

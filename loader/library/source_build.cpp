@@ -34,7 +34,9 @@ std::string flag_for(const kp_build_option& option) {
   }
   if (*option.value == '\0') fail(KP_ARGUMENT_ERROR, "{} has an empty value", option.name);
   // A later build, for an instance, may run in another directory.
-  return fmt::format("{}={}", found->flag, found->option == "include_dirs" ? fs::absolute(option.value).string() : option.value);
+  return fmt::format(
+      "{}={}", found->flag,
+      found->option == "include_dirs" ? fs::absolute(option.value).string() : option.value);
 }
 
 // Found at start-up, because the path may be relative and the program may change directory.
@@ -70,12 +72,14 @@ fs::path build(const Strings& sources, const Strings& words) {
 
 }  // namespace
 
-std::shared_ptr<Library> load_library(const Strings& paths, std::span<const kp_build_option> options) {
+std::shared_ptr<Library> load_library(const Strings& paths,
+                                      std::span<const kp_build_option> options) {
   if (paths.empty()) fail(KP_ARGUMENT_ERROR, "there is no file to load");
   for (const std::string& path : paths) require_regular_file(path);
   const std::string label = join(paths, ", ");
   if (paths.size() == 1 && fs::path(paths[0]).extension() != ".cu") {
-    if (!options.empty()) fail(KP_ARGUMENT_ERROR, "build options are for source files, and {} is not one", label);
+    if (!options.empty())
+      fail(KP_ARGUMENT_ERROR, "build options are for source files, and {} is not one", label);
     return std::make_shared<Library>(label, Version::load(paths[0]));
   }
   Strings sources;

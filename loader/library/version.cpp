@@ -30,15 +30,18 @@ Version::Version(const fs::path& path)
     add_type(signature.result.type);
     for (const Parameter& parameter : signature.parameters) add_type(parameter.type);
   }
-  for (const kp_type* const* type = module_.types; type && *type; ++type) add_type(&import_type(**type));
+  for (const kp_type* const* type = module_.types; type && *type; ++type)
+    add_type(&import_type(**type));
 }
 
 void Version::add_type(const Type* type) {
   if (!type) return;
-  const bool own = type->kind == Kind::record || type->kind == Kind::opaque || type->kind == Kind::enumeration ||
+  const bool own = type->kind == Kind::record || type->kind == Kind::opaque ||
+                   type->kind == Kind::enumeration ||
                    (type->kind == Kind::array && !type->name.ends_with(']'));
   if (own && !types_.try_emplace(type->name, type).second) return;
-  if (type->kind == Kind::pointer && type->element->kind == Kind::pointer) types_.try_emplace(type->element->name, type->element);
+  if (type->kind == Kind::pointer && type->element->kind == Kind::pointer)
+    types_.try_emplace(type->element->name, type->element);
   add_type(type->element);
   for (const Member& member : type->members) add_type(member.type);
 }

@@ -30,10 +30,17 @@ Buffer::Buffer(Device& device, const Type& type, std::span<const int64_t> shape)
     : device_(device),
       type_(type),
       size_(size_in_bytes(type, shape)),
-      address_(size_ > 0 ? device.default_stream().allocate(size_) : nullptr), shape_(shape.begin(), shape.end()) {}
+      address_(size_ > 0 ? device.default_stream().allocate(size_) : nullptr),
+      shape_(shape.begin(), shape.end()) {}
 
-Buffer::Buffer(Device& device, const Type& type, std::span<const int64_t> shape, std::byte* address, std::shared_ptr<void> owner)
-    : device_(device), type_(type), size_(size_in_bytes(type, shape)), address_(address), shape_(shape.begin(), shape.end()), owner_(std::move(owner)) {}
+Buffer::Buffer(Device& device, const Type& type, std::span<const int64_t> shape, std::byte* address,
+               std::shared_ptr<void> owner)
+    : device_(device),
+      type_(type),
+      size_(size_in_bytes(type, shape)),
+      address_(address),
+      shape_(shape.begin(), shape.end()),
+      owner_(std::move(owner)) {}
 
 Buffer::~Buffer() {
   if (address_ && !owner_) device_.default_stream().deallocate(address_);
@@ -79,7 +86,8 @@ void Buffer::convert_and_write(ValueAt value_at) {
 void Buffer::write(const Type& given, std::span<const std::byte> data) {
   require_size(given, data.size());
   if (&given != &type_) {
-    if (!given.is_number()) fail(KP_ARGUMENT_ERROR, "cannot convert {} elements to {}", given.name, type_.name);
+    if (!given.is_number())
+      fail(KP_ARGUMENT_ERROR, "cannot convert {} elements to {}", given.name, type_.name);
     convert_and_write([&](size_t i) { return load_scalar(given, &data[i * given.size]); });
   } else if (address_) {
     device_.default_stream().upload(address_, data.data(), size_);

@@ -16,7 +16,8 @@ class Buffer {
 
   Buffer(Device& device, const Type& type, std::span<const int64_t> shape);
   /// Memory that `owner` holds, such as a library's variable.
-  Buffer(Device& device, const Type& type, std::span<const int64_t> shape, std::byte* address, std::shared_ptr<void> owner);
+  Buffer(Device& device, const Type& type, std::span<const int64_t> shape, std::byte* address,
+         std::shared_ptr<void> owner);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer();

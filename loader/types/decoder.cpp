@@ -16,10 +16,14 @@ kp_value Decoder::value(const Type& type, bool for_host) {
   return value;
 }
 
-kp_value Decoder::elements(const Type& type) { return load_sequence(KP_VALUE_LIST, type, bytes_.size() / type.size, bytes_.data()); }
+kp_value Decoder::elements(const Type& type) {
+  return load_sequence(KP_VALUE_LIST, type, bytes_.size() / type.size, bytes_.data());
+}
 
-kp_value Decoder::load_sequence(uint32_t tag, const Type& element, size_t count, const std::byte* in) {
-  if (count > UINT32_MAX) fail(KP_ARGUMENT_ERROR, "{} elements are too many for a list; read their bytes", count);
+kp_value Decoder::load_sequence(uint32_t tag, const Type& element, size_t count,
+                                const std::byte* in) {
+  if (count > UINT32_MAX)
+    fail(KP_ARGUMENT_ERROR, "{} elements are too many for a list; read their bytes", count);
   std::vector<kp_value>& items = lists_.emplace_back(count);
   for (size_t i = 0; i < count; ++i) items[i] = load(element, in + i * element.size);
   return {tag, static_cast<uint32_t>(count), {.items = items.data()}};
@@ -30,10 +34,14 @@ kp_value Decoder::load(const Type& type, const std::byte* in) {
   switch (type.kind) {
     case Kind::complex: return load_sequence(KP_VALUE_COMPLEX, *type.element, 2, in);
     case Kind::array: return load_sequence(KP_VALUE_LIST, *type.element, type.count(), in);
-    case Kind::opaque: return {KP_VALUE_BYTES, static_cast<uint32_t>(type.size), {.text = reinterpret_cast<const char*>(in)}};
+    case Kind::opaque:
+      return {KP_VALUE_BYTES,
+              static_cast<uint32_t>(type.size),
+              {.text = reinterpret_cast<const char*>(in)}};
     case Kind::enumeration:
       for (const Member& member : type.members) {
-        if (std::memcmp(&member.value, in, type.size) == 0) return {KP_VALUE_TEXT, 0, {.text = member.name.c_str()}};
+        if (std::memcmp(&member.value, in, type.size) == 0)
+          return {KP_VALUE_TEXT, 0, {.text = member.name.c_str()}};
       }
       return load_scalar(*type.element, in);
     case Kind::record: {

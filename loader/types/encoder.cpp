@@ -11,11 +11,14 @@
 namespace kp {
 namespace {
 
-[[noreturn, gnu::cold]] void refuse(const std::string& needs, const kp_value& value, const std::string& advice = "") {
+[[noreturn, gnu::cold]] void refuse(const std::string& needs, const kp_value& value,
+                                    const std::string& advice = "") {
   throw Mismatch(fmt::format("needs {}, got {}{}", needs, describe_value(value), advice));
 }
 
-std::span<const kp_value> items_of(const kp_value& value) { return {value.as.items, value.as.items ? value.count : 0}; }
+std::span<const kp_value> items_of(const kp_value& value) {
+  return {value.as.items, value.as.items ? value.count : 0};
+}
 
 std::string names_of(const Type& type) {
   std::vector<std::string> names;
@@ -23,7 +26,8 @@ std::string names_of(const Type& type) {
   return join(names, ", ");
 }
 
-/// For a pointer to arrays or vectors: a buffer of their elements, whose last axes are their extents.
+/// For a pointer to arrays or vectors: a buffer of their elements, whose last axes are their
+/// extents.
 bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& value) {
   std::vector<int64_t> extents;
   const Type* inner = &target;
@@ -32,27 +36,36 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
   }
   if (inner != &buffer.type()) return false;
   const auto& shape = buffer.shape();
-  const bool fits = shape.size() == 1 ? buffer.size() % target.size == 0
-                                      : shape.size() >= extents.size() && std::equal(extents.rbegin(), extents.rend(), shape.rbegin());
+  const bool fits = shape.size() == 1
+                        ? buffer.size() % target.size == 0
+                        : shape.size() >= extents.size() &&
+                              std::equal(extents.rbegin(), extents.rend(), shape.rbegin());
   if (fits) return true;
   refuse(fmt::format("a shape that ends in ({})", fmt::join(extents, ", ")), value,
          fmt::format(" of the shape ({})", fmt::join(shape, ", ")));
 }
 
-[[gnu::cold]] void check_other_buffer(const Type& target, const Buffer& buffer, const kp_value& value) {
+[[gnu::cold]] void check_other_buffer(const Type& target, const Buffer& buffer,
+                                      const kp_value& value) {
   const Type& given = buffer.type();
   const bool same_name = given.name == target.name;
-  if (target.kind == Kind::none || (target.kind == Kind::named && same_name && given.size == target.size)) return;
-  if (target.kind == Kind::pointer && given.kind == Kind::pointer && target.element == given.element) return;
+  if (target.kind == Kind::none ||
+      (target.kind == Kind::named && same_name && given.size == target.size))
+    return;
+  if (target.kind == Kind::pointer && given.kind == Kind::pointer &&
+      target.element == given.element)
+    return;
   if (target.kind == Kind::enumeration && &given == target.element) return;
   if (fits_as_rows(target, buffer, value)) return;
   refuse(target.name + " elements", value,
-         same_name ? " from a library that defines that type differently" : fmt::format(". Convert it, or create it as {}.", target.name));
+         same_name ? " from a library that defines that type differently"
+                   : fmt::format(". Convert it, or create it as {}.", target.name));
 }
 
 [[noreturn, gnu::cold]] void refuse_pointer(const Type& target, const kp_value& value) {
   const bool number = value.tag == KP_VALUE_INTEGER || value.tag == KP_VALUE_UNSIGNED;
-  refuse(target.kind == Kind::none ? "a buffer" : "a buffer of " + target.name, value, number ? ". A raw address goes in a Pointer." : "");
+  refuse(target.kind == Kind::none ? "a buffer" : "a buffer of " + target.name, value,
+         number ? ". A raw address goes in a Pointer." : "");
 }
 
 }  // namespace
@@ -63,7 +76,9 @@ void Encoder::store(const Type& type, const kp_value& value, std::byte* out) {
   } else if (!type.is_number()) {
     store_composite(type, value, out);
   } else if (store_scalar(type, value, out)) {
-    const bool same_kind = type.is_real() ? value.tag == KP_VALUE_REAL : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
+    const bool same_kind = type.is_real()
+                               ? value.tag == KP_VALUE_REAL
+                               : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
     conversions_ += same_kind ? 0 : 1;
   } else {
     refuse(describe_scalar(type), value);
@@ -77,13 +92,15 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
     auto buffer = handles::find<Buffer>(value.as.bits);
     if (!buffer) refuse_pointer(target, value);
     if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
-    if (&buffer->device() != &device_) refuse("a buffer on the device in use", value, " on another");
+    if (&buffer->device() != &device_)
+      refuse("a buffer on the device in use", value, " on another");
     address = reinterpret_cast<uint64_t>(buffer->address());
     conversions_ += target.kind == Kind::none ? 1 : 0;
     uses_.emplace_back(std::move(buffer), !type.read_only);
   } else if (value.tag == KP_VALUE_NULL) {
     address = 0;
-  } else if (value.tag != KP_VALUE_ADDRESS && !(value.tag == KP_VALUE_TEXT && for_host_ && type.is_text())) {
+  } else if (value.tag != KP_VALUE_ADDRESS &&
+             !(value.tag == KP_VALUE_TEXT && for_host_ && type.is_text())) {
     refuse_pointer(target, value);
   }
   std::memcpy(out, &address, sizeof address);
@@ -122,7 +139,9 @@ void Encoder::store_enum(const Type& type, const kp_value& value, std::byte* out
     }
   }
   if (!store_scalar(*type.element, value, out)) {
-    refuse(fmt::format("a {}: one of {}, or {}", type.name, names_of(type), describe_scalar(*type.element)), value);
+    refuse(fmt::format("a {}: one of {}, or {}", type.name, names_of(type),
+                       describe_scalar(*type.element)),
+           value);
   }
   ++conversions_;
 }
@@ -134,8 +153,11 @@ void Encoder::store_sequence(const Type& type, const kp_value& value, std::byte*
     conversions_ += 2;
     return;
   }
-  if (value.tag != (complex ? KP_VALUE_COMPLEX : KP_VALUE_LIST) || items_of(value).size() != type.count()) {
-    refuse(complex ? "a number in the range of " + type.name : fmt::format("a sequence of {} ({})", counted(type.count(), "item"), type.name), value);
+  if (value.tag != (complex ? KP_VALUE_COMPLEX : KP_VALUE_LIST) ||
+      items_of(value).size() != type.count()) {
+    refuse(complex ? "a number in the range of " + type.name
+                   : fmt::format("a sequence of {} ({})", counted(type.count(), "item"), type.name),
+           value);
   }
   for (size_t i = 0; i < type.count(); ++i) {
     try {
@@ -148,16 +170,20 @@ void Encoder::store_sequence(const Type& type, const kp_value& value, std::byte*
 }
 
 void Encoder::store_record(const Type& type, const kp_value& value, std::byte* out) {
-  if (value.tag != KP_VALUE_RECORD) refuse(fmt::format("a {}, with the fields {}", type.name, names_of(type)), value);
+  if (value.tag != KP_VALUE_RECORD)
+    refuse(fmt::format("a {}, with the fields {}", type.name, names_of(type)), value);
   std::memset(out, 0, type.size);
   const auto items = items_of(value);
-  const auto name_of = [](const kp_value& item) { return std::string_view(item.name ? item.name : ""); };
+  const auto name_of = [](const kp_value& item) {
+    return std::string_view(item.name ? item.name : "");
+  };
   std::string_view field;
   try {
     for (const kp_value& item : items) {
       field = name_of(item);
       if (std::ranges::count(type.members, field, &Member::name) == 0) {
-        throw Mismatch(fmt::format("is not a field of {}, which has {}", type.name, names_of(type)));
+        throw Mismatch(
+            fmt::format("is not a field of {}, which has {}", type.name, names_of(type)));
       }
     }
     for (const Member& member : type.members) {

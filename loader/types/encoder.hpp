@@ -12,7 +12,8 @@ template <class T>
 using PerArgument = boost::container::small_vector<T, 48>;
 
 struct BufferUse {
-  BufferUse(std::shared_ptr<Buffer> used, bool written) : buffer(std::move(used)), writes(written) {}
+  BufferUse(std::shared_ptr<Buffer> used, bool written)
+      : buffer(std::move(used)), writes(written) {}
 
   std::shared_ptr<Buffer> buffer;
   bool writes;
@@ -23,7 +24,9 @@ struct Mismatch : std::exception {
   explicit Mismatch(std::string what) : complaint(std::move(what)) {}
 
   /// Such as "at .position[2] needs a bool, got 7".
-  [[nodiscard]] std::string text() const { return path.empty() ? complaint : "at " + path + " " + complaint; }
+  [[nodiscard]] std::string text() const {
+    return path.empty() ? complaint : "at " + path + " " + complaint;
+  }
 
   std::string path;
   std::string complaint;

@@ -48,7 +48,9 @@ bool store_real(const kp_value& value, std::byte* out) {
   }
   const auto real = static_cast<Real>(wide);
   const bool given_infinity = value.tag == KP_VALUE_REAL && std::isinf(wide);
-  if (std::isinf(static_cast<std::conditional_t<sizeof real == 2, float, double>>(real)) && !given_infinity) return false;
+  if (std::isinf(static_cast<std::conditional_t<sizeof real == 2, float, double>>(real)) &&
+      !given_infinity)
+    return false;
   std::memcpy(out, static_cast<const void*>(&real), sizeof real);
   return true;
 }

@@ -19,7 +19,9 @@ std::string spell(const Signature& signature, bool with_names) {
     const bool named = with_names && !parameter.name.empty();
     std::string text = parameter.spelling;
     const size_t group = text.find(")[");  // as in float (*rows)[4]
-    if (named) text.insert(std::min(group, text.size()), (group == std::string::npos ? " " : "") + parameter.name);
+    if (named)
+      text.insert(std::min(group, text.size()),
+                  (group == std::string::npos ? " " : "") + parameter.name);
     parts.push_back(text);
   }
   return fmt::format("{}({})", signature.name, join(parts, ", "));
@@ -36,14 +38,16 @@ Signature::Signature(const kp_function& function) : name(function.name ? functio
   const bool callable = function.cuda.stub || function.cpu.stub;
   for (const kp_parameter& given : std::span(function.parameters, function.parameter_count)) {
     const Type* type = given.type ? &import_type(*given.type) : nullptr;
-    if (callable && (!type || type->kind == Kind::none || type->kind == Kind::named || type->size > max_parameters)) {
+    if (callable && (!type || type->kind == Kind::none || type->kind == Kind::named ||
+                     type->size > max_parameters)) {
       fail(KP_LIBRARY_ERROR, "parameter {} of {} has no type", parameters.size() + 1, name);
     }
     const char* fallback = type ? type->name.c_str() : "?";
     parameters.push_back({given.name ? given.name : "", given.spelling ? given.spelling : fallback,
                           type, type && goes_by_address(*type), frame_size});
     // A word, which for a value that goes by address is followed by the value.
-    frame_size += sizeof(uint64_t) + (type && goes_by_address(*type) ? (type->size + 7) / 8 * 8 : 0);
+    frame_size +=
+        sizeof(uint64_t) + (type && goes_by_address(*type) ? (type->size + 7) / 8 * 8 : 0);
   }
   host = (function.flags & KP_FUNCTION_HOST) != 0;
   result.spelling = function.result.spelling ? function.result.spelling : "void";

@@ -12,12 +12,13 @@ struct Parameter {
   std::string spelling;
   const Type* type = nullptr;  ///< null only in a kernel that runs nowhere
   bool by_address = false;
-  size_t offset = 0;           ///< of its value in a Frame
+  size_t offset = 0;  ///< of its value in a Frame
 };
 
 /// Whether a value of this type reaches a stub by address.
 inline bool goes_by_address(const Type& type) {
-  return type.kind == Kind::complex || type.kind == Kind::array || type.kind == Kind::record || type.kind == Kind::opaque || (type.is_real() && type.size == 2);
+  return type.kind == Kind::complex || type.kind == Kind::array || type.kind == Kind::record ||
+         type.kind == Kind::opaque || (type.is_real() && type.size == 2);
 }
 
 struct Signature {

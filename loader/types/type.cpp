@@ -56,8 +56,10 @@ Issued& issued() {
 
 const Type& intern(Type type) {
   const auto id = [](const Type* other) { return other ? other->dtype : 0; };
-  std::string key = fmt::format("{} {} {} {} {}", static_cast<int>(type.kind), type.size, id(type.element), type.read_only, type.name);
-  for (const Member& member : type.members) key += fmt::format("\n{} {} {}", member.name, id(member.type), member.value);
+  std::string key = fmt::format("{} {} {} {} {}", static_cast<int>(type.kind), type.size,
+                                id(type.element), type.read_only, type.name);
+  for (const Member& member : type.members)
+    key += fmt::format("\n{} {} {}", member.name, id(member.type), member.value);
   const std::scoped_lock guard(issued().mutex);
   const Type*& found = issued().by_structure[key];
   if (!found) {
@@ -67,17 +69,23 @@ const Type& intern(Type type) {
   return *found;
 }
 
-bool has_values(const Type* type) { return type && type->kind != Kind::none && type->kind != Kind::named && type->kind != Kind::stream; }
+bool has_values(const Type* type) {
+  return type && type->kind != Kind::none && type->kind != Kind::named &&
+         type->kind != Kind::stream;
+}
 
 bool makes_sense(const Type& type) {
   switch (type.kind) {
     case Kind::pointer: return type.element && type.size == sizeof(void*);
     case Kind::stream: return type.size == sizeof(void*);
-    case Kind::array: return has_values(type.element) && type.size > 0 && type.size % type.element->size == 0;
-    case Kind::enumeration: return type.element && type.element->is_number() && type.element->size == type.size;
+    case Kind::array:
+      return has_values(type.element) && type.size > 0 && type.size % type.element->size == 0;
+    case Kind::enumeration:
+      return type.element && type.element->is_number() && type.element->size == type.size;
     case Kind::record:
       return type.size > 0 && std::ranges::all_of(type.members, [&](const Member& m) {
-               return has_values(m.type) && m.value <= type.size && m.type->size <= type.size - m.value;
+               return has_values(m.type) && m.value <= type.size &&
+                      m.type->size <= type.size - m.value;
              });
     case Kind::opaque: return type.size > 0;
     default: return type.kind == Kind::named;
@@ -86,7 +94,8 @@ bool makes_sense(const Type& type) {
 
 std::string name_from_parts(const Type& type) {
   if (type.kind == Kind::stream) return "stream";
-  if (type.kind == Kind::pointer) return (type.read_only ? "const " : "") + type.element->name + "*";
+  if (type.kind == Kind::pointer)
+    return (type.read_only ? "const " : "") + type.element->name + "*";
   if (type.kind != Kind::array) return "(unnamed)";
   std::string name = type.element->name;
   return name.insert(std::min(name.find('['), name.size()), fmt::format("[{}]", type.count()));
@@ -95,16 +104,22 @@ std::string name_from_parts(const Type& type) {
 const Type& import_type(const kp_type& description, int depth) {
   if (depth > max_nesting) fail(KP_LIBRARY_ERROR, "types nest more than {} deep", max_nesting);
   for (const Type& type : built_in()) {
-    if (static_cast<uint32_t>(type.kind) == description.kind && type.size == description.size) return type;
+    if (static_cast<uint32_t>(type.kind) == description.kind && type.size == description.size)
+      return type;
   }
-  const auto inner = [depth](const kp_type* other) { return other ? &import_type(*other, depth + 1) : nullptr; };
-  Type type{static_cast<Kind>(std::min(description.kind, 255U)), description.size, description.name ? description.name : "",
-            inner(description.element), description.read_only != 0};
-  for (const kp_member& member : std::span(description.members, description.members ? description.member_count : 0)) {
+  const auto inner = [depth](const kp_type* other) {
+    return other ? &import_type(*other, depth + 1) : nullptr;
+  };
+  Type type{static_cast<Kind>(std::min(description.kind, 255U)), description.size,
+            description.name ? description.name : "", inner(description.element),
+            description.read_only != 0};
+  for (const kp_member& member :
+       std::span(description.members, description.members ? description.member_count : 0)) {
     type.members.push_back({member.name ? member.name : "", inner(member.type), member.value});
   }
   if (!makes_sense(type)) {
-    fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense", description.kind, description.size);
+    fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense", description.kind,
+         description.size);
   }
   if (type.name.empty()) type.name = name_from_parts(type);
   return intern(std::move(type));
@@ -115,7 +130,8 @@ const Type& import_type(const kp_type& description, int depth) {
 const Type& type_of_dtype(kp_dtype dtype) {
   if (dtype != KP_BYTES && dtype < built_in().size()) return built_in()[dtype];
   const std::scoped_lock guard(issued().mutex);
-  if (dtype < first_issued || dtype - first_issued >= issued().types.size() || !has_values(&issued().types[dtype - first_issued])) {
+  if (dtype < first_issued || dtype - first_issued >= issued().types.size() ||
+      !has_values(&issued().types[dtype - first_issued])) {
     fail(KP_ARGUMENT_ERROR, "{} is not a dtype", dtype);
   }
   return issued().types[dtype - first_issued];
@@ -128,7 +144,8 @@ const Type& type_named(std::string_view name) {
     if (type.name == name) return type;
     names.push_back(type.name);
   }
-  fail(KP_ARGUMENT_ERROR, "unknown dtype \"{}\". Use one of {}, or of a library's types.", name, join(names, ", "));
+  fail(KP_ARGUMENT_ERROR, "unknown dtype \"{}\". Use one of {}, or of a library's types.", name,
+       join(names, ", "));
 }
 
 const Type& import_type(const kp_type& description) { return import_type(description, 0); }

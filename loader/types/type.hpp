@@ -49,10 +49,13 @@ struct Type {
   kp_dtype dtype = KP_BYTES;
 
   /// Whether it is `const char*`, which a host function takes and gives as text.
-  [[nodiscard]] bool is_text() const { return kind == Kind::pointer && read_only && element->dtype == KP_INT8; }
+  [[nodiscard]] bool is_text() const {
+    return kind == Kind::pointer && read_only && element->dtype == KP_INT8;
+  }
   [[nodiscard]] bool is_real() const { return kind == Kind::real || kind == Kind::bfloat; }
   [[nodiscard]] bool is_number() const {
-    return is_real() || kind == Kind::boolean || kind == Kind::signed_integer || kind == Kind::unsigned_integer;
+    return is_real() || kind == Kind::boolean || kind == Kind::signed_integer ||
+           kind == Kind::unsigned_integer;
   }
   /// Of an array, a vector or a complex number.
   [[nodiscard]] size_t count() const { return size / element->size; }

@@ -92,3 +92,23 @@ TEST_CASE("running out of memory is reported once") {
   basic()["add_two"]({.threads = 1}, 2, 2, out);
   CHECK(out.to_vector()[0] == 4);
 }
+
+TEST_CASE("structs, variables, streams and host functions") {
+  const Library types = load(tests_folder / "kernels/types.cu");
+  const auto in = array<float>({1, 2});
+  const auto out = zeros<float>(2);
+  const Stream stream;
+  types["run_job"]({.threads = 1, .stream = stream.handle()},
+                   record({arg("in", in), arg("out", out), arg("n", 2)}));
+  stream.synchronize();
+  CHECK(out.to_vector() == std::vector<float>{2, 4});
+
+  const AnyBuffer coefficients = types.global("coefficients");
+  CHECK(coefficients.shape() == std::vector<int64_t>{2, 2});
+  coefficients.write(std::vector<float>{0, 0, 7, 0});
+  types["use_globals"]({.threads = 1}, out);
+  CHECK(out.to_vector()[0] == 7);
+
+  const Result result = types["flipped"].call(record({arg("c", 1), arg("d", 0.5)}), "slow");
+  CHECK(std::get<kp_value>(result).as.items[1].as.real == -1);
+}

@@ -15,7 +15,8 @@ using namespace kernport;
 Json json_of(const kp_value& value) {
   Json items = Json::array();
   Json fields = Json::object();
-  const bool nested = value.tag == KP_VALUE_LIST || value.tag == KP_VALUE_RECORD || value.tag == KP_VALUE_COMPLEX;
+  const bool nested =
+      value.tag == KP_VALUE_LIST || value.tag == KP_VALUE_RECORD || value.tag == KP_VALUE_COMPLEX;
   for (const kp_value& item : std::span(value.as.items, nested ? value.count : 0)) {
     items.push_back(fields[item.name ? item.name : ""] = json_of(item));
   }
@@ -27,7 +28,8 @@ Json json_of(const kp_value& value) {
     case KP_VALUE_TEXT: return value.as.text;
     case KP_VALUE_RECORD: return {{"record", fields}};
     case KP_VALUE_COMPLEX: return {{"complex", items}};
-    case KP_VALUE_BYTES: return {{"bytes", std::vector<uint8_t>(value.as.text, value.as.text + value.count)}};
+    case KP_VALUE_BYTES:
+      return {{"bytes", std::vector<uint8_t>(value.as.text, value.as.text + value.count)}};
     default: return items;
   }
 }
@@ -85,7 +87,9 @@ class Call {
     if (spec.is_array()) return make_items(KP_VALUE_LIST, key, spec);
     if (spec.contains("record")) return make_items(KP_VALUE_RECORD, key, spec["record"]);
     if (spec.contains("complex")) return make_items(KP_VALUE_COMPLEX, key, spec["complex"]);
-    if (spec.contains("bytes")) return bytes(std::as_bytes(std::span(bytes_.emplace_back(spec["bytes"].get<std::vector<uint8_t>>()))));
+    if (spec.contains("bytes"))
+      return bytes(
+          std::as_bytes(std::span(bytes_.emplace_back(spec["bytes"].get<std::vector<uint8_t>>()))));
     Value value = std::stod(spec["wide"].get<std::string>());
     value.tag = KP_VALUE_WIDE_INTEGER;
     return value;
@@ -94,7 +98,8 @@ class Call {
   Value make_items(uint32_t tag, const std::string& key, const Json& specs) {
     std::vector<kp_value> items;
     for (auto item = specs.begin(); item != specs.end(); ++item) {
-      items.push_back(arg(specs.is_object() ? item.key().c_str() : nullptr, make(key + "/", *item)));
+      items.push_back(
+          arg(specs.is_object() ? item.key().c_str() : nullptr, make(key + "/", *item)));
     }
     Value value = nullptr;
     value.tag = tag;

@@ -70,7 +70,9 @@ __global__ void awkward(char a, char b, char c, char d, char e, float f, Mixed m
 }
 
 // The device's DWARF loses both structs.
-__global__ void after_large(Large unused, int x, const __grid_constant__ Mixed m, double* out) { *out = x + m.d; }
+__global__ void after_large(Large unused, int x, const __grid_constant__ Mixed m, double* out) {
+  *out = x + m.d;
+}
 
 __global__ void run_job(Job job) {
   for (int i = 0; i < job.n; ++i) job.out[i] = 2 * job.in[i];
@@ -94,7 +96,9 @@ __global__ void tie(int* out, float) { *out = 1; }
 __global__ void tie(int* out, double) { *out = 2; }
 
 template <class... Values>
-__global__ void total(double* out, Values... values) { *out = (0.0 + ... + values.d); }
+__global__ void total(double* out, Values... values) {
+  *out = (0.0 + ... + values.d);
+}
 template __global__ void total(double*, Mixed, Mixed);
 
 __constant__ float coefficients[2][2] = {{1, 2}, {3, 4}};

@@ -34,7 +34,9 @@ def make(spec, library):
     if "freed" in spec:
         with kp.zeros(3, spec["freed"]) as buffer:
             return buffer
-    buffer = kp.empty(spec.get("shape", len(spec["data"])), library.types.get(spec["dtype"], spec["dtype"]))
+    buffer = kp.empty(
+        spec.get("shape", len(spec["data"])), library.types.get(spec["dtype"], spec["dtype"])
+    )
     buffer.write(make(spec["data"], library))
     return buffer
 

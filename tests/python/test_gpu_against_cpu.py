@@ -127,9 +127,7 @@ folder = pathlib.Path({str(tmp_path)!r})
 """
     python(script, KERNPORT_DEVICE="cpu")
     differences = []
-    both = zip(
-        CASES, pickle.loads((tmp_path / "cpu").read_bytes()), results, strict=True
-    )
+    both = zip(CASES, pickle.loads((tmp_path / "cpu").read_bytes()), results, strict=True)
     for ((code, out, text), relative, absolute), cpu, gpu in both:
         wrong = (
             ~np.isclose(cpu, gpu, relative, absolute, equal_nan=True) if out in "fd" else cpu != gpu

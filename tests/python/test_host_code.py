@@ -13,10 +13,12 @@ def lib():
     return kp.load(KERNELS / "launchers.cu", export="maths::twice", target="cuda,cpu", arch="sm_80")
 
 
-def test_a_launcher_works_on_a_buffer_in_order_with_kernels(lib):
+@pytest.mark.parametrize("own_stream", [False, True])
+def test_a_launcher_works_on_a_buffer_in_order_with_kernels(lib, own_stream):
     x = kp.array(range(100), "int32")
-    lib.reverse(x, threads=100, shared=400)
-    assert lib.scale_twice(x, 100, 3, None) == 2
+    stream = kp.Stream() if own_stream else None
+    lib.reverse(x, threads=100, shared=400, stream=stream)
+    assert lib.scale_twice(x, 100, 3, stream) == 2
     assert x.tolist() == [9 * i for i in reversed(range(100))]
 
 
@@ -57,6 +59,7 @@ def test_a_failure_is_an_error_and_the_next_call_works(lib, name, arguments, mes
 def test_only_c_functions_and_exported_ones_are_listed(lib):
     assert lib["maths::twice"](-(2**40)) == -(2**41)
     assert not {"maths::unexported", "main"} & set(lib.kernels)
+    assert set(lib.globals) == {"factors", "launches"}
 
 
 def test_host_functions_are_checked_like_kernels(lib):

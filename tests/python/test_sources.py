@@ -136,3 +136,11 @@ def test_inline_ptx_takes_only_its_own_kernels_off_the_cpu(tmp_path):
     else:
         with pytest.raises(kp.LaunchError, match=re.escape(f"inline PTX, at {source}:2")):
             answer(library, "uses_ptx")
+
+
+def test_a_function_as_a_template_argument(tmp_path):
+    text = """
+        __device__ int twice(const int* x, int) { return 2 * (*x + 4); }
+        template <auto F> __global__ void apply(int* out) { *out = F(out, 0); }
+        template __global__ void apply<twice>(int*);"""
+    assert answer(load(write(tmp_path / "a.cu", text)), "apply<&twice>") == 8

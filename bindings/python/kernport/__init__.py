@@ -9,7 +9,7 @@
 """
 
 from ._buffer import Buffer, array, empty, frombytes, zeros
-from ._device import Device, device, synchronize
+from ._device import Device, Stream, device, synchronize
 from ._dtype import DType
 from ._errors import (
     ArgumentError,
@@ -43,6 +43,7 @@ __all__ = [
     "NotFoundError",
     "OutOfMemoryError",
     "Pointer",
+    "Stream",
     "array",
     "device",
     "empty",

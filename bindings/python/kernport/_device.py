@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from . import _native
+from ._owner import Owner
 
 
 class Device:
@@ -33,6 +34,22 @@ class Device:
 
     def __repr__(self) -> str:
         return f"<kernport.Device {self.kind}: {self.name}>"
+
+
+class Stream(Owner):
+    """A queue of launches on the device in use, which may run beside those of other Streams.
+
+    It is in order with the default stream, which does every copy.
+    """
+
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        super().__init__(_native.stream_create(), _native.stream_release)
+
+    def synchronize(self) -> None:
+        """Wait for its queued work, and raise if any of that failed."""
+        _native.stream_synchronize(self._handle)
 
 
 def device() -> Device:

@@ -75,7 +75,9 @@ class Uploads:
         """
         if parameter is not None and "const" not in parameter:
             return value
-        element = _dtype.of_code(parameter["element"]) if parameter and parameter["element"] else None
+        element = (
+            _dtype.of_code(parameter["element"]) if parameter and parameter["element"] else None
+        )
         writes = not (parameter and parameter["const"])
         if isinstance(value, (list, tuple)) and element:
             read_only = isinstance(value, tuple)

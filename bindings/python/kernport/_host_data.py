@@ -80,7 +80,11 @@ class HostData:
             raise ArgumentError('the data has no dtype of its own. Give one, such as "float32".')
         self.dtype: DType = dtype
         self.shape: tuple[int, ...]
-        if self._view is not None and own and (own is dtype or (own._is_number and dtype._is_number)):
+        if (
+            self._view is not None
+            and own
+            and (own is dtype or (own._is_number and dtype._is_number))
+        ):
             self._given, self.shape = own, tuple(self._view.shape or ())
         else:
             self._items, self.shape = _flatten(data, dtype._depth)
@@ -103,4 +107,6 @@ class HostData:
         if self._view is None:
             _native.buffer_write_values(buffer, tagged(self._items), len(self._items))
         else:
-            _native.buffer_write(buffer, self._given._code, memory_of(self._view), self._view.nbytes)
+            _native.buffer_write(
+                buffer, self._given._code, memory_of(self._view), self._view.nbytes
+            )

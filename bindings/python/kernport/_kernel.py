@@ -7,6 +7,7 @@ import json
 from typing import Any
 
 from . import _fast_call, _host_arrays, _launch_options, _native
+from ._device import Stream
 from ._launch_options import Extent
 from ._owner import Owner
 from ._values import Value, tagged, untagged
@@ -45,6 +46,7 @@ class Kernel(Owner):
         block: Extent = None,
         shared: int | None = None,
         cooperative: bool = False,
+        stream: Stream | None = None,
         **named: object,
     ) -> Any:  # noqa: ANN401
         """Check the arguments, by position or by name, and queue the kernel.
@@ -53,7 +55,9 @@ class Kernel(Owner):
         sizes. `shared` is the bytes of dynamic shared memory, and `cooperative` lets the grid
         synchronise. A host function takes none of these, and returns its value.
         """
-        options = _launch_options.pack(threads, grid, block, shared, cooperative)
+        options = _launch_options.pack(
+            threads, grid, block, shared, cooperative=cooperative, stream=stream
+        )
         uploads = _host_arrays.Uploads()
         values = tagged(
             [self._prepare(uploads, index, value) for index, value in enumerate(arguments)],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 
+from ._device import Stream
 from ._errors import ArgumentError
 from ._values import read_sizes
 
@@ -28,11 +29,21 @@ def _extent(extent: Extent, name: str) -> tuple[int, ...]:
 
 
 def pack(
-    threads: Extent, grid: Extent, block: Extent, shared: int | None, cooperative: bool = False
+    threads: Extent,
+    grid: Extent,
+    block: Extent,
+    shared: int | None,
+    *,
+    cooperative: bool = False,
+    stream: Stream | None = None,
 ) -> bytes:
     """Pack any options. The loader judges them."""
     (shared_bytes,) = read_sizes([0 if shared is None else shared], "shared")
     extents = (*_extent(threads, "threads"), *_extent(grid, "grid"), *_extent(block, "block"))
     if not isinstance(cooperative, bool):
         raise ArgumentError(f"cooperative needs a bool, got {cooperative!r}")
-    return _OPTIONS.pack(SIZE, *extents, shared_bytes, 0, cooperative)
+    if stream is not None and not isinstance(stream, Stream):
+        raise ArgumentError(
+            f"stream needs a Stream, got {stream!r}. A parameter of that name goes by position."
+        )
+    return _OPTIONS.pack(SIZE, *extents, shared_bytes, stream._handle if stream else 0, cooperative)

@@ -80,7 +80,9 @@ class Library(Owner):
     @property
     def types(self) -> Mapping[str, DType]:
         """The structs, enums and vectors that its kernels and variables use, by name."""
-        return _Members(self, "types", lambda name: of_code(_native.library_dtype(self._handle, name)))
+        return _Members(
+            self, "types", lambda name: of_code(_native.library_dtype(self._handle, name))
+        )
 
     @property
     def globals(self) -> Mapping[str, Buffer]:

@@ -9,6 +9,7 @@ import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ._device import Stream
 from ._errors import ArgumentError
 from ._native import c_text
 from ._owner import Owner
@@ -50,7 +51,12 @@ class BufferOwner(Owner):
 
 
 class _Payload(ctypes.Union):
-    _fields_ = (("bits", ctypes.c_uint64), ("real", ctypes.c_double), ("text", ctypes.c_char_p), ("items", ctypes.POINTER(ctypes.c_char)))
+    _fields_ = (
+        ("bits", ctypes.c_uint64),
+        ("real", ctypes.c_double),
+        ("text", ctypes.c_char_p),
+        ("items", ctypes.POINTER(ctypes.c_char)),
+    )
 
 
 class Value(ctypes.Structure):
@@ -113,6 +119,8 @@ def _fill(out: Value, value: object, depth: int) -> None:
         _fill_number(out, value)
     elif isinstance(value, BufferOwner):
         out.tag, out.bits = _BUFFER, value._handle
+    elif isinstance(value, Stream):
+        out.tag, out.bits = _STREAM, value._handle
     elif isinstance(value, Pointer):
         out.tag, out.bits = _ADDRESS, value.address
     elif isinstance(value, str):
@@ -152,7 +160,9 @@ def untagged(value: Value) -> Any:  # noqa: ANN401
     return _READERS[value.tag](value)
 
 
-def tagged(values: Sequence[object], named: Mapping[str, object] | None = None, depth: int = 0) -> ctypes.Array[Value]:
+def tagged(
+    values: Sequence[object], named: Mapping[str, object] | None = None, depth: int = 0
+) -> ctypes.Array[Value]:
     """Make the kp_value array for positional values, followed by named ones."""
     named = named or {}
     array = (Value * (len(values) + len(named)))()

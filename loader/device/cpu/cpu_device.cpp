@@ -56,6 +56,8 @@ class CpuDevice final : public Device {
     BlockRunner::provide(host_);
   }
 
+  std::shared_ptr<Stream> create_stream() override { return std::make_shared<CpuStream>(*this); }
+
   ReadyKernel prepare(const kp_module& /*module*/, const kp_function& function) override {
     return {nullptr, declared_limits(function)};
   }

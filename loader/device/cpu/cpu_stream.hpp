@@ -20,6 +20,7 @@ class CpuStream final : public Stream {
   static Turn wait_for_turn();
 
   void* native() override { return this; }
+  void synchronize() override { wait_for_turn(); }
   std::byte* allocate(size_t size) override;
   void deallocate(std::byte* memory) noexcept override;
   void zero(std::byte* memory, size_t size) override;

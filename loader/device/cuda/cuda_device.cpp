@@ -40,6 +40,13 @@ class CudaDevice final : public Device {
     host_.launch_cuda = launch_cuda;
   }
 
+  std::shared_ptr<Stream> create_stream() override {
+    const ContextScope scope(context_);
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreate(&stream), "creating a stream");
+    return std::make_shared<CudaStream>(*this, context_, stream);
+  }
+
   ReadyKernel prepare(const kp_module& module, const kp_function& function) override {
     ReadyKernel kernel{nullptr, declared_limits(function)};
     Limits& limits = kernel.limits;

@@ -7,6 +7,28 @@
 #include "support/error.hpp"
 
 namespace kp {
+namespace {
+
+template <class Release>
+void release_quietly(CUcontext context, Release release) noexcept {
+  try {
+    const ContextScope scope(context);
+    check_cuda(release(), "releasing");
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // After a fault, a fork or the start of exit, it goes with the process.
+  }
+}
+
+}  // namespace
+
+CudaStream::~CudaStream() {
+  if (stream_) release_quietly(context_, [this] { return cudaStreamDestroy(stream_); });
+}
+
+void CudaStream::synchronize() {
+  const ContextScope scope(context_);
+  check_cuda(cudaStreamSynchronize(stream_), "waiting for a stream");
+}
 
 std::byte* CudaStream::allocate(size_t size) {
   const ContextScope scope(context_);
@@ -23,12 +45,7 @@ std::byte* CudaStream::allocate(size_t size) {
 }
 
 void CudaStream::deallocate(std::byte* memory) noexcept {
-  try {
-    const ContextScope scope(context_);
-    check_cuda(cudaFreeAsync(memory, stream_), "freeing a buffer");
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // After a fault, a fork or the start of exit, the memory goes with the process.
-  }
+  release_quietly(context_, [&] { return cudaFreeAsync(memory, stream_); });
 }
 
 void CudaStream::zero(std::byte* memory, size_t size) {

@@ -11,7 +11,9 @@ class CudaStream final : public Stream {
  public:
   CudaStream(Device& device, CUcontext context, cudaStream_t stream)
       : Stream(device), context_(context), stream_(stream) {}
+  ~CudaStream() override;
 
+  void synchronize() override;
   void* native() override { return stream_; }
   std::byte* allocate(size_t size) override;
   void deallocate(std::byte* memory) noexcept override;

@@ -78,7 +78,9 @@ CudaBuild build_for(const Strings& architectures, Workspace& workspace, std::vec
 
 Strings gencode_flags(const Strings& code) {
   Strings flags;
-  for (const std::string& name : code) flags.push_back(fmt::format("-gencode=arch=compute{},code={}", name.substr(name.find('_')), name));
+  for (const std::string& name : code)
+    flags.push_back(
+        fmt::format("-gencode=arch=compute{},code={}", name.substr(name.find('_')), name));
   return flags;
 }
 

@@ -31,8 +31,8 @@ ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
     host_flags = host_flags + Strings{"-L", path, "-Xlinker", "-rpath=" + path};
   }
 
-  Strings flags = Strings{"-shared", "-o", library, folder / "module.o"} +
-                  cuda.objects + cpu_objects;
+  Strings flags =
+      Strings{"-shared", "-o", library, folder / "module.o"} + cuda.objects + cpu_objects;
   const bool device_link = recipe.relocatable && !cuda.objects.empty();
   flags = flags + (device_link ? gencode_flags(cuda.architectures) : Strings{"--no-device-link"});
   if (cuda.objects.empty()) flags = flags + Strings{"-cudart", "none"};

@@ -29,8 +29,10 @@ std::string plain(const std::string& text, const char* what) {
 std::string checked_source(const std::string& path) {
   require_regular_file(path);
   const fs::path suffix = fs::path(path).extension();
-  if (suffix != ".cu" && suffix != ".cpp" && suffix != ".cc" && suffix != ".cxx" && suffix != ".o") {
-    fail(KP_ARGUMENT_ERROR, "{} is not a source or an object: those end in .cu, .cpp, .cc, .cxx or .o", path);
+  if (suffix != ".cu" && suffix != ".cpp" && suffix != ".cc" && suffix != ".cxx" &&
+      suffix != ".o") {
+    fail(KP_ARGUMENT_ERROR,
+         "{} is not a source or an object: those end in .cu, .cpp, .cc, .cxx or .o", path);
   }
   return fs::absolute(path);
 }
@@ -175,10 +177,11 @@ void Recipe::take_flags(const Strings& flags) {
 }
 
 Strings Recipe::words() const {
-  Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : "", relocatable ? "rdc" : ""};
-  for (const Strings* list :
-       {&sources, &objects, &include_dirs, &system_include_dirs, &pre_includes, &macros, &library_dirs,
-        &libraries, &architectures, &instantiate, &exports, &nvcc_flags, &host_flags}) {
+  Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : "",
+              relocatable ? "rdc" : ""};
+  for (const Strings* list : {&sources, &objects, &include_dirs, &system_include_dirs,
+                              &pre_includes, &macros, &library_dirs, &libraries, &architectures,
+                              &instantiate, &exports, &nvcc_flags, &host_flags}) {
     all.push_back(std::to_string(list->size()));
     all.insert(all.end(), list->begin(), list->end());
   }

@@ -65,7 +65,8 @@ Workspace::Workspace(const Recipe& recipe, const Toolchain& toolchain)
     : recipe_(recipe), toolchain_(toolchain), root_(make_root()) {
   write_file(macros_header(), macro_directives(recipe.macros));
   for (const std::string& object : recipe.objects) {
-    fs::copy_file(object, objects_.emplace_back(root_ / fmt::format("object-{}.o", objects_.size())));
+    fs::copy_file(object,
+                  objects_.emplace_back(root_ / fmt::format("object-{}.o", objects_.size())));
   }
   setenv("TMPDIR", root_.c_str(), 1);
   setenv("LC_ALL", "C", 1);  // the build reads the compilers' messages
@@ -98,7 +99,8 @@ ProcessResult Workspace::nvcc(const fs::path& folder, const Strings& flags,
   const fs::path response = folder / "host-flags";
   write_file(response, response_file(host_flags + recipe_.host_flags));
   return run(Strings{toolchain_.nvcc, "-ccbin", toolchain_.host_compiler, "-std", recipe_.standard,
-                     "-Xcompiler", "@" + response.string(), recipe_.relocatable ? "-rdc=true" : "-rdc=false"} +
+                     "-Xcompiler", "@" + response.string(),
+                     recipe_.relocatable ? "-rdc=true" : "-rdc=false"} +
              flags + recipe_.nvcc_flags);
 }
 

@@ -42,7 +42,8 @@ std::string key_for(const Recipe& recipe, const Toolchain& toolchain) {
   }
   words.push_back(environment("LIBRARY_PATH"));
   if (may_name_relative_paths) words.push_back(fs::current_path());
-  for (const std::string& source : recipe.sources + recipe.objects) words.push_back(digest(read_file(source)));
+  for (const std::string& source : recipe.sources + recipe.objects)
+    words.push_back(digest(read_file(source)));
   return digest(words);
 }
 

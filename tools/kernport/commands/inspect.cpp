@@ -19,7 +19,8 @@ void inspect(const fs::path& library, bool as_json) {
   if (module.architectures) fmt::print("// GPU code: {}\n", module.architectures);
   for (const Kernel& variable : version->variables()) {
     std::string text = variable.signature().result.spelling;
-    fmt::print("__device__ {};\n", text.insert(std::min(text.find('['), text.size()), " " + variable.signature().name));
+    fmt::print("__device__ {};\n",
+               text.insert(std::min(text.find('['), text.size()), " " + variable.signature().name));
   }
   for (const Kernel& kernel : version->kernels()) {
     Strings devices;

@@ -19,7 +19,9 @@ CpuBuild::CpuBuild(Workspace& workspace, std::vector<Unit>& units)
     files_.add(unit.files);
     repeatable_ = repeatable_ && unit.repeatable;
   }
-  if (objects.empty() || !succeeded(merge_objects(workspace, objects + workspace.objects(), merged_))) return;
+  if (objects.empty() ||
+      !succeeded(merge_objects(workspace, objects + workspace.objects(), merged_)))
+    return;
   // The link would find CUDA's real libraries, and hand them the host's memory.
   block_by_symbols(units, DeviceKind::cpu, merged_,
                    [&](const std::string& symbol) -> std::optional<std::string> {

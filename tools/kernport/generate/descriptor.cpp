@@ -30,7 +30,10 @@ class Writer {
         "{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}, {}}},\n",
         literal(kernel.name), parameters, kernel.parameters.size(), kernel.max_threads,
         kernel.static_shared, entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu),
-        kernel.host ? "KP_FUNCTION_HOST" : kernel.variable ? "KP_FUNCTION_VARIABLE" : "0", kernel.host || kernel.variable ? parameter(result) : "{0}");
+        kernel.host       ? "KP_FUNCTION_HOST"
+        : kernel.variable ? "KP_FUNCTION_VARIABLE"
+                          : "0",
+        kernel.host || kernel.variable ? parameter(result) : "{0}");
     ++count_;
   }
 
@@ -40,7 +43,8 @@ class Writer {
     return fmt::format(
         "#include <kernport/kernport_module.h>\n#include <kernport/stub/exit_guard.h>\n{}"
         "static const kp_function functions[] = {{\n{}{{0}}}};\n"
-        "static const kp_module module = {{KP_MODULE_ABI_VERSION, {}, functions, {}, {}, (const kp_type* const[]){{{}0}}}};\n"
+        "static const kp_module module = {{KP_MODULE_ABI_VERSION, {}, functions, {}, {}, (const "
+        "kp_type* const[]){{{}0}}}};\n"
         "const kp_module* kernport_module(void) {{ return &module; }}\n",
         declarations_, functions_, count_,
         architectures.empty() ? "0" : literal(join(architectures, " ")), literal(toolkit), further);
@@ -58,10 +62,12 @@ class Writer {
     if (info->definition) further_types_.insert(type(info->definition.get()));
     std::string members;
     for (const MemberInfo& member : info->members) {
-      members += fmt::format("{{{}, {}, {}U}},", literal(member.name), type(member.type.get()), member.value);
+      members += fmt::format("{{{}, {}, {}U}},", literal(member.name), type(member.type.get()),
+                             member.value);
     }
-    const std::string fields = fmt::format("{}, {:d}, {}, {}, {}, (const kp_member[]){{{}{{0}}}}, {}", info->kind, info->read_only, info->size,
-                                           type(info->element.get()), literal(info->name), members, info->members.size());
+    const std::string fields = fmt::format(
+        "{}, {:d}, {}, {}, {}, (const kp_member[]){{{}{{0}}}}, {}", info->kind, info->read_only,
+        info->size, type(info->element.get()), literal(info->name), members, info->members.size());
     const auto [found, added] = types_.try_emplace(fields, types_.size());
     if (added)
       declarations_ +=
@@ -75,7 +81,8 @@ class Writer {
     }
     const std::string stub = stub_symbol(kernel, device);
     declarations_ += fmt::format("void {}(void);\n", stub);
-    if (device == DeviceKind::cpu || kernel.host || kernel.variable) return fmt::format("{{{}}}", stub);
+    if (device == DeviceKind::cpu || kernel.host || kernel.variable)
+      return fmt::format("{{{}}}", stub);
     declarations_ += fmt::format("int32_t {}(void**);\n", resolver_symbol(kernel));
     return fmt::format("{{{}, 0, {}}}", stub, resolver_symbol(kernel));
   }

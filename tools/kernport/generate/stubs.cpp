@@ -45,8 +45,10 @@ std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
 std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
   constexpr const char* exported = R"(extern "C" __attribute__((visibility("default"))))";
   if (kernel.variable) {
-    return fmt::format("#line 1 \"{}\"\n{} {} {{ return kernport_locate<{}>(kernport_launch, ::{}); }}\n", stub_file(kernel), exported,
-                       stub_declaration(kernel, device), kernel.result.type->size, kernel.name);
+    return fmt::format(
+        "#line 1 \"{}\"\n{} {} {{ return kernport_locate<{}>(kernport_launch, ::{}); }}\n",
+        stub_file(kernel), exported, stub_declaration(kernel, device), kernel.result.type->size,
+        kernel.name);
   }
   std::string arguments = "kernport_launch";
   for (size_t i = 0; i < kernel.parameters.size(); ++i)
@@ -63,8 +65,9 @@ std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
   }
   std::string text = fmt::format(
       "#line 1 \"{}\"\nusing {} = {};\n"
-      "{} {} {{ return {}({}); }}\n", stub_file(kernel), type, kernel.function_type, exported, stub_declaration(kernel, device), call,
-      arguments);
+      "{} {} {{ return {}({}); }}\n",
+      stub_file(kernel), type, kernel.function_type, exported, stub_declaration(kernel, device),
+      call, arguments);
   if (device == DeviceKind::cuda && !kernel.host) {
     text += fmt::format(
         "extern \"C\" int32_t {}(void** kernport_0) {{ return kernport_resolve<{}>(kernport_0, "

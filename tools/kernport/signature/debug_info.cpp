@@ -11,10 +11,12 @@ constexpr uint64_t shared_address_class = 8;  // of CUDA's DWARF
 
 class Reader {
  public:
-  Reader(DebugInfo& info, const ElfFile& file, const std::function<bool(const std::string&)>& wanted)
+  Reader(DebugInfo& info, const ElfFile& file,
+         const std::function<bool(const std::string&)>& wanted)
       : info_(info), wanted_(wanted) {
     for (const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
-      if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_value != 0) symbols_[symbol.entry.st_value] = symbol.name;
+      if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_value != 0)
+        symbols_[symbol.entry.st_value] = symbol.name;
     }
   }
 
@@ -27,7 +29,8 @@ class Reader {
   void read_scope(Dwarf_Die scope, const std::string& prefix) {
     for (Dwarf_Die die : children(scope)) {
       const std::string name = text_of(die, DW_AT_name);
-      if (tag_of(die) == DW_TAG_namespace) read_scope(die, name.empty() ? prefix : prefix + name + "::");
+      if (tag_of(die) == DW_TAG_namespace)
+        read_scope(die, name.empty() ? prefix : prefix + name + "::");
       if (tag_of(die) != DW_TAG_subprogram && tag_of(die) != DW_TAG_variable) continue;
       // What a namespace declares is defined at the top level, with a reference back.
       Dwarf_Attribute attribute;
@@ -39,9 +42,12 @@ class Reader {
 
   void add(Dwarf_Die die, const std::string& name) {
     const bool function = tag_of(die) == DW_TAG_subprogram;
-    if (!has(die, function ? DW_AT_low_pc : DW_AT_location) || number_of(die, DW_AT_address_class) == shared_address_class) return;
+    if (!has(die, function ? DW_AT_low_pc : DW_AT_location) ||
+        number_of(die, DW_AT_address_class) == shared_address_class)
+      return;
     std::string symbol = text_of(die, DW_AT_linkage_name) + text_of(die, DW_AT_MIPS_linkage_name);
-    if (Dwarf_Addr address = 0; symbol.empty() && dwarf_lowpc(&die, &address) == 0) symbol = symbols_[address];
+    if (Dwarf_Addr address = 0; symbol.empty() && dwarf_lowpc(&die, &address) == 0)
+      symbol = symbols_[address];
     const char* file = dwarf_decl_file(&die);
     if (!file || !wanted_(file)) {
       if (file) info_.unwanted.insert(symbol);
@@ -75,12 +81,14 @@ class Reader {
 }  // namespace
 
 DebugInfo::DebugInfo(const ElfFile& file, const std::function<bool(const std::string&)>& wanted) {
-  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
+  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
+      dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
   if (!dwarf) fail(KP_COMPILE_ERROR, "cannot read nvcc's debug information: {}", dwarf_errmsg(-1));
   Reader reader(*this, file, wanted);
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
-  while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0) reader.read_unit(root);
+  while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0)
+    reader.read_unit(root);
 }
 
 }  // namespace kp

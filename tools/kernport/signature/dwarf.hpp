@@ -39,7 +39,8 @@ inline int tag_of(Die die) { return die ? dwarf_tag(&*die) : 0; }
 inline std::vector<Dwarf_Die> children(Dwarf_Die parent) {
   std::vector<Dwarf_Die> all;
   Dwarf_Die child;
-  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) all.push_back(child);
+  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child))
+    all.push_back(child);
   return all;
 }
 

@@ -33,7 +33,8 @@ std::string compile(Workspace& workspace, const Unit& unit) {
       workspace.nvcc(folder,
                      {"-w", "-shared", "--no-device-link", "-cudart", "none", "-arch", code,
                       "-code", code, text, "-o", folder / "unit.so"},
-                     Strings{"-g", "-O0", "-fPIC", "-femit-class-debug-always"} + workspace.preprocessor_flags(unit.source));
+                     Strings{"-g", "-O0", "-fPIC", "-femit-class-debug-always"} +
+                         workspace.preprocessor_flags(unit.source));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   return read_file(folder / "unit.so");
 }
@@ -41,20 +42,24 @@ std::string compile(Workspace& workspace, const Unit& unit) {
 bool is_settled(const KernelInfo& kernel) {
   const auto simple = [](const ParameterInfo& p) { return p.type && p.type->is_simple(); };
   return kernel.variable ? simple(kernel.result)
-                         : kernel.parameters.size() == kernel.parameter_count && std::ranges::all_of(kernel.parameters, simple);
+                         : kernel.parameters.size() == kernel.parameter_count &&
+                               std::ranges::all_of(kernel.parameters, simple);
 }
 
 /// The host's parameters, with the names that only the device's DWARF has. That may have lost some,
 /// so a name is used only if matching from either end puts it in the same place.
-std::vector<ParameterInfo> named(std::vector<ParameterInfo> full, const std::vector<ParameterInfo>& partial) {
+std::vector<ParameterInfo> named(std::vector<ParameterInfo> full,
+                                 const std::vector<ParameterInfo>& partial) {
   const auto size_of = [](const ParameterInfo& p) { return p.type ? p.type->size : 0; };
   const auto place = [&](bool backwards) {
     std::vector<size_t> places(partial.size(), SIZE_MAX);
     for (size_t i = 0, next = 0; i < full.size() && next < partial.size(); ++i) {
       const size_t at = backwards ? full.size() - 1 - i : i;
       const size_t own = backwards ? partial.size() - 1 - next : next;
-      const bool may_be_lost = full.size() - i > partial.size() - next && full[at].type && !full[at].type->name.empty();
-      const bool alike = size_of(full[at]) == size_of(partial[own]) && partial[own].type && !partial[own].type->name.empty();
+      const bool may_be_lost =
+          full.size() - i > partial.size() - next && full[at].type && !full[at].type->name.empty();
+      const bool alike = size_of(full[at]) == size_of(partial[own]) && partial[own].type &&
+                         !partial[own].type->name.empty();
       if (may_be_lost && !alike) continue;
       places[own] = at;
       ++next;
@@ -67,7 +72,8 @@ std::vector<ParameterInfo> named(std::vector<ParameterInfo> full, const std::vec
     if (parameter.name.starts_with("__cuda_")) parameter.name.clear();
   }
   for (size_t i = 0; i < partial.size(); ++i) {
-    if (forwards[i] == backwards[i] && forwards[i] != SIZE_MAX) full[forwards[i]].name = partial[i].name;
+    if (forwards[i] == backwards[i] && forwards[i] != SIZE_MAX)
+      full[forwards[i]].name = partial[i].name;
   }
   return full;
 }
@@ -91,9 +97,13 @@ void take_host_types(Unit& unit, DebugInfo& debug) {
 
 void probe_host(Workspace& workspace, Unit& unit, const std::set<std::string>& device_symbols) {
   const Strings& exports = workspace.recipe().exports;
-  if (exports.empty() && std::ranges::all_of(unit.kernels, is_settled) && !may_have_host_functions(unit)) return;
+  if (exports.empty() && std::ranges::all_of(unit.kernels, is_settled) &&
+      !may_have_host_functions(unit))
+    return;
   std::string bytes = compile(workspace, unit);
-  DebugInfo debug(ElfFile(bytes), [&](const std::string& path) { return unit.owns(path, workspace) || path.ends_with(".stub.c"); });
+  DebugInfo debug(ElfFile(bytes), [&](const std::string& path) {
+    return unit.owns(path, workspace) || path.ends_with(".stub.c");
+  });
   take_host_types(unit, debug);
   std::set<std::string> kernels;
   for (const KernelInfo& kernel : unit.kernels) kernels.insert(kernel.name);

@@ -32,7 +32,8 @@ struct TypeInfo {
 
   /// Whether it is void, a plain number, or a pointer to such.
   [[nodiscard]] bool is_simple() const {
-    return kind == KP_TYPE_POINTER ? element->is_simple() : kind < KP_TYPE_FLOAT || (kind == KP_TYPE_FLOAT && size > 2);
+    return kind == KP_TYPE_POINTER ? element->is_simple()
+                                   : kind < KP_TYPE_FLOAT || (kind == KP_TYPE_FLOAT && size > 2);
   }
 };
 

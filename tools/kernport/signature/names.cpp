@@ -26,8 +26,11 @@ std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;
   // Some inline namespaces are named after the file or the architecture, so they vary.
   static const std::regex tag(R"(\[abi:\w+\]|\b(_INTERNAL_\w+|THRUST_\w+_NS|CUB_\d\w+)::)");
-  return std::regex_replace(
-      replace_all(boost::core::demangle(symbol.c_str()), "(anonymous namespace)::", ""), tag, "");
+  // A function as a template argument comes with its parameters, as C++ would not write it.
+  static const std::regex function(R"(&\(([\w:]+)\([^()]*\)\))");
+  const std::string text =
+      replace_all(boost::core::demangle(symbol.c_str()), "(anonymous namespace)::", "");
+  return std::regex_replace(std::regex_replace(text, tag, ""), function, "&$1");
 }
 
 std::optional<FunctionName> demangle_function(const std::string& symbol) {

@@ -123,8 +123,7 @@ Unit probe(Workspace& workspace, size_t index) {
                      workspace.preprocessor_flags(unit.source));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   unit.files.add(read_file(folder / "unit.cpp1.ii"), workspace);
-  probe_host(workspace, unit,
-                       read_kernels(unit, workspace, folder, std::stoi(architecture)));
+  probe_host(workspace, unit, read_kernels(unit, workspace, folder, std::stoi(architecture)));
   std::erase_if(unit.kernels, [](const KernelInfo& k) { return k.variable && !k.result.type; });
   std::ranges::for_each(unit.kernels, check_types);
   std::ranges::stable_sort(unit.kernels, {}, [](auto& k) { return std::tie(k.file, k.line); });

@@ -8,19 +8,25 @@
 namespace kp {
 namespace {
 
-std::shared_ptr<const TypeInfo> make(TypeInfo type) { return std::make_shared<TypeInfo>(std::move(type)); }
+std::shared_ptr<const TypeInfo> make(TypeInfo type) {
+  return std::make_shared<TypeInfo>(std::move(type));
+}
 
-bool is_class(int tag) { return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type; }
+bool is_class(int tag) {
+  return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
 
 bool is_alias(int tag) {
-  return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type || tag == DW_TAG_typedef;
+  return tag == DW_TAG_const_type || tag == DW_TAG_volatile_type || tag == DW_TAG_restrict_type ||
+         tag == DW_TAG_typedef;
 }
 
 /// 0 for an extent that is not given.
 std::vector<uint64_t> extents_of(Dwarf_Die array) {
   std::vector<uint64_t> extents;
   for (const Dwarf_Die& range : children(array)) {
-    extents.push_back(has(range, DW_AT_upper_bound) ? number_of(range, DW_AT_upper_bound) + 1 : number_of(range, DW_AT_count));
+    extents.push_back(has(range, DW_AT_upper_bound) ? number_of(range, DW_AT_upper_bound) + 1
+                                                    : number_of(range, DW_AT_count));
   }
   return extents;
 }
@@ -42,7 +48,8 @@ std::shared_ptr<const TypeInfo> read_number(Dwarf_Die die) {
 
 /// The toolkit's own structs, which stand for numbers. Null for any other.
 std::shared_ptr<const TypeInfo> toolkit_type(const std::string& name, uint64_t size) {
-  static const std::regex complex(R"(cu(Float|Double)Complex|(std|cuda::std|thrust)::(\w+::)*complex<(float|double)>)");
+  static const std::regex complex(
+      R"(cu(Float|Double)Complex|(std|cuda::std|thrust)::(\w+::)*complex<(float|double)>)");
   if (name == "__half") return make({KP_TYPE_FLOAT, size});
   if (name == "__nv_bfloat16") return make({KP_TYPE_BFLOAT, size});
   if (name.find("omplex") == std::string::npos || !std::regex_match(name, complex)) return nullptr;
@@ -50,7 +57,8 @@ std::shared_ptr<const TypeInfo> toolkit_type(const std::string& name, uint64_t s
 }
 
 bool is_vector(const std::string& name) {
-  static const std::regex vector(R"((u?(char|short|int|long|longlong)|float|double)[1-4](_16a|_32a)?|dim3|__half2|__nv_bfloat162)");
+  static const std::regex vector(
+      R"((u?(char|short|int|long|longlong)|float|double)[1-4](_16a|_32a)?|dim3|__half2|__nv_bfloat162)");
   return std::regex_match(name, vector);
 }
 
@@ -60,12 +68,15 @@ void TypeReader::index(Dwarf_Die scope, const std::string& prefix) {
   for (Dwarf_Die die : children(scope)) {
     const int tag = tag_of(die);
     const std::string name = text_of(die, DW_AT_name);
-    if (tag == DW_TAG_namespace) index(die, name.empty() || has(die, DW_AT_export_symbols) ? prefix : prefix + name + "::");
-    if (name.empty() || !(is_class(tag) || tag == DW_TAG_enumeration_type || tag == DW_TAG_typedef)) continue;
+    if (tag == DW_TAG_namespace)
+      index(die, name.empty() || has(die, DW_AT_export_symbols) ? prefix : prefix + name + "::");
+    if (name.empty() || !(is_class(tag) || tag == DW_TAG_enumeration_type || tag == DW_TAG_typedef))
+      continue;
     names_[dwarf_dieoffset(&die)] = prefix + name;
     if (is_class(tag)) index(die, prefix + name + "::");
     // `typedef struct { ... } Name;`
-    if (Die target = tag == DW_TAG_typedef ? type_of(die) : Die(); target && !has(*target, DW_AT_name) && !name.starts_with("_Z")) {
+    if (Die target = tag == DW_TAG_typedef ? type_of(die) : Die();
+        target && !has(*target, DW_AT_name) && !name.starts_with("_Z")) {
       names_.try_emplace(dwarf_dieoffset(&*target), prefix + name);
     }
   }
@@ -95,13 +106,15 @@ std::string TypeReader::spell(Die die, const std::string& declarator) const {
     case DW_TAG_subroutine_type: return spell(inner, grouped + "(...)");
     case DW_TAG_array_type: {
       std::string text = grouped;
-      for (const uint64_t extent : extents_of(*die)) text += extent > 0 ? fmt::format("[{}]", extent) : "[]";
+      for (const uint64_t extent : extents_of(*die))
+        text += extent > 0 ? fmt::format("[{}]", extent) : "[]";
       return spell(inner, text);
     }
     default: {
       // nvcc's host code has typedefs that are named by mangling.
       const std::string name = name_of(*die);
-      return tag_of(die) == DW_TAG_typedef && name.starts_with("_Z") ? spell(inner, declarator) : name + declarator;
+      return tag_of(die) == DW_TAG_typedef && name.starts_with("_Z") ? spell(inner, declarator)
+                                                                     : name + declarator;
     }
   }
 }
@@ -118,7 +131,8 @@ TypeReader::Result TypeReader::read_type(Die die, bool& is_const, bool in_struct
   for (; die && is_alias(tag_of(die)); die = type_of(*die)) {
     is_const = is_const || tag_of(die) == DW_TAG_const_type;
     const std::string alias = text_of(*die, DW_AT_name);
-    if (alias == "cuFloatComplex" || alias == "cuDoubleComplex") complex = toolkit_type(alias, alias[2] == 'F' ? 8 : 16);
+    if (alias == "cuFloatComplex" || alias == "cuDoubleComplex")
+      complex = toolkit_type(alias, alias[2] == 'F' ? 8 : 16);
   }
   if (complex) return complex;
   if (!die || tag_of(die) == DW_TAG_unspecified_type) return make({});
@@ -159,9 +173,11 @@ TypeReader::Result TypeReader::read_array(Dwarf_Die die, bool& is_const, bool in
 
 TypeReader::Result TypeReader::read_enum(Dwarf_Die die, const std::string& name) {
   bool ignored = false;
-  TypeInfo type{KP_TYPE_ENUM, number_of(die, DW_AT_byte_size), false, read_type(type_of(die), ignored, false), name};
+  TypeInfo type{KP_TYPE_ENUM, number_of(die, DW_AT_byte_size), false,
+                read_type(type_of(die), ignored, false), name};
   for (const Dwarf_Die& item : children(die)) {
-    type.members.push_back({text_of(item, DW_AT_name), nullptr, number_of(item, DW_AT_const_value)});
+    type.members.push_back(
+        {text_of(item, DW_AT_name), nullptr, number_of(item, DW_AT_const_value)});
   }
   return make(type);
 }
@@ -172,7 +188,8 @@ TypeReader::Result TypeReader::read_struct(Dwarf_Die die, const std::string& nam
   if (auto number = toolkit_type(name, type.size)) return number;
   if (type.size == 0) return make(type);  // only declared
   const Dwarf_Off key = dwarf_dieoffset(&die);
-  if (const auto [found, added] = structs_.try_emplace(key); !added) return found->second ? found->second : make(type);
+  if (const auto [found, added] = structs_.try_emplace(key); !added)
+    return found->second ? found->second : make(type);
 
   type.kind = KP_TYPE_STRUCT;
   if (!read_members(die, 0, type.members)) {
@@ -184,13 +201,17 @@ TypeReader::Result TypeReader::read_struct(Dwarf_Die die, const std::string& nam
   return structs_[key] = make(type);
 }
 
-/// False if the fields cannot be set one by one. Those of bases and unnamed structs are the struct's own.
+/// False if the fields cannot be set one by one. Those of bases and unnamed structs are the
+/// struct's own.
 bool TypeReader::read_members(Dwarf_Die die, uint64_t offset, std::vector<MemberInfo>& members) {
   if (tag_of(die) == DW_TAG_union_type) return false;
   for (const Dwarf_Die& member : children(die)) {
     const int tag = tag_of(member);
-    if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || has(member, DW_AT_declaration)) continue;
-    if (has(member, DW_AT_bit_size) || has(member, DW_AT_artificial) || has(member, DW_AT_virtuality)) return false;
+    if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || has(member, DW_AT_declaration))
+      continue;
+    if (has(member, DW_AT_bit_size) || has(member, DW_AT_artificial) ||
+        has(member, DW_AT_virtuality))
+      return false;
     const uint64_t at = offset + number_of(member, DW_AT_data_member_location);
     const std::string name = text_of(member, DW_AT_name);
     Die type = type_of(member);
@@ -202,7 +223,8 @@ bool TypeReader::read_members(Dwarf_Die die, uint64_t offset, std::vector<Member
     bool ignored = false;
     const Result field = read_type(type, ignored, true);
     const bool hidden = std::ranges::count(members, name, &MemberInfo::name) > 0;
-    if (!field || hidden || field->kind == KP_TYPE_NAMED || field->kind == KP_TYPE_STREAM) return false;
+    if (!field || hidden || field->kind == KP_TYPE_NAMED || field->kind == KP_TYPE_STREAM)
+      return false;
     members.push_back({name, field, at});
   }
   return true;

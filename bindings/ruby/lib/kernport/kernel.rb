@@ -36,9 +36,10 @@ module Kernport
     # @param block [Integer, Array<Integer>] one to three counts of threads
     # @param shared [Integer] bytes of dynamic shared memory
     # @param cooperative [Boolean] whether the grid may synchronise
+    # @param stream [Stream] by default, the device's own
     # @return [Object] nil, or the value of a host function, which takes none of these options
-    def call(*arguments, threads: nil, grid: nil, block: nil, shared: nil, cooperative: false, **named)
-      options = LaunchOptions.pack(threads, grid, block, shared, cooperative:)
+    def call(*arguments, threads: nil, grid: nil, block: nil, shared: nil, cooperative: false, stream: nil, **named)
+      options = LaunchOptions.pack(threads, grid, block, shared, cooperative:, stream:)
       uploads = Uploads.new
       positional = arguments.each_with_index.map { |value, index| prepare(uploads, index, value) }
       values = Values.new(positional, named.to_h { |key, value| [key, prepare(uploads, key, value)] })

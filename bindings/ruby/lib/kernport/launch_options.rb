@@ -11,12 +11,18 @@ module Kernport
 
     class << self
       # Packs any options. The loader judges them.
-      def pack(threads, grid, block, shared, cooperative: false)
+      def pack(threads, grid, block, shared, cooperative: false, stream: nil)
         [SIZE, *extent(threads, "threads"), *extent(grid, "grid"), *extent(block, "block"),
-         *Values.sizes([shared.nil? ? 0 : shared], "shared"), 0, cooperative ? 1 : 0].pack("Qq13QQ")
+         *Values.sizes([shared.nil? ? 0 : shared], "shared"), handle_of(stream), cooperative ? 1 : 0].pack("Qq13QQ")
       end
 
       private
+
+      def handle_of(stream)
+        return stream&.handle || 0 if stream.nil? || stream.is_a?(Stream)
+
+        raise ArgumentError, "stream needs a Stream, got #{stream.inspect}. A parameter of that name goes by position."
+      end
 
       def extent(extent, name)
         return [0, 0, 0, 0] if extent.nil?

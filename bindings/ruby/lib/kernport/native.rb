@@ -40,6 +40,9 @@ module Kernport
     {
       kp_device_current: %i[pointer],
       kp_device_synchronize: %i[uint64],
+      kp_stream_create: %i[pointer],
+      kp_stream_release: %i[uint64],
+      kp_stream_synchronize: %i[uint64],
       kp_buffer_create: %i[uint32 buffer_in uint64 uint32 pointer],
       kp_buffer_write: %i[uint64 uint32 buffer_in uint64],
       kp_buffer_write_values: %i[uint64 buffer_in uint64],

@@ -37,10 +37,11 @@ struct Number<T, true> : std::underlying_type<T> {};
 
 /// Numbers are alike if they have one representation, as long and long long do.
 template <class Wire, class Declared>
-struct Alike : Truth<std::is_arithmetic<Declared>::value && sizeof(Wire) == sizeof(Declared) &&
-                     std::is_floating_point<Wire>::value == std::is_floating_point<Declared>::value &&
-                     std::is_signed<Wire>::value == std::is_signed<Declared>::value &&
-                     std::is_same<Wire, bool>::value == std::is_same<Declared, bool>::value> {};
+struct Alike
+    : Truth<std::is_arithmetic<Declared>::value && sizeof(Wire) == sizeof(Declared) &&
+            std::is_floating_point<Wire>::value == std::is_floating_point<Declared>::value &&
+            std::is_signed<Wire>::value == std::is_signed<Declared>::value &&
+            std::is_same<Wire, bool>::value == std::is_same<Declared, bool>::value> {};
 
 template <class Wire, class Declared>
 struct Describes : Alike<Wire, typename Number<Declared>::type> {};
@@ -93,9 +94,9 @@ template <class... Declared, class... Wire>
 struct Check<void (*)(Declared...), Wire...> {
   template <bool...>
   struct List {};
-  static_assert(
-      std::is_same<List<Describes<typename Meant<Wire>::type, Declared>::value...>, List<(sizeof(Wire) > 0)...>>::value,
-      "its debug information does not match its type");
+  static_assert(std::is_same<List<Describes<typename Meant<Wire>::type, Declared>::value...>,
+                             List<(sizeof(Wire) > 0)...>>::value,
+                "its debug information does not match its type");
 };
 
 }  // namespace kernport_stub

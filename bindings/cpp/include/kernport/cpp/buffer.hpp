@@ -41,7 +41,8 @@ class AnyBuffer : public detail::Owner<kp_buffer_release> {
         shape_(std::move(shape.sizes)) {}
 
   /// Takes over a handle.
-  AnyBuffer(kp_buffer owned, kp_dtype dtype, std::vector<int64_t> shape) : Owner(owned), dtype_(dtype), shape_(std::move(shape)) {}
+  AnyBuffer(kp_buffer owned, kp_dtype dtype, std::vector<int64_t> shape)
+      : Owner(owned), dtype_(dtype), shape_(std::move(shape)) {}
 
   [[nodiscard]] kp_dtype dtype() const noexcept { return dtype_; }
   [[nodiscard]] const std::vector<int64_t>& shape() const noexcept { return shape_; }
@@ -70,7 +71,9 @@ class AnyBuffer : public detail::Owner<kp_buffer_release> {
   }
 
   /// Replaces all its elements, from one Value for each. This is the way for any dtype.
-  void write_values(std::span<const kp_value> values) const { detail::check(kp_buffer_write_values(handle(), values.data(), values.size())); }
+  void write_values(std::span<const kp_value> values) const {
+    detail::check(kp_buffer_write_values(handle(), values.data(), values.size()));
+  }
 
   /// Waits for queued work, and reads a value for each element. They last until this thread's
   /// next such read, or call of a host function.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kernport/cpp/error.hpp>
+#include <kernport/cpp/owner.hpp>
 
 namespace kernport {
 
@@ -24,6 +25,16 @@ class Device {
 
  private:
   kp_device handle_;
+};
+
+/// A queue of launches on the device in use, which may run beside those of other Streams. It is in
+/// order with the default stream, which does every copy.
+class Stream : public detail::Owner<kp_stream_release> {
+ public:
+  Stream() : Owner(detail::get<kp_stream>(kp_stream_create)) {}
+
+  /// Waits for its queued work, and throws if any of that failed.
+  void synchronize() const { detail::check(kp_stream_synchronize(handle())); }
 };
 
 /// The device in use: KERNPORT_DEVICE, or the first GPU, or else the CPU.

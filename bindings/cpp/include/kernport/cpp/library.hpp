@@ -37,7 +37,9 @@ class Library : public detail::Owner<kp_library_release> {
   }
 
   /// One of the types that its kernels and variables use, as the dtype of an AnyBuffer.
-  [[nodiscard]] kp_dtype type(const std::string& name) const { return detail::get<kp_dtype>(kp_library_dtype, handle(), detail::c_text(name)); }
+  [[nodiscard]] kp_dtype type(const std::string& name) const {
+    return detail::get<kp_dtype>(kp_library_dtype, handle(), detail::c_text(name));
+  }
 
   /// A __device__ or __constant__ variable, as a buffer.
   [[nodiscard]] AnyBuffer global(const std::string& name) const {

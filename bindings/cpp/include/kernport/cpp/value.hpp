@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <kernport/cpp/buffer.hpp>
+#include <kernport/cpp/device.hpp>
 #include <variant>
 
 namespace kernport {
@@ -18,6 +19,7 @@ struct Pointer {
 struct Value : kp_value {
   Value(std::nullptr_t) noexcept : Value(KP_VALUE_NULL, 0) {}
   Value(const AnyBuffer& buffer) noexcept : Value(KP_VALUE_BUFFER, buffer.handle()) {}
+  Value(const Stream& stream) noexcept : Value(KP_VALUE_STREAM, stream.handle()) {}
   Value(Pointer pointer) noexcept : Value(KP_VALUE_ADDRESS, pointer.address) {}
   Value(const char* text) noexcept
       : Value(text ? KP_VALUE_TEXT : KP_VALUE_NULL, reinterpret_cast<uintptr_t>(text)) {}
@@ -81,7 +83,8 @@ inline Value bytes(std::span<const std::byte> data) noexcept {
 
 /// What a host function returned. A struct or a vector stays a kp_value, which lasts as
 /// AnyBuffer::read_values says.
-using Result = std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Pointer, kp_value>;
+using Result =
+    std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Pointer, kp_value>;
 
 namespace detail {
 
