@@ -32,7 +32,11 @@ bool store_integer(const Type& type, const kp_value& value, std::byte* out) {
   if (!integer) return false;
   const bool negative = value.tag == KP_VALUE_INTEGER && value.as.integer < 0;
   if (negative ? value.as.integer < smallest(type) : value.as.bits > largest(type)) return false;
-  std::memcpy(out, &value.as.bits, type.size);
+  if (type.size == sizeof(int)) {
+    std::memcpy(out, &value.as.bits, sizeof(int));  // the usual size, without a call
+  } else {
+    std::memcpy(out, &value.as.bits, type.size);
+  }
   return true;
 }
 

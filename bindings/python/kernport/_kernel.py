@@ -75,7 +75,7 @@ class Kernel(Owner):
     def _prepare(self, uploads: _host_arrays.Uploads, key: int | str, value: object) -> object:
         if isinstance(value, (Owner, int, float)):
             return value
-        parameter = None
+        parameter: _host_arrays.Parameter | None = None
         if (parameters := self._description["parameters"]) is not None:
             matches = (p for i, p in enumerate(parameters) if key in (i, p["name"]))
             parameter = next(matches, {})

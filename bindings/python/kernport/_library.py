@@ -47,7 +47,7 @@ class _Members(Mapping[str, T]):
         return self._find(c_text(name))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._library.info[self._member])
+        return map(str, self._library.info[self._member])
 
     def __len__(self) -> int:
         return len(self._library.info[self._member])
