@@ -51,3 +51,8 @@ target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
 target_link_options(kernport PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs,-z,nodelete)
 install(TARGETS kernport LIBRARY DESTINATION lib)
+
+# Fewer jumps on the way of a launch.
+foreach(target kernport_core kernport)
+  target_compile_options(${target} PRIVATE -fno-plt)
+endforeach()

@@ -97,10 +97,9 @@ Size3 narrow(const std::string& kernel, const char* what, const Sizes& sizes, co
   return result;
 }
 
-}  // namespace
-
-std::optional<Geometry> plan_geometry(const std::string& kernel, const kp_launch_options& options,
-                                      const Limits& limits) {
+[[gnu::noinline]] std::optional<Geometry> plan_any(const std::string& kernel,
+                                                   const kp_launch_options& options,
+                                                   const Limits& limits) {
   check_combination(kernel, options);
   Sizes grid = read_extent(kernel, "grid", options.grid);
   Sizes block = read_extent(kernel, "block", options.block);
@@ -123,6 +122,22 @@ std::optional<Geometry> plan_geometry(const std::string& kernel, const kp_launch
   return Geometry{
       narrow(kernel, "grid", grid, Limits::grid), narrow(kernel, "block", block, Limits::block),
       static_cast<uint32_t>(options.shared), (options.flags & KP_LAUNCH_COOPERATIVE) != 0};
+}
+
+}  // namespace
+
+std::optional<Geometry> plan_geometry(const std::string& kernel, const kp_launch_options& options,
+                                      const Limits& limits) {
+  // The usual launch: one axis, well inside the limits.
+  const int64_t grid = options.grid.sizes[0];
+  const int64_t block = options.block.sizes[0];
+  if (options.grid.count == 1 && options.block.count == 1 && !given(options.threads) &&
+      options.shared == 0 && options.flags == 0 && grid > 0 && grid <= Limits::grid[0] &&
+      block > 0 && block <= limits.threads) {
+    return Geometry{
+        {static_cast<uint32_t>(grid), 1, 1}, {static_cast<uint32_t>(block), 1, 1}, 0, false};
+  }
+  return plan_any(kernel, options, limits);
 }
 
 }  // namespace kp

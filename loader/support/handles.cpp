@@ -99,7 +99,8 @@ std::shared_ptr<void> find(HandleKind kind, uint64_t handle) {
   Slot* slot = slot_of(handle);
   if (!slot || !is_kind(handle, kind)) return nullptr;
   const std::scoped_lock guard(slot->lock);
-  return slot->handle == handle ? slot->object : nullptr;
+  if (slot->handle != handle) return nullptr;
+  return slot->object;
 }
 
 void release(HandleKind kind, uint64_t handle) {

@@ -106,7 +106,8 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
   std::memcpy(out, &address, sizeof address);
 }
 
-void Encoder::store_composite(const Type& type, const kp_value& value, std::byte* out) {
+[[gnu::noinline]] void Encoder::store_composite(const Type& type, const kp_value& value,
+                                                std::byte* out) {
   switch (type.kind) {
     case Kind::stream: store_stream(value, out); break;
     case Kind::enumeration: store_enum(type, value, out); break;

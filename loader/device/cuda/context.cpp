@@ -33,8 +33,7 @@ const Driver& Driver::get() {
     find(driver.context_set, "cuCtxSetCurrent");
     find(driver.function_get_attribute, "cuFuncGetAttribute");
     find(driver.function_set_attribute, "cuFuncSetAttribute");
-    find(driver.launch, "cuLaunchKernel");
-    find(driver.launch_cooperative, "cuLaunchCooperativeKernel");
+    find(driver.launch, "cuLaunchKernelEx");
     find(driver.occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
     pthread_atfork(nullptr, nullptr, [] { forked = true; });
     return driver;

@@ -15,8 +15,7 @@ struct Driver {
   decltype(&cuCtxSetCurrent) context_set;
   decltype(&cuFuncGetAttribute) function_get_attribute;
   decltype(&cuFuncSetAttribute) function_set_attribute;
-  decltype(&cuLaunchKernel) launch;
-  decltype(&cuLaunchCooperativeKernel) launch_cooperative;
+  decltype(&cuLaunchKernelEx) launch;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy;
 };
 

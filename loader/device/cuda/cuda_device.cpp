@@ -11,16 +11,17 @@
 namespace kp {
 namespace {
 
+decltype(&cuLaunchKernelEx) launch_function;
+
 int32_t launch_cuda(const kp_launch* launch, void** arguments) {
-  const auto queue = [launch](auto function, auto... rest) {
-    return static_cast<int32_t>(function(static_cast<CUfunction>(launch->function), launch->grid[0],
-                                         launch->grid[1], launch->grid[2], launch->block[0],
-                                         launch->block[1], launch->block[2], launch->shared,
-                                         static_cast<CUstream>(launch->stream), rest...));
-  };
-  if ((launch->flags & KP_LAUNCH_GRID_SYNC) != 0)
-    return queue(Driver::get().launch_cooperative, arguments);
-  return queue(Driver::get().launch, arguments, nullptr);
+  static CUlaunchAttribute cooperative{CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {}, {.cooperative = 1}};
+  const CUlaunchConfig config{launch->grid[0],  launch->grid[1],
+                              launch->grid[2],  launch->block[0],
+                              launch->block[1], launch->block[2],
+                              launch->shared,   static_cast<CUstream>(launch->stream),
+                              &cooperative,     launch->flags & KP_LAUNCH_GRID_SYNC};
+  return static_cast<int32_t>(
+      launch_function(&config, static_cast<CUfunction>(launch->function), arguments, nullptr));
 }
 
 uint32_t attribute(void* function, CUfunction_attribute which) {
@@ -37,6 +38,7 @@ class CudaDevice final : public Device {
                std::make_shared<CudaStream>(*this, context, nullptr)),
         context_(context),
         max_shared_(max_shared) {
+    launch_function = Driver::get().launch;
     host_.launch_cuda = launch_cuda;
   }
 
