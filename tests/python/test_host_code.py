@@ -101,3 +101,9 @@ def test_a_gpu_only_construct_is_named_with_its_line(mixed, mark, construct, exp
     with pytest.raises(kp.LaunchError, match=f"cannot run on the CPU: {reason}"):
         mixed[f"with_{mark}"](out, **options)
     assert re.search(f"not on cpu: {reason}", kernport("inspect", mixed.info["path"]).stdout)
+
+
+def test_kernels_from_system_headers_are_not_listed(mixed):
+    marks = ("ptx", "wmma", "cub", "thrust", "cublas")
+    assert mixed.kernels == ["plain", *(f"with_{mark}" for mark in marks)]
+    assert not mixed.globals

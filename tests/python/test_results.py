@@ -40,3 +40,14 @@ def test_each_thread_of_a_large_box_runs_once(basic):
     cells = kp.zeros((37, 61, 83), "int32")
     basic.number_cells(cells, 83, 61, 37, threads=(83, 61, 37))
     assert np.array_equal(cells.numpy().ravel(), np.arange(1, cells.size + 1))
+
+
+@pytest.mark.cuda
+def test_more_than_2_to_the_32_elements(basic):
+    n = 2**32 + 5
+    host = np.zeros(n, "uint8")
+    host[[0, 2**31, n - 1]] = [1, 2, 3]
+    x = kp.array(host)
+    basic["add<unsigned char>"](x, x, x, n, threads=n)
+    host *= 2
+    assert np.array_equal(x.numpy(), host)
