@@ -68,8 +68,8 @@ void add_tours(Contenders& all, const kernport::Library& lib) {
   static const Floats distances = random_floats(cities * cities);
   static std::vector<uint8_t> orders(tours * cities);
   static Floats expected(tours);
-  std::minstd_rand random(
-      cities);  // NOLINT(bugprone-random-generator-seed): the same tours each run
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same tours each run
+  std::minstd_rand random(cities);
   for (size_t tour = 0; tour < tours; ++tour) {
     uint8_t* order = &orders[tour * cities];
     std::iota(order, order + cities, uint8_t{0});
