@@ -107,9 +107,6 @@ enum {
 /* Finds a dtype by NumPy's name for it, such as "float32". */
 kp_status kp_dtype_find(const char* name, kp_dtype* dtype);
 
-/* The bytes that one element takes. */
-kp_status kp_dtype_size(kp_dtype dtype, uint64_t* size);
-
 /* JSON: {"dtype", "name", "kind", "size"}, with "element" and "members" where it has them. */
 kp_status kp_dtype_describe(kp_dtype dtype, const char** json);
 

@@ -17,10 +17,6 @@ kp_status kp_dtype_find(const char* name, kp_dtype* dtype) {
   return guarded([&] { *required(dtype, "dtype") = type_named(required(name, "name")).dtype; });
 }
 
-kp_status kp_dtype_size(kp_dtype dtype, uint64_t* size) {
-  return guarded([&] { *required(size, "size") = type_of_dtype(dtype).size; });
-}
-
 kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, uint32_t flags,
                            kp_buffer* buffer) {
   return guarded([&] {
