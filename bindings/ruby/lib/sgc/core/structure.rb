@@ -1,0 +1,37 @@
+# frozen_string_literal: true
+
+module SGC
+  module Core
+    # A C struct whose fields have accessors. Those give text as a String, and an array as an Array.
+    class Structure < FFI::Struct
+      def self.define(**fields) = Class.new(self) { fields(**fields) }
+
+      def self.fields(**fields)
+        layout(*fields.flatten)
+        fields.each_key do |name|
+          define_method(name) { read_field(name) }
+          define_method(:"#{name}=") { |value| write_field(name, value) }
+        end
+      end
+      private_class_method :fields
+
+      private
+
+      def read_field(name)
+        case (field = self[name])
+        when FFI::StructLayout::CharArray then field.to_s
+        when FFI::Struct::InlineArray then field.to_a
+        else field
+        end
+      end
+
+      def write_field(name, value)
+        case (field = self[name])
+        when FFI::StructLayout::CharArray then field.to_ptr.put_string(0, value)
+        when FFI::Struct::InlineArray then value.each_with_index { |element, index| field[index] = element }
+        else self[name] = value
+        end
+      end
+    end
+  end
+end
