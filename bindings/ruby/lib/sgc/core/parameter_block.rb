@@ -11,6 +11,8 @@ module SGC
         @spans = offsets.zip(signature.parameters).map { |start, parameter| start...start + parameter[:size] }
         @arguments = Array.new(offsets.size)
         @size = 0
+        @structs = [] # the parameters that the program has set as bytes
+        @first_parts = {}
       end
 
       def size=(bytes)
@@ -20,18 +22,19 @@ module SGC
       def assign(values)
         @arguments = @signature.pack(values)
         @size = needed_size
+        @structs = values.each_index.select { values[_1].is_a?(String) }
+        @first_parts.clear
       end
 
       # A number or a pointer goes as the parameter that starts at the offset. Within a struct, it goes
       # as its own bytes, which the block gives.
-      def set(offset, value)
+      def set(offset, value, &part)
         index = index_at(offset)
         start = offset - @spans[index].begin
-        @arguments[index] = if @signature.scalar?(index) && start.zero?
-                              @signature.pack_one(index, value)
-                            else
-                              patch(index, start, yield)
-                            end
+        return set_part(index, start, part.call) unless start.zero? && whole?(index, value)
+
+        @arguments[index] = @signature.pack_one(index, value)
+        @first_parts[index] = part
       rescue RangeError => e
         @api.reject(e, "#{@signature}: offset #{offset}")
       end
@@ -55,13 +58,25 @@ module SGC
           @api.invalid("#{@signature}: no parameter is at offset #{offset}. They take the bytes #{@spans}.")
       end
 
+      def whole?(index, value)
+        @signature.scalar?(index) || (@signature.ambiguous?(index) && !value.is_a?(String) && !@structs.include?(index))
+      end
+
+      # A second part shows that the number at the start was not the whole parameter after all.
+      def set_part(index, start, part)
+        first = @first_parts.delete(index) unless @signature.scalar?(index)
+        patch(index, 0, first.call) if first
+        patch(index, start, part)
+        @structs |= [index]
+      end
+
       def patch(index, start, part)
         span = @spans[index]
         if @signature.scalar?(index) || start + part.bytesize > span.size
           @api.invalid("#{@signature.subject(index)} takes the bytes #{span}, " \
                        "got #{part.bytesize} bytes at offset #{span.begin + start}")
         end
-        (@arguments[index] || ("\0" * span.size)).b.tap { _1[start, part.bytesize] = part }
+        @arguments[index] = (@arguments[index] || ("\0" * span.size)).b.tap { _1[start, part.bytesize] = part }
       end
     end
   end

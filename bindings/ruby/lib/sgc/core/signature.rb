@@ -44,10 +44,12 @@ module SGC
         @api.reject(e, subject(index))
       end
 
-      # Whether the parameter is one number or pointer, or may be.
-      def scalar?(index)
-        kind, size = parameters[index].values_at(:kind, :size)
-        kind == "unknown" ? Numbers::DIRECTIVES.key?(size) : SCALARS.include?(kind)
+      # Whether the parameter is known to be one number or pointer.
+      def scalar?(index) = SCALARS.include?(parameters[index][:kind])
+
+      # Whether it could be one, or as well a struct.
+      def ambiguous?(index)
+        parameters[index][:kind] == "unknown" && Numbers::DIRECTIVES.key?(parameters[index][:size])
       end
 
       def subject(index)
