@@ -249,7 +249,9 @@ enum {
 /* A host's value. The loader converts it to the declared type, or refuses it. */
 typedef struct kp_value {
   uint32_t tag;
-  uint32_t count; /* of items or bytes; else 0 */
+  /* Of items or bytes. A bool or a number may have its own kp_dtype here, which counts where a code
+   * image does not tell a parameter's type. Else 0. */
+  uint32_t count;
   union {
     int64_t integer;
     uint64_t bits;
@@ -403,17 +405,28 @@ kp_status kp_texture_read(kp_texture texture, kp_buffer destination);
 /* ---- Libraries ------------------------------------------------------------------------- */
 
 /* One build option. `name` is "defines" (the value is "X" or "X=1"), "include_dirs", "libraries",
- * "arch", "instantiate", "export", "target" or "flags". Repeat a name to give it several values. */
+ * "arch", "instantiate", "export", "target" or "flags". A code image takes only "signatures", each
+ * a declaration such as "f(const float* x, int n)" or "float coeffs[4]". Repeat a name to give it
+ * several values. */
 typedef struct kp_build_option {
   const char* name;
   const char* value;
 } kp_build_option;
 
-/* Loads one kernel library, or builds source files into one through the disk cache. A kernel
- * library is native code: load only what you trust. The caller releases it. [waits] */
+/* Loads one kernel library or code image, or builds source files into one through the disk cache.
+ * A code image is PTX, a cubin, a fatbin or a plain `nvcc -shared` library. A kernel library is
+ * native code: load only what you trust. The caller releases it. [waits] */
 kp_status kp_library_load(const char* const* paths, uint64_t path_count,
                           const kp_build_option* options, uint64_t option_count,
                           kp_library* library);
+
+/* The same for a kernel library or a code image that is in memory. [waits] */
+kp_status kp_library_load_data(const void* data, uint64_t size, const kp_build_option* options,
+                               uint64_t option_count, kp_library* library);
+
+/* The same for the text of one source file. For a GPU, NVRTC builds it if it can. [waits] */
+kp_status kp_library_compile(const char* source, const kp_build_option* options,
+                             uint64_t option_count, kp_library* library);
 
 /* Waits for the library's queued work and unloads it. Using it or its kernels is then an error,
  * but their handles must still be released. Closing twice is harmless. [waits] */
@@ -439,7 +452,8 @@ kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buf
 
 /* Finds a kernel by its C++ name, such as "ns::scale<float>". A name that several overloads or
  * instances share stands for them all, and each launch chooses by its arguments. For a library
- * that was loaded from source, a missing instance is built. The caller releases it. [waits] */
+ * that was loaded from source, a missing instance is built. For a code image, parameters after the
+ * name declare the types that it does not tell. The caller releases it. [waits] */
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel);
 
 /* Ends the handle. [blocks] */
@@ -468,7 +482,9 @@ typedef struct kp_extent {
 
 enum { KP_LAUNCH_COOPERATIVE = 1 }; /* all blocks run at once, so the grid can synchronise */
 
-/* Give `grid` and `block`; or `threads`, with or without `block`. Zero all that you do not set. */
+/* Give `grid` and `block`; or `threads`, with or without `block`. With none of them, the buffers
+ * must have one axis and one length that fits a block, which is then `threads`. Zero all that you
+ * do not set. */
 typedef struct kp_launch_options {
   uint64_t struct_size; /* sizeof(kp_launch_options), or its offset of `cluster` */
   kp_extent threads;

@@ -4,6 +4,9 @@ add_library(kernport_core STATIC
   call/call.cpp
   call/frame.cpp
   call/geometry.cpp
+  call/image_launcher.cpp
+  call/implied_size.cpp
+  call/launcher.cpp
   call/overloads.cpp
   call/stub_launcher.cpp
   call/tuning.cpp
@@ -16,6 +19,7 @@ add_library(kernport_core STATIC
   device/cpu/grid.cpp
   device/cpu/worker_pool.cpp
   device/cuda/context.cpp
+  device/cuda/cuda_code.cpp
   device/cuda/cuda_device.cpp
   device/cuda/cuda_graph.cpp
   device/cuda/cuda_memory.cpp
@@ -31,10 +35,15 @@ add_library(kernport_core STATIC
   graph/data_flow.cpp
   graph/graph.cpp
   graph/step.cpp
+  library/code_image.cpp
+  library/command.cpp
   library/elf_check.cpp
   library/kernel.cpp
   library/library.cpp
+  library/listing.cpp
+  library/loading.cpp
   library/lookup.cpp
+  library/options.cpp
   library/shared_object.cpp
   library/source.cpp
   library/version.cpp

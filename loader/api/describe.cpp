@@ -27,14 +27,16 @@ Json packed_form(const Type& type) {
   }
 }
 
+const char* kind_of(const Type& type) {
+  constexpr std::array kinds{"void",   "bool",   "int",     "uint",    "float",   "pointer",
+                             "stream", "bfloat", "complex", "enum",    "array",   "struct",
+                             "opaque", "named",  "texture", "surface", "integer", "unknown"};
+  return kinds.at(static_cast<size_t>(type.kind));
+}
+
 Json json_of(const Type& type) {
-  constexpr std::array kinds{"void",   "bool",   "int",     "uint",   "float", "pointer",
-                             "stream", "bfloat", "complex", "enum",   "array", "struct",
-                             "opaque", "named",  "texture", "surface"};
-  Json json{{"dtype", type.dtype},
-            {"name", type.name},
-            {"kind", kinds.at(static_cast<size_t>(type.kind))},
-            {"size", type.size}};
+  Json json{
+      {"dtype", type.dtype}, {"name", type.name}, {"kind", kind_of(type)}, {"size", type.size}};
   if (type.element) json["element"] = json_of(*type.element);
   for (const Member& member : type.members) {
     json["members"].push_back(
@@ -50,6 +52,8 @@ Json json_of(const Parameter& parameter) {
   Json json{{"name", parameter.name},
             {"spelling", parameter.spelling},
             {"type", type ? Json(type->name) : Json()},
+            {"kind", type ? Json(kind_of(*type)) : Json()},
+            {"size", type ? Json(type->size) : Json()},
             {"packed", type ? packed_form(*type) : Json()}};
   if (type && type->kind == Kind::pointer) {
     const bool typed = type->element->kind != Kind::none && type->element->kind != Kind::named &&
@@ -70,8 +74,12 @@ Json json_of(const Kernel& kernel) {
   for (const Parameter& parameter : signature.parameters) {
     json["parameters"].push_back(json_of(parameter));
   }
+  if (const Entry::Symbol* symbol = kernel.entry().symbol()) {
+    json["symbol"] = symbol->name;
+    json["image"] = symbol->module;
+  }
   for (const DeviceKind kind : device_kinds) {
-    if (const auto reason = kernel.obstacle(kind)) {
+    if (const auto reason = kernel.entry().obstacle(kind)) {
       json["unavailable"][name_of(kind)] = *reason;
     } else {
       json["devices"].push_back(name_of(kind));
@@ -147,15 +155,20 @@ std::string describe(const KernelReference& reference) {
 }
 
 std::string describe(Version& version) {
-  const kp_module& module = version.module();
-  Json json{{"path", version.path().string()},
-            {"abi_version", module.abi_version},
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json json{{"path", or_null(version.path())},
+            {"abi_version", version.image() ? Json() : Json(KP_MODULE_ABI_VERSION)},
             {"targets", Json::array()},
-            {"architectures", split(module.architectures ? module.architectures : "", " ")},
-            {"toolkit", module.toolkit ? Json(module.toolkit) : Json()},
+            {"architectures", split(version.provenance().architectures, " ")},
+            {"toolkit", or_null(version.provenance().toolkit)},
+            {"images", Json::array()},
             {"kernels", Json::array()}};
+  if (version.image()) {
+    for (const auto& [offset, size] : version.image()->ranges())
+      json["images"].push_back({{"offset", offset}, {"size", size}});
+  }
   for (const DeviceKind kind : device_kinds) {
-    const auto runs = [kind](const Kernel& kernel) { return !kernel.obstacle(kind); };
+    const auto runs = [kind](const Kernel& kernel) { return !kernel.entry().obstacle(kind); };
     if (std::ranges::any_of(version.kernels(), runs)) json["targets"].push_back(name_of(kind));
   }
   for (const Kernel& kernel : version.kernels()) json["kernels"].push_back(json_of(kernel));

@@ -3,8 +3,8 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "device/current.hpp"
+#include "library/loading.hpp"
 #include "library/lookup.hpp"
-#include "library/source.hpp"
 #include "support/text.hpp"
 
 using namespace kp;
@@ -19,6 +19,25 @@ kp_status kp_library_load(const char* const* paths, uint64_t path_count,
       names.emplace_back(required(path, "path"));
     }
     *library = handles::add(load_library(names, required(options, option_count, "options")));
+  });
+}
+
+kp_status kp_library_load_data(const void* data, uint64_t size, const kp_build_option* options,
+                               uint64_t option_count, kp_library* library) {
+  return waiting([&] {
+    required(library, "library");
+    const auto bytes = required(static_cast<const char*>(data), size, "data");
+    *library = handles::add(load_library_data({bytes.begin(), bytes.end()},
+                                              required(options, option_count, "options")));
+  });
+}
+
+kp_status kp_library_compile(const char* source, const kp_build_option* options,
+                             uint64_t option_count, kp_library* library) {
+  return waiting([&] {
+    required(library, "library");
+    *library = handles::add(
+        compile_library(required(source, "source"), required(options, option_count, "options")));
   });
 }
 

@@ -1,5 +1,6 @@
 #include "call/call.hpp"
 
+#include "call/implied_size.hpp"
 #include "graph/graph.hpp"
 #include "memory/ordering.hpp"
 #include "support/error.hpp"
@@ -9,6 +10,12 @@ namespace kp {
 
 void Call::plan(const kp_launch_options& options) {
   const ReadyKernel& ready = launcher_.kernel();
+  if ((options.threads.count | options.grid.count | options.block.count) == 0) {
+    kp_launch_options sized = options;
+    sized.threads = {1, {implied_size(signature().name, frame_.encoder().arrays(), ready.limits)}};
+    plan(sized);
+    return;
+  }
   geometry_ = plan_geometry(signature().name, options, ready.limits);
   if (!geometry_ || !geometry_->cooperative) return;
   const auto& [grid, block, shared, cooperative, cluster] = *geometry_;

@@ -18,7 +18,7 @@ class Call {
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] Frame& frame() { return frame_; }
 
-  /// Checks the sizes of a kernel's launch.
+  /// Checks the sizes of a kernel's launch, once the frame is set.
   void plan(const kp_launch_options& options);
   /// None if there is no thread to run.
   [[nodiscard]] const std::optional<Geometry>& geometry() const { return geometry_; }

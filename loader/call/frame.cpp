@@ -68,6 +68,8 @@ uint32_t packed_tag(const Type& type) {
     case Kind::signed_integer: return KP_VALUE_INTEGER;
     case Kind::unsigned_integer:
       return type.dtype == KP_UINT64 ? KP_VALUE_UNSIGNED : KP_VALUE_INTEGER;
+    case Kind::integer: return type.size == sizeof(void*) ? KP_VALUE_BUFFER : KP_VALUE_INTEGER;
+    case Kind::unknown: return type.size == sizeof(void*) ? KP_VALUE_BUFFER : KP_VALUE_OTHER;
     default: return KP_VALUE_OTHER;
   }
 }

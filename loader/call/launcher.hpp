@@ -10,19 +10,29 @@ struct Launch {
   Geometry geometry;
   Queue& queue;
   Frame& frame;
-  void* result = nullptr;  ///< for a host function
+  void* result = nullptr;  ///< for a host function, or a variable's address
 };
 
 /// How one kernel starts on one device: through a library's stub, or as a function in a code image.
 class Launcher {
  public:
-  Launcher() = default;
+  Launcher(const Signature& signature, const ReadyKernel& kernel);
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
   virtual ~Launcher() = default;
 
-  [[nodiscard]] virtual const ReadyKernel& kernel() const = 0;
-  virtual void launch(const Launch& launch) const = 0;
+  [[nodiscard]] const ReadyKernel& kernel() const { return kernel_; }
+  void launch(const Launch& launch) const;
+
+ protected:
+  [[nodiscard]] const Signature& signature() const { return signature_; }
+  /// Runs once the device has set the scene. Returns what a stub does.
+  virtual int32_t start(const kp_launch& launch, Frame& frame) const = 0;
+
+ private:
+  const Signature& signature_;
+  const char* name_;
+  ReadyKernel kernel_;
 };
 
 }  // namespace kp

@@ -1,10 +1,6 @@
 #include "call/stub_launcher.hpp"
 
 #include <ffi.h>
-#include <nvtx3/nvToolsExt.h>
-
-#include <algorithm>
-#include <set>
 
 #include "support/error.hpp"
 
@@ -28,18 +24,10 @@ ffi_type* ffi_type_of(const Type& type) {
   }
 }
 
-/// A fault may be reported after the library that caused it has gone.
-const char* lasting_copy(const std::string& name) {
-  static SpinLock lock;
-  static auto& names = *new std::set<std::string>;
-  const std::scoped_lock guard(lock);
-  return names.insert(name).first->c_str();
-}
-
 class StubLauncher final : public Launcher {
  public:
   StubLauncher(const Signature& signature, void (*stub)(), const ReadyKernel& kernel)
-      : signature_(signature), stub_(stub), kernel_(kernel), types_{&ffi_type_pointer} {
+      : Launcher(signature, kernel), stub_(stub), types_{&ffi_type_pointer} {
     for (const Parameter& parameter : signature.parameters) {
       types_.push_back(ffi_type_of(*parameter.type));
     }
@@ -49,50 +37,19 @@ class StubLauncher final : public Launcher {
     }
   }
 
-  [[nodiscard]] const ReadyKernel& kernel() const override { return kernel_; }
-
-  void launch(const Launch& launch) const override {
-    kp_launch description{};
-    description.struct_size = sizeof description;
-    std::ranges::copy(launch.geometry.grid, description.grid);
-    std::ranges::copy(launch.geometry.block, description.block);
-    description.shared = launch.geometry.shared;
-    std::ranges::copy(launch.geometry.cluster, description.cluster);
-    description.name = name_;
-    description.result = launch.result;
-    if (launch.geometry.cooperative) description.flags = KP_LAUNCH_GRID_SYNC;
-    description.function = kernel_.function;
-    nvtxRangePushA(name_);
-    const std::unique_ptr<const char, void (*)(const char*)> range(
-        name_, [](const char*) { nvtxRangePop(); });
-    launch.queue.run(description, Call(*this, launch.frame));
+ private:
+  int32_t start(const kp_launch& launch, Frame& frame) const override {
+    const kp_launch* first = &launch;
+    const std::vector<Parameter>& parameters = signature().parameters;
+    PerArgument<void*> values(1 + parameters.size(), boost::container::default_init);
+    values[0] = static_cast<void*>(&first);
+    for (size_t i = 0; i < parameters.size(); ++i) values[1 + i] = frame.value(parameters[i]);
+    ffi_sarg status = 0;  // libffi widens a small result to a whole register
+    ffi_call(&interface_, stub_, &status, values.data());
+    return static_cast<int32_t>(status);
   }
 
- private:
-  class Call final : public StubCall {
-   public:
-    Call(const StubLauncher& launcher, Frame& frame) : launcher_(launcher), frame_(frame) {}
-
-    int32_t operator()(const kp_launch& launch) const override {
-      const kp_launch* first = &launch;
-      const std::vector<Parameter>& parameters = launcher_.signature_.parameters;
-      PerArgument<void*> values(1 + parameters.size(), boost::container::default_init);
-      values[0] = static_cast<void*>(&first);
-      for (size_t i = 0; i < parameters.size(); ++i) values[1 + i] = frame_.value(parameters[i]);
-      ffi_sarg status = 0;  // libffi widens a small result to a whole register
-      ffi_call(&launcher_.interface_, launcher_.stub_, &status, values.data());
-      return static_cast<int32_t>(status);
-    }
-
-   private:
-    const StubLauncher& launcher_;
-    Frame& frame_;
-  };
-
-  const Signature& signature_;
-  const char* name_ = lasting_copy(signature_.name);
   void (*stub_)();
-  ReadyKernel kernel_;
   std::vector<ffi_type*> types_;
   mutable ffi_cif interface_;  // ffi_call only reads it, but is not declared so
 };

@@ -79,7 +79,7 @@ class SavedVariables {
   SavedVariables(const Library& library, bool wanted, Stream& stream) : stream_(stream) {
     if (!wanted) return;
     for (const Kernel& variable : library.current()->variables()) {
-      if (variable.obstacle(stream.device().kind())) continue;
+      if (variable.entry().obstacle(stream.device().kind())) continue;
       const SharedBuffer own = find_global(library, variable.signature().name, stream.device());
       pairs_.emplace_back(own, Buffer::create(stream, own->type(), own->shape()));
       copy_bytes(pairs_.back().second, own, stream);

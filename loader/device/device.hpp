@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "device/limits.hpp"
+#include "device/code.hpp"
 #include "device/memory_account.hpp"
 #include "device/stream.hpp"
 #include "support/shared_cell.hpp"
@@ -14,15 +14,6 @@ namespace kp {
 enum class DeviceKind : uint8_t { cuda, cpu };
 
 constexpr const char* name_of(DeviceKind kind) { return kind == DeviceKind::cuda ? "cuda" : "cpu"; }
-
-/// A kernel that is ready on one device.
-struct ReadyKernel {
-  void* function = nullptr;
-  Limits limits;
-  uint32_t best_block = 0;
-  uint32_t local_memory = 0;
-  uint32_t constant_memory = 0;
-};
 
 /// A piece of a graph, and the earlier ones that it must follow.
 struct Node {
@@ -112,7 +103,13 @@ class Device {
   [[nodiscard]] bool has_passed(uint64_t time) const { return time < passed_.load(); }
 
   /// Loads the kernel's code, and finds its limits.
-  virtual ReadyKernel prepare(const kp_module& module, const kp_function& function) = 0;
+  virtual ReadyKernel prepare(const kp_function& function, const Provenance& provenance) = 0;
+  /// Of a GPU. `name` is for messages.
+  virtual std::unique_ptr<Module> load_module(const std::string& /*image*/,
+                                              const std::string& /*name*/,
+                                              const Provenance& /*provenance*/) {
+    return nullptr;
+  }
   /// How many blocks of a kernel one multiprocessor runs at once.
   virtual uint64_t occupancy(void* function, uint32_t threads, uint32_t shared) = 0;
   /// How many the whole device does, which bounds a cooperative launch.

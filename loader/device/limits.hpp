@@ -1,7 +1,5 @@
 #pragma once
 
-#include <kernport/kernport_module.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -26,11 +24,11 @@ struct Limits {
 };
 
 /// The limits that a library states, which hold on any device.
-inline Limits declared_limits(const kp_function& function) {
+inline Limits declared_limits(uint32_t launch_bounds, uint32_t static_shared) {
   Limits limits;
-  limits.launch_bounds = function.max_threads;
-  if (function.max_threads != 0) limits.threads = std::min(limits.threads, function.max_threads);
-  limits.static_shared = function.static_shared;
+  limits.launch_bounds = launch_bounds;
+  if (launch_bounds != 0) limits.threads = std::min(limits.threads, launch_bounds);
+  limits.static_shared = static_shared;
   return limits;
 }
 

@@ -1,19 +1,11 @@
 #include "library/kernel.hpp"
 
-#include "call/stub_launcher.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 
 Kernel::~Kernel() {
   for (const Ready* ready = ready_; ready;) delete std::exchange(ready, ready->next);
-}
-
-std::optional<std::string> Kernel::obstacle(DeviceKind kind) const {
-  const kp_entry& found = entry(kind);
-  if (found.stub) return std::nullopt;
-  if (found.unavailable) return found.unavailable;
-  return fmt::format("the library was built without the {} target", name_of(kind));
 }
 
 std::vector<Device*> Kernel::devices() const {
@@ -25,12 +17,11 @@ std::vector<Device*> Kernel::devices() const {
 const Launcher& Kernel::add_launcher(Device& device) {
   const std::scoped_lock guard(mutex_);
   if (const Launcher* found = ready_launcher(device)) return *found;
-  if (const auto reason = obstacle(device.kind())) {
+  if (const auto reason = entry_->obstacle(device.kind())) {
     fail(KP_LAUNCH_ERROR, "{} cannot run on the {}: {}", signature_.text(),
          device.kind() == DeviceKind::cuda ? "GPU" : "CPU", *reason);
   }
-  auto launcher =
-      make_stub_launcher(signature_, entry(device.kind()).stub, device.prepare(module_, function_));
+  auto launcher = entry_->launcher(signature_, device);
   ready_ = new Ready{device, std::move(launcher), ready_};
   return *ready_.load()->launcher;
 }

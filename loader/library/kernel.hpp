@@ -5,23 +5,22 @@
 #include <mutex>
 #include <optional>
 
-#include "call/launcher.hpp"
+#include "library/listing.hpp"
 
 namespace kp {
 
 /// One kernel of one version of a library.
 class Kernel {
  public:
-  Kernel(const kp_module& module, const kp_function& function)
-      : module_(module), function_(function), signature_(function) {}
+  explicit Kernel(Listing::Item item)
+      : signature_(std::move(item.signature)), entry_(std::move(item.entry)) {}
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
-  /// Why it cannot run on this kind of device, or none if it can.
-  [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const;
+  [[nodiscard]] const Entry& entry() const { return *entry_; }
 
   /// Its launcher for `device`, made on first use.
   const Launcher& launcher(Device& device) {
@@ -48,14 +47,10 @@ class Kernel {
     const Ready* next;
   };
 
-  [[nodiscard]] const kp_entry& entry(DeviceKind kind) const {
-    return kind == DeviceKind::cuda ? function_.cuda : function_.cpu;
-  }
   const Launcher& add_launcher(Device& device);
 
-  const kp_module& module_;
-  const kp_function& function_;
   Signature signature_;
+  std::unique_ptr<Entry> entry_;
   std::mutex mutex_;
   std::atomic<const Ready*> ready_{nullptr};
 };

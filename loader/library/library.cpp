@@ -1,6 +1,7 @@
 #include "library/library.hpp"
 
 #include "device/selection.hpp"
+#include "library/loading.hpp"
 #include "library/source.hpp"
 
 namespace kp {
@@ -28,6 +29,12 @@ std::shared_ptr<Library> Library::with_instance(const std::string& name) {
   return extend(source->build(), source);
 }
 
+std::shared_ptr<Library> Library::with_declaration(const std::string& declaration) {
+  const auto version = current();
+  if (source_ || !version->image()) return nullptr;
+  return extend(declare_kernel(*version, declaration), nullptr);
+}
+
 std::shared_ptr<Library> Library::on(Device& device, bool may_block) {
   const auto version = current();
   {
@@ -38,8 +45,9 @@ std::shared_ptr<Library> Library::on(Device& device, bool may_block) {
   if (!may_block) return nullptr;
   std::shared_ptr<Library> other;
   if (device.kind() == DeviceKind::cpu && device.identity().index > 0) {
-    other = extend(on(find_device({DeviceKind::cpu}))->current()->copy(), nullptr);
-  } else if (source_ && source_->needs_build(version->module(), device)) {
+    const auto first = on(find_device({DeviceKind::cpu}))->current();
+    if (!first->image()) other = extend(first->copy(), nullptr);
+  } else if (source_ && source_->needs_build(version->provenance(), device)) {
     other = extend(source_->build_for(device), nullptr);
   }
   const std::scoped_lock guard(mutex_);
@@ -73,9 +81,13 @@ const KernelReference* KernelReference::find_on(Device& device, bool may_block) 
   const auto theirs = other->current();
   std::vector<size_t> indices;
   for (const size_t index : candidates) {
-    const std::string text = own->kernels()[index].signature().text_without_names();
-    const auto twin = std::ranges::find(theirs->kernels(), text, [](const Kernel& kernel) {
-      return kernel.signature().text_without_names();
+    const Signature& signature = own->kernels()[index].signature();
+    const std::string text = signature.text_without_names();
+    // NVRTC and nvcc may spell a type differently, so only overloads go by their parameters.
+    const auto named = [&](const Kernel& each) { return each.signature().name == signature.name; };
+    const bool overloaded = std::ranges::count_if(theirs->kernels(), named) > 1;
+    const auto twin = std::ranges::find_if(theirs->kernels(), [&](const Kernel& each) {
+      return named(each) && (!overloaded || each.signature().text_without_names() == text);
     });
     if (twin == theirs->kernels().end()) {
       fail(KP_NOT_FOUND_ERROR, "the build of {} for {} has no {}", library->label(), device.id(),

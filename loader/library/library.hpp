@@ -22,6 +22,9 @@ class Library : public std::enable_shared_from_this<Library> {
   /// A library that has this instance too, and is closed with this one. Null if there is no source.
   std::shared_ptr<Library> with_instance(const std::string& name);
 
+  /// The same, with the kernels that a declaration fits. Null unless this is a code image.
+  std::shared_ptr<Library> with_declaration(const std::string& declaration);
+
   /// The library that serves `device`: this one, a build of the source for it, or for a further
   /// CPU device a copy with variables of its own. Null if that would block, and may not.
   std::shared_ptr<Library> on(Device& device, bool may_block = true);

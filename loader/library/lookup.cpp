@@ -9,8 +9,6 @@ namespace {
 
 constexpr size_t most_listed = 8;
 
-std::string without_spaces(std::string_view name) { return join(split(name, " \t\n"), ""); }
-
 /// "ns::scale<float>" gives "scale".
 std::string_view stem(std::string_view name) {
   name = name.substr(0, name.find_first_of("<("));
@@ -54,6 +52,10 @@ std::vector<size_t> select(Version& version, Test test) {
 
 std::vector<size_t> select_named(Version& version, std::string_view name) {
   const std::string wanted = without_spaces(name);
+  for (size_t index = 0; index < version.kernels().size(); ++index) {
+    const Entry::Symbol* symbol = version.kernels()[index].entry().symbol();
+    if (symbol && symbol->name == name && name.starts_with("_Z")) return {index};
+  }
   return select(version, [&](const Signature& signature) {
     return stem(signature.name) == stem(wanted) &&
            (wanted == without_spaces(signature.name) ||
@@ -84,6 +86,12 @@ std::shared_ptr<KernelReference> find_kernel(const std::shared_ptr<Library>& lib
             return stem(signature.name) == stem(name) &&
                    select_named(*version, signature.name).empty();
           }));
+    }
+  }
+  if (found->candidates.empty() && name.ends_with(')')) {
+    if (const auto declared = library->with_declaration(name)) {
+      found = std::make_shared<KernelReference>(
+          declared, name, select(*declared->current(), [](const Signature&) { return true; }));
     }
   }
   if (found->candidates.empty()) refuse_unknown(*library, *version, name);

@@ -2,15 +2,13 @@
 
 #include <dlfcn.h>
 
-#include "library/elf_check.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
 
-SharedObject::SharedObject(const fs::path& path, std::string bytes)
+SharedObject::SharedObject(const fs::path& path, std::string_view bytes)
     : copy_(File::in_memory(path.filename())) {
-  check_kernel_library(bytes);
   copy_.write(bytes, "a private copy");
   // Not /proc/self, which a debugger would take for its own.
   name_ = fs::canonical("/proc/self") / "fd" / std::to_string(copy_.descriptor());

@@ -6,11 +6,12 @@
 
 namespace kp {
 
-/// A kernel library, checked and mapped from a private copy. The file may then be overwritten,
+/// A kernel library, mapped from a private copy. The file may then be overwritten,
 /// and loading its path again gives the new code, where dlopen would give the old.
 class SharedObject {
  public:
-  SharedObject(const fs::path& path, std::string bytes);
+  /// `bytes` must have been checked.
+  SharedObject(const fs::path& path, std::string_view bytes);
   SharedObject(const SharedObject&) = delete;
   SharedObject& operator=(const SharedObject&) = delete;
   ~SharedObject();

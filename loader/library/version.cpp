@@ -1,39 +1,29 @@
 #include "library/version.hpp"
 
-#include <span>
-
 #include "device/releases.hpp"
-#include "support/error.hpp"
 
 namespace kp {
 
-constexpr uint32_t max_functions = 1U << 20U;
-
-std::shared_ptr<Version> Version::load(const fs::path& path) {
-  require_regular_file(path);
-  try {
-    return std::make_shared<Version>(path, read_file(path));
-  } catch (const Error& error) {
-    fail(error.status(), "cannot load {}: {}", path.string(), error.what());
-  }
+Version::Version(fs::path path, std::string_view bytes)
+    : path_(std::move(path)), object_(std::make_shared<SharedObject>(path_, bytes)) {
+  take(list_stubs(object_->module()));
 }
 
-Version::Version(const fs::path& path, std::string bytes)
-    : path_(fs::absolute(path)),
-      object_(std::make_shared<SharedObject>(path, std::move(bytes))),
-      module_(object_->module()) {
-  if (module_.function_count > max_functions ||
-      (module_.function_count > 0 && !module_.functions)) {
-    fail(KP_LIBRARY_ERROR, "its list of kernels is broken");
-  }
-  for (const kp_function& function : std::span(module_.functions, module_.function_count)) {
-    auto& list = (function.flags & KP_FUNCTION_VARIABLE) != 0 ? variables_ : kernels_;
-    const Signature& signature = list.emplace_back(module_, function).signature();
+Version::Version(fs::path path, CodeImage::Loaded loaded)
+    : path_(std::move(path)), image_(std::move(loaded.image)) {
+  take(std::move(loaded.listing));
+}
+
+void Version::take(Listing listing) {
+  provenance_ = std::move(listing.provenance);
+  for (Listing::Item& item : listing.kernels) {
+    const Signature& signature = kernels_.emplace_back(std::move(item)).signature();
     add_type(signature.result.type);
     for (const Parameter& parameter : signature.parameters) add_type(parameter.type);
   }
-  for (const kp_type* const* type = module_.types; type && *type; ++type)
-    add_type(&import_type(**type));
+  for (Listing::Item& item : listing.variables)
+    add_type(variables_.emplace_back(std::move(item)).signature().result.type);
+  for (const Type* type : listing.types) add_type(type);
 }
 
 void Version::add_type(const Type* type) {
@@ -63,7 +53,8 @@ Version::~Version() {
   constexpr size_t code_size = size_t{16} << 20U;  // a guess, with its share of the driver
   // A launch on the CPU holds this version until it ends, so there is nothing to wait for.
   for (Device* device : devices()) {
-    if (device->is_asynchronous()) releases::after_all(*device, code_size, [code = object_] {});
+    if (device->is_asynchronous())
+      releases::after_all(*device, code_size, [object = object_, image = image_] {});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "library/code_image.hpp"
 #include "library/kernel.hpp"
 #include "library/shared_object.hpp"
 
@@ -12,16 +13,15 @@ namespace kp {
 /// One loaded build of a library. Whatever runs its code holds a reference to it.
 class Version {
  public:
-  /// Fails with a LibraryError that names the file and the cause.
-  static std::shared_ptr<Version> load(const fs::path& path);
-
-  Version(const fs::path& path, std::string bytes);
+  /// `path` is empty for what did not come from a file. `bytes` are a checked kernel library.
+  Version(fs::path path, std::string_view bytes);
+  Version(fs::path path, CodeImage::Loaded loaded);
   Version(const Version&) = delete;
   Version& operator=(const Version&) = delete;
   /// The code stays until the work that its kernels have queued is done.
   ~Version();
 
-  /// The same code, loaded again with variables of its own.
+  /// The same kernel library, loaded again with variables of its own.
   [[nodiscard]] std::shared_ptr<Version> copy() const {
     return std::make_shared<Version>(path_, object_->bytes());
   }
@@ -29,19 +29,23 @@ class Version {
   [[nodiscard]] std::set<Device*> devices() const;
 
   [[nodiscard]] const fs::path& path() const { return path_; }
-  [[nodiscard]] const kp_module& module() const { return module_; }
+  [[nodiscard]] const Provenance& provenance() const { return provenance_; }
+  /// Null for a kernel library.
+  [[nodiscard]] const std::shared_ptr<CodeImage>& image() const { return image_; }
   [[nodiscard]] std::deque<Kernel>& kernels() { return kernels_; }
-  /// Each has a stub that gives its address.
+  /// Each has a launcher that gives its address.
   [[nodiscard]] std::deque<Kernel>& variables() { return variables_; }
   /// Those that have values, by name.
   [[nodiscard]] const std::map<std::string, const Type*>& types() const { return types_; }
 
  private:
+  void take(Listing listing);
   void add_type(const Type* type);
 
   fs::path path_;
   std::shared_ptr<SharedObject> object_;
-  const kp_module& module_;
+  std::shared_ptr<CodeImage> image_;
+  Provenance provenance_;
   std::deque<Kernel> kernels_;
   std::deque<Kernel> variables_;
   std::map<std::string, const Type*> types_;

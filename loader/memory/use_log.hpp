@@ -3,13 +3,9 @@
 #include <boost/container/small_vector.hpp>
 
 #include "device/device.hpp"
+#include "support/lists.hpp"
 
 namespace kp {
-
-template <class List, class Item>
-void add_once(List& list, Item* item) {
-  if (std::ranges::count(list, item) == 0) list.push_back(item);
-}
 
 struct Access {
   bool operator==(const Access&) const = default;

@@ -21,6 +21,12 @@ std::vector<ElfFile::Section> ElfFile::sections() const {
   return sections;
 }
 
+std::string_view ElfFile::contents(const Section& section) {
+  const Elf_Data* data = elf_rawdata(section.handle, nullptr);
+  if (!data || !data->d_buf) return {};
+  return {static_cast<const char*>(data->d_buf), data->d_size};
+}
+
 std::vector<ElfFile::Symbol> ElfFile::symbols(GElf_Word table) const {
   Elf_Data* entries = nullptr;
   Elf_Data* extended = nullptr;

@@ -29,6 +29,8 @@ class ElfFile {
   [[nodiscard]] Elf* get() const { return elf_.get(); }
   /// In the file's order, so that ELF's own indices apply.
   [[nodiscard]] std::vector<Section> sections() const;
+  /// Empty if the file does not hold them.
+  static std::string_view contents(const Section& section);
   /// `table` is SHT_SYMTAB or SHT_DYNSYM.
   [[nodiscard]] std::vector<Symbol> symbols(GElf_Word table) const;
 

@@ -12,7 +12,11 @@
 
 namespace kp {
 
-Process::Process(const Strings& command, bool own_group) : own_group_(own_group) {
+Process::Process(const Strings& command, bool own_group, std::string_view input)
+    : own_group_(own_group) {
+  const File given = File::in_memory("input");
+  given.write(input, "a program's input");
+  lseek(given.descriptor(), 0, SEEK_SET);
   Strings words = command;
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
@@ -22,7 +26,7 @@ Process::Process(const Strings& command, bool own_group) : own_group_(own_group)
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output_.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors_.descriptor(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, given.descriptor(), STDIN_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, own_group ? POSIX_SPAWN_SETPGROUP : 0);

@@ -23,7 +23,7 @@ struct ProcessResult {
 class Process {
  public:
   /// With `own_group`, destroying this stops the program and all that it has started.
-  Process(const Strings& command, bool own_group);
+  Process(const Strings& command, bool own_group, std::string_view input = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

@@ -15,6 +15,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 /// The pieces between any of the `separators`, without the empty ones.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
+std::string without_spaces(std::string_view text);
+
 std::string_view trim(std::string_view text);
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to);

@@ -30,7 +30,7 @@ kp_value Decoder::load_sequence(uint32_t tag, const Type& element, size_t count,
 }
 
 kp_value Decoder::load(const Type& type, const std::byte* in) {
-  if (type.is_number()) return load_scalar(type, in);
+  if (type.is_number() || type.kind == Kind::integer) return load_scalar(type, in);
   switch (type.kind) {
     case Kind::complex: return load_sequence(KP_VALUE_COMPLEX, *type.element, 2, in);
     case Kind::array: return load_sequence(KP_VALUE_LIST, *type.element, type.count(), in);

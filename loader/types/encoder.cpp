@@ -54,6 +54,11 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
   if (target.kind == Kind::none ||
       (target.kind == Kind::named && same_name && given.size == target.size))
     return;
+  if (target.kind == Kind::named && target.size == 0) {
+    if (same_name || given.dtype == KP_UINT8) return;
+    refuse(target.name + " elements", value,
+           ". The library does not tell their layout, so view the buffer as uint8.");
+  }
   if (target.kind == Kind::pointer && given.kind == Kind::pointer &&
       target.element == given.element)
     return;
@@ -120,9 +125,13 @@ uint64_t Encoder::use_buffer(const Type& type, const kp_value& value) {
         "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
   }
   conversions_ += target.kind == Kind::none ? 1 : 0;
-  if (buffer->size == 0) return 0;
+  if (buffer->size == 0) {
+    arrays_.push_back({nullptr, &target});
+    return 0;
+  }
   if (substitutes_ && substitutes_->contains(buffer.get())) buffer = substitutes_->at(buffer.get());
   const Buffer& used = *buffer;
+  arrays_.push_back({&used, &target});
   uses_.push_back({std::move(buffer), {.writes = !type.read_only}});
   if (used.type().holds_addresses) use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);
@@ -172,20 +181,50 @@ void Encoder::store_texture(const Type& type, const kp_value& value, std::byte* 
 [[gnu::noinline]] void Encoder::store_composite(const Type& type, const kp_value& value,
                                                 std::byte* out) {
   switch (type.kind) {
+    case Kind::integer:
+    case Kind::unknown: store_untold(type, value, out); break;
     case Kind::stream: store_stream(value, out); break;
     case Kind::texture:
     case Kind::surface: store_texture(type, value, out); break;
     case Kind::enumeration: store_enum(type, value, out); break;
     case Kind::record: store_record(type, value, out); break;
-    case Kind::opaque:
-      if (value.tag != KP_VALUE_BYTES || value.count != type.size || !value.as.text) {
-        refuse(fmt::format("the {} of a {}", counted(type.size, "byte"), type.name), value);
-      }
-      std::memcpy(out, value.as.text, type.size);
-      hides_uses_ = true;
-      break;
+    case Kind::opaque: store_bytes(type, value, out); break;
     default: store_sequence(type, value, out);
   }
+}
+
+/// Takes only a value that means the same whatever the type is, or that says what it is.
+void Encoder::store_untold(const Type& type, const kp_value& value, std::byte* out) {
+  const bool integer = type.kind == Kind::integer;
+  const bool may_point = type.size == sizeof(void*);
+  const bool number = value.tag >= KP_VALUE_BOOL && value.tag <= KP_VALUE_REAL;
+  const Type* own = number && value.count != 0 ? &type_of_dtype(value.count) : nullptr;
+  if (own && own->is_number() && own->size == type.size && !(integer && own->is_real())) {
+    store(*own, value, out);
+  } else if (may_point && (value.tag == KP_VALUE_BUFFER || value.tag == KP_VALUE_ADDRESS ||
+                           value.tag == KP_VALUE_NULL)) {
+    static const Type& any = make_type({Kind::pointer, sizeof(void*), "", &make_type({})});
+    store_pointer(any, value, out);
+  } else if (!integer && value.tag == KP_VALUE_BYTES) {
+    store_bytes(type, value, out);
+  } else if (!integer || may_point || !store_scalar(type, value, out)) {
+    throw Mismatch(fmt::format(
+        "is {}, and the code image tells no more of its type; got {}{}. Give the kernel's "
+        "signature with the signatures option, or pass a typed scalar.",
+        integer ? fmt::format("a {}-bit integer{}", 8 * type.size,
+                              may_point ? " or a pointer" : " of either sign")
+                : type.name,
+        describe_value(value), own ? " as " + own->name : ""));
+  }
+}
+
+void Encoder::store_bytes(const Type& type, const kp_value& value, std::byte* out) {
+  if (value.tag != KP_VALUE_BYTES || value.count != type.size || !value.as.text) {
+    const std::string bytes = counted(type.size, "byte");
+    refuse(type.is_untold() ? bytes : fmt::format("the {} of a {}", bytes, type.name), value);
+  }
+  std::memcpy(out, value.as.text, type.size);
+  hides_uses_ = true;
 }
 
 void Encoder::store_stream(const kp_value& value, std::byte* out) {

@@ -42,6 +42,12 @@ class Encoder {
 
   /// The buffers and textures that the values lead to.
   [[nodiscard]] std::span<const Use> uses() const { return {uses_.data(), uses_.size()}; }
+  /// A buffer that was given for a pointer, null if it is empty, and what that points to.
+  struct Array {
+    const Buffer* buffer;
+    const Type* target;
+  };
+  [[nodiscard]] std::span<const Array> arrays() const { return {arrays_.data(), arrays_.size()}; }
   /// Whether they may lead to memory that is not among those.
   [[nodiscard]] bool hides_uses() const { return hides_uses_; }
   /// The streams that it has stored for a host function.
@@ -51,6 +57,8 @@ class Encoder {
 
  private:
   void store_pointer(const Type& type, const kp_value& value, std::byte* out);
+  void store_untold(const Type& type, const kp_value& value, std::byte* out);
+  void store_bytes(const Type& type, const kp_value& value, std::byte* out);
   void store_stream(const kp_value& value, std::byte* out);
   void store_texture(const Type& type, const kp_value& value, std::byte* out);
   uint64_t use_buffer(const Type& type, const kp_value& value);
@@ -67,6 +75,7 @@ class Encoder {
   size_t conversions_ = 0;
   bool hides_uses_ = false;
   PerArgument<Use> uses_;
+  PerArgument<Array> arrays_;
   std::forward_list<std::shared_ptr<Stream>> streams_;
   std::forward_list<std::string> texts_;
 };

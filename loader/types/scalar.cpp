@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "memory/buffer.hpp"
+#include "support/error.hpp"
 #include "support/handles.hpp"
 #include "support/text.hpp"
 
@@ -19,7 +20,7 @@ static_assert(std::endian::native == std::endian::little, "integers are narrowed
 
 uint64_t largest(const Type& type) {
   if (type.kind == Kind::boolean) return 1;
-  return UINT64_MAX >> (64 - 8 * type.size + (type.kind == Kind::signed_integer ? 1 : 0));
+  return UINT64_MAX >> (64 - 8 * type.size + (type.kind == Kind::unsigned_integer ? 0 : 1));
 }
 
 int64_t smallest(const Type& type) {
@@ -90,6 +91,11 @@ kp_value load_scalar(const Type& type, const std::byte* in) {
   if (type.kind == Kind::signed_integer) {
     value.tag = KP_VALUE_INTEGER;
     if (value.as.bits > largest(type)) value.as.bits |= ~largest(type);
+  } else if (type.kind == Kind::integer && value.as.bits > largest(type)) {
+    fail(KP_ARGUMENT_ERROR,
+         "the code image does not tell whether the {} {:#x} is signed. Declare it with the "
+         "signatures option, or view it as a dtype.",
+         type.name, value.as.bits);
   }
   return value;
 }

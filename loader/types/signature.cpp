@@ -38,22 +38,27 @@ Signature::Signature(const kp_function& function) : name(function.name ? functio
   const bool callable = function.cuda.stub || function.cpu.stub;
   for (const kp_parameter& given : std::span(function.parameters, function.parameter_count)) {
     const Type* type = given.type ? &import_type(*given.type) : nullptr;
-    if (callable && (!type || type->kind == Kind::none || type->kind == Kind::named ||
-                     type->size > max_parameters)) {
-      fail(KP_LIBRARY_ERROR, "parameter {} of {} has no type", parameters.size() + 1, name);
-    }
     const char* fallback = type ? type->name.c_str() : "?";
-    parameters.push_back({given.name ? given.name : "", given.spelling ? given.spelling : fallback,
-                          type, type && goes_by_address(*type), frame_size});
-    // A word, which for a value that goes by address is followed by the value.
-    frame_size +=
-        sizeof(uint64_t) + (type && goes_by_address(*type) ? (type->size + 7) / 8 * 8 : 0);
+    add({given.name ? given.name : "", given.spelling ? given.spelling : fallback, type}, callable);
   }
   host = (function.flags & KP_FUNCTION_HOST) != 0;
   self_contained = (function.flags & KP_FUNCTION_SELF_CONTAINED) != 0;
   recordable = (function.flags & KP_FUNCTION_RECORDABLE) != 0;
   result.spelling = function.result.spelling ? function.result.spelling : "void";
   if (function.result.type) result.type = &import_type(*function.result.type);
+}
+
+void Signature::add(Parameter parameter, bool callable) {
+  const Type* type = parameter.type;
+  if (callable && (!type || type->kind == Kind::none || type->kind == Kind::named ||
+                   type->size > max_parameters)) {
+    fail(KP_LIBRARY_ERROR, "parameter {} of {} has no type", parameters.size() + 1, name);
+  }
+  parameter.by_address = type && goes_by_address(*type);
+  parameter.offset = frame_size;
+  // A word, which for a value that goes by address is followed by the value.
+  frame_size += sizeof(uint64_t) + (parameter.by_address ? (type->size + 7) / 8 * 8 : 0);
+  parameters.push_back(std::move(parameter));
 }
 
 bool Signature::has_types() const { return std::ranges::all_of(parameters, &Parameter::type); }

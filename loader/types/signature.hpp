@@ -18,12 +18,17 @@ struct Parameter {
 /// Whether a value of this type reaches a stub by address.
 inline bool goes_by_address(const Type& type) {
   return type.kind == Kind::complex || type.kind == Kind::array || type.kind == Kind::record ||
-         type.kind == Kind::opaque || (type.is_real() && type.size == 2);
+         type.kind == Kind::opaque || type.kind == Kind::unknown ||
+         (type.is_real() && type.size == 2);
 }
 
 struct Signature {
   /// Copies and checks a library's description.
   explicit Signature(const kp_function& function);
+  explicit Signature(std::string function_name) : name(std::move(function_name)) {}
+
+  /// Adds a parameter. Only a kernel that is not `callable` may have one that cannot be passed.
+  void add(Parameter parameter, bool callable);
 
   /// Such as "vadd(const float* a, int n)".
   [[nodiscard]] std::string text() const;

@@ -85,18 +85,23 @@ bool makes_sense(const Type& type) {
     case Kind::array:
       return has_values(type.element) && type.size > 0 && type.size % type.element->size == 0;
     case Kind::enumeration:
-      return type.element && type.element->is_number() && type.element->size == type.size;
+      return type.element && (type.element->is_number() || type.element->kind == Kind::integer) &&
+             type.element->size == type.size;
+    case Kind::integer: return std::has_single_bit(type.size) && type.size <= sizeof(uint64_t);
     case Kind::record:
       return type.size > 0 && std::ranges::all_of(type.members, [&](const Member& m) {
                return has_values(m.type) && m.value <= type.size &&
                       m.type->size <= type.size - m.value;
              });
+    case Kind::unknown:
     case Kind::opaque: return type.size > 0;
     default: return type.kind == Kind::named;
   }
 }
 
 std::string name_from_parts(const Type& type) {
+  if (type.kind == Kind::integer) return fmt::format("integer{}", 8 * type.size);
+  if (type.kind == Kind::unknown) return counted(type.size, "byte");
   if (type.kind == Kind::stream) return "stream";
   if (type.kind == Kind::texture) return "texture";
   if (type.kind == Kind::surface) return "surface";
@@ -117,40 +122,45 @@ bool holds_addresses(const Type& type) {
     case Kind::array: return type.element->holds_addresses;
     case Kind::record:
       return std::ranges::any_of(type.members, [](auto& m) { return m.type->holds_addresses; });
+    case Kind::integer: return type.size == sizeof(void*);
     default: return type.kind != Kind::enumeration;
   }
 }
 
+[[noreturn]] void refuse_type(uint32_t kind, size_t size) {
+  fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense", kind, size);
+}
+
 const Type& import_type(const kp_type& description, int depth) {
   if (depth > max_nesting) fail(KP_LIBRARY_ERROR, "types nest more than {} deep", max_nesting);
-  for (const Type& type : built_in()) {
-    if (static_cast<uint32_t>(type.kind) == description.kind && type.size == description.size)
-      return type;
-  }
+  if (description.kind > KP_TYPE_SURFACE) refuse_type(description.kind, description.size);
   const auto inner = [depth](const kp_type* other) {
     return other ? &import_type(*other, depth + 1) : nullptr;
   };
-  Type type{static_cast<Kind>(std::min(description.kind, 255U)), description.size,
+  Type type{static_cast<Kind>(description.kind), description.size,
             description.name ? description.name : "", inner(description.element),
             description.read_only != 0};
   for (const kp_member& member :
        std::span(description.members, description.members ? description.member_count : 0)) {
     type.members.push_back({member.name ? member.name : "", inner(member.type), member.value});
   }
-  if (type.kind == Kind::pointer && type.element) {
-    type.alignment =
-        description.alignment != 0 ? description.alignment : alignment_of_numbers(*type.element);
+  type.alignment = description.alignment;
+  return make_type(std::move(type));
+}
+
+}  // namespace
+
+const Type& make_type(Type type) {
+  for (const Type& known : built_in()) {
+    if (known.kind == type.kind && known.size == type.size) return known;
   }
-  if (!makes_sense(type)) {
-    fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense", description.kind,
-         description.size);
-  }
+  if (type.kind != Kind::pointer || !type.element) type.alignment = 1;
+  if (type.alignment == 0) type.alignment = alignment_of_numbers(*type.element);
+  if (!makes_sense(type)) refuse_type(static_cast<uint32_t>(type.kind), type.size);
   type.holds_addresses = holds_addresses(type);
   if (type.name.empty()) type.name = name_from_parts(type);
   return intern(std::move(type));
 }
-
-}  // namespace
 
 const Type& type_of_dtype(kp_dtype dtype) {
   if (dtype != KP_BYTES && dtype < built_in().size()) return built_in()[dtype];

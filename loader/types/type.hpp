@@ -28,6 +28,9 @@ enum class Kind : uint8_t {
   named = KP_TYPE_NAMED,
   texture = KP_TYPE_TEXTURE,
   surface = KP_TYPE_SURFACE,
+  // These two stand for what a code image does not tell.
+  integer,  ///< of either sign, or a bool; with 8 bytes, it may also be a pointer
+  unknown,  ///< anything of its size
 };
 
 struct Type;
@@ -56,6 +59,7 @@ struct Type {
   [[nodiscard]] bool is_text() const {
     return kind == Kind::pointer && read_only && element->dtype == KP_INT8;
   }
+  [[nodiscard]] bool is_untold() const { return kind == Kind::integer || kind == Kind::unknown; }
   [[nodiscard]] bool is_real() const { return kind == Kind::real || kind == Kind::bfloat; }
   [[nodiscard]] bool is_number() const {
     return is_real() || kind == Kind::boolean || kind == Kind::signed_integer ||
@@ -69,7 +73,9 @@ struct Type {
 const Type& type_of_dtype(kp_dtype dtype);
 const Type& type_named(std::string_view name);
 
-/// The type that a library describes. Fails with a LibraryError if it makes no sense.
+/// The one object for a type, or for the one that a library describes. Each fails with a
+/// LibraryError if it makes no sense.
+const Type& make_type(Type type);
 const Type& import_type(const kp_type& description);
 
 }  // namespace kp

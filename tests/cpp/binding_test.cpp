@@ -112,3 +112,28 @@ TEST_CASE("structs, variables, streams and host functions") {
   const Result result = types["flipped"].call(record({arg("c", 1), arg("d", 0.5)}), "slow");
   CHECK(std::get<kp_value>(result).as.items[1].as.real == -1);
 }
+
+TEST_CASE("inline source is compiled, and its buffers give the size") {
+  const auto x = array<int>({1, 2});
+  compile("__global__ void f(int* x) { x[threadIdx.x] *= N; }", {.defines = {"N=3"}})["f"]({}, x);
+  CHECK(x.to_vector() == std::vector{3, 6});
+}
+
+TEST_CASE("PTX in memory takes typed values or a signature") {
+  constexpr std::string_view ptx = R"(.version 7.0 .target sm_75 .address_size 64
+      .visible .entry store(.param .u64 out, .param .b32 value) {
+        .reg .u64 %p; .reg .b32 %v;
+        ld.param.u64 %p, [out]; ld.param.b32 %v, [value]; st.b32 [%p], %v; ret; })";
+  const auto library = load_data(std::as_bytes(std::span(ptx)));
+  const auto out = zeros<float>(1);
+  CHECK(library["store(float* out, float)"].signature() == "store(float* out, float)");
+  if (device().kind() == "cpu") {
+    CHECK_THROWS_AS(library["store"]({}, out, scalar(1.5F)), LaunchError);
+    return;
+  }
+  CHECK_THROWS_AS(library["store"]({}, out, 1.5F), ArgumentError);
+  library["store"]({}, out, scalar(1.5F));
+  CHECK(out.to_vector()[0] == 1.5F);
+  library["store(float*, float)"]({}, out, 2);
+  CHECK(out.to_vector()[0] == 2);
+}

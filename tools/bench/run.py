@@ -4,9 +4,10 @@ import argparse
 
 import cpu
 import graphs
+import inline
 import launch
 
-SUITES = {"launch": launch.main, "graphs": graphs.main, "cpu": cpu.main}
+SUITES = {"launch": launch.main, "graphs": graphs.main, "inline": inline.main, "cpu": cpu.main}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -6,6 +6,7 @@ add_executable(kernport_command
   build/diagnostics.cpp
   build/include_names.cpp
   build/link.cpp
+  build/macros.cpp
   build/missing_symbols.cpp
   build/options.cpp
   build/preprocessed.cpp
@@ -29,17 +30,28 @@ add_executable(kernport_command
   generate/descriptor.cpp
   generate/stubs.cpp
   generate/unit_text.cpp
+  image/contents.cpp
+  image/cubin.cpp
+  image/declare.cpp
+  image/description.cpp
+  image/fatbin.cpp
+  image/narrowing.cpp
   main.cpp
+  nvrtc/nvrtc.cpp
+  nvrtc/quick_build.cpp
   signature/debug_info.cpp
+  signature/declaration.cpp
   signature/host_probe.cpp
   signature/names.cpp
   signature/probe.cpp
   signature/ptx.cpp
   signature/ptx_state.cpp
+  signature/toolkit_types.cpp
   signature/type_reader.cpp)
 set_target_properties(kernport_command PROPERTIES
   OUTPUT_NAME kernport RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 target_include_directories(kernport_command PRIVATE .)
+target_include_directories(kernport_command SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # It spends its time waiting for compilers, so it is built for a short build of its own.
 target_compile_options(kernport_command PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(kernport_command PRIVATE kernport_core CLI11::CLI11 system::dw)

@@ -8,15 +8,18 @@ namespace {
 
 using namespace kp;
 
+void add_list(CLI::App& command, const char* names, Strings& values, const char* type,
+              const char* help) {
+  // Not the overload for vectors, which reads a value in [brackets] as a list.
+  command
+      .add_option_function<std::string>(
+          names, [&values](const std::string& v) { values.push_back(v); }, help)
+      ->type_name(type)
+      ->trigger_on_parse();
+}
+
 void add_build_options(CLI::App& command, BuildOptions& options) {
-  const auto add = [&](const char* names, Strings& values, const char* type, const char* help) {
-    // Not the overload for vectors, which reads a value in [brackets] as a list.
-    command
-        .add_option_function<std::string>(
-            names, [&values](const std::string& v) { values.push_back(v); }, help)
-        ->type_name(type)
-        ->trigger_on_parse();
-  };
+  const auto add = std::bind_front(add_list, std::ref(command));
   command.add_option("sources", options.sources, "CUDA source files")
       ->required()
       ->type_name("FILE");
@@ -42,6 +45,7 @@ int run(Strings arguments) {
   app.set_version_flag("--version", KERNPORT_VERSION);
   app.require_subcommand(1);
   std::string file;
+  Strings signatures;
   bool as_json = false;
   int status = 0;
 
@@ -52,11 +56,20 @@ int run(Strings arguments) {
   build.callback([&] { commands::build(options, file); });
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
-  inspect.add_option("library", file, "A kernel library, or a .cu file")
+  inspect.add_option("library", file, "A kernel library, a code image or a .cu file")
       ->required()
       ->type_name("FILE");
   inspect.add_flag("--json", as_json, "Print JSON, not C++");
-  inspect.callback([&] { commands::inspect(file, as_json); });
+  inspect.callback([&] { commands::inspect(file, signatures, as_json); });
+
+  // For the loader alone, so the help leaves it out.
+  CLI::App& describe = *app.add_subcommand("describe")->group("");
+  bool only = false;
+  describe.add_flag("--only", only);
+  describe.callback([&] { commands::describe_image(signatures, only); });
+  for (CLI::App* command : {&inspect, &describe}) {
+    add_list(*command, "--signature", signatures, "DECLARATION", "Tell a code image's types");
+  }
 
   app.add_subcommand("doctor", "Check the driver, devices, compilers and cache")->callback([&] {
     status = commands::doctor() ? 0 : 1;
@@ -87,6 +100,7 @@ int run(Strings arguments) {
 
 /// The exit status is a kp_status.
 int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
   try {
     return run({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -27,11 +27,11 @@ from ._errors import (
 from ._event import Event, benchmark
 from ._graph import Graph, graph
 from ._kernel import Kernel
-from ._library import Library, load
+from ._library import Library, compile, load
 from ._native import version as _version
 from ._stream import Stream, current_stream
 from ._texture import Texture
-from ._values import Pointer
+from ._values import Pointer, Scalar
 
 __version__ = _version()
 
@@ -54,11 +54,13 @@ __all__ = [
     "NotFoundError",
     "OutOfMemoryError",
     "Pointer",
+    "Scalar",
     "Stream",
     "Texture",
     "adopt",
     "array",
     "benchmark",
+    "compile",
     "current_stream",
     "device",
     "devices",

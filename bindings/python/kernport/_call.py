@@ -8,9 +8,10 @@ from typing import Any
 
 from . import _adoption, _current, _host_arrays, _launch_options
 from ._device import device
+from ._host_data import dtype_of, view_of
 from ._owner import Owner
 from ._stream import Stream, as_stream, chosen_stream
-from ._values import tagged
+from ._values import Scalar, tagged
 
 _OPTIONS = ("threads", "grid", "block", "shared", "cooperative", "cluster")
 
@@ -29,6 +30,17 @@ def _stream_of_arrays(values: Iterable[object]) -> Stream | None:
         if device().kind == "cuda" and (stream := _adoption.library_stream(array)):
             return stream if not _current.innermost() or stream.device == device() else None
     return None
+
+
+def _with_own_type(value: Any) -> object:  # noqa: ANN401
+    """Keep the type of one of NumPy's or ctypes' scalars."""
+    view = view_of(value)
+    if view is None or view.ndim > 0:
+        return value
+    dtype = dtype_of(view)
+    if not dtype or dtype.startswith("complex"):
+        return view.tobytes()
+    return Scalar(value.item() if hasattr(value, "item") else value.value, dtype)
 
 
 class Call:
@@ -81,12 +93,14 @@ class Call:
         self._uploads.write_back()
 
     def _prepare(self, key: int | str, value: object) -> object:
-        if isinstance(value, (Owner, int, float)):
+        if isinstance(value, Owner) or type(value) in (int, float):
             return value
         parameter: _host_arrays.Parameter | None = None
         if (parameters := self._kernel["parameters"]) is not None:
             matches = (p for i, p in enumerate(parameters) if key in (i, p["name"]))
             parameter = next(matches, {})
+        if parameter and parameter["kind"] in ("integer", "unknown"):
+            value, parameter = _with_own_type(value), None
         label = key + 1 if isinstance(key, int) else key
         with _host_arrays.naming(self._kernel["signature"], label):
             return self._uploads.replace(self._share(value), parameter)

@@ -84,7 +84,8 @@ class Uploads:
     def replace(self, value: object, parameter: Parameter | None) -> object:
         """Return the buffer that stands for a host array, or any other value as it is.
 
-        Among overloads the parameter is not known, and only an array with a dtype is taken.
+        Among overloads, and where a code image does not tell its type, the parameter is not known,
+        and only an array with a dtype is taken.
         """
         if parameter is not None and "const" not in parameter:
             return value

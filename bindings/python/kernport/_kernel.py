@@ -60,8 +60,9 @@ class Kernel(Owner):
         """Check the arguments, by position or by name, and queue the kernel.
 
         Give `threads`, with or without `block`, or else `grid` and `block`: each is one to three
-        sizes. `shared` is the bytes of dynamic shared memory, `cooperative` lets the grid
-        synchronise, `cluster` groups the blocks, and `stream` is a Stream or another library's.
+        sizes. With none, arrays of one length that fits a block give `threads`. `shared` is the
+        bytes of dynamic shared memory, `cooperative` lets the grid synchronise, `cluster` groups
+        the blocks, and `stream` is a Stream or another library's.
         A host function takes only `stream`, and returns its value.
         """
         with Call(self._description, arguments, named, lasting=False) as call:

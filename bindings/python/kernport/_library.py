@@ -17,7 +17,8 @@ from ._native import c_text
 from ._owner import Owner
 
 T = TypeVar("T")
-Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Path = str | os.PathLike[str] | os.PathLike[bytes]
+Data = bytes | bytearray | memoryview
 
 # With the members below, these are all the names that the short form will ever yield to.
 _RESERVED = frozenset({"reload"})
@@ -147,24 +148,48 @@ def _option_values(name: str, value: object) -> list[Any]:
     return _several(value)
 
 
-def load(path: Path | Iterable[Path], **options: object) -> Library:
-    """Load a kernel library, or build .cu files through the cache and load the result.
-
-    The build options are `defines` (a dict, or strings such as "N=4"), `include_dirs`,
-    `libraries`, `arch`, `instantiate`, `export`, `target` and `flags`.
-    Each takes one value or a list.
-    """
-    paths = [c_text(item) for item in _several(path)]
+def _c_options(options: Mapping[str, object]) -> tuple[object, int]:
     pairs = [
         c_text(text)
         for name, value in options.items()
         for item in _option_values(name, value)
         for text in (name, item)
     ]
-    handle = _native.library_load(
-        (ctypes.c_char_p * len(paths))(*paths),
-        len(paths),
-        (ctypes.c_char_p * len(pairs))(*pairs),
-        len(pairs) // 2,
-    )
+    return (ctypes.c_char_p * len(pairs))(*pairs), len(pairs) // 2
+
+
+def load(
+    path: Path | Iterable[Path] | Data | None = None,
+    *,
+    data: Data | str | None = None,
+    **options: object,
+) -> Library:
+    """Load a kernel library or a code image, or build .cu files through the cache.
+
+    A code image is PTX, a cubin, a fatbin or a plain `nvcc -shared` library. Give one that is in
+    memory as `data`, or as bytes. Its one option is `signatures`, for the types that it lacks.
+
+    The build options are `defines` (a dict, or strings such as "N=4"), `include_dirs`,
+    `libraries`, `arch`, `instantiate`, `export`, `target` and `flags`.
+    Each option takes one value or a list.
+    """
+    if (path is None) == (data is None):
+        raise ArgumentError("load needs either a path or data")
+    if isinstance(path, (bytes, bytearray, memoryview)):
+        data = path
+    if data is not None:
+        if not isinstance(data, (str, bytes, bytearray, memoryview)):
+            raise ArgumentError(f"data needs bytes or text, got a {type(data).__name__}")
+        image = os.fsencode(data) if isinstance(data, str) else bytes(data)
+        return Library(_native.library_load_data(image, len(image), *_c_options(options)), "<data>")
+    paths = [c_text(item) for item in _several(path)]
+    files = (ctypes.c_char_p * len(paths))(*paths)
+    handle = _native.library_load(files, len(paths), *_c_options(options))
     return Library(handle, ", ".join(map(os.fsdecode, paths)))
+
+
+def compile(source: str, **options: object) -> Library:
+    """Build CUDA source that is given as text, through the cache. It takes load's build options."""
+    if not isinstance(source, (str, bytes)):
+        raise ArgumentError(f"compile needs the source's text, got {source!r}. Files go to load.")
+    return Library(_native.library_compile(c_text(source), *_c_options(options)), "<source>")

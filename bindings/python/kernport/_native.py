@@ -48,7 +48,7 @@ def c_text(text: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bytes:
         raise ArgumentError(f"needs text, got {text!r}")
     encoded = os.fsencode(text)
     if b"\0" in encoded:
-        raise ArgumentError(f"{text!r} has a NUL character in it")
+        raise ArgumentError(f"{text!r:.200} has a NUL character in it")
     return encoded
 
 
@@ -178,6 +178,8 @@ texture_write = _action("kp_texture_write", _H, _H, waits=True)
 texture_read = _action("kp_texture_read", _H, _H, waits=True)
 
 library_load = _query("kp_library_load", _H, _P, _N, _P, _N, waits=True)
+library_load_data = _query("kp_library_load_data", _H, _P, _N, _P, _N, waits=True)
+library_compile = _query("kp_library_compile", _H, c_char_p, _P, _N, waits=True)
 library_close = _action("kp_library_close", _H, waits=True)
 library_release = _action("kp_library_release", _H)
 library_describe = _query("kp_library_describe", c_char_p, _H)

@@ -9,6 +9,7 @@ import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ._dtype import resolve
 from ._errors import ArgumentError
 from ._native import c_text
 from ._owner import Owner
@@ -41,6 +42,25 @@ class Pointer:
 
     def __repr__(self) -> str:
         return f"kernport.Pointer({self._address:#x})"
+
+
+class Scalar:
+    """A number with a dtype, for a parameter whose type a code image does not tell."""
+
+    __slots__ = ("_type", "value")
+
+    def __init__(self, value: float, dtype: object) -> None:
+        self.value, self._type = value, resolve(dtype)
+        if not (self._type._is_number and isinstance(value, numbers.Real)):
+            raise ArgumentError(f"a Scalar is a real number or a bool, got {value!r} as {dtype}")
+
+    @property
+    def dtype(self) -> str:
+        """The name of its dtype."""
+        return self._type.name
+
+    def __repr__(self) -> str:
+        return f"kernport.Scalar({self.value!r}, {self.dtype!r})"
 
 
 class BufferOwner(Owner):
@@ -138,6 +158,9 @@ def _fill(out: Value, value: object, depth: int) -> None:
         _fill_number(out, value)
     elif isinstance(value, (BufferOwner, StreamOwner, TextureOwner)):
         out.tag, out.bits = value._tag, value._handle
+    elif isinstance(value, Scalar):
+        _fill(out, value.value, depth)
+        out.count = value._type._code
     elif isinstance(value, Pointer):
         out.tag, out.bits = _ADDRESS, value.address
     elif isinstance(value, str):

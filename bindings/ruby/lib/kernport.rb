@@ -9,6 +9,7 @@ require_relative "kernport/owner"
 require_relative "kernport/pointer"
 require_relative "kernport/values"
 require_relative "kernport/dtype"
+require_relative "kernport/scalar"
 require_relative "kernport/members"
 require_relative "kernport/uploads"
 require_relative "kernport/host_data"
@@ -25,6 +26,7 @@ require_relative "kernport/fast_call"
 require_relative "kernport/bound_launch"
 require_relative "kernport/kernel"
 require_relative "kernport/library"
+require_relative "kernport/loading"
 
 # Calls the kernels of an unmodified CUDA source file, on the GPU or on the CPU.
 #
@@ -42,17 +44,29 @@ module Kernport
   VERSION = Native.kp_version.freeze
 
   private_constant :Native, :Owner, :Values, :HostData, :LaunchOptions, :FastCall, :Uploads, :Functions, :Current,
-                   :Loans, :Allocation, :Views
+                   :Loans, :Allocation, :Views, :Loading
 
   class << self
-    # Loads a kernel library, or builds .cu files through the cache and loads the result.
+    # Loads a kernel library or a code image (PTX, a cubin, a fatbin or a plain +nvcc -shared+
+    # library), or builds .cu files through the cache and loads the result.
     #
     # @param path [String, Pathname, Array] one file, or several sources
-    # @param options [Hash] +defines+ (a Hash, or Strings such as "N=4"), +include_dirs+,
-    #   +libraries+, +arch+, +instantiate+, +export+, +target+ and +flags+; each one value or
-    #   an Array
+    # @param data [String] in place of +path+, the bytes of a library or an image
+    # @param options [Hash] for sources, +defines+ (a Hash, or Strings such as "N=4"), +include_dirs+,
+    #   +libraries+, +arch+, +instantiate+, +export+, +target+ and +flags+; for an image,
+    #   +signatures+; each one value or an Array
     # @return [Library]
-    def load(path, **options, &) = scoped(Library.new(path, options), :close, &)
+    def load(path = nil, data: nil, **options, &block)
+      raise ArgumentError, "load needs either a path or data" if path.nil? == data.nil?
+
+      scoped(data.nil? ? Loading.files(path, options) : Loading.data(data, options), :close, &block)
+    end
+
+    # Builds CUDA source that is given as text, through the cache.
+    #
+    # @param options [Hash] the build options of {load}
+    # @return [Library]
+    def compile(source, **options, &) = scoped(Loading.source(source, options), :close, &)
 
     # Copies an Array, nested or not, or a Buffer on any device to a new buffer.
     #

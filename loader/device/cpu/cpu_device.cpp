@@ -79,8 +79,8 @@ class CpuDevice final : public Device {
   std::shared_ptr<Event> mark_all() override { return default_stream().mark(false); }
   void await() override { default_stream().await(); }
 
-  ReadyKernel prepare(const kp_module& /*module*/, const kp_function& function) override {
-    const Limits limits = declared_limits(function);
+  ReadyKernel prepare(const kp_function& function, const Provenance& /*provenance*/) override {
+    const Limits limits = declared_limits(function.max_threads, function.static_shared);
     return {nullptr, limits, limits.threads};
   }
 

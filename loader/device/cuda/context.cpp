@@ -33,6 +33,11 @@ const Driver& Driver::get() {
     find(driver.context_set, "cuCtxSetCurrent");
     find(driver.function_get_attribute, "cuFuncGetAttribute");
     find(driver.function_set_attribute, "cuFuncSetAttribute");
+    find(driver.function_parameter, "cuFuncGetParamInfo");
+    find(driver.module_load, "cuModuleLoadDataEx");
+    find(driver.module_unload, "cuModuleUnload");
+    find(driver.module_function, "cuModuleGetFunction");
+    find(driver.module_variable, "cuModuleGetGlobal");
     find(driver.launch, "cuLaunchKernelEx");
     find(driver.occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
     find(driver.context_id, "cuCtxGetId");

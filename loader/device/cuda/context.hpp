@@ -23,6 +23,11 @@ struct Driver {
   decltype(&cuCtxWaitEvent) context_wait;
   decltype(&cuFuncGetAttribute) function_get_attribute;
   decltype(&cuFuncSetAttribute) function_set_attribute;
+  decltype(&cuFuncGetParamInfo) function_parameter;
+  decltype(&cuModuleLoadDataEx) module_load;
+  decltype(&cuModuleUnload) module_unload;
+  decltype(&cuModuleGetFunction) module_function;
+  decltype(&cuModuleGetGlobal) module_variable;
   decltype(&cuLaunchKernelEx) launch;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy;
   decltype(&cuOccupancyMaxPotentialBlockSize) best_block;

@@ -1,5 +1,6 @@
 #include "device/cuda/cuda_device.hpp"
 
+#include "device/cuda/cuda_code.hpp"
 #include "device/cuda/cuda_graph.hpp"
 #include "device/cuda/cuda_memory.hpp"
 #include "device/cuda/cuda_sampler.hpp"
@@ -11,13 +12,6 @@ namespace kp {
 namespace {
 
 using Origin = CudaStream::Origin;
-
-uint32_t attribute(void* function, CUfunction_attribute which) {
-  int value = 0;
-  check_cuda(Driver::get().function_get_attribute(&value, which, static_cast<CUfunction>(function)),
-             "reading a kernel's limits");
-  return static_cast<uint32_t>(value);
-}
 
 class CudaDevice final : public Device {
  public:
@@ -70,33 +64,13 @@ class CudaDevice final : public Device {
     if (patience::limited()) kp::await(mark_all());
   }
 
-  ReadyKernel prepare(const kp_module& module, const kp_function& function) override {
-    ReadyKernel kernel{nullptr, declared_limits(function)};
-    Limits& limits = kernel.limits;
-    limits.shared = static_cast<uint32_t>(gpu_.properties.max_shared);
-    if (!gpu_.properties.clusters) limits.cluster = 0;
-    kernel.best_block = limits.threads;
-    if (!function.cuda.resolve) return kernel;
+  ReadyKernel prepare(const kp_function& function, const Provenance& provenance) override {
+    return prepare_cuda_stub(gpu_, context_, function, provenance);
+  }
 
-    const RelaxedScope scope(context_);
-    check_code(static_cast<cudaError_t>(function.cuda.resolve(&kernel.function)), module, function);
-    auto* code = static_cast<CUfunction>(kernel.function);
-    limits.threads = attribute(code, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    limits.registers = attribute(code, CU_FUNC_ATTRIBUTE_NUM_REGS);
-    limits.static_shared = attribute(code, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    kernel.local_memory = attribute(code, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-    kernel.constant_memory = attribute(code, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES);
-    // More than 48 KiB needs this opt-in. It is only a ceiling, and reserves nothing.
-    check_cuda(Driver::get().function_set_attribute(
-                   code, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                   static_cast<int>(limits.shared - limits.static_shared)),
-               "allowing a kernel all of the shared memory");
-    int grid = 0;
-    int block = 0;
-    if (Driver::get().best_block(&grid, &block, code, nullptr, 0, 0) == CUDA_SUCCESS) {
-      kernel.best_block = static_cast<uint32_t>(block);
-    }
-    return kernel;
+  std::unique_ptr<Module> load_module(const std::string& image, const std::string& name,
+                                      const Provenance& provenance) override {
+    return load_cuda_module(gpu_, context_, image, name, provenance);
   }
 
   uint64_t occupancy(void* function, uint32_t threads, uint32_t shared) override {
@@ -163,19 +137,6 @@ class CudaDevice final : public Device {
     const unsigned flags = origin == Origin::apart ? cudaStreamNonBlocking : cudaStreamDefault;
     check_cuda(cudaStreamCreateWithPriority(&stream, flags, priority), "creating a stream");
     return std::make_shared<CudaStream>(*this, context_, stream, origin);
-  }
-
-  void check_code(cudaError_t status, const kp_module& module, const kp_function& function) const {
-    if (status == cudaSuccess) return;
-    if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorUnsupportedPtxVersion) {
-      fail_cuda(status, fmt::format("loading {}", function.name), KP_LIBRARY_ERROR);
-    }
-    fail(KP_LIBRARY_ERROR,
-         "{0} was built for {1} with CUDA {2}, and cannot run on {3}, which is {4} with a CUDA {5} "
-         "driver. Build it again with --arch {4}.",
-         function.name, module.architectures ? module.architectures : "another GPU",
-         module.toolkit ? module.toolkit : "?", identity().name, identity().architecture,
-         driver_version());
   }
 
   Gpu gpu_;

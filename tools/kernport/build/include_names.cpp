@@ -21,4 +21,20 @@ std::set<std::string> include_names(const std::set<std::string>& files) {
   return names;
 }
 
+std::optional<std::set<std::string>> reachable_files(Strings files, const Strings& folders) {
+  static const std::regex computed(R"re(#[ \t]{0,40}include([ \t]{1,40}[^"< \t]|[\\/]))re");
+  std::set<std::string> found;
+  while (!files.empty()) {
+    const fs::path file = files.back();
+    files.pop_back();
+    if (!fs::is_regular_file(file) || !found.insert(file).second) continue;
+    if (std::regex_search(read_file(file), computed)) return std::nullopt;
+    for (const std::string& name : include_names({file})) {
+      files.push_back(fs::weakly_canonical(file.parent_path() / name));
+      for (const fs::path folder : folders) files.push_back(folder / name);
+    }
+  }
+  return found;
+}
+
 }  // namespace kp

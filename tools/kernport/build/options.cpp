@@ -7,6 +7,7 @@
 #include <regex>
 
 #include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -99,7 +100,7 @@ void Recipe::add_architecture(const std::string& name) {
   if (!std::regex_match(name, match, architecture)) {
     fail(KP_ARGUMENT_ERROR, "\"{}\" is not a GPU architecture, such as sm_90", name);
   }
-  if (std::ranges::count(architectures, match[1].str()) == 0) architectures.push_back(match[1]);
+  add_once(architectures, match[1].str());
   std::ranges::sort(architectures, {},
                     [](const std::string& a) { return std::pair(std::stoi(a), a); });
 }
@@ -177,8 +178,12 @@ void Recipe::take_flags(const Strings& flags) {
 }
 
 Strings Recipe::words() const {
-  Strings all{standard, host_compiler, cuda ? "cuda" : "", cpu ? "cpu" : "",
-              relocatable ? "rdc" : ""};
+  Strings all{standard,
+              host_compiler,
+              cuda ? "cuda" : "",
+              cpu ? "cpu" : "",
+              relocatable ? "rdc" : "",
+              from_text ? "text" : ""};
   for (const Strings* list : {&sources, &objects, &include_dirs, &system_include_dirs,
                               &pre_includes, &macros, &library_dirs, &libraries, &architectures,
                               &instantiate, &exports, &nvcc_flags, &host_flags}) {

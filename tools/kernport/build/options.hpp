@@ -45,6 +45,7 @@ struct Recipe {
   bool cuda = true;
   bool cpu = true;
   bool debug = false;
+  bool from_text = false;    ///< the source was given inline, so NVRTC may build it
   bool relocatable = false;  ///< device code may call that of other sources
 
   /// Takes a name such as "sm_90".

@@ -11,6 +11,10 @@ std::optional<fs::path> find_program(const std::string& name);
 /// From PATH, CUDA_HOME, CUDA_PATH or /usr/local/cuda, in that order.
 std::optional<fs::path> find_nvcc();
 
+/// NVRTC's library, in the toolkit of that nvcc or else in those folders.
+std::optional<fs::path> find_nvrtc();
+std::optional<fs::path> find_host_compiler(const Recipe& recipe);
+
 /// The prefix that this command is installed in, which holds include/kernport.
 fs::path own_prefix();
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <semaphore>
 
+#include "build/macros.hpp"
 #include "device/cpu/worker_pool.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -29,25 +30,6 @@ std::string response_file(const Strings& flags) {
   for (const std::string& flag : flags) {
     for (const char c : flag) text += {'\\', c};
     text += '\n';
-  }
-  return text;
-}
-
-bool is_for_system_headers(std::string_view macro) {
-  macro.remove_prefix(2);
-  return macro.starts_with('_') || macro.starts_with("CUDA_") || macro.starts_with("NDEBUG");
-}
-
-std::string macro_directives(const Strings& macros) {
-  std::string text = "#line 1 \"<defines>\"\n";
-  for (const std::string& macro : macros) {
-    if (is_for_system_headers(macro)) continue;
-    const size_t equals = std::min(macro.find('='), macro.size());
-    text += fmt::format("#undef {}\n", macro.substr(2, macro.find_first_of("=(") - 2));
-    if (macro.starts_with("-U")) continue;
-    // The empty line ends a value that ends in a backslash.
-    text += fmt::format("#define {} {}\n\n", macro.substr(2, equals - 2),
-                        equals < macro.size() ? macro.substr(equals + 1) : "1");
   }
   return text;
 }
@@ -124,8 +106,7 @@ std::string Workspace::include_line(const std::string& path) {
 }
 
 Strings Workspace::preprocessor_flags(const std::string& source) {
-  Strings flags;
-  std::ranges::copy_if(recipe_.macros, std::back_inserter(flags), is_for_system_headers);
+  Strings flags = macro_flags(recipe_.macros);
   const fs::path file = source;
   // A source that is reached through its own link must still find the headers beside it.
   if (alias(file.filename()) != file.filename())

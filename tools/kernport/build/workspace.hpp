@@ -33,8 +33,7 @@ class Workspace {
 
   /// What both compilers need to preprocess `source` as the user asked.
   Strings preprocessor_flags(const std::string& source);
-  /// A header with the user's defines, but for those that the system's headers must see. It comes
-  /// after CUDA's headers and Kernport's, which a name such as N or size would break.
+  /// A header with the macro_directives of the user's defines.
   [[nodiscard]] fs::path macros_header() const { return root_ / "defines.h"; }
   /// The line that includes a file.
   std::string include_line(const std::string& path);

@@ -10,6 +10,7 @@
 #include "build/workspace.hpp"
 #include "cache/digest.hpp"
 #include "cache/manifest.hpp"
+#include "nvrtc/quick_build.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -29,11 +30,12 @@ fs::path choose_folder() {
 }
 
 /// Everything that decides the result and is known before the build. The manifest has the rest.
-std::string key_for(const Recipe& recipe, const Toolchain& toolchain) {
+std::string key_for(const Recipe& recipe) {
   Strings words = recipe.words();
-  for (const fs::path& program :
-       {toolchain.nvcc, toolchain.host_compiler, fs::canonical("/proc/self/exe")}) {
-    words.push_back(program.string() + " " + stamp(program));
+  for (const auto& program :
+       {find_nvcc(), find_host_compiler(recipe), recipe.from_text ? find_nvrtc() : std::nullopt,
+        std::optional(fs::canonical("/proc/self/exe"))}) {
+    words.push_back(program ? program->string() + " " + stamp(*program) : "");
   }
   bool may_name_relative_paths = !recipe.nvcc_flags.empty() || !recipe.host_flags.empty();
   for (const char* variable : include_variables) {
@@ -79,25 +81,33 @@ void Cache::prepare() const {
 fs::path Cache::library(const Recipe& recipe) const {
   timespec start{};
   clock_gettime(CLOCK_REALTIME, &start);
-  const Toolchain toolchain(recipe);
-  const std::string entry = folder_ / key_for(recipe, toolchain);
-  fs::path library = entry + ".so";
+  const std::string entry = folder_ / key_for(recipe);
   const fs::path manifest = entry + ".manifest";
-  if (manifest_holds(manifest)) return library;
+  if (auto library = cached_library(manifest)) return *library;
 
   // One process builds while the others wait. The lock ends with its owner.
   prepare();
   const File lock(entry + ".lock", O_RDWR | O_CREAT);
   TEMP_FAILURE_RETRY(flock(lock.descriptor(), LOCK_EX));
-  if (manifest_holds(manifest)) return library;
+  if (auto library = cached_library(manifest)) return *library;
 
-  const BuiltLibrary built = build_library(recipe, toolchain);
+  const auto image = recipe.from_text ? build_with_nvrtc(recipe) : std::nullopt;
+  const BuiltLibrary built = image ? *image : build_library(recipe, Toolchain(recipe));
+  fs::path library = entry + (image ? ".image" : ".so");
   fs::remove(manifest);
   publish_file(library, built.bytes);
   const auto record =
       built.repeatable ? make_manifest(recipe, built.files, library, start) : std::nullopt;
   if (record) publish_file(manifest, *record);
   return library;
+}
+
+fs::path Cache::store_source(const std::string& text) const {
+  fs::path file = folder_ / (digest(text) + ".cu");
+  if (fs::exists(file) && read_file(file) == text) return file;
+  prepare();
+  publish_file(file, text);
+  return file;
 }
 
 CudaSystem Cache::cuda_system() const {
@@ -119,7 +129,8 @@ CudaSystem Cache::cuda_system() const {
 }
 
 std::vector<fs::path> Cache::own_files() const {
-  static const std::regex ours(R"([0-9a-f-]{36}\.(so|manifest|lock|gpus)(\.\d+\.partial)?)");
+  static const std::regex ours(
+      R"([0-9a-f-]{36}\.(so|image|cu|manifest|lock|gpus)(\.\d+\.partial)?)");
   std::vector<fs::path> files;
   std::error_code missing;
   for (const fs::path& file : fs::directory_iterator(folder_, missing)) {
@@ -133,7 +144,7 @@ Cache::Usage Cache::usage() const {
   for (const fs::path& file : own_files()) {
     std::error_code gone;
     if (const uintmax_t size = fs::file_size(file, gone); !gone) usage.bytes += size;
-    if (file.extension() == ".so") ++usage.libraries;
+    if (file.extension() == ".so" || file.extension() == ".image") ++usage.libraries;
   }
   return usage;
 }

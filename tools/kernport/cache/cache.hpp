@@ -18,6 +18,9 @@ class Cache {
   /// The library for `recipe`, built now unless the cache has it.
   [[nodiscard]] fs::path library(const Recipe& recipe) const;
 
+  /// A file that holds inline source.
+  [[nodiscard]] fs::path store_source(const std::string& text) const;
+
   /// The machine's GPUs. Asking the driver can take a second, so the answer is remembered.
   [[nodiscard]] CudaSystem cuda_system() const;
 

@@ -85,19 +85,22 @@ std::optional<std::string> make_manifest(const Recipe& recipe, const FilesRead& 
   return bytes;
 }
 
-bool manifest_holds(const fs::path& manifest) {
+std::optional<fs::path> cached_library(const fs::path& manifest) {
   try {
     const Json json = Json::from_cbor(read_file(manifest));
     for (const Json& entry : json.at("files")) {
       const auto [path, old_stamp, old_digest] = entry.get<std::array<std::string, 3>>();
-      if (stamp(path) != old_stamp && digest(read_file(path)) != old_digest) return false;
+      if (stamp(path) != old_stamp && digest(read_file(path)) != old_digest) return std::nullopt;
     }
     for (const auto& [path, existed] : json.at("places").items()) {
-      if (exists(path) != existed.get<bool>()) return false;
+      if (exists(path) != existed.get<bool>()) return std::nullopt;
     }
-    return true;
+    // A copy of the cache still names the original's library.
+    const fs::path library = json.at("files").at(0).at(0).get<std::string>();
+    if (library.parent_path() != manifest.parent_path()) return std::nullopt;
+    return library;
   } catch (const std::exception&) {
-    return false;
+    return std::nullopt;
   }
 }
 

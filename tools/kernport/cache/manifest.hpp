@@ -17,8 +17,8 @@ namespace kp {
 std::optional<std::string> make_manifest(const Recipe& recipe, const FilesRead& files,
                                          const fs::path& library, const timespec& start);
 
-/// False too if the manifest is missing or damaged.
-bool manifest_holds(const fs::path& manifest);
+/// The manifest's library, if all that it lists is unchanged. None too if it is missing or damaged.
+std::optional<fs::path> cached_library(const fs::path& manifest);
 
 /// The variables that add to the host compiler's search for headers.
 inline constexpr std::array include_variables{"CPATH", "CPLUS_INCLUDE_PATH"};

@@ -1,18 +1,26 @@
 #pragma once
 
+#include <iostream>
+#include <iterator>
+
 #include "build/options.hpp"
 
 namespace kp::commands {
 
+inline std::string read_input() { return {std::istreambuf_iterator(std::cin), {}}; }
+
 // Each prints its result, or fails with an Error.
 
 void build(const BuildOptions& options, const fs::path& output);
-void inspect(const fs::path& library, bool as_json);
+void inspect(const fs::path& library, const Strings& signatures, bool as_json);
+/// Describes the code image on standard input for the loader; with `only`, just what is declared.
+void describe_image(const Strings& signatures, bool only);
 /// Returns false if kernels cannot be built and run.
 bool doctor();
 
-/// Builds what the device in use needs, and prints the library's path. This is what `load` runs.
-void cache_build(const BuildOptions& options, const std::string& device);
+/// Builds what the device in use needs, and prints the library's path. This is what `load` runs,
+/// and with the source "-" for standard input, `compile`.
+void cache_build(BuildOptions options, const std::string& device);
 void cache_info();
 void cache_clear();
 

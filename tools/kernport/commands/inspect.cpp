@@ -1,22 +1,44 @@
 #include "api/describe.hpp"
 #include "cache/cache.hpp"
 #include "commands/commands.hpp"
+#include "image/contents.hpp"
+#include "library/loading.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp::commands {
 
-void inspect(const fs::path& library, bool as_json) {
+namespace {
+
+std::string description_of(const std::string& bytes, const Strings& signatures, bool only) {
+  ImageContents contents(bytes);
+  std::vector<KernelInfo> declared;
+  for (const std::string& signature : signatures) {
+    for (const size_t index : contents.declare(signature))
+      declared.push_back(contents.entries[index]);
+  }
+  if (only) contents.entries = declared;
+  return contents.description();
+}
+
+}  // namespace
+
+void describe_image(const Strings& signatures, bool only) {
+  std::cout << description_of(read_input(), signatures, only) << '\n';
+}
+
+void inspect(const fs::path& library, const Strings& signatures, bool as_json) {
   const bool source = library.extension() == ".cu";
   const auto version =
-      Version::load(source ? Cache().library(Recipe({.sources = {library}})) : library);
+      load_file(source ? Cache().library(Recipe({.sources = {library}})) : library,
+                [&](const std::string& bytes) { return description_of(bytes, signatures, false); });
   if (as_json) {
     fmt::print("{}\n", describe(*version));
     return;
   }
-  const kp_module& module = version->module();
+  const std::string& architectures = version->provenance().architectures;
   fmt::print("// {}: {}\n", library.string(), counted(version->kernels().size(), "kernel"));
-  if (module.architectures) fmt::print("// GPU code: {}\n", module.architectures);
+  if (!architectures.empty()) fmt::print("// GPU code: {}\n", architectures);
   for (const Kernel& variable : version->variables()) {
     std::string text = variable.signature().result.spelling;
     fmt::print("__device__ {};\n",
@@ -26,7 +48,7 @@ void inspect(const fs::path& library, bool as_json) {
     Strings devices;
     std::string reasons;
     for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::cpu}) {
-      if (const auto reason = kernel.obstacle(kind)) {
+      if (const auto reason = kernel.entry().obstacle(kind)) {
         reasons += fmt::format("    // not on {}: {}\n", name_of(kind),
                                replace_all(*reason, "\n", "\n    // "));
       } else {

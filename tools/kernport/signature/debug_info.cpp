@@ -1,7 +1,6 @@
 #include "signature/debug_info.hpp"
 
 #include "signature/names.hpp"
-#include "signature/type_reader.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -11,9 +10,8 @@ constexpr uint64_t shared_address_class = 8;  // of CUDA's DWARF
 
 class Reader {
  public:
-  Reader(DebugInfo& info, const ElfFile& file,
-         const std::function<bool(const std::string&)>& wanted)
-      : info_(info), wanted_(wanted) {
+  Reader(DebugInfo& info, const ElfFile& file, const Wanted& wanted, const Ask& ask)
+      : info_(info), wanted_(wanted), types_(ask) {
     for (const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
       if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_value != 0)
         symbols_[symbol.entry.st_value] = symbol.name;
@@ -72,7 +70,7 @@ class Reader {
   }
 
   DebugInfo& info_;
-  const std::function<bool(const std::string&)>& wanted_;
+  const Wanted& wanted_;
   TypeReader types_;
   std::map<uint64_t, std::string> symbols_;  ///< by address: GCC names no static function's symbol
   std::map<Dwarf_Off, std::string> names_;
@@ -80,11 +78,11 @@ class Reader {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const ElfFile& file, const std::function<bool(const std::string&)>& wanted) {
+DebugInfo::DebugInfo(const ElfFile& file, const Wanted& wanted, const Ask& ask) {
   const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
       dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
-  if (!dwarf) fail(KP_COMPILE_ERROR, "cannot read nvcc's debug information: {}", dwarf_errmsg(-1));
-  Reader reader(*this, file, wanted);
+  if (!dwarf) fail(KP_LIBRARY_ERROR, "cannot read the debug information: {}", dwarf_errmsg(-1));
+  Reader reader(*this, file, wanted, ask);
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
   while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0)

@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "signature/model.hpp"
+#include "signature/type_reader.hpp"
 #include "support/elf.hpp"
 
 namespace kp {
@@ -18,13 +18,15 @@ struct DebugEntity {
   ParameterInfo result;  ///< or the variable's type
 };
 
+using Wanted = std::function<bool(const std::string& path)>;
+
 struct DebugInfo {
   /// Reads the entities for whose file `wanted` holds.
-  DebugInfo(const ElfFile& file, const std::function<bool(const std::string& path)>& wanted);
+  DebugInfo(const ElfFile& file, const Wanted& wanted, const Ask& ask = no_answer);
 
   std::map<std::string, DebugEntity> functions;  ///< by symbol
   std::map<std::string, DebugEntity> variables;  ///< by qualified name; none of them shared memory
-  std::set<std::string> unwanted;                ///< the symbols of the other functions
+  std::set<std::string> unwanted;                ///< the symbols of the others
 };
 
 }  // namespace kp

@@ -8,15 +8,21 @@
 
 #include "build/preprocessed.hpp"
 #include "device/device.hpp"
+#include "types/type.hpp"
 
 namespace kp {
 
 struct TypeInfo;
+using SharedType = std::shared_ptr<const TypeInfo>;
+
+/// Beside the KP_TYPE_ kinds, those for what a code image does not tell.
+inline constexpr auto any_integer = static_cast<uint32_t>(Kind::integer);
+inline constexpr auto any_bytes = static_cast<uint32_t>(Kind::unknown);
 
 /// A field and its offset, or an enumerator and its value.
 struct MemberInfo {
   std::string name;
-  std::shared_ptr<const TypeInfo> type;
+  SharedType type;
   uint64_t value;
 };
 
@@ -25,10 +31,10 @@ struct TypeInfo {
   uint32_t kind = KP_TYPE_VOID;
   uint64_t size = 0;
   bool read_only = false;
-  std::shared_ptr<const TypeInfo> element;
+  SharedType element;
   std::string name;
   std::vector<MemberInfo> members;
-  std::shared_ptr<const TypeInfo> definition;  ///< of a KP_TYPE_NAMED, where it is known
+  SharedType definition;   ///< of a KP_TYPE_NAMED, where it is known
   uint64_t alignment = 0;  ///< of a struct or a complex number; 0 for that of its element
 
   [[nodiscard]] uint64_t own_alignment() const {
@@ -41,14 +47,16 @@ struct TypeInfo {
   [[nodiscard]] bool is_simple() const {
     return kind == KP_TYPE_POINTER ? element->is_simple()
                                    : kind < KP_TYPE_FLOAT || (kind == KP_TYPE_FLOAT && size > 2) ||
-                                         kind >= KP_TYPE_TEXTURE;
+                                         kind == KP_TYPE_TEXTURE || kind == KP_TYPE_SURFACE;
   }
 };
+
+inline SharedType share(TypeInfo type) { return std::make_shared<TypeInfo>(std::move(type)); }
 
 struct ParameterInfo {
   std::string name;
   std::string spelling;
-  std::shared_ptr<const TypeInfo> type;  ///< null if Kernport cannot pass it
+  SharedType type;  ///< null if Kernport cannot pass it
   bool is_const = false;
 };
 
@@ -72,6 +80,7 @@ struct KernelInfo {
 
   size_t id = 0;  ///< unique in the library
   std::string symbol;
+  size_t module = 0;          ///< among those of a code image
   std::string name;           ///< as C++ code would write it
   std::string function_type;  ///< C++ for the type of its address
   std::string file;

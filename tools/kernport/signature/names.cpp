@@ -33,13 +33,12 @@ std::string demangle(const std::string& symbol) {
   return std::regex_replace(std::regex_replace(text, tag, ""), function, "&$1");
 }
 
-std::optional<FunctionName> demangle_function(const std::string& symbol) {
-  const std::string text = demangle(symbol);
+std::optional<FunctionName> split_function(const std::string& text) {
   const size_t open = last_outside_brackets(text, text.size(), '(');
   if (open == std::string::npos) return std::nullopt;
-  // A template's symbol starts with its return type.
-  const size_t start = last_outside_brackets(text, open, ' ') + 1;
-  return FunctionName{text.substr(start, open - start), text.substr(open)};
+  const size_t end = text.find_last_not_of(' ', open - 1) + 1;
+  const size_t start = last_outside_brackets(text, end, ' ') + 1;
+  return FunctionName{text.substr(start, end - start), text.substr(open)};
 }
 
 }  // namespace kp

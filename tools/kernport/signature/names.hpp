@@ -11,10 +11,15 @@ struct FunctionName {
   std::string parameters;  ///< such as "(float*, float)"
 };
 
-/// None if the symbol is not mangled.
-std::optional<FunctionName> demangle_function(const std::string& symbol);
-
-/// Any symbol, for a message.
+/// Any symbol, as C++ would write it.
 std::string demangle(const std::string& symbol);
+
+/// Drops what comes before the name, such as a return type. None if there is no parameter list.
+std::optional<FunctionName> split_function(const std::string& text);
+
+/// None if the symbol is not mangled.
+inline std::optional<FunctionName> demangle_function(const std::string& symbol) {
+  return split_function(demangle(symbol));
+}
 
 }  // namespace kp

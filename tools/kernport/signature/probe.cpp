@@ -85,7 +85,7 @@ std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const
     kernel.max_threads = entry.max_threads;
     kernel.static_shared = shared[symbol];
     kernel.self_contained = !stateful.contains(symbol);
-    kernel.parameter_count = entry.parameter_count;
+    kernel.parameter_count = entry.parameters.size();
     unit.kernels.push_back(std::move(kernel));
   }
   for (const auto& [name, entity] : debug.variables) {

@@ -3,14 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <regex>
+
+#include "signature/names.hpp"
+#include "signature/toolkit_types.hpp"
 
 namespace kp {
 namespace {
-
-std::shared_ptr<const TypeInfo> make(TypeInfo type) {
-  return std::make_shared<TypeInfo>(std::move(type));
-}
 
 bool is_class(int tag) {
   return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
@@ -31,7 +29,7 @@ std::vector<uint64_t> extents_of(Dwarf_Die array) {
   return extents;
 }
 
-std::shared_ptr<const TypeInfo> read_number(Dwarf_Die die) {
+SharedType read_number(Dwarf_Die die) {
   TypeInfo type{KP_TYPE_OPAQUE, number_of(die, DW_AT_byte_size)};
   switch (type.size <= sizeof(uint64_t) ? number_of(die, DW_AT_encoding) : 0) {
     case DW_ATE_boolean: type.kind = KP_TYPE_BOOL; break;
@@ -43,20 +41,7 @@ std::shared_ptr<const TypeInfo> read_number(Dwarf_Die die) {
     case DW_ATE_float: type.kind = KP_TYPE_FLOAT; break;
     default: type.name = text_of(die, DW_AT_name);
   }
-  return make(type);
-}
-
-/// The toolkit's own structs, which stand for numbers. Null for any other.
-std::shared_ptr<const TypeInfo> toolkit_type(const std::string& name, uint64_t size) {
-  static const std::regex complex(
-      R"(cu(Float|Double)Complex|(std|cuda::std|thrust)::(\w+::)*complex<(float|double)>)");
-  if (name == "__half") return make({KP_TYPE_FLOAT, size});
-  if (name == "__nv_bfloat16") return make({KP_TYPE_BFLOAT, size});
-  if (name.find("omplex") == std::string::npos || !std::regex_match(name, complex)) return nullptr;
-  // Only the standard library's is aligned like its parts.
-  return make({.kind = KP_TYPE_COMPLEX,
-               .size = size,
-               .alignment = name.starts_with("std::") ? size / 2 : size});
+  return share(type);
 }
 
 /// DWARF states an alignment only where the source does. A packed struct shows by its offsets.
@@ -71,10 +56,14 @@ uint64_t alignment_of(Dwarf_Die die, const TypeInfo& type) {
   return std::max(alignment, number_of(die, DW_AT_alignment));
 }
 
-bool is_vector(const std::string& name) {
-  static const std::regex vector(
-      R"((u?(char|short|int|long|longlong)|float|double)[1-4](_16a|_32a)?|dim3|__half2|__nv_bfloat162)");
-  return std::regex_match(name, vector);
+/// Device code has an expression where host code has a number.
+uint64_t offset_of(Dwarf_Die member) {
+  Dwarf_Attribute attribute;
+  Dwarf_Op* operations = nullptr;
+  size_t count = 0;
+  dwarf_getlocation(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &operations,
+                    &count);
+  return count == 1 ? operations->number : 0;
 }
 
 }  // namespace
@@ -99,7 +88,9 @@ void TypeReader::index(Dwarf_Die scope, const std::string& prefix) {
 
 std::string TypeReader::name_of(Dwarf_Die die) const {
   const auto found = names_.find(dwarf_dieoffset(&die));
-  return found == names_.end() ? text_of(die, DW_AT_name) : found->second;
+  const std::string name = found == names_.end() ? text_of(die, DW_AT_name) : found->second;
+  // Device code has mangled names for enums.
+  return tag_of(die) == DW_TAG_typedef ? name : demangle(name);
 }
 
 /// `declarator` is what stands where the name would, such as "*".
@@ -141,18 +132,15 @@ ParameterInfo TypeReader::read(Dwarf_Die typed) {
   return info;
 }
 
-TypeReader::Result TypeReader::read_type(Die die, bool& is_const, bool in_struct) {
-  Result known;
+SharedType TypeReader::read_type(Die die, bool& is_const, bool in_struct) {
+  SharedType known;
   for (; die && is_alias(tag_of(die)); die = type_of(*die)) {
     is_const = is_const || tag_of(die) == DW_TAG_const_type;
     const std::string alias = text_of(*die, DW_AT_name);
-    if (alias == "cuFloatComplex" || alias == "cuDoubleComplex")
-      known = toolkit_type(alias, alias[2] == 'F' ? 8 : 16);
-    if (alias == "cudaTextureObject_t") known = make({KP_TYPE_TEXTURE, sizeof(uint64_t)});
-    if (alias == "cudaSurfaceObject_t") known = make({KP_TYPE_SURFACE, sizeof(uint64_t)});
+    if (alias.starts_with("cu") && !known) known = toolkit_type(alias);
   }
   if (known) return known;
-  if (!die || tag_of(die) == DW_TAG_unspecified_type) return make({});
+  if (!die || tag_of(die) == DW_TAG_unspecified_type) return share({});
   switch (tag_of(die)) {
     case DW_TAG_base_type: return read_number(*die);
     case DW_TAG_pointer_type: return read_pointer(*die, in_struct);
@@ -162,63 +150,72 @@ TypeReader::Result TypeReader::read_type(Die die, bool& is_const, bool in_struct
   }
 }
 
-TypeReader::Result TypeReader::read_pointer(Dwarf_Die die, bool in_struct) {
+SharedType TypeReader::read_pointer(Dwarf_Die die, bool in_struct) {
   TypeInfo pointer{KP_TYPE_POINTER, sizeof(void*)};
   pointer.element = read_type(type_of(die), pointer.read_only, in_struct);
   if (!pointer.element) return nullptr;
-  if (pointer.element->name == "CUstream_st") return make({KP_TYPE_STREAM, sizeof(void*)});
+  if (pointer.element->name == "CUstream_st") return share({KP_TYPE_STREAM, sizeof(void*)});
   // A struct may point to itself, so its fields point to others by name.
   const TypeInfo& target = *pointer.element;
   if (in_struct && (target.kind == KP_TYPE_STRUCT || target.kind == KP_TYPE_OPAQUE)) {
     TypeInfo named{KP_TYPE_NAMED, target.size};
     named.name = target.name;
     named.definition = pointer.element;
-    pointer.element = make(named);
+    pointer.element = share(named);
   }
-  return make(pointer);
+  return share(pointer);
 }
 
-TypeReader::Result TypeReader::read_array(Dwarf_Die die, bool& is_const, bool in_struct) {
-  Result type = read_type(type_of(die), is_const, in_struct);
+SharedType TypeReader::read_array(Dwarf_Die die, bool& is_const, bool in_struct) {
+  SharedType type = read_type(type_of(die), is_const, in_struct);
   const auto extents = extents_of(die);
   for (auto extent = extents.rbegin(); type && extent != extents.rend(); ++extent) {
     if (*extent == 0 || type->size == 0 || type->kind == KP_TYPE_NAMED) return nullptr;
-    type = make({KP_TYPE_ARRAY, *extent * type->size, false, type});
+    type = share({KP_TYPE_ARRAY, *extent * type->size, false, type});
   }
   return type;
 }
 
-TypeReader::Result TypeReader::read_enum(Dwarf_Die die, const std::string& name) {
+SharedType TypeReader::read_enum(Dwarf_Die die, const std::string& name) {
   bool ignored = false;
   TypeInfo type{KP_TYPE_ENUM, number_of(die, DW_AT_byte_size), false,
                 read_type(type_of(die), ignored, false), name};
   for (const Dwarf_Die& item : children(die)) {
+    const std::string own = demangle(text_of(item, DW_AT_name));
     type.members.push_back(
-        {text_of(item, DW_AT_name), nullptr, number_of(item, DW_AT_const_value)});
+        {own.substr(own.rfind(':') + 1), nullptr, number_of(item, DW_AT_const_value)});
   }
-  return make(type);
+  if (type.element && type.element->kind != KP_TYPE_VOID) return share(type);
+  // Device code does not give the enum's integer.
+  const auto sign = ask_({Question::sign, name, type.size});
+  const auto negative = [](const MemberInfo& item) { return static_cast<int64_t>(item.value) < 0; };
+  const bool is_signed =
+      sign == 1 || (sign != 0 && type.size < 8 && std::ranges::any_of(type.members, negative));
+  const uint32_t other = sign ? uint32_t{KP_TYPE_UNSIGNED} : any_integer;
+  type.element = share({is_signed ? uint32_t{KP_TYPE_SIGNED} : other, type.size});
+  return share(type);
 }
 
-TypeReader::Result TypeReader::read_struct(Dwarf_Die die, const std::string& name) {
+SharedType TypeReader::read_struct(Dwarf_Die die, const std::string& name) {
   TypeInfo type{KP_TYPE_NAMED, number_of(die, DW_AT_byte_size)};
   type.name = name.empty() ? "(unnamed)" : name;
-  if (auto number = toolkit_type(name, type.size)) return number;
-  if (type.size == 0) return make(type);  // only declared
+  // The user may have a struct of their own that is called half.
+  if (auto known = name.starts_with("half") ? nullptr : toolkit_type(name)) return known;
+  if (type.size == 0) return share(type);  // only declared
   const Dwarf_Off key = dwarf_dieoffset(&die);
   if (const auto [found, added] = structs_.try_emplace(key); !added)
-    return found->second ? found->second : make(type);
+    return found->second ? found->second : share(type);
 
   type.kind = KP_TYPE_STRUCT;
-  const bool plain = read_members(die, 0, type.members);
-  const uint64_t alignment = alignment_of(die, type);
+  // Device code lists no field of a class with virtual functions.
+  const bool plain =
+      read_members(die, 0, type.members) && (!type.members.empty() || type.size == 1);
+  type.alignment = ask_({Question::alignment, name, type.size}).value_or(alignment_of(die, type));
   if (!plain) {
     type.kind = KP_TYPE_OPAQUE;
     type.members.clear();
-  } else if (is_vector(name) && !type.members.empty()) {
-    type = {KP_TYPE_ARRAY, type.size, false, type.members[0].type, name};
   }
-  type.alignment = alignment;
-  return structs_[key] = make(type);
+  return structs_[key] = share(type);
 }
 
 /// False if the fields cannot be set one by one. Those of bases and unnamed structs are the
@@ -232,16 +229,16 @@ bool TypeReader::read_members(Dwarf_Die die, uint64_t offset, std::vector<Member
     if (has(member, DW_AT_bit_size) || has(member, DW_AT_artificial) ||
         has(member, DW_AT_virtuality))
       return false;
-    const uint64_t at = offset + number_of(member, DW_AT_data_member_location);
+    const uint64_t at = offset + offset_of(member);
     const std::string name = text_of(member, DW_AT_name);
     Die type = type_of(member);
-    if (name.empty()) {
+    if (name.empty() || name.starts_with("__b_")) {  // as device code calls a base
       while (type && is_alias(tag_of(type))) type = type_of(*type);
       if (!type || !read_members(*type, at, members)) return false;
       continue;
     }
     bool ignored = false;
-    const Result field = read_type(type, ignored, true);
+    const SharedType field = read_type(type, ignored, true);
     const bool hidden = std::ranges::count(members, name, &MemberInfo::name) > 0;
     if (!field || hidden || field->kind == KP_TYPE_NAMED || field->kind == KP_TYPE_STREAM)
       return false;

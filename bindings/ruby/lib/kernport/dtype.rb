@@ -33,6 +33,9 @@ module Kernport
     # @api private
     def public_form = BUILT_IN_KINDS.include?(@kind) ? name.to_sym : self
 
+    # @api private
+    def number? = BUILT_IN_KINDS.include?(@kind) && @kind != "complex"
+
     def to_s = name
     def inspect = "#<Kernport::DType #{name}>"
   end

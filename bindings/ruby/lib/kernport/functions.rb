@@ -81,6 +81,8 @@ module Kernport
       kp_texture_write: %i[uint64 uint64],
       kp_texture_read: %i[uint64 uint64],
       kp_library_load: %i[buffer_in uint64 buffer_in uint64 pointer],
+      kp_library_load_data: %i[buffer_in uint64 buffer_in uint64 pointer],
+      kp_library_compile: %i[string buffer_in uint64 pointer],
       kp_library_close: %i[uint64],
       kp_library_global: %i[uint64 string pointer],
       kp_kernel_find: %i[uint64 string pointer],

@@ -29,7 +29,8 @@ module Kernport
     end
 
     # Checks the arguments, by position or by name, and queues the kernel. Give +threads+, with or
-    # without +block+, or else +grid+ and +block+.
+    # without +block+, or else +grid+ and +block+. With none, arrays of one length that fits a block
+    # give +threads+.
     #
     # @option named [Integer, Array<Integer>] threads one to three totals
     # @option named [Integer, Array<Integer>] grid one to three counts of blocks
@@ -105,6 +106,7 @@ module Kernport
 
     def prepare(uploads, key, value)
       parameter = @parameters && (parameter_for(key) || {})
+      parameter = nil if %w[integer unknown].include?(parameter.to_h["kind"])
       text = @host && value.is_a?(String) && parameter.to_h["type"] == "const int8*"
       text ? value.dup.force_encoding(Encoding::UTF_8) : uploads.replace(value, parameter)
     rescue ArgumentError => e

@@ -13,11 +13,9 @@ module Kernport
     private_constant :RESERVED
 
     # @api private
-    def initialize(path, options)
-      paths = several(path)
-      pairs = options.flat_map { |name, value| option_values(name, value).map { [name, _1] } }
-      own(open_library(Values.new, paths, pairs), :kp_library_release)
-      @label = paths.join(", ")
+    def initialize(handle, label)
+      own(handle, :kp_library_release)
+      @label = label
       @found = {}
       @names = kernels.to_h { |name| [name.to_sym, true] }
       @names.each_key { |name| explain_clash(name) if Library.method_defined?(name) }
@@ -68,27 +66,17 @@ module Kernport
 
     def long_form(name) = "For a kernel, use lib[#{name.to_s.inspect}].call(...)."
 
-    # A launch always has a size, which no method of an Object takes.
+    # A launch has a size or an array, which few methods of an Object take.
     def explain_clash(name)
       message = "#{name} is a method of Library. #{long_form(name)}"
       define_singleton_method(name) do |*arguments, **options, &block|
-        raise ArgumentError, message if options.key?(:threads) || options.key?(:grid)
+        arrays = Library.instance_method(name).arity.zero? ? arguments.grep(Array) : []
+        if options.key?(:threads) || options.key?(:grid) || arguments.first.is_a?(Buffer) || arrays.any?
+          raise ArgumentError, message
+        end
 
         super(*arguments, **options, &block)
       end
-    end
-
-    def several(value) = value.is_a?(Array) ? value : [value].compact
-
-    def option_values(name, value)
-      return several(value) unless name == :defines && value.is_a?(Hash)
-
-      value.map { |macro, text| [macro, { true => 1, false => 0 }.fetch(text, text)].compact.join("=") }
-    end
-
-    def open_library(texts, paths, pairs)
-      pack = ->(list) { list.map { |text| texts.address_of(text) }.pack("Q*") }
-      Native.get(:uint64, :kp_library_load, pack[paths], paths.size, pack[pairs.flatten(1)], pairs.size)
     end
   end
 end

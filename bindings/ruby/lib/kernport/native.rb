@@ -61,7 +61,7 @@ module Kernport
         value = value.to_path if value.respond_to?(:to_path)
         value = value.to_s if value.is_a?(Symbol)
         raise ArgumentError, "needs text, got #{value.inspect}" unless value.is_a?(String)
-        raise ArgumentError, "#{value.inspect} has a NUL character in it" if value.b.include?("\0")
+        raise ArgumentError, "#{value.inspect[0, 200]} has a NUL character in it" if value.b.include?("\0")
 
         value
       end

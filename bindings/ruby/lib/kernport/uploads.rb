@@ -11,8 +11,9 @@ module Kernport
       @before = {}.compare_by_identity
     end
 
-    # The buffer that stands for a host array, or any other value as it is. Among overloads the
-    # parameter is nil, and only an array with a dtype of its own is taken.
+    # The buffer that stands for a host array, or any other value as it is. Among overloads, and
+    # where a code image does not tell its type, the parameter is nil, and only an array with a dtype
+    # of its own is taken.
     def replace(value, parameter)
       return value unless array?(value, parameter)
 

@@ -70,6 +70,7 @@ module Kernport
       when nil then [NULL, 0]
       when true, false then [BOOL, value ? 1 : 0]
       when Integer, Float, Rational then encode_number(value)
+      when Scalar then [*encode(value.value), value.type.code]
       when Buffer then [BUFFER, value.handle]
       when Stream then [STREAM, value.handle]
       when Texture then [TEXTURE, value.handle]

@@ -13,7 +13,8 @@ struct Extent : kp_extent {
       : kp_extent{sizeof...(Sizes), {static_cast<int64_t>(each)...}} {}
 };
 
-/// Give `threads`, with or without `block`, or else `grid` and `block`.
+/// Give `threads`, with or without `block`, or else `grid` and `block`. With none, buffers of one
+/// length that fits a block give `threads`.
 struct LaunchOptions {
   Extent threads = {};
   Extent grid = {};

@@ -16,6 +16,25 @@ struct BuildOptions {
   std::vector<std::string> exports = {};  ///< `export` is a keyword
   std::vector<std::string> target = {};
   std::vector<std::string> flags = {};
+  std::vector<std::string> signatures = {};  ///< of a code image, such as "f(float* x, int n)"
+
+  /// These point into this.
+  [[nodiscard]] std::vector<kp_build_option> raw() const {
+    std::vector<kp_build_option> pairs;
+    const auto add = [&](const char* name, const std::vector<std::string>& values) {
+      for (const std::string& value : values) pairs.push_back({name, detail::c_text(value)});
+    };
+    add("defines", defines);
+    add("include_dirs", include_dirs);
+    add("libraries", libraries);
+    add("arch", arch);
+    add("instantiate", instantiate);
+    add("export", exports);
+    add("target", target);
+    add("flags", flags);
+    add("signatures", signatures);
+    return pairs;
+  }
 };
 
 /// The kernels of a file.
@@ -60,25 +79,29 @@ inline Library load(std::span<const std::filesystem::path> paths,
                     const BuildOptions& options = {}) {
   std::vector<const char*> files;
   for (const std::filesystem::path& path : paths) files.push_back(detail::c_text(path.native()));
-  std::vector<kp_build_option> pairs;
-  const auto add = [&](const char* name, const std::vector<std::string>& values) {
-    for (const std::string& value : values) pairs.push_back({name, detail::c_text(value)});
-  };
-  add("defines", options.defines);
-  add("include_dirs", options.include_dirs);
-  add("libraries", options.libraries);
-  add("arch", options.arch);
-  add("instantiate", options.instantiate);
-  add("export", options.exports);
-  add("target", options.target);
-  add("flags", options.flags);
+  const auto pairs = options.raw();
   return Library(detail::get<kp_library>(kp_library_load, files.data(), files.size(), pairs.data(),
                                          pairs.size()));
 }
 
-/// Loads a kernel library, or builds a .cu file through the cache and loads the result.
+/// Loads a kernel library or a code image, or builds a .cu file through the cache and loads the
+/// result.
 inline Library load(const std::filesystem::path& path, const BuildOptions& options = {}) {
   return load(std::span(&path, 1), options);
+}
+
+/// Loads a kernel library or a code image that is in memory.
+inline Library load_data(std::span<const std::byte> data, const BuildOptions& options = {}) {
+  const auto pairs = options.raw();
+  return Library(detail::get<kp_library>(kp_library_load_data, data.data(), data.size(),
+                                         pairs.data(), pairs.size()));
+}
+
+/// Builds CUDA source that is given as text, through the cache.
+inline Library compile(const std::string& source, const BuildOptions& options = {}) {
+  const auto pairs = options.raw();
+  return Library(detail::get<kp_library>(kp_library_compile, detail::c_text(source), pairs.data(),
+                                         pairs.size()));
 }
 
 }  // namespace kernport

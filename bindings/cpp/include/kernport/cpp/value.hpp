@@ -41,6 +41,14 @@ inline Value arg(const char* name, Value value) noexcept {
   return value;
 }
 
+/// A number that keeps its C++ type, for a parameter whose type a code image does not tell.
+template <Element T>
+Value scalar(T number) noexcept {
+  Value value = number;
+  value.count = dtype_of<T>;
+  return value;
+}
+
 /// An array or a vector, and a struct whose items are made with `arg`. The items must last until
 /// the launch, as they do in `kernel(options, record({arg("x", 1.5), arg("v", list({1, 2}))}))`.
 inline Value list(std::initializer_list<Value> items) noexcept {

@@ -1,0 +1,43 @@
+# frozen_string_literal: true
+
+module Kernport
+  # New libraries, from files, bytes or source text.
+  module Loading
+    class << self
+      def files(path, options)
+        paths = several(path)
+        texts = Values.new
+        library(paths.join(", "), :kp_library_load, [addresses(texts, paths), paths.size], options, texts)
+      end
+
+      def data(bytes, options)
+        raise ArgumentError, "data needs a String, got a #{bytes.class}" unless bytes.is_a?(String)
+
+        library("<data>", :kp_library_load_data, [bytes.b, bytes.bytesize], options)
+      end
+
+      def source(text, options)
+        raise ArgumentError, "compile needs the source's text, got #{text.inspect}" unless text.is_a?(String)
+
+        library("<source>", :kp_library_compile, [Native.text(text.b)], options)
+      end
+
+      private
+
+      def library(label, function, arguments, options, texts = Values.new)
+        pairs = options.flat_map { |name, value| option_values(name, value).map { [name, _1] } }
+        Library.new(Native.get(:uint64, function, *arguments, addresses(texts, pairs.flatten(1)), pairs.size), label)
+      end
+
+      def addresses(texts, list) = list.map { |text| texts.address_of(text) }.pack("Q*")
+
+      def several(value) = value.is_a?(Array) ? value : [value].compact
+
+      def option_values(name, value)
+        return several(value) unless name == :defines && value.is_a?(Hash)
+
+        value.map { |macro, text| [macro, { true => 1, false => 0 }.fetch(text, text)].compact.join("=") }
+      end
+    end
+  end
+end

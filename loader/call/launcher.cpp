@@ -1,0 +1,50 @@
+#include "call/launcher.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
+#include <set>
+
+namespace kp {
+namespace {
+
+/// A fault may be reported after the library that caused it has gone.
+const char* lasting_copy(const std::string& name) {
+  static SpinLock lock;
+  static auto& names = *new std::set<std::string>;
+  const std::scoped_lock guard(lock);
+  return names.insert(name).first->c_str();
+}
+
+}  // namespace
+
+Launcher::Launcher(const Signature& signature, const ReadyKernel& kernel)
+    : signature_(signature), name_(lasting_copy(signature.name)), kernel_(kernel) {}
+
+void Launcher::launch(const Launch& launch) const {
+  struct Start final : StubCall {
+    Start(const Launcher& own, Frame& values) : launcher(own), frame(values) {}
+    int32_t operator()(const kp_launch& ready) const override {
+      return launcher.start(ready, frame);
+    }
+    const Launcher& launcher;
+    Frame& frame;
+  };
+
+  kp_launch description{};
+  description.struct_size = sizeof description;
+  std::ranges::copy(launch.geometry.grid, description.grid);
+  std::ranges::copy(launch.geometry.block, description.block);
+  description.shared = launch.geometry.shared;
+  std::ranges::copy(launch.geometry.cluster, description.cluster);
+  description.name = name_;
+  description.result = launch.result;
+  if (launch.geometry.cooperative) description.flags = KP_LAUNCH_GRID_SYNC;
+  description.function = kernel_.function;
+  nvtxRangePushA(name_);
+  const std::unique_ptr<const char, void (*)(const char*)> range(
+      name_, [](const char*) { nvtxRangePop(); });
+  launch.queue.run(description, Start(*this, launch.frame));
+}
+
+}  // namespace kp

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "device/limits.hpp"
+
+/// GPU code, as a device sees it.
+namespace kp {
+
+/// What a library's GPU code was built for and with. Either may be empty.
+struct Provenance {
+  std::string architectures;  ///< such as "sm_90 compute_90"
+  std::string toolkit;
+};
+
+/// A kernel that is ready on one device.
+struct ReadyKernel {
+  void* function = nullptr;
+  Limits limits;
+  uint32_t best_block = 0;
+  uint32_t local_memory = 0;
+  uint32_t constant_memory = 0;
+};
+
+/// PTX, a cubin or a fatbin that is loaded on one device. Each look-up fails with a LibraryError
+/// unless the driver finds the symbol, with the sizes that were read from the image.
+class Module {
+ public:
+  Module() = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  virtual ~Module() = default;
+
+  virtual ReadyKernel kernel(const std::string& symbol, std::span<const size_t> parameter_sizes,
+                             uint32_t launch_bounds) = 0;
+  virtual void* variable(const std::string& symbol, size_t size) = 0;
+};
+
+}  // namespace kp

@@ -1,0 +1,106 @@
+#include "library/code_image.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "call/image_launcher.hpp"
+
+namespace kp {
+namespace {
+
+using Json = nlohmann::json;
+
+class ImageEntry final : public Entry {
+ public:
+  ImageEntry(CodeImage& image, const Json& json)
+      : image_(image),
+        symbol_{json.at("symbol"), json.at("module")},
+        launch_bounds_(json.at("max_threads")) {}
+
+  [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const override {
+    if (kind == DeviceKind::cuda) return std::nullopt;
+    return "it is in a code image (PTX, a cubin or a fatbin), which only a GPU runs. Load its "
+           "source instead.";
+  }
+
+  [[nodiscard]] std::unique_ptr<Launcher> launcher(const Signature& signature,
+                                                   Device& device) const override {
+    Module& module = image_.module(symbol_.module, device);
+    if (const Type* type = signature.result.type)
+      return make_variable_launcher(signature, module.variable(symbol_.name, type->size));
+    std::vector<size_t> sizes;
+    for (const Parameter& parameter : signature.parameters) sizes.push_back(parameter.type->size);
+    return make_image_launcher(signature, module.kernel(symbol_.name, sizes, launch_bounds_));
+  }
+
+  [[nodiscard]] const Symbol* symbol() const override { return &symbol_; }
+
+ private:
+  CodeImage& image_;
+  Symbol symbol_;
+  uint32_t launch_bounds_;
+};
+
+Provenance provenance_of(const Json& json) {
+  return {json.at("architectures"), json.at("toolkit")};
+}
+
+Listing list_json(CodeImage& image, const Json& json) {
+  std::vector<const Type*> types;  // each refers to earlier ones by their index
+  const auto type_at = [&](const Json& index) {
+    return index.is_null() ? nullptr : types.at(index);
+  };
+  for (const Json& each : json.at("types")) {
+    Type type{each.at("kind").get<Kind>(), each.at("size"), each.at("name"),
+              type_at(each.at("element")), each.at("read_only")};
+    type.alignment = each.at("alignment");
+    for (const Json& member : each.at("members"))
+      type.members.push_back({member.at("name"), type_at(member.at("type")), member.at("value")});
+    types.push_back(&make_type(std::move(type)));
+  }
+  const auto parameter = [&](const Json& each) {
+    return Parameter{each.at("name"), each.at("spelling"), type_at(each.at("type"))};
+  };
+
+  Listing listing{.types = types, .provenance = provenance_of(json)};
+  for (const Json& each : json.at("entries")) {
+    Signature signature(each.at("name").get<std::string>());
+    signature.recordable = true;
+    signature.self_contained = each.at("self_contained");
+    for (const Json& given : each.at("parameters")) signature.add(parameter(given), true);
+    const bool variable = each.contains("variable");
+    signature.result = variable ? parameter(each.at("variable")) : Parameter{"", "void"};
+    (variable ? listing.variables : listing.kernels)
+        .push_back({std::move(signature), std::make_unique<ImageEntry>(image, each)});
+  }
+  return listing;
+}
+
+}  // namespace
+
+CodeImage::Loaded CodeImage::read(const std::string& name, std::string bytes,
+                                  const std::string& description) {
+  const Json json = Json::from_cbor(description);
+  const auto image = std::make_shared<CodeImage>();
+  image->name_ = name;
+  image->bytes_ = bytes.empty() ? json.at("code").get<std::string>() : std::move(bytes);
+  image->provenance_ = provenance_of(json);
+  for (const Json& range : json.at("modules"))
+    image->ranges_.push_back({range.at("offset"), range.at("size")});
+  return {image, list_json(*image, json)};
+}
+
+Listing CodeImage::list(const std::string& description) {
+  return list_json(*this, Json::from_cbor(description));
+}
+
+Module& CodeImage::module(size_t index, Device& device) {
+  const std::scoped_lock guard(mutex_);
+  auto& found = modules_[{&device, index}];
+  // The copy is aligned, and has the NUL that ends PTX.
+  const Range& range = ranges_.at(index);
+  if (!found)
+    found = device.load_module(bytes_.substr(range.offset, range.size), name_, provenance_);
+  return *found;
+}
+
+}  // namespace kp

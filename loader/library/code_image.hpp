@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "library/listing.hpp"
+
+namespace kp {
+
+/// PTX, a cubin, a fatbin or a plain `nvcc -shared` library: one or more modules, each of which a
+/// GPU loads on first use.
+class CodeImage {
+ public:
+  struct Range {
+    size_t offset;
+    size_t size;
+  };
+  struct Loaded {
+    std::shared_ptr<CodeImage> image;
+    Listing listing;
+  };
+
+  /// `description` is what `kernport describe` prints. With no `bytes`, it has the code itself.
+  static Loaded read(const std::string& name, std::string bytes, const std::string& description);
+  /// Lists the same code, with the same variables, by another description.
+  Listing list(const std::string& description);
+
+  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+  Module& module(size_t index, Device& device);
+
+ private:
+  std::string name_;
+  std::string bytes_;
+  std::vector<Range> ranges_;
+  Provenance provenance_;
+  std::mutex mutex_;
+  std::map<std::pair<const Device*, size_t>, std::unique_ptr<Module>> modules_;
+};
+
+}  // namespace kp

@@ -1,0 +1,79 @@
+#include "library/command.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "support/error.hpp"
+#include "support/nap.hpp"
+#include "support/patience.hpp"
+#include "support/text.hpp"
+#include "support/thread_owned.hpp"
+
+namespace kp {
+namespace {
+
+// Found at start-up, because the path may be relative and the program may change directory.
+const fs::path own_file = []() noexcept {
+  Dl_info info{};
+  std::error_code ignored;
+  return dladdr(&own_file, &info) != 0 ? fs::canonical(info.dli_fname, ignored) : fs::path();
+}();
+
+/// A command that has ended while its call was pending, for when the call is repeated.
+struct Ended {
+  Strings command;
+  std::string input;
+  ProcessResult result;
+};
+const ThreadOwned<Ended> ended;
+
+ProcessResult run(const Strings& command, const std::string& input, const std::string& label) {
+  using namespace std::chrono_literals;
+  if (!ended.get() || ended.get()->command != command || ended.get()->input != input ||
+      patience::limited()) {
+    const auto process = std::make_shared<Process>(command, patience::limited(), input);
+    patience::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
+                           quiet = isatty(STDERR_FILENO) == 0](auto most) mutable {
+      for (const auto end = std::chrono::steady_clock::now() + most; !process->ended();) {
+        const auto now = std::chrono::steady_clock::now();
+        if (now > announce && !std::exchange(quiet, true)) {
+          fmt::print(stderr, "kernport: building {} (once; it is cached)\n", label);
+        }
+        if (now > end) return false;
+        nap(500us);
+      }
+      ended.reset(new Ended{command, input, process->result()});
+      return true;
+    };
+    if (patience::limited()) {
+      patience::wait(wait);
+    } else {
+      while (!wait(1h)) {
+      }
+    }
+  }
+  ProcessResult result = std::move(ended.get()->result);
+  ended.reset(nullptr);
+  return result;
+}
+
+}  // namespace
+
+std::string run_command(Strings words, const std::string& input, const std::string& label) {
+  words.insert(words.begin(), own_file.parent_path().parent_path() / "bin" / "kernport");
+  ProcessResult result = run(words, input, label);
+  // It prints only on success. The status is lost if the host ignores SIGCHLD.
+  if (result.status <= 0 && result.output.ends_with('\n')) {
+    result.output.pop_back();
+    return std::move(result.output);
+  }
+  const bool known = result.status > KP_OK && result.status <= KP_SYSTEM_ERROR;
+  std::string_view message = trim(result.errors);
+  if (constexpr std::string_view prefix = "kernport: "; message.starts_with(prefix)) {
+    message.remove_prefix(prefix.size());
+  }
+  fail(known ? result.status : KP_COMPILE_ERROR, "{}",
+       message.empty() ? "the kernport command was stopped" : message);
+}
+
+}  // namespace kp

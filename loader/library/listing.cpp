@@ -1,0 +1,58 @@
+#include "library/listing.hpp"
+
+#include "call/stub_launcher.hpp"
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+constexpr uint32_t max_functions = 1U << 20U;
+
+Provenance provenance_of(const kp_module& module) {
+  return {module.architectures ? module.architectures : "", module.toolkit ? module.toolkit : ""};
+}
+
+class StubEntry final : public Entry {
+ public:
+  StubEntry(const kp_module& module, const kp_function& function)
+      : module_(module), function_(function) {}
+
+  [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const override {
+    const kp_entry& found = on(kind);
+    if (found.stub) return std::nullopt;
+    if (found.unavailable) return found.unavailable;
+    return fmt::format("the library was built without the {} target", name_of(kind));
+  }
+
+  [[nodiscard]] std::unique_ptr<Launcher> launcher(const Signature& signature,
+                                                   Device& device) const override {
+    return make_stub_launcher(signature, on(device.kind()).stub,
+                              device.prepare(function_, provenance_of(module_)));
+  }
+
+ private:
+  [[nodiscard]] const kp_entry& on(DeviceKind kind) const {
+    return kind == DeviceKind::cuda ? function_.cuda : function_.cpu;
+  }
+
+  const kp_module& module_;
+  const kp_function& function_;
+};
+
+}  // namespace
+
+Listing list_stubs(const kp_module& module) {
+  if (module.function_count > max_functions || (module.function_count > 0 && !module.functions)) {
+    fail(KP_LIBRARY_ERROR, "its list of kernels is broken");
+  }
+  Listing listing{.provenance = provenance_of(module)};
+  for (const kp_function& function : std::span(module.functions, module.function_count)) {
+    auto& list = (function.flags & KP_FUNCTION_VARIABLE) != 0 ? listing.variables : listing.kernels;
+    list.push_back({Signature(function), std::make_unique<StubEntry>(module, function)});
+  }
+  for (const kp_type* const* type = module.types; type && *type; ++type)
+    listing.types.push_back(&import_type(**type));
+  return listing;
+}
+
+}  // namespace kp

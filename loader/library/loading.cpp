@@ -1,0 +1,82 @@
+#include "library/loading.hpp"
+
+#include "library/command.hpp"
+#include "library/elf_check.hpp"
+#include "library/source.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+constexpr const char* data_label = "<data>";
+
+std::shared_ptr<Version> load_bytes(const fs::path& path, const std::string& label,
+                                    std::string bytes, const Describe& describe) try {
+  if (!is_code_image(bytes)) return std::make_shared<Version>(path, bytes);
+  const std::string description = describe(bytes);
+  return std::make_shared<Version>(path, CodeImage::read(label, std::move(bytes), description));
+} catch (const Error& error) {
+  fail(error.status(), "cannot load {}: {}", label, error.what());
+}
+
+Describe by_command(Strings words, const std::string& label) {
+  words.insert(words.begin(), "describe");
+  return [=](const std::string& bytes) { return run_command(words, bytes, label); };
+}
+
+std::shared_ptr<Library> library_of(const std::string& label, std::shared_ptr<Version> version,
+                                    Options options) {
+  if (!options.empty() && !version->image())
+    fail(KP_ARGUMENT_ERROR, "signatures are for code images, and {} has its own", label);
+  return std::make_shared<Library>(label, std::move(version), nullptr);
+}
+
+std::shared_ptr<Library> library_of(const std::string& label, Source source) {
+  auto version = source.build();
+  return std::make_shared<Library>(label, std::move(version),
+                                   std::make_shared<Source>(std::move(source)));
+}
+
+}  // namespace
+
+std::shared_ptr<Version> load_file(const fs::path& path, const Describe& describe) {
+  require_regular_file(path);
+  return load_bytes(fs::absolute(path), path, read_file(path), describe);
+}
+
+std::shared_ptr<Version> load_from_cache(const fs::path& path) {
+  if (path.extension() == ".so") return load_file(path, by_command({}, path));
+  return std::make_shared<Version>(path, CodeImage::read(inline_label, "", read_file(path)));
+}
+
+std::shared_ptr<Version> declare_kernel(const Version& version, const std::string& declaration) {
+  const auto& image = version.image();
+  const auto describe = by_command({"--only", "--signature=" + declaration}, declaration);
+  return std::make_shared<Version>(version.path(),
+                                   CodeImage::Loaded{image, image->list(describe(image->bytes()))});
+}
+
+std::shared_ptr<Library> load_library(const Strings& paths, Options options) {
+  if (paths.empty()) fail(KP_ARGUMENT_ERROR, "there is no file to load");
+  for (const std::string& path : paths) {
+    if (path.find('\n') != std::string::npos && path.find(".version") != std::string::npos)
+      fail(KP_ARGUMENT_ERROR, "needs a path, got PTX. Give that as `data`.");
+    require_regular_file(path);
+  }
+  const std::string label = join(paths, ", ");
+  if (paths.size() > 1 || fs::path(label).extension() == ".cu")
+    return library_of(label, Source(paths, options));
+  const Describe describe = by_command(image_flags(options, label), label);
+  return library_of(label, load_file(label, describe), options);
+}
+
+std::shared_ptr<Library> load_library_data(std::string bytes, Options options) {
+  const Describe describe = by_command(image_flags(options, data_label), data_label);
+  return library_of(data_label, load_bytes("", data_label, std::move(bytes), describe), options);
+}
+
+std::shared_ptr<Library> compile_library(std::string text, Options options) {
+  return library_of(inline_label, Source({}, options, std::move(text)));
+}
+
+}  // namespace kp
