@@ -203,8 +203,8 @@ void Encoder::store_untold(const Type& type, const kp_value& value, std::byte* o
     store(*own, value, out);
   } else if (may_point && (value.tag == KP_VALUE_BUFFER || value.tag == KP_VALUE_ADDRESS ||
                            value.tag == KP_VALUE_NULL)) {
-    static const Type& any = make_type({Kind::pointer, sizeof(void*), "", &make_type({})});
-    store_pointer(any, value, out);
+    static const Type* const any = &make_type({Kind::pointer, sizeof(void*), "", &make_type({})});
+    store_pointer(*any, value, out);
   } else if (!integer && value.tag == KP_VALUE_BYTES) {
     store_bytes(type, value, out);
   } else if (!integer || may_point || !store_scalar(type, value, out)) {

@@ -53,6 +53,10 @@ def answer(library, name="answer"):
     return out.tolist()[0]
 
 
+def gpu_architecture():
+    return kp.device().properties["architecture"] if kp.device().kind == "cuda" else "sm_90"
+
+
 def build_here(source, output, *flags):
     """Build a library for the device in use alone."""
     kernport("build", source, "-o", output, "--target", kp.device().kind, *flags)

@@ -4,14 +4,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import KERNELS, answer, answer_source, ints, kernport, python, write
+from support import KERNELS, answer, answer_source, gpu_architecture, ints, kernport, python, write
 
 import kernport as kp
 
-GPU = {
-    "target": "cuda",
-    "arch": kp.device().architecture if kp.device().kind == "cuda" else "sm_90",
-}
+GPU = {"target": "cuda", "arch": gpu_architecture()}
 TYPES = """
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

@@ -30,13 +30,15 @@ def test_demo():
     ("language", "command"), [("python", [sys.executable, "-c"]), ("ruby", ["ruby", "-e"])]
 )
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/memory.md", "docs/streams.md", "docs/interop.md"]
+    "page", ["README.md", "docs/memory.md", "docs/streams.md", "docs/interop.md", "docs/images.md"]
 )
 def test_a_page_s_examples_print_what_they_promise(tmp_path_factory, page, language, command):
     text = (ROOT / page).read_text()
     blocks = re.findall(r"```(\w*)\n(.*?)```", text, re.S)
     folder = tmp_path_factory.getbasetemp() / page.replace("/", "-")
     write(folder / re.search(r"this `(\w+\.cu)`", text)[1], dict(blocks)["cuda"])
+    for words in re.findall(r"built with `(nvcc .*?)`", text):
+        run(*words.split(), cwd=folder)
     has_gpu = kp.device().kind == "cuda"
     script = "".join(
         code for kind, code in blocks if kind == language and (has_gpu or "# On a GPU" not in code)

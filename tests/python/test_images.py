@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import KERNELS, ints, kernport, python, run, write
+from support import KERNELS, gpu_architecture, ints, kernport, python, run, write
 
 import kernport as kp
 
-ARCH = kp.device().architecture if kp.device().kind == "cuda" else "sm_90"
+ARCH = gpu_architecture()
 RECIPES = {
     "a.ptx": "--ptx",
     "a.cubin": f"-cubin -arch={ARCH}",

@@ -2,6 +2,8 @@
 
 #include <nvrtc.h>
 
+#include <memory>
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define NVRTC(function) library_.find<decltype(function)>(#function)
 
