@@ -207,7 +207,7 @@ void Encoder::store_untold(const Type& type, const kp_value& value, std::byte* o
     store_pointer(*any, value, out);
   } else if (!integer && value.tag == KP_VALUE_BYTES) {
     store_bytes(type, value, out);
-  } else if (!integer || may_point || !store_scalar(type, value, out)) {
+  } else if (own || !integer || may_point || !store_scalar(type, value, out)) {
     throw Mismatch(fmt::format(
         "is {}, and the code image tells no more of its type; got {}{}. Give the kernel's "
         "signature with the signatures option, or pass a typed scalar.",

@@ -1,5 +1,6 @@
 """What is particular to Python."""
 
+import ctypes
 import fractions
 import gc
 import math
@@ -85,3 +86,8 @@ def test_text_with_a_nul_is_refused(basic):
         basic["vadd\0x"]
     with pytest.raises(kp.ArgumentError, match="NUL"):
         kp.load(f"{KERNELS}/basic.cu\0x")
+
+
+def test_typed_numbers_are_converted_to_a_declared_type(basic):
+    basic.add_two(ctypes.c_long(40), kp.Scalar(2, "uint8"), out := [0])
+    assert out == [42]

@@ -17,6 +17,10 @@ from ._owner import Owner
 _NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER = range(9)
 _TEXT, _STREAM, _LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
 _MAX_NESTING = 64
+_C_NUMBERS: tuple[type[Any], ...] = (
+    *(ctypes.c_bool, ctypes.c_float, ctypes.c_double),
+    *(getattr(ctypes, f"c_{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)),
+)
 
 
 class Pointer:
@@ -158,6 +162,8 @@ def _fill(out: Value, value: object, depth: int) -> None:
         _fill_number(out, value)
     elif isinstance(value, (BufferOwner, StreamOwner, TextureOwner)):
         out.tag, out.bits = value._tag, value._handle
+    elif isinstance(value, _C_NUMBERS):
+        _fill(out, value.value, depth)
     elif isinstance(value, Scalar):
         _fill(out, value.value, depth)
         out.count = value._type._code

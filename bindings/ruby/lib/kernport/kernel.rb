@@ -105,14 +105,19 @@ module Kernport
     end
 
     def prepare(uploads, key, value)
-      parameter = @parameters && (parameter_for(key) || {})
-      parameter = nil if %w[integer unknown].include?(parameter.to_h["kind"])
+      parameter = parameter_for(key)
       text = @host && value.is_a?(String) && parameter.to_h["type"] == "const int8*"
       text ? value.dup.force_encoding(Encoding::UTF_8) : uploads.replace(value, parameter)
     rescue ArgumentError => e
       raise ArgumentError, "#{signature}: argument #{key.is_a?(Integer) ? key + 1 : key}: #{e.message}"
     end
 
-    def parameter_for(key) = key.is_a?(Integer) ? @parameters[key] : @parameters.find { _1["name"] == key.to_s }
+    # nil among overloads, and where a code image does not tell its type.
+    def parameter_for(key)
+      return unless @parameters
+
+      parameter = (key.is_a?(Integer) ? @parameters[key] : @parameters.find { _1["name"] == key.to_s }).to_h
+      parameter unless %w[integer unknown].include?(parameter["kind"])
+    end
   end
 end

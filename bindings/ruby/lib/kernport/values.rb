@@ -70,7 +70,6 @@ module Kernport
       when nil then [NULL, 0]
       when true, false then [BOOL, value ? 1 : 0]
       when Integer, Float, Rational then encode_number(value)
-      when Scalar then [*encode(value.value), value.type.code]
       when Buffer then [BUFFER, value.handle]
       when Stream then [STREAM, value.handle]
       when Texture then [TEXTURE, value.handle]
@@ -86,6 +85,7 @@ module Kernport
         value.encoding == Encoding::BINARY ? keep(BYTES, value, value.size) : [TEXT, address_of(value)]
       when Array then nest(LIST, value, {})
       when Hash, Struct then nest(RECORD, [], value.to_h)
+      when Scalar then [*encode(value.value), value.type.code]
       when Complex then nest(COMPLEX, value.rect, {})
       else [OTHER, address_of("the #{value.class} #{value.inspect[0, 60].delete("\0")}")]
       end
