@@ -39,7 +39,7 @@ enum {
   KP_DEVICE_ERROR = 7,
   KP_FATAL_DEVICE_ERROR = 8, /* the GPU cannot be used again until the process restarts */
   KP_SYSTEM_ERROR = 9,       /* the operating system refused something else */
-  KP_WOULD_BLOCK = 10,       /* only from the try_ functions and kp_wait_resume; sets no message */
+  KP_WOULD_BLOCK = 10,       /* only from the try_ function and kp_wait_resume; sets no message */
   KP_PENDING = 11            /* only after kp_wait_limit; sets no message */
 };
 
@@ -269,7 +269,8 @@ enum {
   KP_BUFFER_PINNED = 2,  /* in the host's memory, where kernels and asynchronous copies reach it */
   KP_BUFFER_MANAGED = 4, /* unified: it moves to whichever of the host and the device touches it */
   /* For a host with a garbage collector. The call is also out of memory when much has been
-   * allocated since the last one without this flag: collect, and call again without it. */
+   * allocated since the last one without this flag, or when it would have to wait for memory:
+   * collect, and call again without it. */
   KP_BUFFER_MAY_COLLECT = 8,
   KP_BUFFER_READ_ONLY = 16,
   /* Of foreign memory: Kernport never releases it, and only orders its uses with its stream. */
@@ -290,7 +291,8 @@ kp_status kp_buffer_view(kp_buffer buffer, uint64_t offset, kp_dtype dtype, cons
 kp_status kp_buffer_release(kp_buffer buffer);
 
 /* Replaces all the elements with `size` bytes of host data. Data of another dtype is converted
- * as arguments are; if one element does not fit, nothing is written. [waits] */
+ * as arguments are; if one element does not fit, nothing is written. As after cudaMemcpy, `data` is
+ * free on return, and the end of the copy may still be queued. [waits] */
 kp_status kp_buffer_write(kp_buffer buffer, kp_dtype dtype, const void* data, uint64_t size);
 
 /* The same, from one tagged value for each element. [waits] */
@@ -486,7 +488,7 @@ enum { KP_LAUNCH_COOPERATIVE = 1 }; /* all blocks run at once, so the grid can s
  * must have one axis and one length that fits a block, which is then `threads`. Zero all that you
  * do not set. */
 typedef struct kp_launch_options {
-  uint64_t struct_size; /* sizeof(kp_launch_options), or its offset of `cluster` */
+  uint64_t struct_size; /* sizeof(kp_launch_options) */
   kp_extent threads;
   kp_extent grid;
   kp_extent block;
@@ -506,17 +508,46 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, kp_value* result);
 
-/* kp_kernel_launch, with the same checks, from one block of memory, for bindings in which each FFI
- * argument costs time. The packet, which needs no alignment, holds
- *   the kp_kernel, the argument count (uint64_t), a kp_launch_options, and 8 bytes an argument,
- * each in the form that "packed" names in the parameter's description: "integer" (int64_t),
- * "unsigned" (uint64_t), "bool" (int64_t), "real" (double) or "buffer" (kp_buffer). A kernel
- * with a parameter that has no such form takes tagged values only.
- * [waits] [starts the device] */
+/* A library of arrays that has DLPack's C exchange API, as PyTorch does. */
+typedef struct kp_array_source {
+  uint64_t struct_size;     /* sizeof(kp_array_source) */
+  const void* exchange_api; /* its DLPackExchangeAPI */
+  /* The API needs its interpreter's lock. These give that up around the launch, and may be null. */
+  void* (*unlock)(void);
+  void (*relock)(void* unlocked);
+} kp_array_source;
+
+enum {
+  KP_PACKET_THREADS = 1, /* `grid` is the total of threads, and `block` is not given */
+  KP_PACKET_OPTIONS = 2  /* the sizes are in a kp_launch_options after the slots */
+};
+
+/* A launch in one block of memory, for bindings in which each FFI argument costs time. It needs no
+ * alignment, and `count` slots of 8 bytes follow it.
+ *
+ * "packed" in a parameter's description names its slot: "integer" (int64_t), "unsigned" (uint64_t),
+ * "bool" (int64_t), "real" (double) or "buffer" (kp_buffer). For a struct it is an object, and for
+ * a vector a list, with the slots of the parts. A kernel for which one is null takes tagged values
+ * only. */
+typedef struct kp_packet {
+  kp_kernel kernel; /* or a kp_bound, for which only `stream` counts */
+  uint64_t count;
+  const kp_array_source* arrays; /* may be null */
+  uint64_t flags;
+  kp_stream stream; /* 0 for the thread's current stream */
+  int64_t grid;
+  int64_t block;
+} kp_packet;
+
+/* kp_kernel_launch or kp_bound_launch, with the same checks. [waits] [starts the device] */
 kp_status kp_kernel_launch_packed(const void* packet);
 
 /* The same, for a caller that holds an interpreter's lock: where the launch would start the
- * device, load code or run on the CPU, it does nothing and returns KP_WOULD_BLOCK. */
+ * device, load code or run on the CPU, it does nothing and returns KP_WOULD_BLOCK.
+ *
+ * Only this takes `arrays`. A "buffer" slot may then be the address of one of that library's
+ * objects, and the launch goes to the library's current stream. If a stream has been chosen, or an
+ * array does not plainly fit, it returns KP_WOULD_BLOCK: adopt the arrays to learn more. */
 kp_status kp_kernel_try_launch_packed(const void* packet);
 
 /* ---- Bound launches -------------------------------------------------------------------- */
@@ -542,9 +573,6 @@ kp_status kp_kernel_tune(kp_kernel kernel, const kp_launch_options* options,
 
 /* Queues it. With a `stream` of 0, it is the one that was bound, if any. [waits] */
 kp_status kp_bound_launch(kp_bound bound, kp_stream stream);
-
-/* The same, as kp_kernel_try_launch_packed is. */
-kp_status kp_bound_try_launch(kp_bound bound, kp_stream stream);
 
 /* JSON: {"kernel", "grid", "block", "shared", "timings": [{"block", "seconds"}]}. */
 kp_status kp_bound_describe(kp_bound bound, const char** json);

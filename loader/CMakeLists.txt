@@ -2,12 +2,14 @@
 add_library(kernport_core STATIC
   api/describe.cpp
   call/call.cpp
+  call/exchange.cpp
   call/frame.cpp
   call/geometry.cpp
   call/image_launcher.cpp
   call/implied_size.cpp
   call/launcher.cpp
   call/overloads.cpp
+  call/quick_launch.cpp
   call/stub_launcher.cpp
   call/tuning.cpp
   device/cpu/block_runner.cpp
@@ -26,6 +28,7 @@ add_library(kernport_core STATIC
   device/cuda/cuda_sampler.cpp
   device/cuda/cuda_stream.cpp
   device/cuda/errors.cpp
+  device/cuda/staging.cpp
   device/cuda/system.cpp
   device/current.cpp
   device/device.cpp
@@ -56,6 +59,7 @@ add_library(kernport_core STATIC
   memory/storage.cpp
   memory/texture.cpp
   memory/use_log.cpp
+  support/borrowing.cpp
   support/elf.cpp
   support/file.cpp
   support/handles.cpp

@@ -10,7 +10,7 @@ foreach(example vadd_c vadd_cpp)
 endforeach()
 
 add_executable(cpp_tests cpp/binding_test.cpp cpp/c_api_test.cpp cpp/cases_test.cpp
-  cpp/runtime_test.cpp)
+  cpp/heap_test.cpp cpp/runtime_test.cpp)
 target_compile_definitions(cpp_tests PRIVATE
   KERNPORT_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" KERNPORT_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 target_compile_options(cpp_tests PRIVATE -O0)

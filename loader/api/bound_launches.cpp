@@ -27,7 +27,10 @@ kp_bound bind_launch(kp_kernel handle, const kp_launch_options& options, Argumen
   return handles::add(bound);
 }
 
-bool launch_bound(kp_bound handle, kp_stream named, bool may_block) {
+}  // namespace
+
+bool kp::launch_bound(kp_bound handle, kp_stream named, bool may_block) {
+  if (launch_bound_quickly(handle, named)) return true;
   const auto bound = handles::get<Bound>(handle);
   static_cast<void>(bound->library->current());  // which fails if it has been closed
   Device& device = bound->call->device();
@@ -37,8 +40,6 @@ bool launch_bound(kp_bound handle, kp_stream named, bool may_block) {
   Call::submit(bound->call, *stream);
   return true;
 }
-
-}  // namespace
 
 kp_status kp_kernel_bind(kp_kernel kernel, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, kp_bound* bound) {
@@ -63,10 +64,6 @@ kp_status kp_kernel_tune(kp_kernel kernel, const kp_launch_options* options,
 
 kp_status kp_bound_launch(kp_bound bound, kp_stream stream) {
   return waiting([&] { launch_bound(bound, stream, true); });
-}
-
-kp_status kp_bound_try_launch(kp_bound bound, kp_stream stream) {
-  return trying([&] { return launch_bound(bound, stream, false); });
 }
 
 kp_status kp_bound_describe(kp_bound bound, const char** json) {

@@ -43,20 +43,17 @@ kp_status settling(Body body) noexcept {
 /// The body of the functions that end a handle.
 kp_status release_handle(HandleKind kind, uint64_t handle) noexcept;
 
-/// Copies an option struct of this header or a later one, while the fields that that adds are
-/// unset. `least` is the size of the first version.
-void read_struct(void* out, size_t size, size_t least, const void* given, const char* name);
+/// Fails unless an option struct is of this header, or of a later one whose further fields are
+/// unset.
+void check_struct(size_t size, const void* given, const char* name);
 
 template <class T>
-T read_struct(const void* given, const char* name, size_t least = sizeof(T)) {
-  T copy{};
+T read_struct(const void* given, const char* name) {
   uint64_t size = 0;
   if (given) std::memcpy(&size, given, sizeof size);
-  if (size == sizeof copy || size == least) {
-    std::memcpy(&copy, given, size == least ? least : sizeof copy);
-    return copy;
-  }
-  read_struct(&copy, sizeof copy, least, given, name);
+  if (size != sizeof(T)) check_struct(sizeof(T), given, name);
+  T copy;
+  std::memcpy(&copy, given, sizeof copy);  // NOLINT(clang-analyzer-core.NonNullParamChecker)
   return copy;
 }
 

@@ -44,8 +44,8 @@ kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, 
     } else if (account.calls_for_collection()) {
       fail(KP_OUT_OF_MEMORY_ERROR, "much has been allocated, so collect garbage first");
     }
-    const auto made =
-        Buffer::create(*stream, type_of_dtype(dtype), required(shape, rank, "shape"), kind);
+    const auto made = Buffer::create(*stream, type_of_dtype(dtype), required(shape, rank, "shape"),
+                                     kind, (flags & KP_BUFFER_MAY_COLLECT) == 0);
     if ((flags & KP_BUFFER_ZEROED) != 0) zero_buffer(made, *stream);
     *buffer = handles::add(made);
   });

@@ -17,6 +17,12 @@ std::string dump(const Json& json) {
 }
 
 Json packed_form(const Type& type) {
+  if (type.kind == Kind::array) return Json::array_t(type.count(), packed_form(*type.element));
+  if (type.kind == Kind::record) {
+    Json fields = Json::object();
+    for (const Member& member : type.members) fields[member.name] = packed_form(*member.type);
+    return fields;
+  }
   switch (packed_tag(type)) {
     case KP_VALUE_BOOL: return "bool";
     case KP_VALUE_REAL: return "real";
@@ -54,7 +60,7 @@ Json json_of(const Parameter& parameter) {
             {"type", type ? Json(type->name) : Json()},
             {"kind", type ? Json(kind_of(*type)) : Json()},
             {"size", type ? Json(type->size) : Json()},
-            {"packed", type ? packed_form(*type) : Json()}};
+            {"packed", parameter.is_packed ? packed_form(*type) : Json()}};
   if (type && type->kind == Kind::pointer) {
     const bool typed = type->element->kind != Kind::none && type->element->kind != Kind::named &&
                        type->element->kind != Kind::stream;

@@ -2,6 +2,7 @@
 
 #include "api/boundary.hpp"
 #include "call/overloads.hpp"
+#include "call/quick_launch.hpp"
 
 /// What direct and bound launches have in common.
 namespace kp {
@@ -9,8 +10,7 @@ namespace kp {
 using Arguments = std::span<const kp_value>;
 
 inline kp_launch_options read_options(const void* given) {
-  return read_struct<kp_launch_options>(given, "kp_launch_options",
-                                        offsetof(kp_launch_options, cluster));
+  return read_struct<kp_launch_options>(given, "kp_launch_options");
 }
 
 inline std::shared_ptr<Kernel> choose(const KernelReference& reference, Arguments arguments,
@@ -25,12 +25,7 @@ inline void require_kernel(const Kernel& kernel) {
        kernel.signature().text());
 }
 
-/// Runs the body of a try_ function, which is false if it would have to wait.
-template <class Attempt>
-kp_status trying(Attempt attempt) {
-  bool done = true;
-  const kp_status status = guarded([&] { done = attempt(); });
-  return done ? status : KP_WOULD_BLOCK;
-}
+/// Returns false, having done nothing, if it would have to wait and may not.
+bool launch_bound(kp_bound handle, kp_stream named, bool may_block);
 
 }  // namespace kp

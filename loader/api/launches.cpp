@@ -9,12 +9,6 @@ using namespace kp;
 
 namespace {
 
-uint64_t read_word(const std::byte* at) {
-  uint64_t word = 0;
-  std::memcpy(&word, at, sizeof word);
-  return word;
-}
-
 /// Returns false, having done nothing, if it would have to wait and may not.
 template <class SetArguments>
 bool launch(std::shared_ptr<Kernel> kernel, Stream& stream, const kp_launch_options& options,
@@ -34,12 +28,17 @@ bool launch(std::shared_ptr<Kernel> kernel, Stream& stream, const kp_launch_opti
   return call.launch(stream, may_block);
 }
 
-bool launch_packed(const void* packet, bool may_block) {
-  const auto* bytes = static_cast<const std::byte*>(required(packet, "packet"));
-  const uint64_t count = read_word(bytes + sizeof(kp_kernel));
-  const std::byte* rest = bytes + sizeof(kp_kernel) + sizeof count;
-  const kp_launch_options options = read_options(rest);
-  const auto reference = handles::get<KernelReference>(read_word(bytes));
+[[gnu::noinline]] void launch_tagged(kp_kernel handle, const kp_launch_options& options,
+                                     Arguments values) {
+  const auto reference = handles::get<KernelReference>(handle);
+  const auto stream = launch_stream(options.stream);
+  launch(choose(*reference->on(stream->device()), values, *stream), *stream, options, true,
+         [&](Frame& frame) { frame.set_tagged(values); });
+}
+
+[[gnu::noinline]] bool launch_slots(const kp_packet& packet, const kp_launch_options& options,
+                                    const std::byte* slots, bool may_block) {
+  const auto reference = handles::get<KernelReference>(packet.kernel);
   if (reference->candidates.size() > 1) {
     fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", reference->name);
   }
@@ -48,7 +47,30 @@ bool launch_packed(const void* packet, bool may_block) {
   if (!may_block && !stream->device().is_asynchronous()) return false;
   const KernelReference* own = reference->on(stream->device(), may_block);
   return own && launch(own->current(), *stream, options, may_block,
-                       [&](Frame& frame) { frame.set_packed(rest + options.struct_size, count); });
+                       [&](Frame& frame) { frame.set_packed(slots, packet.count); });
+}
+
+[[gnu::hot]] bool launch_packed(const void* given, bool may_block, InterpreterLock& lock) {
+  kp_packet packet;
+  std::memcpy(&packet, required(given, "packet"), sizeof packet);
+  if (handles::is_kind(packet.kernel, HandleKind::bound))
+    return launch_bound(packet.kernel, packet.stream, may_block);
+  if (packet.flags > KP_PACKET_OPTIONS ||
+      (packet.arrays && (may_block || packet.arrays->struct_size < sizeof(kp_array_source))))
+    fail(KP_ARGUMENT_ERROR, "the packet's flags or arrays are not ones that this function takes");
+  const std::byte* slots = static_cast<const std::byte*>(given) + sizeof packet;
+  kp_launch_options options{};
+  if (packet.flags == KP_PACKET_OPTIONS) {
+    options = read_options(slots + packet.count * sizeof(uint64_t));
+  } else if (packet.flags == KP_PACKET_THREADS) {
+    options.threads = {1, {packet.grid}};
+  } else {
+    options.grid = {1, {packet.grid}};
+    options.block = {1, {packet.block}};
+  }
+  options.stream = packet.stream;
+  return launch_quickly(packet, options, slots, lock) ||
+         (!packet.arrays && launch_slots(packet, options, slots, may_block));
 }
 
 kp_value call_host(kp_kernel handle, kp_launch_options options, Arguments arguments) {
@@ -91,15 +113,12 @@ std::shared_ptr<Kernel> single_kernel(kp_kernel handle) {
 
 }  // namespace
 
-kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
-                           const kp_value* arguments, uint64_t count) {
+[[gnu::hot]] kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
+                                        const kp_value* arguments, uint64_t count) {
   return waiting([&] {
     const kp_launch_options sizes = read_options(options);
     const auto values = required(arguments, count, "arguments");
-    const auto reference = handles::get<KernelReference>(kernel);
-    const auto stream = launch_stream(sizes.stream);
-    launch(choose(*reference->on(stream->device()), values, *stream), *stream, sizes, true,
-           [&](Frame& frame) { frame.set_tagged(values); });
+    if (!launch_quickly(kernel, sizes, values)) launch_tagged(kernel, sizes, values);
   });
 }
 
@@ -112,11 +131,16 @@ kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
 }
 
 kp_status kp_kernel_launch_packed(const void* packet) {
-  return waiting([&] { launch_packed(packet, true); });
+  InterpreterLock unused;
+  return waiting([&] { launch_packed(packet, true, unused); });
 }
 
-kp_status kp_kernel_try_launch_packed(const void* packet) {
-  return trying([&] { return launch_packed(packet, false); });
+[[gnu::hot]] kp_status kp_kernel_try_launch_packed(const void* packet) {
+  bool done = true;
+  InterpreterLock lock;
+  const kp_status status = guarded([&] { done = launch_packed(packet, false, lock); });
+  lock.restore();
+  return done ? status : KP_WOULD_BLOCK;
 }
 
 kp_status kp_kernel_attributes(kp_kernel kernel, const char** json) {

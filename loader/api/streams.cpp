@@ -1,6 +1,7 @@
 #include "api/boundary.hpp"
 #include "device/current.hpp"
 #include "memory/foreign.hpp"
+#include "support/shared_cell.hpp"
 
 using namespace kp;
 
@@ -134,7 +135,7 @@ kp_status kp_event_release(kp_event event) { return release_handle(HandleKind::e
 
 kp_status kp_event_record(kp_event event, kp_stream stream) {
   return waiting(
-      [&] { handles::get<EventCell>(event)->exchange(mark(*current_stream(stream), true)); });
+      [&] { handles::get<EventCell>(event)->replace(mark(*current_stream(stream), true)); });
 }
 
 kp_status kp_event_done(kp_event event, uint32_t* done) {

@@ -32,11 +32,11 @@ bool Call::must_be_shared(Stream& stream) {
   return stream.recording() || (!stream.device().is_asynchronous() && patience::limited());
 }
 
-bool Call::launch(Stream& stream, bool may_block) {
+[[gnu::hot]] bool Call::launch(Stream& stream, bool may_block) {
   if (!geometry_) return true;
   Ordering ordering(stream, frame_.encoder().uses(), may_block);
   if (!ordering) return false;
-  launcher_.launch({*geometry_, stream, frame_});
+  launcher_.launch({*geometry_, stream, frame_.data()});
   ordering.note_queued(kernel_);
   return true;
 }
@@ -53,7 +53,7 @@ void Call::submit(const std::shared_ptr<Call>& call, Stream& stream) {
   Step step{signature.name,
             {encoder.uses().begin(), encoder.uses().end()},
             [call, geometry = *call->geometry_](Queue& queue) {
-              call->launcher_.launch({geometry, queue, call->frame_});
+              call->launcher_.launch({geometry, queue, call->frame_.data()});
             },
             encoder.hides_uses() || !signature.self_contained};
   if (call->device_.is_asynchronous() && !signature.recordable) {
@@ -78,7 +78,7 @@ void Call::call_host(Stream& stream, void* result) {
     ordering.note_queued(kernel_);
   };
   try {
-    launcher_.launch({{}, main, frame_, result});
+    launcher_.launch({{}, main, frame_.data(), result});
   } catch (const Error& error) {
     if (error.status() != KP_FATAL_DEVICE_ERROR) join();  // it may have queued work first
     throw;

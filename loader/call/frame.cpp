@@ -1,7 +1,6 @@
 #include "call/frame.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -59,27 +58,14 @@ PerArgument<const kp_value*> match(const Signature& signature,
 
 }  // namespace
 
-uint32_t packed_tag(const Type& type) {
-  switch (type.kind) {
-    case Kind::boolean: return KP_VALUE_BOOL;
-    case Kind::pointer: return KP_VALUE_BUFFER;
-    case Kind::real:
-    case Kind::bfloat: return KP_VALUE_REAL;
-    case Kind::signed_integer: return KP_VALUE_INTEGER;
-    case Kind::unsigned_integer:
-      return type.dtype == KP_UINT64 ? KP_VALUE_UNSIGNED : KP_VALUE_INTEGER;
-    case Kind::integer: return type.size == sizeof(void*) ? KP_VALUE_BUFFER : KP_VALUE_INTEGER;
-    case Kind::unknown: return type.size == sizeof(void*) ? KP_VALUE_BUFFER : KP_VALUE_OTHER;
-    default: return KP_VALUE_OTHER;
-  }
-}
-
 Frame::Frame(const Signature& signature, Stream& stream)
     : signature_(signature),
       storage_(signature.frame_size / sizeof(uint64_t), boost::container::default_init),
       encoder_(stream.device(), !signature.host      ? nullptr
                                 : stream.recording() ? &stream.device().default_stream()
-                                                     : &stream) {}
+                                                     : &stream) {
+  if (signature.has_addressed) signature.lay_out(data());
+}
 
 void Frame::set_tagged(std::span<const kp_value> arguments) {
   if (arguments.size() == signature_.parameters.size() &&
@@ -92,25 +78,27 @@ void Frame::set_tagged(std::span<const kp_value> arguments) {
 }
 
 void Frame::set_packed(const std::byte* slots, uint64_t count) {
-  if (count != signature_.parameters.size()) refuse_count(signature_, count, "");
+  if (!signature_.is_packed)
+    fail(KP_ARGUMENT_ERROR, "{} takes tagged values only", signature_.text());
+  if (count != signature_.slots.size()) {
+    fail(KP_ARGUMENT_ERROR, "{}: takes {}, got {}", signature_.text(),
+         counted(signature_.slots.size(), "slot"), count);
+  }
   for (size_t index = 0; index < count; ++index) {
-    kp_value argument{};
-    argument.tag = packed_tag(*signature_.parameters[index].type);
-    if (argument.tag != KP_VALUE_OTHER)
-      std::memcpy(&argument.as, slots + index * sizeof argument.as, sizeof argument.as);
-    set(index, argument);
+    const Slot& slot = signature_.slots[index];
+    store(slot.parameter, *slot.type, packed_value(slot, slots, index), slot.offset);
   }
 }
 
 void Frame::set(size_t index, const kp_value& argument) {
   const Parameter& parameter = signature_.parameters[index];
-  auto* out = static_cast<std::byte*>(value(parameter));
-  if (parameter.by_address) {
-    std::byte* after = out + sizeof(uint64_t);
-    std::memcpy(std::exchange(out, after), static_cast<void*>(&after), sizeof after);
-  }
+  store(index, *parameter.type, argument,
+        parameter.offset + (parameter.by_address ? sizeof(uint64_t) : 0));
+}
+
+void Frame::store(size_t index, const Type& type, const kp_value& value, size_t offset) {
   try {
-    encoder_.store(*parameter.type, argument, out);
+    encoder_.store(type, value, data() + offset);
   } catch (const Mismatch& mismatch) {
     fail(KP_ARGUMENT_ERROR, "{}: {} {}", signature_.text(), label(signature_, index),
          mismatch.text());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <span>
 
 #include "types/encoder.hpp"
@@ -17,23 +18,24 @@ class Frame {
   void set_tagged(std::span<const kp_value> arguments);
   void set_packed(const std::byte* slots, uint64_t count);
 
-  /// What libffi takes for the parameter: the address of its value, or of its value's address.
-  [[nodiscard]] void* value(const Parameter& parameter) {
-    return reinterpret_cast<std::byte*>(storage_.data()) + parameter.offset;
-  }
+  /// At each parameter's offset is what libffi takes: its value, or its value's address.
+  [[nodiscard]] std::byte* data() { return reinterpret_cast<std::byte*>(storage_.data()); }
   /// Knows the buffers that the launch uses, and keeps them alive.
   [[nodiscard]] Encoder& encoder() { return encoder_; }
 
  private:
   void set(size_t index, const kp_value& argument);
+  void store(size_t index, const Type& type, const kp_value& value, size_t offset);
 
   const Signature& signature_;
   PerArgument<uint64_t> storage_;
   Encoder encoder_;
 };
 
-/// The KP_VALUE_ tag that a parameter's 8 bytes stand for in a packed launch; KP_VALUE_OTHER if it
-/// has no packed form.
-uint32_t packed_tag(const Type& type);
+inline kp_value packed_value(const Slot& slot, const std::byte* slots, size_t index) {
+  kp_value value{slot.tag};
+  std::memcpy(&value.as, slots + index * sizeof value.as, sizeof value.as);
+  return value;
+}
 
 }  // namespace kp

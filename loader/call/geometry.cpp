@@ -152,13 +152,20 @@ Size3 plan_cluster(const std::string& kernel, const kp_launch_options& options,
 
 }  // namespace
 
-std::optional<Geometry> plan_geometry(const std::string& kernel, const kp_launch_options& options,
-                                      const Limits& limits) {
+[[gnu::hot]] std::optional<Geometry> plan_geometry(const std::string& kernel,
+                                                   const kp_launch_options& options,
+                                                   const Limits& limits) {
   // The usual launch: one axis, well inside the limits.
-  const int64_t grid = options.grid.sizes[0];
-  const int64_t block = options.block.sizes[0];
-  if (options.grid.count == 1 && options.block.count == 1 && !given(options.threads) &&
-      !given(options.cluster) && options.shared == 0 && options.flags == 0 && grid > 0 &&
+  int64_t grid = options.grid.sizes[0];
+  int64_t block = options.block.sizes[0];
+  bool usual = options.grid.count == 1 && options.block.count == 1 && !given(options.threads);
+  if (const int64_t total = options.threads.sizes[0];
+      options.threads.count == 1 && total > 0 && !given(options.grid) && !given(options.block)) {
+    block = static_cast<int64_t>(choose_block({static_cast<uint64_t>(total), 1, 1}, limits)[0]);
+    grid = (total - 1) / block + 1;
+    usual = true;
+  }
+  if (usual && !given(options.cluster) && options.shared == 0 && options.flags == 0 && grid > 0 &&
       grid <= Limits::grid[0] && block > 0 && block <= limits.threads) {
     return Geometry{
         {static_cast<uint32_t>(grid), 1, 1}, {static_cast<uint32_t>(block), 1, 1}, 0, false};

@@ -8,10 +8,10 @@ class ImageLauncher final : public Launcher {
   using Launcher::Launcher;
 
  private:
-  int32_t start(const kp_launch& launch, Frame& frame) const override {
+  int32_t start(const kp_launch& launch, std::byte* frame) const override {
     PerArgument<void*> addresses;
     for (const Parameter& parameter : signature().parameters) {
-      void* value = frame.value(parameter);
+      void* value = frame + parameter.offset;
       addresses.push_back(parameter.by_address ? *static_cast<void**>(value) : value);
     }
     return launch.host->launch_cuda(&launch, addresses.data());
@@ -24,7 +24,7 @@ class VariableLauncher final : public Launcher {
       : Launcher(signature, {}), address_(address) {}
 
  private:
-  int32_t start(const kp_launch& launch, Frame& /*frame*/) const override {
+  int32_t start(const kp_launch& launch, std::byte* /*frame*/) const override {
     *static_cast<void**>(launch.result) = address_;
     return 0;
   }

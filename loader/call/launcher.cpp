@@ -21,14 +21,14 @@ const char* lasting_copy(const std::string& name) {
 Launcher::Launcher(const Signature& signature, const ReadyKernel& kernel)
     : signature_(signature), name_(lasting_copy(signature.name)), kernel_(kernel) {}
 
-void Launcher::launch(const Launch& launch) const {
+[[gnu::hot]] void Launcher::launch(const Launch& launch) const {
   struct Start final : StubCall {
-    Start(const Launcher& own, Frame& values) : launcher(own), frame(values) {}
+    Start(const Launcher& own, std::byte* values) : launcher(own), frame(values) {}
     int32_t operator()(const kp_launch& ready) const override {
       return launcher.start(ready, frame);
     }
     const Launcher& launcher;
-    Frame& frame;
+    std::byte* frame;
   };
 
   kp_launch description{};

@@ -7,9 +7,9 @@ namespace kp {
 
 /// A launch that has passed every check.
 struct Launch {
-  Geometry geometry;
+  const Geometry& geometry;
   Queue& queue;
-  Frame& frame;
+  std::byte* frame;        ///< as Frame::data()
   void* result = nullptr;  ///< for a host function, or a variable's address
 };
 
@@ -22,12 +22,12 @@ class Launcher {
   virtual ~Launcher() = default;
 
   [[nodiscard]] const ReadyKernel& kernel() const { return kernel_; }
+  [[nodiscard]] const Signature& signature() const { return signature_; }
   void launch(const Launch& launch) const;
 
  protected:
-  [[nodiscard]] const Signature& signature() const { return signature_; }
   /// Runs once the device has set the scene. Returns what a stub does.
-  virtual int32_t start(const kp_launch& launch, Frame& frame) const = 0;
+  virtual int32_t start(const kp_launch& launch, std::byte* frame) const = 0;
 
  private:
   const Signature& signature_;

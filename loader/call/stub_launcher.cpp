@@ -30,6 +30,7 @@ class StubLauncher final : public Launcher {
       : Launcher(signature, kernel), stub_(stub), types_{&ffi_type_pointer} {
     for (const Parameter& parameter : signature.parameters) {
       types_.push_back(ffi_type_of(*parameter.type));
+      offsets_.push_back(parameter.offset);
     }
     if (ffi_prep_cif(&interface_, FFI_DEFAULT_ABI, static_cast<unsigned>(types_.size()),
                      &ffi_type_sint32, types_.data()) != FFI_OK) {
@@ -38,12 +39,11 @@ class StubLauncher final : public Launcher {
   }
 
  private:
-  int32_t start(const kp_launch& launch, Frame& frame) const override {
+  [[gnu::hot]] int32_t start(const kp_launch& launch, std::byte* frame) const override {
     const kp_launch* first = &launch;
-    const std::vector<Parameter>& parameters = signature().parameters;
-    PerArgument<void*> values(1 + parameters.size(), boost::container::default_init);
+    PerArgument<void*> values(1 + offsets_.size(), boost::container::default_init);
     values[0] = static_cast<void*>(&first);
-    for (size_t i = 0; i < parameters.size(); ++i) values[1 + i] = frame.value(parameters[i]);
+    for (size_t i = 0; i < offsets_.size(); ++i) values[1 + i] = frame + offsets_[i];
     ffi_sarg status = 0;  // libffi widens a small result to a whole register
     ffi_call(&interface_, stub_, &status, values.data());
     return static_cast<int32_t>(status);
@@ -51,6 +51,7 @@ class StubLauncher final : public Launcher {
 
   void (*stub_)();
   std::vector<ffi_type*> types_;
+  std::vector<size_t> offsets_;
   mutable ffi_cif interface_;  // ffi_call only reads it, but is not declared so
 };
 

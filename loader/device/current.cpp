@@ -1,15 +1,14 @@
 #include "device/current.hpp"
 
 #include "device/selection.hpp"
+#include "support/borrowing.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
 
 /// A default stream lasts for ever, so it needs no count.
-std::shared_ptr<Stream> default_of(Device& device) {
-  return {std::shared_ptr<void>(), &device.default_stream()};
-}
+std::shared_ptr<Stream> default_of(Device& device) { return uncounted(&device.default_stream()); }
 
 }  // namespace
 

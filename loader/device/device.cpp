@@ -10,11 +10,16 @@ void await(const std::shared_ptr<Event>& event) {
   patience::poll([event] { return event->done(); });
 }
 
-// Two threads may store their times out of order, which only forgets something.
+uint64_t Stream::begin_wait() { return device().tick(); }
+
 void Stream::synchronize() {
-  const uint64_t time = device().tick();
-  block();
-  passed_ = time;
+  pass([this] { block(); });
+}
+
+bool Stream::copy_with_host(const Transfer& transfer, bool /*may_linger*/) {
+  copy(transfer);
+  synchronize();
+  return true;
 }
 
 bool Stream::has_passed(uint64_t time) const {

@@ -7,7 +7,7 @@
 #include "device/code.hpp"
 #include "device/memory_account.hpp"
 #include "device/stream.hpp"
-#include "support/shared_cell.hpp"
+#include "support/spin_lock.hpp"
 
 namespace kp {
 
@@ -119,7 +119,8 @@ class Device {
   [[nodiscard]] MemoryAccount& account() { return account_; }
   /// Null if there is no room. Only the device's own kind of memory is in the order of `stream`.
   virtual std::byte* allocate(size_t size, MemoryKind kind, Stream& stream) = 0;
-  virtual void deallocate(std::byte* memory, MemoryKind kind, Stream& stream) noexcept = 0;
+  virtual void deallocate(std::byte* memory, size_t size, MemoryKind kind,
+                          Stream& stream) noexcept = 0;
   virtual MemoryFigures memory() = 0;
   /// Has the pool give back what it holds beyond `bytes`: now, or from now on.
   virtual void trim() = 0;

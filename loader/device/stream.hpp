@@ -48,6 +48,9 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
   /// Comes before a wait that cannot be cut short, and in a call with a limit does its waiting.
   virtual void await() = 0;
   void synchronize();
+  /// Copies between a buffer and the host's ordinary memory, which is free again on return. Says
+  /// whether the copy has finished, as it has unless it `may_linger`.
+  virtual bool copy_with_host(const Transfer& transfer, bool may_linger);
   virtual std::shared_ptr<Event> mark(bool timed) = 0;
 
   /// Each makes later work wait, and takes only what is of the same kind of device.
@@ -77,11 +80,20 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
 
  protected:
   virtual void block() = 0;
+  /// Runs a wait for all its work.
+  template <class Wait>
+  void pass(Wait wait) {
+    const uint64_t time = begin_wait();
+    wait();
+    passed_ = time;  // two threads may store theirs out of order, which only forgets something
+  }
 
   std::atomic<bool> foreign_{false};
   Graph* recording_ = nullptr;
 
  private:
+  uint64_t begin_wait();
+
   std::atomic<uint64_t> passed_{0};
 };
 

@@ -26,7 +26,7 @@ void record_stub_failure(kp_status status, const std::string& message) {
   if (!recorded) recorded = new Error(status, message);
 }
 
-void check_stub(const kp_launch& launch, int32_t status) {
+[[gnu::hot]] void check_stub(const kp_launch& launch, int32_t status) {
   if (recorded) {
     const std::unique_ptr<Error> failure(std::exchange(recorded, nullptr));
     throw Error(*failure);

@@ -63,7 +63,7 @@ std::set<Device*> Library::devices() {
 }
 
 void Library::close() {
-  version_.exchange(nullptr);
+  version_.replace(nullptr);
   for (const auto& other : extensions()) other->close();
 }
 

@@ -37,6 +37,9 @@ class Library : public std::enable_shared_from_this<Library> {
     return version;
   }
 
+  /// Null if it has been closed. Only inside a Borrowing.
+  [[nodiscard]] Version* borrow() const { return version_.borrow(); }
+
   /// Every device on which it, or a library that is closed with it, may have work queued.
   std::set<Device*> devices();
   void close();
@@ -71,6 +74,13 @@ struct KernelReference {
   /// The same kernels in Library::on(device). The result lasts as long as this does.
   const KernelReference* on(Device& device, bool may_block = true) {
     return home_.load(std::memory_order_relaxed) == &device ? this : find_on(device, may_block);
+  }
+
+  /// The launcher of a single kernel that has run there before, or null. Only inside a Borrowing.
+  const Launcher* borrow_launcher(Device& device) {
+    const KernelReference* own = candidates.size() == 1 ? on(device, false) : nullptr;
+    Version* version = own ? own->library->borrow() : nullptr;
+    return version ? version->kernels()[own->candidates[0]].ready_launcher(device) : nullptr;
   }
 
   std::shared_ptr<Library> library;

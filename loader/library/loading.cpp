@@ -17,7 +17,8 @@ std::shared_ptr<Version> load_bytes(const fs::path& path, const std::string& lab
   return std::make_shared<Version>(path, CodeImage::read(label, std::move(bytes), description));
 } catch (const Error& error) {
   // A command that is killed counts as a failed build, and here nothing is built.
-  fail(error.status() == KP_COMPILE_ERROR ? KP_LIBRARY_ERROR : error.status(), "cannot load {}: {}", label, error.what());
+  fail(error.status() == KP_COMPILE_ERROR ? KP_LIBRARY_ERROR : error.status(), "cannot load {}: {}",
+       label, error.what());
 }
 
 Describe by_command(Strings words, const std::string& label) {

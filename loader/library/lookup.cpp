@@ -106,9 +106,8 @@ std::shared_ptr<Buffer> find_global(const Library& library, const std::string& n
     const Signature& signature = variable.signature();
     if (names.emplace_back(signature.name) != name || !signature.result.type) continue;
     std::byte* address = nullptr;
-    Frame frame(signature, device.default_stream());
     variable.launcher(device).launch(
-        {{}, device.default_stream(), frame, static_cast<void*>(&address)});
+        {{}, device.default_stream(), nullptr, static_cast<void*>(&address)});
     std::vector<int64_t> shape;
     const Type* type = signature.result.type;
     for (; type->name.ends_with(']'); type = type->element)

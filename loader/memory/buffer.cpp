@@ -31,8 +31,9 @@ Buffer::Buffer(std::shared_ptr<Storage> whole, std::byte* first, const Type& typ
 }
 
 std::shared_ptr<Buffer> Buffer::create(Stream& stream, const Type& type, Shape shape,
-                                       MemoryKind kind) {
-  const auto storage = std::make_shared<Storage>(stream, size_in_bytes(type, shape), kind);
+                                       MemoryKind kind, bool may_wait) {
+  const auto storage =
+      std::make_shared<Storage>(stream, size_in_bytes(type, shape), kind, may_wait);
   return std::make_shared<Buffer>(storage, storage->allocation(), type, shape);
 }
 

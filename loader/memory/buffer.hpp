@@ -22,7 +22,7 @@ class Buffer : public Region {
          bool read_only = false);
   /// Allocates on the stream's device.
   static std::shared_ptr<Buffer> create(Stream& stream, const Type& type, Shape shape,
-                                        MemoryKind kind = MemoryKind::device);
+                                        MemoryKind kind = MemoryKind::device, bool may_wait = true);
 
   /// Fails unless it lies inside this one.
   [[nodiscard]] std::shared_ptr<Buffer> view(size_t offset, const Type& type, Shape shape) const;

@@ -96,7 +96,7 @@ void transfer_between_kinds(const Use& to, const Use& from, Transfer transfer) {
   cpu.await();
   stream_on((upload ? to : from).region->storage->device())->await();
   const patience::Call unlimited;
-  cpu.execute([&] { transfer_and_wait(upload ? to : from, transfer); });
+  cpu.execute([&] { transfer_with_host(upload ? to : from, transfer); });
 }
 
 }  // namespace

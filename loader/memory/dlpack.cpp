@@ -2,48 +2,14 @@
 
 #include "device/current.hpp"
 #include "device/selection.hpp"
+#include "memory/dlpack_types.hpp"
 #include "memory/foreign.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
 
-// The layouts and numbers of DLPack 1.0. Debian 12 and Ubuntu 24.04 have only the header of 0.6.
-
-enum : int32_t { on_cpu = 1, on_cuda = 2, on_cuda_host = 3, on_cuda_managed = 13 };
-enum : uint64_t { flag_read_only = 1, flag_copied = 2 };
-
-struct Tensor {
-  std::byte* data;
-  int32_t device_type;
-  int32_t device_id;
-  int32_t rank;
-  uint8_t code;
-  uint8_t bits;
-  uint16_t lanes;
-  int64_t* shape;
-  int64_t* strides;  ///< in elements
-  uint64_t byte_offset;
-};
-
-struct Legacy {
-  Tensor tensor;
-  void* context;
-  void (*deleter)(Legacy*);
-};
-
-struct Versioned {
-  uint32_t major;
-  uint32_t minor;
-  void* context;
-  void (*deleter)(Versioned*);
-  uint64_t flags;
-  Tensor tensor;
-};
-
-/// Indexed by DLDataTypeCode.
-constexpr std::array kinds{Kind::signed_integer, Kind::unsigned_integer, Kind::real,   Kind::none,
-                           Kind::bfloat,         Kind::complex,          Kind::boolean};
+using namespace dlpack;
 
 const Type& element_type(const Tensor& tensor) {
   for (kp_dtype dtype = KP_BOOL; dtype <= KP_COMPLEX128 && tensor.code < kinds.size(); ++dtype) {

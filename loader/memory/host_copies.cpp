@@ -52,7 +52,7 @@ Transfer::Side side_of(const Buffer& buffer) {
           buffer.storage->kind() == MemoryKind::device ? &buffer.device() : nullptr};
 }
 
-void transfer_and_wait(const Use& use, const Transfer& transfer) {
+void transfer_with_host(const Use& use, const Transfer& transfer, bool may_linger) {
   const auto stream = stream_for_host(use.region->storage->device());
   if (transfer.width == 0) return;
   if (patience::limited()) {
@@ -60,9 +60,10 @@ void transfer_and_wait(const Use& use, const Transfer& transfer) {
     stream->await();
   }
   Ordering ordering(*stream, {&use, 1});
-  stream->copy(transfer);
-  stream->synchronize();
-  ordering.note_finished();
+  // Work that Kernport cannot see would not wait for the end of the copy.
+  const bool finished =
+      stream->copy_with_host(transfer, may_linger && !use.region->storage->is_exposed());
+  finished ? ordering.note_finished() : ordering.note_queued<void>(nullptr);
 }
 
 void follow_buffer(const SharedBuffer& buffer, Stream* stream) {
@@ -88,8 +89,9 @@ void write_buffer(const SharedBuffer& buffer, const Type& given, std::span<const
   buffer->require_writable();
   require_size(*buffer, given, data.size());
   if (&given == &buffer->type()) {
-    transfer_and_wait({buffer, {.writes = true, .is_copy = true}},
-                      {side_of(*buffer), {const_cast<std::byte*>(data.data())}, data.size()});
+    transfer_with_host({buffer, {.writes = true, .is_copy = true}},
+                       {side_of(*buffer), {const_cast<std::byte*>(data.data())}, data.size()},
+                       true);
   } else if (given.is_number()) {
     convert_and_write(buffer, [&](size_t i) { return load_scalar(given, &data[i * given.size]); });
   } else {
@@ -107,7 +109,7 @@ void read_buffer(const SharedBuffer& buffer, const Type& wanted, std::span<std::
     fail(KP_ARGUMENT_ERROR, "cannot read a buffer of {} as {}", buffer->type().name, wanted.name);
   }
   require_size(*buffer, wanted, data.size());
-  transfer_and_wait({buffer, {.is_copy = true}}, {{data.data()}, side_of(*buffer), data.size()});
+  transfer_with_host({buffer, {.is_copy = true}}, {{data.data()}, side_of(*buffer), data.size()});
 }
 
 }  // namespace kp

@@ -2,7 +2,7 @@
 
 #include "memory/buffer.hpp"
 
-/// Between a buffer and the host's ordinary memory. Each has finished when it returns.
+/// Between a buffer and the host's ordinary memory. That is free again on return.
 namespace kp {
 
 /// `data` holds elements of type `given`, which are converted to the buffer's.
@@ -10,8 +10,9 @@ void write_buffer(const SharedBuffer& buffer, const Type& given, std::span<const
 void write_buffer(const SharedBuffer& buffer, std::span<const kp_value> values);
 void read_buffer(const SharedBuffer& buffer, const Type& wanted, std::span<std::byte> data);
 
-/// Runs a transfer, whose other side is the host's, in order with the region's other uses.
-void transfer_and_wait(const Use& use, const Transfer& transfer);
+/// Runs a transfer, whose other side is the host's, in order with the region's other uses. It
+/// has finished on return, unless it `may_linger`.
+void transfer_with_host(const Use& use, const Transfer& transfer, bool may_linger = false);
 
 /// Has `stream` wait for all that Kernport has queued on the buffer; with null, the host.
 void follow_buffer(const SharedBuffer& buffer, Stream* stream);

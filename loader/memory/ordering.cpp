@@ -6,7 +6,7 @@
 
 namespace kp {
 
-Ordering::Ordering(Stream& stream, std::span<const Use> uses, bool may_block)
+[[gnu::hot]] Ordering::Ordering(Stream& stream, std::span<const Use> uses, bool may_block)
     : stream_(stream), uses_(uses), captured_(stream.is_foreign() && stream.is_captured()) {
   // Captured work runs when the other library replays it, which Kernport does not see.
   if (captured_ || !stream.device().is_asynchronous()) return;
@@ -19,7 +19,7 @@ Ordering::Ordering(Stream& stream, std::span<const Use> uses, bool may_block)
   if (!repeats_) follow_others();
 }
 
-bool Ordering::try_lock() {
+[[gnu::hot]] bool Ordering::try_lock() {
   for (const Use& use : uses_) {
     Storage* storage = use.region->storage.get();
     if (!storage->is_tracked() || std::ranges::count(held_, storage) > 0) continue;
@@ -43,7 +43,7 @@ bool Ordering::try_lock() {
   }
 }
 
-bool Ordering::repeats_last_use() const {
+[[gnu::hot]] bool Ordering::repeats_last_use() const {
   return !stream_.is_foreign() && std::ranges::all_of(uses_, [this](const Use& use) {
     const Region& region = *use.region;
     const Storage& storage = *region.storage;
@@ -52,7 +52,7 @@ bool Ordering::repeats_last_use() const {
   });
 }
 
-void Ordering::follow_others() {
+[[gnu::noinline]] void Ordering::follow_others() {
   UseLog::Streams earlier;
   for (const auto& [region, access] : uses_) {
     const Storage& storage = *region->storage;
@@ -74,7 +74,7 @@ void Ordering::follow_others() {
   for (Device* device : exposed_on_) stream_.wait(*device->mark_all());
 }
 
-void Ordering::note() {
+[[gnu::hot]] void Ordering::note() {
   if (!repeats_) {
     note_in_full();
     return;
@@ -83,7 +83,7 @@ void Ordering::note() {
   for (Storage* storage : held_) storage->log.renew(time);
 }
 
-void Ordering::note_in_full() {
+[[gnu::noinline]] void Ordering::note_in_full() {
   if (!held_.empty()) {
     if (stream_.is_foreign()) stream_.mark_use();
     for (const auto& [region, access] : uses_) {

@@ -18,6 +18,8 @@ class Ordering {
   ~Ordering() = default;
   explicit operator bool() const { return ready_; }
 
+  [[nodiscard]] bool is_captured() const { return captured_; }
+
   /// After the work has been queued. `code` is what it runs.
   template <class Code>
   void note_queued(const std::shared_ptr<Code>& code) {

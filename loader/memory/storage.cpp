@@ -1,23 +1,32 @@
 #include "memory/storage.hpp"
 
 #include "device/releases.hpp"
+#include "support/borrowing.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 
 template <class Attempt>
-void Storage::obtain(Attempt attempt) {
+void Storage::obtain(Attempt attempt, bool may_wait) {
   MemoryAccount& account = device_.account();
-  if (!account.take(size_, kind_)) {
+  bool allowed = account.take(size_, kind_);
+  if (!allowed) {
+    Borrowing::settle();
+    allowed = account.take(size_, kind_);
+  }
+  if (!allowed) {
     fail(KP_OUT_OF_MEMORY_ERROR,
          "out of memory while allocating {} bytes on {}: {} are in use, and the limit is {}", size_,
          device_.id(), account.used.load(), account.limit.load());
   }
   try {
     if (!attempt()) {
-      device_.await();
-      device_.reclaim();
-      if (!attempt()) {
+      if (may_wait) {
+        device_.await();
+        Borrowing::settle();
+        device_.reclaim();
+      }
+      if (!may_wait || !attempt()) {
         const Device::MemoryFigures figures = device_.memory();
         fail(KP_OUT_OF_MEMORY_ERROR,
              "out of memory while allocating {} bytes {} {}, which has {} of {} free", size_,
@@ -32,12 +41,12 @@ void Storage::obtain(Attempt attempt) {
   account.note_peak();
 }
 
-Storage::Storage(Stream& stream, size_t size, MemoryKind kind)
+Storage::Storage(Stream& stream, size_t size, MemoryKind kind, bool may_wait)
     : device_(stream.device()), kind_(kind), size_(size) {
   if (size == 0) return;
   // A foreign stream may be under capture, where the memory would belong to the graph.
   Stream& home = stream.recording() || stream.is_captured() ? device_.idle_stream() : stream;
-  obtain([&] { return (allocation_ = device_.allocate(size, kind, home)) != nullptr; });
+  obtain([&] { return (allocation_ = device_.allocate(size, kind, home)) != nullptr; }, may_wait);
   if (!tracked_ || kind != MemoryKind::device) return;
   home_ = home.shared_from_this();
   if (&home != &stream) {
@@ -50,7 +59,7 @@ Storage::Storage(Stream& stream, size_t size, MemoryKind kind)
 
 Storage::Storage(Device& device, const kp_cpu_texture& layout, std::shared_ptr<Sampler>& sampler)
     : device_(device), kind_(MemoryKind::device), size_(size_in_bytes(layout)) {
-  obtain([&] { return (sampler = device.create_sampler(layout)) != nullptr; });
+  obtain([&] { return (sampler = device.create_sampler(layout)) != nullptr; }, true);
 }
 
 Storage::Storage(Device& device, MemoryKind kind, Foreign foreign)
@@ -68,15 +77,15 @@ Storage::~Storage() {
 void Storage::free_allocation() {
   Device& device = device_;
   if (!tracked_) {
-    device.deallocate(allocation_, kind_, device.default_stream());
+    device.deallocate(allocation_, size_, kind_, device.default_stream());
     return;
   }
   if (home_ && !exposed_ && !home_->is_foreign() && log.has_only(*home_)) {
-    device.deallocate(allocation_, kind_, *home_);
+    device.deallocate(allocation_, size_, kind_, *home_);
     return;
   }
-  after_uses([&device, memory = allocation_, kind = kind_] {
-    device.deallocate(memory, kind, device.idle_stream());
+  after_uses([&device, memory = allocation_, size = size_, kind = kind_] {
+    device.deallocate(memory, size, kind, device.idle_stream());
   });
 }
 

@@ -44,8 +44,8 @@ class Storage {
     bool borrowed = false;
   };
 
-  /// Fails with an OutOfMemoryError, once it has freed all that it can.
-  Storage(Stream& stream, size_t size, MemoryKind kind);
+  /// Fails with an OutOfMemoryError, and if it `may_wait`, only once it has freed all that it can.
+  Storage(Stream& stream, size_t size, MemoryKind kind, bool may_wait = true);
   /// A texture's texels.
   Storage(Device& device, const kp_cpu_texture& layout, std::shared_ptr<Sampler>& sampler);
   Storage(Device& device, MemoryKind kind, Foreign foreign);
@@ -86,7 +86,7 @@ class Storage {
   };
 
   template <class Attempt>
-  void obtain(Attempt attempt);
+  void obtain(Attempt attempt, bool may_wait);
   void free_allocation();
 
   Device& device_;

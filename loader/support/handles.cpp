@@ -7,8 +7,9 @@
 #include <mutex>
 #include <vector>
 
+#include "support/borrowing.hpp"
 #include "support/error.hpp"
-#include "support/shared_cell.hpp"
+#include "support/spin_lock.hpp"
 
 namespace kp::handles {
 namespace {
@@ -24,7 +25,8 @@ constexpr uint32_t page_slots = 1U << 12U;
 struct Slot {
   SpinLock lock;
   uint32_t generation = 0;
-  uint64_t handle = 0;
+  std::atomic<uint64_t> handle{0};
+  std::atomic<void*> raw{nullptr};
   std::shared_ptr<void> object;
 };
 using Page = std::array<Slot, page_slots>;
@@ -51,10 +53,6 @@ Slot* slot_of(uint64_t handle) {
   const uint64_t index = handle % max_slots;
   Page* page = pages[index / page_slots].load(std::memory_order_acquire);
   return page ? &(*page)[index % page_slots] : nullptr;
-}
-
-bool is_kind(uint64_t handle, HandleKind kind) {
-  return handle >> kind_shift == static_cast<uint64_t>(kind);
 }
 
 uint32_t take_slot() {
@@ -93,10 +91,23 @@ uint64_t add(HandleKind kind, std::shared_ptr<void> object) {
   const uint32_t index = take_slot();
   Slot& slot = *slot_of(index);
   const std::scoped_lock guard(slot.lock);
-  slot.object = std::move(object);
-  slot.handle =
+  const uint64_t handle =
       static_cast<uint64_t>(kind) << kind_shift | uint64_t{slot.generation} << slot_bits | index;
-  return slot.handle;
+  slot.raw.store(object.get(), std::memory_order_release);
+  slot.object = std::move(object);
+  slot.handle.store(handle, std::memory_order_release);
+  return handle;
+}
+
+bool is_kind(uint64_t handle, HandleKind kind) {
+  return handle >> kind_shift == static_cast<uint64_t>(kind);
+}
+
+[[gnu::hot]] void* borrow(HandleKind kind, uint64_t handle) {
+  const Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, kind) || slot->handle != handle) return nullptr;
+  void* object = slot->raw;
+  return slot->handle == handle ? object : nullptr;  // the slot may have been taken again
 }
 
 std::shared_ptr<void> find(HandleKind kind, uint64_t handle) {
@@ -111,14 +122,16 @@ void release(HandleKind kind, uint64_t handle) {
   Slot* slot = slot_of(handle);
   if (!slot || !is_kind(handle, kind)) refuse(kind, handle);
   std::shared_ptr<void> object;  // destroyed last, outside both locks
+  bool used_up = false;
   {
     const std::scoped_lock guard(slot->lock);
     if (slot->handle != handle) refuse(kind, handle);
     object.swap(slot->object);
     slot->handle = 0;
-    // A slot that has used up its generations is retired, so no handle is ever valid twice.
-    if (++slot->generation == 1U << generation_bits) return;
+    used_up = ++slot->generation == 1U << generation_bits;
   }
+  Borrowing::retire(object);
+  if (used_up) return;  // so that no handle is ever valid twice
   const std::scoped_lock guard(free_slots().mutex);
   free_slots().released.push_back(static_cast<uint32_t>(handle % max_slots));
 }

@@ -24,6 +24,9 @@ namespace handles {
 
 uint64_t add(HandleKind kind, std::shared_ptr<void> object);
 std::shared_ptr<void> find(HandleKind kind, uint64_t handle);
+void* borrow(HandleKind kind, uint64_t handle);
+/// False for every address, whose top bits are zero.
+bool is_kind(uint64_t handle, HandleKind kind);
 void release(HandleKind kind, uint64_t handle);
 /// Says why `handle` is not a live one of this kind, as a phrase such as "a null handle".
 const char* fault(HandleKind kind, uint64_t handle);
@@ -38,6 +41,12 @@ uint64_t add(std::shared_ptr<T> object) {
 template <class T>
 std::shared_ptr<T> find(uint64_t handle) {
   return std::static_pointer_cast<T>(find(T::handle_kind, handle));
+}
+
+/// The same, and only inside a Borrowing.
+template <class T>
+T* borrow(uint64_t handle) {
+  return static_cast<T*>(borrow(T::handle_kind, handle));
 }
 
 /// The object, or an ArgumentError.

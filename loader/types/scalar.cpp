@@ -69,7 +69,7 @@ T load(const std::byte* in) {
 
 }  // namespace
 
-bool store_scalar(const Type& type, const kp_value& value, std::byte* out) {
+[[gnu::hot]] bool store_scalar(const Type& type, const kp_value& value, std::byte* out) {
   switch (type.dtype) {
     case KP_FLOAT32: return store_real<float>(value, out);
     case KP_FLOAT64: return store_real<double>(value, out);

@@ -1,6 +1,7 @@
 #include "types/signature.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "support/error.hpp"
@@ -27,7 +28,41 @@ std::string spell(const Signature& signature, bool with_names) {
   return fmt::format("{}({})", signature.name, join(parts, ", "));
 }
 
+/// False if a part has no packed form, or there are too many for packing to pay.
+bool add_slots(const Type& type, Slot slot, std::vector<Slot>& slots) {
+  constexpr size_t most = 256;
+  const auto add_part = [&](const Type& part, size_t offset) {
+    return add_slots(
+        part, {nullptr, 0, slot.offset + static_cast<uint32_t>(offset), slot.parameter}, slots);
+  };
+  if (type.kind == Kind::record) {
+    return std::ranges::all_of(type.members, [&](auto& m) { return add_part(*m.type, m.value); });
+  }
+  if (type.kind == Kind::array) {
+    size_t done = 0;
+    while (done < type.size && add_part(*type.element, done)) done += type.element->size;
+    return done == type.size;
+  }
+  slots.push_back({&type, packed_tag(type), slot.offset, slot.parameter});
+  return slots.back().tag != KP_VALUE_OTHER && slots.size() <= most;
+}
+
 }  // namespace
+
+uint32_t packed_tag(const Type& type) {
+  switch (type.kind) {
+    case Kind::boolean: return KP_VALUE_BOOL;
+    case Kind::pointer: return KP_VALUE_BUFFER;
+    case Kind::real:
+    case Kind::bfloat: return KP_VALUE_REAL;
+    case Kind::signed_integer: return KP_VALUE_INTEGER;
+    case Kind::unsigned_integer:
+      return type.dtype == KP_UINT64 ? KP_VALUE_UNSIGNED : KP_VALUE_INTEGER;
+    case Kind::integer: return type.size == sizeof(void*) ? KP_VALUE_BUFFER : KP_VALUE_INTEGER;
+    case Kind::unknown: return type.size == sizeof(void*) ? KP_VALUE_BUFFER : KP_VALUE_OTHER;
+    default: return KP_VALUE_OTHER;
+  }
+}
 
 Signature::Signature(const kp_function& function) : name(function.name ? function.name : "") {
   if (name.empty()) fail(KP_LIBRARY_ERROR, "a kernel has no name");
@@ -55,10 +90,26 @@ void Signature::add(Parameter parameter, bool callable) {
     fail(KP_LIBRARY_ERROR, "parameter {} of {} has no type", parameters.size() + 1, name);
   }
   parameter.by_address = type && goes_by_address(*type);
+  has_addressed = has_addressed || parameter.by_address;
   parameter.offset = frame_size;
   // A word, which for a value that goes by address is followed by the value.
   frame_size += sizeof(uint64_t) + (parameter.by_address ? (type->size + 7) / 8 * 8 : 0);
+  const auto offset =
+      static_cast<uint32_t>(parameter.offset + (parameter.by_address ? sizeof(uint64_t) : 0));
+  parameter.is_packed =
+      type &&
+      add_slots(*type, {nullptr, 0, offset, static_cast<uint32_t>(parameters.size())}, slots);
+  is_packed = is_packed && parameter.is_packed;
   parameters.push_back(std::move(parameter));
+}
+
+void Signature::lay_out(std::byte* frame) const {
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.by_address) continue;
+    std::byte* value = frame + parameter.offset + sizeof(uint64_t);
+    std::memcpy(frame + parameter.offset, static_cast<void*>(&value), sizeof value);
+    std::memset(value, 0, parameter.type->size);
+  }
 }
 
 bool Signature::has_types() const { return std::ranges::all_of(parameters, &Parameter::type); }

@@ -12,7 +12,8 @@ struct Parameter {
   std::string spelling;
   const Type* type = nullptr;  ///< null only in a kernel that runs nowhere
   bool by_address = false;
-  size_t offset = 0;  ///< of its value in a Frame
+  size_t offset = 0;  ///< in a Frame: of its value, or of the address that its value follows
+  bool is_packed = false;
 };
 
 /// Whether a value of this type reaches a stub by address.
@@ -21,6 +22,18 @@ inline bool goes_by_address(const Type& type) {
          type.kind == Kind::opaque || type.kind == Kind::unknown ||
          (type.is_real() && type.size == 2);
 }
+
+/// The KP_VALUE_ tag that 8 bytes stand for in a packed launch; KP_VALUE_OTHER if the type has no
+/// such form.
+uint32_t packed_tag(const Type& type);
+
+/// One number or pointer of a packed launch: a parameter, or a part of one.
+struct Slot {
+  const Type* type;
+  uint32_t tag;
+  uint32_t offset;  ///< of its value in a Frame
+  uint32_t parameter;
+};
 
 struct Signature {
   /// Copies and checks a library's description.
@@ -36,9 +49,14 @@ struct Signature {
   [[nodiscard]] std::string text_without_names() const;
 
   [[nodiscard]] bool has_types() const;
+  /// Readies a frame's memory for the values that go by address.
+  void lay_out(std::byte* frame) const;
 
   std::string name;
   std::vector<Parameter> parameters;
+  std::vector<Slot> slots;
+  bool has_addressed = false;  ///< whether a parameter goes by address
+  bool is_packed = true;       ///< whether every parameter has its slots
   size_t frame_size = 0;
   bool host = false;
   bool self_contained = false;

@@ -6,6 +6,7 @@
 
 static_assert(sizeof(kp_value) == 24 && offsetof(kp_value, name) == 16, "kp_value");
 static_assert(sizeof(kp_extent) == 32, "kp_extent");
+static_assert(sizeof(kp_packet) == 56 && offsetof(kp_packet, stream) == 32, "kp_packet");
 static_assert(offsetof(kp_launch_options, threads) == 8, "threads");
 static_assert(offsetof(kp_launch_options, grid) == 40, "grid");
 static_assert(offsetof(kp_launch_options, block) == 72, "block");

@@ -7,9 +7,7 @@ bool refused(kp_status status, std::string_view cause) {
 }
 
 struct Packet {
-  kp_kernel kernel;
-  uint64_t count;
-  kp_launch_options options;
+  kp_packet head;
   int64_t a, b;
   kp_buffer sum;
 };
@@ -56,7 +54,7 @@ TEST_CASE("a packed launch has the checks of a tagged one") {
   const auto kernel = basic()["add_two"];
   const auto sum = kernport::zeros<int>(1);
   const auto wrong = kernport::zeros<float>(1);
-  const Packet good{kernel.handle(), 3, {sizeof(kp_launch_options), {1, {1}}}, 2, 3, sum.handle()};
+  const Packet good{{kernel.handle(), 3, nullptr, KP_PACKET_THREADS, 0, 1}, 2, 3, sum.handle()};
   CHECK(kp_kernel_launch_packed(&good) == KP_OK);
 
   Packet packet = good;
@@ -66,8 +64,11 @@ TEST_CASE("a packed launch has the checks of a tagged one") {
   packet.sum = wrong.handle();
   CHECK(refused(kp_kernel_launch_packed(&packet), "needs int32 elements"));
   packet = good;
-  packet.count = 2;
-  CHECK(refused(kp_kernel_launch_packed(&packet), "takes 3 arguments, got 2"));
+  packet.head.count = 2;
+  CHECK(refused(kp_kernel_launch_packed(&packet), "takes 3 slots, got 2"));
+  packet = good;
+  packet.head.flags = 3;
+  CHECK(refused(kp_kernel_launch_packed(&packet), "flags"));
   CHECK(sum.to_vector()[0] == 5);
 
   packet = good;

@@ -126,3 +126,16 @@ extern "C" void double_on_default_stream(float* x, int n) { scale<<<1, 32>>>(x, 
 extern "C" void label_length(int* out, const char* label, cudaStream_t stream) {
   slow_set<<<1, 1, 0, stream>>>(out, 1, static_cast<int>(strlen(label)), 0);
 }
+
+struct Mixed {
+  char tag;
+  float2 at;
+  bool on;
+  double weight;
+  unsigned long long big;
+};
+__global__ void spread(Mixed mixed, short last, double* out) {
+  const double all[] = {double(mixed.tag), mixed.at.x,        mixed.at.y,  double(mixed.on),
+                        mixed.weight,      double(mixed.big), double(last)};
+  for (int i = 0; i < 7; ++i) out[i] = all[i];
+}

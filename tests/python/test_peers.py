@@ -6,7 +6,7 @@ import time
 import types
 
 import pytest
-from support import KERNELS, SLOW, ints
+from support import KERNELS, LOAD_RUNTIME, SLOW, ints, python
 
 import kernport as kp
 
@@ -194,3 +194,40 @@ def test_pytorch_runs_on_a_kernport_stream(runtime, torch):
     runtime.slow_set(kp.Pointer(x.data_ptr()), 1, 7, SLOW, threads=1, stream=stream)
     with torch.cuda.stream(torch.cuda.ExternalStream(stream.native)):
         assert (x + 1).tolist() == [8]
+
+
+def test_tensors_get_the_same_checks_once_the_loader_reads_them_itself(runtime, torch):
+    x, own = torch.ones(2, 3, device="cuda"), kp.array([1] * 6, "float32")
+    for given in (x, x, torch.nn.Parameter(x), torch.nn.Parameter(x)):
+        runtime.add(given, own, given, 6, threads=6)
+    runtime.scale(x[1], 2, 3, threads=3)
+    runtime.scale(x[:0], 2, 0, threads=1)
+    for given, cause in [
+        (x.T, "strided"),
+        (x[:, 0], "strided"),
+        (x.double(), "got a float64"),
+        (x.int(), "got an int32"),
+        (x.cpu(), "on cpu:0"),
+        (x.to_sparse(), "cannot be shared"),
+    ]:
+        with pytest.raises(kp.ArgumentError, match=cause):
+            runtime.scale(given, 2, 1, threads=1)
+    with pytest.raises(kp.LaunchError, match="2048 threads"):
+        runtime.scale(x, 2, 1, grid=1, block=2048)
+    with kp.graph() as graph:
+        runtime.scale(x, 2, 6, threads=6)
+    assert x.tolist() == [[5] * 3, [10] * 3]
+    graph.launch()
+    assert x.tolist() == [[10] * 3, [20] * 3]
+
+
+def test_the_process_ends_cleanly_while_a_thread_launches_with_tensors(torch):
+    script = f"""{LOAD_RUNTIME}import threading, time, torch
+x = torch.zeros(1, dtype=torch.int32, device="cuda")
+def launch():
+    while True:
+        lib.slow_set(x, 1, 1, 100_000, threads=1)
+threading.Thread(target=launch, daemon=True).start()
+while x.item() == 0:
+    time.sleep(0.2)"""
+    assert python(script).stderr == ""

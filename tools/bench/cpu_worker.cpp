@@ -1,4 +1,4 @@
-// The CPU device beside OpenMP, Boost.Context and OpenCL. workers.py has the protocol.
+// The CPU device beside OpenMP, Boost.Context and OpenCL.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
@@ -12,18 +12,13 @@
 #include <numeric>
 #include <random>
 
+#include "protocol.hpp"
+
 namespace {
 
 /// Does the work `count` times, and returns its seconds. Throws if the result is wrong.
 using Contenders = std::map<std::string, std::function<double(int count)>>;
 using Floats = std::vector<float>;
-
-template <class Work>
-double seconds_for(int count, Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < count; ++i) work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 double checked(double seconds, bool right) {
   if (!right) throw std::runtime_error("a result is wrong");
@@ -178,9 +173,8 @@ int main(int /*argc*/, char** argv) try {
   add_tours(all, lib);
   add_barriers(all, lib);
   add_matmul(all, lib, folder);
-  std::string name;
-  for (int count = 0; std::cin >> name >> count;)
-    std::cout << all.at(name)(count) << " right\n" << std::flush;
+  // A wrong result throws.
+  serve([&](const std::string& name, int count) { return Outcome{all.at(name)(count), true}; });
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,45 +1,148 @@
-// Launches from C++, natively and through Kernport. workers.py has the protocol.
+// Launches from C++, natively and through Kernport.
+#include <cuda.h>
+#include <ffi.h>
+
 #include <algorithm>
-#include <chrono>
-#include <iostream>
+#include <barrier>
 #include <kernport/kernport.hpp>
+#include <thread>
 
 #include "accumulate.cu"
+#include "protocol.hpp"
 
 constexpr int n = 32;
+constexpr int graph_kernels = 100;
+constexpr int threads = 8;
 
-template <class Launch>
-double seconds_for(int count, Launch launch) {
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < count; ++i) launch();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+/// Each contender's kernels add to `c`, which it reads through Kernport or at `native_c`.
+struct Arrays {
+  Arrays() {
+    cudaMalloc(&native_a, sizeof(int[n]));
+    cudaMalloc(&native_c, sizeof(int[n]));
+    cudaMemcpy(native_a, std::vector(n, 1).data(), sizeof(int[n]), cudaMemcpyDefault);
+    cudaMemset(native_c, 0, sizeof(int[n]));
+  }
+
+  /// Whether `launches` have run since the last call.
+  bool count(int launches) {
+    std::vector<int> native(n);
+    cudaMemcpy(native.data(), native_c, sizeof(int[n]), cudaMemcpyDefault);
+    std::vector<int> sums = c.to_vector();
+    std::ranges::transform(sums, native, sums.begin(), std::plus());
+    return std::ranges::count(sums, expected += 2 * launches) == n;
+  }
+
+  kernport::Buffer<int> a = kernport::array(std::vector(n, 1));
+  kernport::Buffer<int> c = kernport::zeros<int>(n);
+  int* native_a = nullptr;
+  int* native_c = nullptr;
+  int expected = 0;
+};
+
+/// The least that a stub can do.
+int bare_stub(CUfunction function, int* a, int* b, int* c, int length) {
+  void* arguments[] = {&a, &b, &c, &length};
+  const CUlaunchConfig config{1, 1, 1, n, 1, 1};
+  return cuLaunchKernelEx(&config, function, arguments, nullptr);
+}
+
+double run_floor(const std::string& contender, int count, Arrays& x) {
+  CUfunction function = nullptr;
+  cudaGetFuncBySymbol(&function, reinterpret_cast<void*>(accumulate));
+  if (contender == "driver")
+    return seconds_for(count, [&] { bare_stub(function, x.native_a, x.native_a, x.native_c, n); });
+  ffi_type* types[] = {&ffi_type_pointer, &ffi_type_pointer, &ffi_type_pointer, &ffi_type_pointer,
+                       &ffi_type_sint32};
+  ffi_cif interface;
+  ffi_prep_cif(&interface, FFI_DEFAULT_ABI, std::size(types), &ffi_type_sint32, types);
+  return seconds_for(count, [&] {
+    int length = n;
+    void* values[] = {&function, &x.native_a, &x.native_a, &x.native_c, &length};
+    ffi_sarg status = 0;
+    ffi_call(&interface, FFI_FN(bare_stub), &status, values);
+  });
+}
+
+cudaGraphExec_t capture_native_graph(Arrays& x) {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t ready = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  for (int i = 0; i < graph_kernels; ++i)
+    accumulate<<<1, n, 0, stream>>>(x.native_a, x.native_a, x.native_c, n);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&ready, graph);
+  return ready;
+}
+
+/// From the threads' start until the GPU has finished.
+Outcome run_threads(const std::string& contender, int count, const kernport::Kernel& kernel) {
+  static std::array<Arrays, threads> arrays;
+  static std::array<kernport::Stream, threads> own_streams;
+  static std::array<cudaStream_t, threads> native_streams{};
+  const bool native = contender.starts_with("native");
+  std::barrier start(threads + 1);
+  std::vector<std::jthread> running;
+  for (int t = 0; t < threads; ++t) {
+    if (!native_streams[t]) cudaStreamCreate(&native_streams[t]);
+    running.emplace_back([&, t] {
+      const Arrays& in = arrays[contender.ends_with("shared") ? 0 : t];
+      const auto launch = [&] {
+        if (native) {
+          accumulate<<<1, n, 0, native_streams[t]>>>(in.native_a, in.native_a, arrays[t].native_c,
+                                                     n);
+        } else {
+          kernel({.grid = 1, .block = n, .stream = own_streams[t]}, in.a, in.a, arrays[t].c, n);
+        }
+      };
+      launch();
+      start.arrive_and_wait();
+      seconds_for(count / threads, launch);
+    });
+  }
+  start.arrive_and_wait();
+  const double seconds = seconds_for(1, [&] {
+    running.clear();
+    cudaDeviceSynchronize();
+  });
+  return {seconds,
+          std::ranges::all_of(arrays, [&](Arrays& x) { return x.count(1 + count / threads); })};
 }
 
 int main(int /*argc*/, char** argv) {
-  const std::vector<int> ones(n, 1);
-  const auto kernel = kernport::load(argv[1])["accumulate"];
-  const auto a = kernport::array(ones);
-  const auto c = kernport::zeros<int>(n);
-  int* native_a = nullptr;
-  int* native_c = nullptr;
-  cudaMalloc(&native_a, sizeof(int[n]));
-  cudaMalloc(&native_c, sizeof(int[n]));
-  cudaMemcpy(native_a, ones.data(), sizeof(int[n]), cudaMemcpyHostToDevice);
+  const auto kernel =
+      kernport::load(std::filesystem::path(argv[1]) / "accumulate.cu")["accumulate"];
+  Arrays x;
+  const auto bound = kernel.bind({.grid = 1, .block = n}, x.a, x.a, x.c, n);
+  const auto replay = [](int count, auto launch) {
+    return seconds_for(1, [&] {
+      seconds_for(count / graph_kernels, launch);
+      cudaDeviceSynchronize();
+    });
+  };
 
-  std::string contender;
-  for (int count = 0; std::cin >> contender >> count;) {
-    std::vector<int> sums(n, 0);
+  serve([&](const std::string& contender, int count) {
+    if (contender.find("threads") != std::string::npos)
+      return run_threads(contender, count, kernel);
     double seconds = 0;
     if (contender == "native") {
-      cudaMemcpy(native_c, sums.data(), sizeof(int[n]), cudaMemcpyHostToDevice);
-      seconds = seconds_for(count, [&] { accumulate<<<1, n>>>(native_a, native_a, native_c, n); });
-      cudaMemcpy(sums.data(), native_c, sizeof(int[n]), cudaMemcpyDeviceToHost);
+      seconds =
+          seconds_for(count, [&] { accumulate<<<1, n>>>(x.native_a, x.native_a, x.native_c, n); });
+    } else if (contender == "kernport") {
+      seconds = seconds_for(count, [&] { kernel({.grid = 1, .block = n}, x.a, x.a, x.c, n); });
+    } else if (contender == "bound") {
+      seconds = seconds_for(count, [&] { bound(); });
+    } else if (contender == "native-graph") {
+      static const cudaGraphExec_t graph = capture_native_graph(x);
+      seconds = replay(count, [&] { cudaGraphLaunch(graph, nullptr); });
+    } else if (contender == "graph") {
+      static const kernport::Graph graph(
+          [&](kernport::Graph&) { seconds_for(graph_kernels, [&] { bound(); }); });
+      seconds = replay(count, [&] { graph.launch(); });
     } else {
-      c.write(sums);
-      seconds = seconds_for(count, [&] { kernel({.grid = 1, .block = n}, a, a, c, n); });
-      sums = c.to_vector();
+      seconds = run_floor(contender, count, x);
     }
-    const bool right = std::ranges::count(sums, 2 * count) == n;
-    std::cout << seconds << (right ? " right" : " wrong") << std::endl;
-  }
+    return Outcome{seconds, x.count(count)};
+  });
 }

@@ -1,42 +1,54 @@
-"""Launches from Python, through Kernport and CuPy. workers.py has the protocol."""
+"""Launches through Kernport, in a process that has no other CUDA library."""
 
-import sys
-import time
+import functools
 from pathlib import Path
 
-import cupy
+from protocol import N, Work, counting, serve
 
 import kernport as kp
 
-N = 32
+GRAPH_KERNELS = 100
 
 
-def main(source: Path) -> None:
-    lib = kp.load(source)
+def launching(name: str) -> Work:
+    lib = kp.load(Path(__file__).with_name("accumulate.cu"))
     a, c = kp.array([1] * N, "int32"), kp.zeros(N, "int32")
-    raw = cupy.RawKernel(source.read_text(), "accumulate")
-    cupy_a, cupy_c, cupy_n = cupy.ones(N, "int32"), cupy.zeros(N, "int32"), cupy.int32(N)
+    step = {"n": N, "times": 2, "low": 0.5, "high": 1.5}
+    bound = lib.accumulate.bind(a, a, c, N, grid=1, block=N)
+    with kp.graph() as graph:
+        for _ in range(GRAPH_KERNELS):
+            bound()
+    # As the peers' kernels are, these are looked up once.
+    accumulate, sixteen, by_struct = lib.accumulate, lib.sixteen, lib.by_struct
 
-    def with_kernport(count: int) -> tuple[float, list[int]]:
-        c.write([0] * N)
-        start = time.perf_counter()
+    def with_four(count: int) -> None:
         for _ in range(count):
-            lib.accumulate(a, a, c, N, grid=1, block=N)
-        return time.perf_counter() - start, c.tolist()
+            accumulate(a, a, c, N, grid=1, block=N)
 
-    def with_cupy(count: int) -> tuple[float, list[int]]:
-        cupy_c.set(cupy.asnumpy(cupy_a) * 0)
-        grid, block, arguments = (1,), (N,), (cupy_a, cupy_a, cupy_c, cupy_n)
-        start = time.perf_counter()
+    def with_sixteen(count: int) -> None:
         for _ in range(count):
-            raw(grid, block, arguments)
-        return time.perf_counter() - start, cupy_c.tolist()
+            sixteen(a, a, a, c, 0, 1, 2, 3, 4, 5, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0, grid=1, block=N)
 
-    for line in sys.stdin:
-        contender, count = line.split()
-        seconds, sums = {"kernport": with_kernport, "cupy": with_cupy}[contender](int(count))
-        print(seconds, "right" if sums == [2 * int(count)] * N else "wrong", flush=True)
+    def with_struct(count: int) -> None:
+        for _ in range(count):
+            by_struct(c, step, grid=1, block=N)
 
+    def as_bound(count: int) -> None:
+        for _ in range(count):
+            bound()
+
+    def as_graph(count: int) -> None:
+        for _ in range(count // GRAPH_KERNELS):
+            graph.launch()
+        kp.synchronize()
+
+    loops = dict(
+        zip(NAMES, [with_four, with_sixteen, with_struct, as_bound, as_graph], strict=True)
+    )
+    return counting(loops[name], c.tolist)
+
+
+NAMES = ["kernport", "sixteen", "struct", "bound", "graph"]
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    serve({name: functools.partial(launching, name) for name in NAMES})

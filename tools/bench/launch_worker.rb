@@ -1,19 +1,34 @@
 # frozen_string_literal: true
 
-# Launches from Ruby. workers.py has the protocol.
+# Launches from Ruby.
 require "kernport"
+require_relative "protocol"
 
 N = 32
-lib = Kernport.load(ARGV[0])
+GRAPH_KERNELS = 100
+lib = Kernport.load("#{__dir__}/accumulate.cu")
 a = Kernport.array([1] * N, :int32)
 c = Kernport.zeros(N, :int32)
-$stdout.sync = true
+step = { n: N, times: 2, low: 0.5, high: 1.5 }
+bound = lib[:accumulate].bind(a, a, c, N, grid: 1, block: N)
+graph = nil
 
-$stdin.each_line do |line|
-  count = Integer(line.split.last)
-  c.write([0] * N)
-  start = Process.clock_gettime(Process::CLOCK_MONOTONIC)
-  count.times { lib.accumulate(a, a, c, N, grid: 1, block: N) }
-  seconds = Process.clock_gettime(Process::CLOCK_MONOTONIC) - start
-  puts "#{seconds} #{c.to_a.all?(2 * count) ? "right" : "wrong"}"
+loops = {
+  "kernport" => ->(count) { count.times { lib.accumulate(a, a, c, N, grid: 1, block: N) } },
+  "sixteen" => lambda do |count|
+    count.times { lib.sixteen(a, a, a, c, 0, 1, 2, 3, 4, 5, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0, grid: 1, block: N) }
+  end,
+  "struct" => ->(count) { count.times { lib.by_struct(c, step, grid: 1, block: N) } },
+  "bound" => ->(count) { count.times { bound.call } },
+  "graph" => lambda do |count|
+    graph ||= Kernport.graph { GRAPH_KERNELS.times { bound.call } }
+    (count / GRAPH_KERNELS).times { graph.launch }
+    Kernport.synchronize
+  end
+}
+
+Protocol.serve do |name, count|
+  before = c.to_a
+  seconds, = Protocol.time { loops.fetch(name).call(count) }
+  [seconds, c.to_a == before.map { _1 + (2 * count) }]
 end

@@ -1,17 +1,49 @@
 """Runs the benchmarks. docs/performance.md has the method and the figures."""
 
 import argparse
+import os
+import subprocess
+from pathlib import Path
 
 import cpu
-import graphs
-import inline
 import launch
+import loading
+import memory
+import report
+from workers import BUILD
 
-SUITES = {"launch": launch.main, "graphs": graphs.main, "inline": inline.main, "cpu": cpu.main}
+SUITES = {
+    "launch": launch.groups,
+    "memory": memory.groups,
+    "loading": loading.groups,
+    "cpu": cpu.groups,
+}
+
+
+def name_the_gpu() -> str:
+    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    name, driver = subprocess.check_output(query, text=True).splitlines()[0].split(", ")
+    return f"{name}, driver {driver}, "
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; default: all but cpu")
+    parser.add_argument(
+        "--out", type=Path, default=BUILD / "bench", help="the folder for the results"
+    )
+    arguments = parser.parse_args()
+    chosen = arguments.suites or [name for name in SUITES if name != "cpu"]
+    if unknown := set(chosen) - set(SUITES):
+        parser.error(f"there is no suite named {', '.join(sorted(unknown))}")
+    machine = f"{'' if chosen == ['cpu'] else name_the_gpu()}{len(os.sched_getaffinity(0))} cores"
+    print(machine, end="\n\n", flush=True)
+    results = []
+    for group in (group for name in chosen for group in SUITES[name]()):
+        results.append(report.summarise(group))
+        print(report.table(results[-1]), flush=True)
+    report.write({"machine": machine, "groups": results}, arguments.out)
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", nargs="?", choices=SUITES, help="default: all")
-    chosen = parser.parse_args().suite
-    for name in [chosen] if chosen else SUITES:
-        SUITES[name]()
+    main()

@@ -4,11 +4,14 @@ A worker reads lines of "<contender> <count>". It does the work `count` times, c
 and answers "<seconds> right" or "<seconds> wrong".
 """
 
+from __future__ import annotations
+
 import os
 import random
-import statistics
 import subprocess
+import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,22 +29,31 @@ LINK = [
 ]
 
 
-def name_the_gpu() -> None:
-    subprocess.run(
-        ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"], check=True
-    )
-
-
 class Worker:
-    """A running worker process."""
+    """A running worker process, which is given this folder as its argument."""
 
-    def __init__(self, device: str, *command: str | Path) -> None:
+    def __init__(self, *command: str | Path, device: str = "cuda") -> None:
         environment = {**os.environ, "KERNPORT_DEVICE": device}
         for name, folder in (("PYTHONPATH", "bindings/python"), ("RUBYLIB", "bindings/ruby/lib")):
             environment[name] = os.pathsep.join(filter(None, [str(ROOT / folder), os.getenv(name)]))
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
+            [*command, HERE],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=environment,
         )
+
+    @classmethod
+    def of(cls, name: str) -> Worker:
+        """Start the Python, Ruby or CUDA file of that name."""
+        source = HERE / name
+        if source.suffix != ".cu":
+            return cls(sys.executable if source.suffix == ".py" else "ruby", source)
+        program = BUILD / source.stem
+        flags = ["-O3", "-std=c++20", "-arch=native", "-lcuda", "-lffi", *LINK]
+        subprocess.run(["nvcc", source, "-o", program, *flags], check=True)
+        return cls(program)
 
     def seconds_each(self, contender: str, count: int) -> float:
         assert self.process.stdin
@@ -56,27 +68,55 @@ class Worker:
         self.process.communicate()
 
 
-@dataclass
+@dataclass(eq=False)
 class Contender:
     label: str
     worker: Worker
     name: str
+    at_most: float | None = None
+    """The target for its ratio."""
+    ahead_of: Sequence[Contender] = ()
+    by: float = 1
+    """The target is also to be at least `by` times as fast as each of `ahead_of`."""
+    against: Contender | None = None
+    """What its ratio is to, if not the group's first."""
+    count: int | None = None
+    """In place of the group's."""
     times: list[float] = field(default_factory=list)
 
 
-def compare(contenders: Sequence[Contender], rounds: int, count: int, unit: str) -> None:
-    """Print a table. Each ratio is to the first contender's time in the same round."""
-    for contender in contenders:
-        contender.worker.seconds_each(contender.name, count)
+@dataclass
+class Group:
+    title: str
+    unit: str
+    contenders: Sequence[Contender]
+
+
+def compare(
+    title: str,
+    unit: str,
+    contenders: Sequence[Contender],
+    *,
+    rounds: int,
+    count: int = 1,
+    one_core: bool = False,
+) -> Group:
+    """Time each contender once a round, in random order. With `one_core`, none has a faster core."""
+    runners = list(dict.fromkeys([*contenders, *(c.against for c in contenders if c.against)]))
+    workers = list(dict.fromkeys(runner.worker for runner in runners))
+
+    def warm_up(worker: Worker) -> None:
+        for runner in runners:
+            if runner.worker is worker:
+                worker.seconds_each(runner.name, runner.count or count)
+
+    with ThreadPoolExecutor(len(workers)) as pool:
+        list(pool.map(warm_up, workers))
+    cores = os.sched_getaffinity(0)
+    for worker in workers:
+        os.sched_setaffinity(worker.process.pid, {max(cores)} if one_core else cores)
     order = random.Random(0)
     for _ in range(rounds):
-        for contender in order.sample(contenders, len(contenders)):
-            contender.times.append(contender.worker.seconds_each(contender.name, count))
-    scale = {"ms": 1e3, "µs": 1e6, "ns": 1e9}[unit]
-    print(f"| Contender | Median, {unit} | Quartiles | Ratio |\n|---|---|---|---|")
-    for contender in contenders:
-        low, median, high = (scale * t for t in statistics.quantiles(contender.times))
-        pairs = zip(contender.times, contenders[0].times, strict=True)
-        ratio = statistics.median(own / first for own, first in pairs)
-        print(f"| {contender.label} | {median:.2f} | {low:.2f} to {high:.2f} | {ratio:.2f} |")
-    print(flush=True)
+        for runner in order.sample(runners, len(runners)):
+            runner.times.append(runner.worker.seconds_each(runner.name, runner.count or count))
+    return Group(title, unit, contenders)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _capsules, _native
+from . import _capsules, _exchange, _native
 from ._buffer import MEMORY_FLAGS, READ_ONLY, Buffer
 from ._device import device
 from ._dtype import DType, resolve
@@ -90,6 +90,9 @@ def is_foreign(value: object) -> bool:
 def library_stream(array: Any) -> Stream | None:  # noqa: ANN401
     """Return the current stream of PyTorch or CuPy, for one of their arrays on a GPU."""
     if _is_from(array, "torch", "Tensor") and array.is_cuda:
+        # Any other subclass may have a __dlpack__ of its own.
+        if type(array) in (sys.modules["torch"].Tensor, sys.modules["torch"].nn.Parameter):
+            _exchange.learn(type(array))
         return Stream.wrap(sys.modules["torch"].cuda.current_stream(array.device))
     if _is_from(array, "cupy", "ndarray"):
         with device(f"cuda:{array.device.id}"):

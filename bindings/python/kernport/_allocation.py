@@ -2,35 +2,49 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
+import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from . import _native
 from ._adoption import from_dlpack, is_foreign
 from ._buffer import MEMORY_FLAGS, Buffer
-from ._dtype import DType, resolve
-from ._errors import ArgumentError, OutOfMemoryError
+from ._dtype import DType, of_name, resolve
+from ._errors import ArgumentError
 from ._host_data import HostData
-from ._values import c_sizes, read_sizes
+from ._values import read_sizes
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _ZEROED, _MAY_COLLECT = 1, 8
+_OUT_OF_MEMORY = 6
+_pack_length = struct.Struct("l").pack
+_Handle = ctypes.c_uint64 * 1
 
 
 def _allocate(shape: int | Sequence[int], dtype: object, memory: str, flags: int) -> Buffer:
-    extents, element = read_sizes(shape, "a shape"), resolve(dtype)
-    if not isinstance(memory, str) or memory not in MEMORY_FLAGS:
-        raise ArgumentError(f"memory is one of {', '.join(MEMORY_FLAGS)}, got {memory!r}")
-    flags |= MEMORY_FLAGS[memory]
-    layout = (element._code, c_sizes(extents), len(extents))
-    try:
-        return Buffer(_native.buffer_create(*layout, flags | _MAY_COLLECT), element, extents)
-    except OutOfMemoryError:
-        gc.collect()
-    return Buffer(_native.buffer_create(*layout, flags), element, extents)
+    if type(shape) is int and 0 <= shape < 2**63:
+        extents: tuple[int, ...] = (shape,)
+        packed = _pack_length(shape)
+    else:
+        extents = read_sizes(shape, "a shape")
+        packed = struct.pack(f"{len(extents)}l", *extents)
+    element, rank = of_name(dtype) if type(dtype) is str else resolve(dtype), len(extents)
+    if memory != "device":
+        if not isinstance(memory, str) or memory not in MEMORY_FLAGS:
+            raise ArgumentError(f"memory is one of {', '.join(MEMORY_FLAGS)}, got {memory!r}")
+        flags |= MEMORY_FLAGS[memory]
+    made = _Handle()
+    status = _native.try_create_buffer(element._code, packed, rank, flags | _MAY_COLLECT, made)
+    if not status:
+        return Buffer(made[0], element, extents)
+    if status != _OUT_OF_MEMORY:
+        _native.fail(status)
+    gc.collect()
+    return Buffer(_native.buffer_create(element._code, packed, rank, flags), element, extents)
 
 
 def empty(

@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
+import struct
 
-from . import _native
+from . import _native, _packets
+from ._calling import Calling
 from ._owner import Owner
 from ._stream import as_stream
 
-_CURRENT = ctypes.c_uint64(0)
+_pack = struct.Struct(_packets.FORMAT).pack
 
 
-class BoundLaunch(Owner):
-    """What Kernel.bind and Kernel.tune return. It keeps its buffers alive."""
+class BoundLaunch(Calling):
+    """What Kernel.bind and Kernel.tune return. It keeps its buffers alive.
 
-    __slots__ = ("_description", "_word")
+    Calling it queues it: on `stream`, or the one that was bound, or else the current one.
+    """
 
-    def __init__(self, handle: int) -> None:
-        super().__init__(handle, _native.bound_release)
-        self._word = ctypes.c_uint64(handle)
-        self._description = json.loads(_native.bound_describe(handle))
+    def __new__(cls, handle: int) -> BoundLaunch:
+        owner = Owner(handle, _native.bound_release)
+        head, launch = _packets.head(handle), _native.try_launch_packed
+        usual = _pack(head, 0, 0, 0)
 
-    def __call__(self, *, stream: object = None) -> None:
-        """Queue it: on `stream`, or the one that was bound, or else the current one."""
-        if stream is not None:
-            own = as_stream(stream)
-            _native.bound_launch(self._handle, own._handle)
-        elif status := _native.try_launch_bound(self._word, _CURRENT):
-            _native.finish_bound(status, self._handle)
+        def call(*, stream: object = None) -> None:
+            own = None if stream is None else as_stream(stream)
+            packet = usual if own is None else _pack(head, own._handle, 0, 0)
+            if status := launch(packet):
+                _native.finish_packed(status, packet)
+
+        return cls._around(call, owner, json.loads(_native.bound_describe(handle)))
 
     @property
     def grid(self) -> tuple[int, ...]:

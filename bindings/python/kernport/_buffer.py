@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 _BYTES = 0
+# Python's C API lets the maker of a bytes object fill it.
+_unset_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
+    ("PyBytes_FromStringAndSize", ctypes.pythonapi)
+)
 MEMORY_FLAGS = {"device": 0, "pinned": 2, "managed": 4}
 READ_ONLY = 16
 _FORMATS: dict[str, Any] = {
@@ -53,7 +57,8 @@ class Buffer(BufferOwner):
     __slots__ = ("_dtype", "_shape")
 
     def __init__(self, handle: int, dtype: DType, shape: Sequence[int]) -> None:
-        super().__init__(handle, _native.buffer_release)
+        # Owner's own __init__ would add a tenth to the time of an allocation.
+        self._handle, self._releases = handle, [_native.buffer_release]
         self._dtype = dtype
         self._shape = tuple(shape)
 
@@ -151,7 +156,7 @@ class Buffer(BufferOwner):
     def write(self, data: object, *, stream: object = None) -> None:
         """Replace all its elements, from any data that `array` takes.
 
-        A copy from another Buffer, on any device, is queued. Any other has finished on return.
+        A copy from another Buffer, on any device, is queued. Other data may be changed on return.
         """
         with working_on(self, stream):
             self._write(data)
@@ -179,38 +184,39 @@ class Buffer(BufferOwner):
     def _write_bytes(self, view: memoryview) -> None:
         _native.buffer_write(self._handle, _BYTES, memory_of(view), view.nbytes)
 
-    def _read(self) -> bytearray:
-        data = bytearray(self.nbytes)
-        _native.buffer_read(self._handle, _BYTES, memory_of(memoryview(data)), len(data))
-        return data
-
     def tobytes(self) -> bytes:
         """Wait for queued work, and copy its memory to the host."""
-        return bytes(self._read())
+        data: bytes = _unset_bytes(None, self.nbytes)
+        _native.buffer_read(self._handle, _BYTES, data, len(data))
+        return data
 
     def tolist(self) -> Any:  # noqa: ANN401
         """Wait for queued work, and return its elements as lists nested by its shape."""
         items: list[Any]
         if self._dtype._built_in and self._dtype.name in _FORMATS:
-            items = memoryview(self._read()).cast(_FORMATS[self._dtype.name]).tolist()
+            items = memoryview(self.tobytes()).cast(_FORMATS[self._dtype.name]).tolist()
         else:
             _native.buffer_read_values(self._handle, ctypes.byref(value := Value()))
             items = untagged(value)
         return _nest(items, self._shape)
 
-    def numpy(self, *, copy: bool = True) -> NDArray[Any]:
-        """Wait for queued work, and copy it to a new NumPy array.
+    def numpy(self, *, copy: bool = True, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Wait for queued work, and copy it to a new NumPy array, or to `out`.
 
         With `copy=False`, the array is the buffer's own memory, which the host must be able to
         reach. Call synchronize() before touching it after further work.
         """
         import numpy  # noqa: PLC0415 - optional, and slow to import
 
-        if not copy and self.size:
-            raw = numpy.asarray(_export.HostBytes(self))
-            layout = self._dtype.numpy()
-            return raw.view(layout.base).reshape(self._shape + layout.shape)
-        result = numpy.empty(self._shape, self._dtype.numpy())
+        layout = self._dtype.numpy()
+        dtype, shape = layout.base, self._shape + layout.shape
+        if not copy and self.size and out is None:
+            return numpy.asarray(_export.HostBytes(self)).view(dtype).reshape(shape)
+        result = numpy.empty(shape, dtype) if out is None else expect(numpy.ndarray, out, "out")
+        if (result.dtype, result.shape) != (dtype, shape) or not result.flags.carray:
+            raise ArgumentError(
+                f"out needs a writable, contiguous {dtype} array of the shape {shape}"
+            )
         _native.buffer_read(self._handle, _BYTES, result.ctypes.data, result.nbytes)
         return result
 

@@ -28,11 +28,16 @@ def make(tensor: int, flags: int) -> object:
     return _new(tensor, _NAMES[flags & VERSIONED], _native.capsule_destructor)
 
 
+def pointer_in(capsule: object, name: bytes) -> int | None:
+    """Return what it holds, if it is a capsule of that name."""
+    return _pointer(capsule, name) if _is_valid(capsule, name) else None
+
+
 def contents(capsule: object) -> tuple[int, int]:
     """Return its tensor, and the flag for that one's layout."""
     for flag, name in _NAMES.items():
-        if _is_valid(capsule, name):
-            return _pointer(capsule, name), flag
+        if tensor := pointer_in(capsule, name):
+            return tensor, flag
     raise ArgumentError(f"needs an array with DLPack, or a capsule that is unused, got {capsule!r}")
 
 

@@ -76,9 +76,14 @@ def of_code(code: int) -> DType:
     return DType(json.loads(_native.dtype_describe(code)))
 
 
+@functools.cache
+def of_name(name: str) -> DType:
+    """Return the one object for a name."""
+    return of_code(_native.dtype_find(_native.c_text(name)))
+
+
 def resolve(dtype: object) -> DType:
     """Take a DType, a name, a NumPy dtype or a NumPy scalar type."""
     if isinstance(dtype, DType):
         return dtype
-    name = dtype.__name__ if isinstance(dtype, type) else str(dtype)
-    return of_code(_native.dtype_find(_native.c_text(name)))
+    return of_name(dtype.__name__ if isinstance(dtype, type) else str(dtype))

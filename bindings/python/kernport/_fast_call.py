@@ -1,80 +1,172 @@
-"""Generates each kernel's __call__, which packs the usual arguments with one struct.pack.
+"""Generates each kernel's function, which packs the usual arguments with one struct.pack.
 
-Anything else goes to Kernel's own __call__, and the loader checks both alike. Only numbers go
-into the generated source, never a name from the library.
+Anything else goes to the general call, and the loader checks both alike. A name from the library
+goes into the generated source only as a literal.
 """
 
 from __future__ import annotations
 
+import functools
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import _launch_options, _native
+from . import _exchange, _launch_options, _native, _packets
 from ._buffer import Buffer
 from ._stream import Stream
 
-# For each packed form: the type that it takes without conversion, and its struct code.
+_MISSING = object()
+_NAMED_OPTIONS = frozenset({"shared", "cooperative", "cluster"})
+
+# For each packed form: the test of `@`, and the struct code.
 _FORMS = {
-    "buffer": ("Buffer", "Q"),
-    "integer": ("int", "q"),
-    "unsigned": ("int", "Q"),
-    "real": ("float", "d"),
-    "bool": ("bool", "q"),
+    "integer": ("type(@) is int", "l"),
+    "unsigned": ("type(@) is int", "L"),
+    "real": ("(type(@) is float or type(@) is int)", "d"),
+    "bool": ("type(@) is bool", "l"),
 }
 
-_TEMPLATE = """
-def __call__(self, {parameters} /, *rest, threads=None, grid=None, block=None, shared=None, stream=None, **named):
-    if {tests} not (rest or named) and (stream is None or type(stream) is Stream):
-        on = 0 if stream is None else stream._handle
-        try:
-            if type(threads) is int and grid is None and block is None and shared is None:
-                packet = pack_threads(head, {size}, 1, threads, on, {slots})
-            elif type(grid) is int and type(block) is int and threads is None and shared is None:
-                packet = pack_grid(head, {size}, 1, grid, 1, block, on, {slots})
-            else:
-                packet = pack_any(head, pack_options(on, threads, grid, block, shared), {slots})
-        except struct_error:
-            pass
-        else:
-            status = launch(packet)
-            if status:
-                finish(status, packet)
-            return
-    given = [argument for argument in ({names}) if argument is not missing]
-    general(self, *given, *rest, threads=threads, grid=grid, block=block, shared=shared, stream=stream, **named)
+_PACKING = """
+                    if named:
+                        packet = pack({heads}2, on, 0, 0, {slots}) + pack_options(0, threads, grid, block, **named)
+                    elif threads is None and type(grid) is int and type(block) is int:
+                        packet = pack({heads}0, on, grid, block, {slots})
+                    elif grid is None and block is None and type(threads) is int:
+                        packet = pack({heads}1, on, threads, 0, {slots})
+                    else:
+                        packet = pack({heads}2, on, 0, 0, {slots}) + pack_options(0, threads, grid, block)
 """
+
+_TEMPLATE = """
+def make(own0, own1, own2, mixed0, mixed1, mixed2, pack, by_name, general):
+    def call({parameters} *rest, threads=None, grid=None, block=None, stream=None, **named):
+        if named and (ordered := by_name(named, {arguments})):
+            {arguments} named, = ordered
+        if {number_tests} not rest and (stream is None or type(stream) is Stream) and (not named or named.keys() <= options):
+            on = 0 if stream is None else stream._handle
+            if {own_tests} True:
+                try:{own_packing}
+                except unpackable:
+                    pass
+                else:
+                    status = launch(packet)
+                    if not status:
+                        return None
+                    if status != 1:  # the general call words a refusal better
+                        return finish(status, packet)
+            elif {mixed_tests} True:
+                try:{mixed_packing}
+                    status = launch_holding_gil(packet)
+                except Exception:  # such as that of a tensor with no memory
+                    pass
+                else:
+                    if not status:
+                        return None
+                    if status != 1 and status != 10:
+                        fail(status)
+        given = [argument for argument in ({arguments}) if argument is not missing]
+        return general(*given, *rest, threads=threads, grid=grid, block=block, stream=stream, **named)
+    return call
+"""
+
+_SCOPE: dict[str, Any] = {
+    "Buffer": Buffer,
+    "Stream": Stream,
+    "exchanged": _exchange.types,
+    "fail": _native.fail,
+    "finish": _native.finish_packed,
+    "launch": _native.try_launch_packed,
+    "launch_holding_gil": _native.try_launch_holding_gil,
+    "missing": _MISSING,
+    "options": _NAMED_OPTIONS,
+    "pack_options": _launch_options.pack,
+    "unpackable": (struct.error, OverflowError),
+}
+
+
+class _Slots:
+    """The tests and the expressions that take a call's arguments apart."""
+
+    def __init__(self) -> None:
+        self.tests: list[str] = []
+        self.buffers: list[str] = []
+        self.values: list[str] = []
+        self.codes = ""
+
+    def add(self, name: str, form: object) -> None:
+        if isinstance(form, (dict, list)):
+            kinds = "is dict" if isinstance(form, dict) else "in (tuple, list)"
+            self.tests.append(f"type({name}) {kinds} and len({name}) == {len(form)}")
+            for index, key in enumerate(form):
+                part = f"{name}_{index}"
+                getter = f".get({key!a})" if isinstance(form, dict) else f"[{index}]"
+                self.tests.append(f"({part} := {name}{getter}) is not None")
+                self.add(part, form[key] if isinstance(form, dict) else key)
+            return
+        self.values.append(name)
+        if form == "buffer":
+            self.buffers.append(name)
+            self.codes += "L"
+        else:
+            test, code = _FORMS[str(form)]
+            self.tests.append(test.replace("@", name))
+            self.codes += code
+
+    def packing(self, heads: str, buffer: str) -> str:
+        slots = (buffer.replace("@", v) if v in self.buffers else v for v in self.values)
+        return _PACKING.rstrip().format(heads=heads, slots=", ".join(slots))
+
+
+def _all(tests: Sequence[str]) -> str:
+    return "".join(f"{test} and " for test in tests)
+
+
+@functools.lru_cache(maxsize=256)
+def _maker(source: str) -> Callable[..., Callable[..., Any]]:
+    made: dict[str, Any] = {}
+    exec(compile(source, "<kernport launch>", "exec"), _SCOPE, made)
+    return made["make"]  # type: ignore[no-any-return]
+
+
+def _by_name(
+    names: Sequence[str | None], named: dict[str, object], *given: object
+) -> Sequence[object]:
+    """Return all the arguments and then the other keywords, if the names fill just the gaps."""
+    rest = dict(named)
+    filled = [
+        rest.pop(name or "=", _MISSING) if a is _MISSING else a
+        for name, a in zip(names, given, strict=True)
+    ]
+    complete = all(argument is not _MISSING for argument in filled)
+    return (*filled, rest) if complete and rest.keys() <= _NAMED_OPTIONS else ()
 
 
 def generate(
-    handle: int, forms: Sequence[str | None], general: Callable[..., object]
-) -> Callable[..., object]:
-    """Make the __call__ for a kernel whose parameters have these packed forms."""
-    if not all(form in _FORMS for form in forms):
+    handle: int, parameters: Sequence[dict[str, Any]], general: Callable[..., Any]
+) -> Callable[..., Any]:
+    """Make the function for a kernel with these parameters."""
+    if any(parameter["packed"] is None for parameter in parameters):
         return general
-    types = [_FORMS[str(form)][0] for form in forms]
-    codes = "".join(_FORMS[str(form)][1] for form in forms)
+    slots, count = _Slots(), len(parameters)
+    for index, parameter in enumerate(parameters):
+        slots.add(f"a{index}", parameter["packed"])
     source = _TEMPLATE.format(
-        parameters="".join(f"a{i}=missing, " for i in range(len(types))),
-        names="".join(f"a{i}, " for i in range(len(types))),
-        tests="".join(f"type(a{i}) is {name} and " for i, name in enumerate(types)),
-        slots="".join(f"a{i}{'._handle' * (name == 'Buffer')}, " for i, name in enumerate(types)),
-        size=_launch_options.SHORT_SIZE,
+        parameters="".join(f"a{i}=missing, " for i in range(count)) + "/," * (count > 0),
+        arguments="".join(f"a{i}, " for i in range(count)),
+        number_tests=_all(slots.tests),
+        own_tests=_all([f"type({b}) is Buffer" for b in slots.buffers]),
+        mixed_tests=_all(
+            [f"(type({b}) in exchanged or type({b}) is Buffer)" for b in slots.buffers]
+        ),
+        own_packing=slots.packing("own", "@._handle"),
+        mixed_packing=slots.packing("mixed", "@._handle if type(@) is Buffer else id(@)"),
     )
-    scope: dict[str, Any] = {
-        "Buffer": Buffer,
-        "Stream": Stream,
-        "finish": _native.finish_packed,
-        "general": general,
-        "head": struct.pack("=QQ", handle, len(types)),
-        "launch": _native.try_launch_packed,
-        "missing": object(),
-        "pack_any": struct.Struct(f"=16s{_launch_options.SIZE}s{codes}").pack,
-        "pack_grid": struct.Struct(f"=16s{_launch_options.GRID_FORMAT}{codes}").pack,
-        "pack_options": _launch_options.pack,
-        "pack_threads": struct.Struct(f"=16s{_launch_options.THREADS_FORMAT}{codes}").pack,
-        "struct_error": struct.error,
-    }
-    exec(compile(source, "<kernport launch>", "exec"), scope)
-    call: Callable[..., object] = scope.pop("__call__")
-    return call
+    heads = [
+        _packets.head(handle, len(slots.values), flags, arrays)
+        for arrays in (0, _exchange.SOURCE)
+        for flags in (_packets.GRID, _packets.THREADS, _packets.OPTIONS)
+    ]
+    names = [parameter["name"] for parameter in parameters]
+    usable = [n if names.count(n) == 1 and n not in _NAMED_OPTIONS else None for n in names]
+    pack = struct.Struct(_packets.FORMAT + slots.codes).pack
+    return _maker(source)(*heads, pack, functools.partial(_by_name, usable), general)

@@ -39,10 +39,14 @@ def view_of(data: Any) -> memoryview | None:  # noqa: ANN401
 
 def memory_of(view: memoryview) -> object:
     """Give ctypes the elements in row-major order, with no copy where it can take them."""
-    if view.c_contiguous and not view.readonly:
-        return (ctypes.c_char * view.nbytes).from_buffer(view)
-    if isinstance(view.obj, bytes) and view.c_contiguous and view.nbytes == len(view.obj):
-        return view.obj
+    if view.c_contiguous and view.nbytes and not view.readonly:
+        return ctypes.byref(ctypes.c_char.from_buffer(view))
+    whole: Any = view.obj
+    if view.c_contiguous and view.nbytes == memoryview(whole).nbytes:
+        if isinstance(whole, bytes):
+            return whole
+        if hasattr(whole, "ctypes") and whole.flags.c_contiguous:  # a read-only NumPy array
+            return whole.ctypes
     return view.tobytes()
 
 

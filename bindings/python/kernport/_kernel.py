@@ -3,34 +3,58 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import json
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _fast_call, _native
 from ._bound import BoundLaunch
 from ._call import Call
+from ._calling import Calling
 from ._errors import ArgumentError
 from ._launch_options import extent_of
 from ._owner import Owner
 from ._values import Value, c_sizes, read_sizes, untagged
 
 
-class Kernel(Owner):
-    """One kernel or host function of a Library, which it keeps loaded."""
+def _call_in_full(
+    owner: Owner,
+    description: dict[str, Any],
+    /,
+    *arguments: object,
+    **named: Any,  # noqa: ANN401
+) -> Any:  # noqa: ANN401
+    with Call(description, arguments, named, lasting=False) as call:
+        result = Value()
+        if description["host"]:
+            _native.kernel_call(owner._handle, *call.parts, ctypes.byref(result))
+        else:
+            _native.kernel_launch(owner._handle, *call.parts)
+        returned = untagged(result)
+        call.write_back()
+    return returned
 
-    __slots__ = ("_description",)
 
-    def __init__(self, handle: int) -> None:
-        super().__init__(handle, _native.kernel_release)
-        self._description = json.loads(_native.kernel_describe(handle))
-        if self._description["host"] or self._description["parameters"] is None:
-            return
-        forms = [parameter["packed"] for parameter in self._description["parameters"]]
-        call = _fast_call.generate(handle, forms, Kernel.__call__)
-        self.__class__ = type("Kernel", (Kernel,), {"__slots__": (), "__call__": call})
+class Kernel(Calling):
+    """One kernel or host function of a Library, which it keeps loaded.
+
+    Calling it checks the arguments, by position or by name, and queues the kernel. Give `threads`,
+    with or without `block`, or else `grid` and `block`: each is one to three sizes. With none,
+    arrays of one length that fits a block give `threads`. `shared` is the bytes of dynamic shared
+    memory, `cooperative` lets the grid synchronise, `cluster` groups the blocks, and `stream` is a
+    Stream or another library's. A host function takes only `stream`, and returns its value.
+    """
+
+    def __new__(cls, handle: int) -> Kernel:
+        owner = Owner(handle, _native.kernel_release)
+        description = json.loads(_native.kernel_describe(handle))
+        call: Callable[..., Any] = functools.partial(_call_in_full, owner, description)
+        if not description["host"] and description["parameters"] is not None:
+            call = _fast_call.generate(handle, description["parameters"], call)
+        return cls._around(call, owner, description)
 
     @property
     def name(self) -> str:
@@ -55,25 +79,6 @@ class Kernel(Owner):
         """Return how many such blocks one multiprocessor of the device in use runs at once."""
         threads, size = read_sizes([math.prod(read_sizes(block, "block")), shared], "occupancy")
         return int(_native.kernel_occupancy(self._handle, threads, size))
-
-    def __call__(self, /, *arguments: object, **named: Any) -> Any:  # noqa: ANN401
-        """Check the arguments, by position or by name, and queue the kernel.
-
-        Give `threads`, with or without `block`, or else `grid` and `block`: each is one to three
-        sizes. With none, arrays of one length that fits a block give `threads`. `shared` is the
-        bytes of dynamic shared memory, `cooperative` lets the grid synchronise, `cluster` groups
-        the blocks, and `stream` is a Stream or another library's.
-        A host function takes only `stream`, and returns its value.
-        """
-        with Call(self._description, arguments, named, lasting=False) as call:
-            result = Value()
-            if self._description["host"]:
-                _native.kernel_call(self._handle, *call.parts, ctypes.byref(result))
-            else:
-                _native.kernel_launch(self._handle, *call.parts)
-            returned = untagged(result)
-            call.write_back()
-        return returned
 
     def bind(self, /, *arguments: object, **named: Any) -> BoundLaunch:  # noqa: ANN401
         """Make the checks of a call once, and return a launch that takes no arguments."""

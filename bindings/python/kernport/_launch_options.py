@@ -13,11 +13,6 @@ Extent = int | Sequence[int] | None
 _OPTIONS = struct.Struct("=Q4q4q4qqQQ4q")
 SIZE = _OPTIONS.size
 
-# The struct as far as `cluster`, with zeros in the fields that the usual launches leave out.
-SHORT_SIZE = 128
-THREADS_FORMAT = "Qqq16x32x32x8xQ8x"
-GRID_FORMAT = "Q32xqq16xqq16x8xQ8x"
-
 
 def extent_of(extent: Extent, name: str) -> tuple[int, ...]:
     """Return the fields of a kp_extent."""

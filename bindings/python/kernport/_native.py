@@ -86,17 +86,39 @@ def lending(owner: object, call: Callable[[int], int]) -> int:
         raise
 
 
+def _take_back(
+    lent: dict[int, object] = _lent,
+    next_owner: Callable[..., int] = _loader.kp_owner_next,
+    token_type: type[Any] = c_void_p * 1,
+) -> None:
+    while lent and next_owner(token := token_type()) == 0 and token[0]:
+        lent.pop(token[0], None)
+
+
 def _action(name: str, *parameters: type[Any], waits: bool = False) -> Callable[..., None]:
     function = _loader[name]
     function.argtypes = parameters
-    # These are held here, because a finaliser may call it while the module is being torn down.
-    lent, next_owner, pointer, by_reference = _lent, _loader.kp_owner_next, c_void_p, ctypes.byref
+    take_back = _take_back  # a finaliser may call it while the module is being torn down
 
     def call(*arguments: object) -> None:
         if status := _wait_for(function, *arguments) if waits else function(*arguments):
             fail(status)
-        while lent and next_owner(by_reference(token := pointer())) == 0 and token.value:
-            lent.pop(token.value, None)
+        take_back()
+
+    return call
+
+
+def _release(name: str) -> Callable[[int], None]:
+    """Bind a function that ends a handle. It is on the way of every dropped buffer."""
+    function = _loader[name]
+    function.argtypes = (c_void_p,)  # which ctypes converts faster than c_uint64
+    lent, take_back = _lent, _take_back  # as in _action
+
+    def call(handle: int) -> None:
+        if status := function(handle):
+            fail(status)
+        if lent:
+            take_back()
 
     return call
 
@@ -135,7 +157,7 @@ device_trim = _action("kp_device_trim", _H, waits=True)
 
 stream_create = _query("kp_stream_create", _H, c_int32)
 stream_wrap = _query("kp_stream_wrap", _H, _H, _P, _P)
-stream_release = _action("kp_stream_release", _H)
+stream_release = _release("kp_stream_release")
 stream_select = _action("kp_stream_select", _H, _P)
 stream_device = _query("kp_stream_device", _H, _H)
 stream_priority = _query("kp_stream_priority", c_int32, _H)
@@ -145,7 +167,7 @@ stream_synchronize = _action("kp_stream_synchronize", _H, waits=True)
 stream_wait_event = _action("kp_stream_wait_event", _H, _H, waits=True)
 stream_wait_stream = _action("kp_stream_wait_stream", _H, _H, waits=True)
 event_create = _query("kp_event_create", _H)
-event_release = _action("kp_event_release", _H)
+event_release = _release("kp_event_release")
 event_record = _action("kp_event_record", _H, _H, waits=True)
 event_done = _query("kp_event_done", c_uint32, _H)
 event_synchronize = _action("kp_event_synchronize", _H, waits=True)
@@ -155,7 +177,7 @@ dtype_find = _query("kp_dtype_find", c_uint32, c_char_p)
 dtype_describe = _query("kp_dtype_describe", c_char_p, c_uint32)
 buffer_create = _query("kp_buffer_create", _H, c_uint32, _P, _N, c_uint32, waits=True)
 buffer_view = _query("kp_buffer_view", _H, _H, _N, c_uint32, _P, _N)
-buffer_release = _action("kp_buffer_release", _H)
+buffer_release = _release("kp_buffer_release")
 buffer_write = _action("kp_buffer_write", _H, c_uint32, _P, _N, waits=True)
 buffer_write_values = _action("kp_buffer_write_values", _H, _P, _N, waits=True)
 buffer_read = _action("kp_buffer_read", _H, c_uint32, _P, _N, waits=True)
@@ -173,7 +195,7 @@ buffer_to_dlpack = _query("kp_buffer_to_dlpack", c_void_p, _H, c_uint32, _H, wai
 capsule_destructor = _loader.kp_dlpack_capsule_destroy
 
 texture_create = _query("kp_texture_create", _H, _H, _P, waits=True)
-texture_release = _action("kp_texture_release", _H)
+texture_release = _release("kp_texture_release")
 texture_write = _action("kp_texture_write", _H, _H, waits=True)
 texture_read = _action("kp_texture_read", _H, _H, waits=True)
 
@@ -181,13 +203,13 @@ library_load = _query("kp_library_load", _H, _P, _N, _P, _N, waits=True)
 library_load_data = _query("kp_library_load_data", _H, _P, _N, _P, _N, waits=True)
 library_compile = _query("kp_library_compile", _H, c_char_p, _P, _N, waits=True)
 library_close = _action("kp_library_close", _H, waits=True)
-library_release = _action("kp_library_release", _H)
+library_release = _release("kp_library_release")
 library_describe = _query("kp_library_describe", c_char_p, _H)
 library_kernel_names = _query("kp_library_kernel_names", c_char_p, _H)
 library_dtype = _query("kp_library_dtype", c_uint32, _H, c_char_p)
 library_global = _query("kp_library_global", _H, _H, c_char_p, waits=True)
 kernel_find = _query("kp_kernel_find", _H, _H, c_char_p, waits=True)
-kernel_release = _action("kp_kernel_release", _H)
+kernel_release = _release("kp_kernel_release")
 kernel_describe = _query("kp_kernel_describe", c_char_p, _H)
 kernel_attributes = _query("kp_kernel_attributes", c_char_p, _H, waits=True)
 kernel_occupancy = _query("kp_kernel_occupancy", _N, _H, c_int64, c_int64, waits=True)
@@ -195,28 +217,25 @@ kernel_launch = _action("kp_kernel_launch", _H, _P, _P, _N, waits=True)
 kernel_call = _action("kp_kernel_call", _H, _P, _P, _N, _P, waits=True)
 kernel_bind = _query("kp_kernel_bind", _H, _H, _P, _P, _N, waits=True)
 kernel_tune = _query("kp_kernel_tune", _H, _H, _P, _P, _N, _P, waits=True)
-bound_launch = _action("kp_bound_launch", _H, _H, waits=True)
 bound_describe = _query("kp_bound_describe", c_char_p, _H)
-bound_release = _action("kp_bound_release", _H)
+bound_release = _release("kp_bound_release")
 
 graph_create = _query("kp_graph_create", _H, c_uint32, _P)
 graph_add_host_step = _action("kp_graph_add_host_step", _H, c_char_p, _P, _P)
 graph_finish = _action("kp_graph_finish", _H)
 graph_launch = _action("kp_graph_launch", _H, _N, _H, waits=True)
 graph_to_dot = _query("kp_graph_to_dot", c_char_p, _H)
-graph_release = _action("kp_graph_release", _H)
+graph_release = _release("kp_graph_release")
 
 # These return the status. With no argtypes, ctypes does the least work.
 try_launch_packed: Callable[[bytes], int] = _loader.kp_kernel_try_launch_packed
-try_launch_bound: Callable[[c_uint64, c_uint64], int] = _loader.kp_bound_try_launch
+try_launch_holding_gil: Callable[[bytes], int] = ctypes.PyDLL(
+    _loader._name, handle=_loader._handle
+).kp_kernel_try_launch_packed
+try_create_buffer: Callable[..., int] = _loader["kp_buffer_create"]
 _launch_packed = _action("kp_kernel_launch_packed", c_char_p, waits=True)
 
 
 def finish_packed(status: int, packet: bytes) -> None:
     """Go on after try_launch_packed has given this status."""
     _launch_packed(packet) if status == _WOULD_BLOCK else fail(status)
-
-
-def finish_bound(status: int, bound: int) -> None:
-    """Go on after try_launch_bound has given this status."""
-    bound_launch(bound, 0) if status == _WOULD_BLOCK else fail(status)

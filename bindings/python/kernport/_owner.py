@@ -35,8 +35,7 @@ class Owner:
             return
         release(self._handle)
 
-    def __del__(self) -> None:
-        self._release()
+    __del__ = _release
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"a kernport.{type(self).__name__} cannot be copied or pickled")

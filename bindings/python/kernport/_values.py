@@ -111,14 +111,17 @@ class Value(ctypes.Structure):
 
 def is_integer(value: object) -> bool:
     """Tell whether this is one of Python's or NumPy's integers, and not a bool."""
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    return type(value) is int or (
+        not isinstance(value, bool) and isinstance(value, numbers.Integral)
+    )
 
 
 def read_sizes(sizes: object, what: str) -> tuple[int, ...]:
     """Turn an integer or a sequence of them into a tuple that fits in int64."""
     items = sizes if isinstance(sizes, (tuple, list)) else (sizes,)
-    if not all(is_integer(item) and -(2**63) <= item < 2**63 for item in items):
-        raise ArgumentError(f"{what} needs 64-bit integers, got {reprlib.repr(sizes)}")
+    for item in items:
+        if not (is_integer(item) and -(2**63) <= item < 2**63):
+            raise ArgumentError(f"{what} needs 64-bit integers, got {reprlib.repr(sizes)}")
     return tuple(map(int, items))
 
 

@@ -22,6 +22,8 @@ require_relative "kernport/stream"
 require_relative "kernport/event"
 require_relative "kernport/graph"
 require_relative "kernport/launch_options"
+require_relative "kernport/packet"
+require_relative "kernport/slots"
 require_relative "kernport/fast_call"
 require_relative "kernport/bound_launch"
 require_relative "kernport/kernel"
@@ -44,7 +46,7 @@ module Kernport
   VERSION = Native.kp_version.freeze
 
   private_constant :Native, :Owner, :Values, :HostData, :LaunchOptions, :FastCall, :Uploads, :Functions, :Current,
-                   :Loans, :Allocation, :Views, :Loading
+                   :Loans, :Allocation, :Views, :Loading, :Packet, :Slots
 
   class << self
     # Loads a kernel library or a code image (PTX, a cubin, a fatbin or a plain +nvcc -shared+

@@ -103,7 +103,8 @@ class CpuDevice final : public Device {
   std::byte* allocate(size_t size, MemoryKind /*kind*/, Stream& /*stream*/) override {
     return allocate_aligned(size);
   }
-  void deallocate(std::byte* memory, MemoryKind /*kind*/, Stream& /*stream*/) noexcept override {
+  void deallocate(std::byte* memory, size_t /*size*/, MemoryKind /*kind*/,
+                  Stream& /*stream*/) noexcept override {
     std::free(memory);
   }
   MemoryFigures memory() override {

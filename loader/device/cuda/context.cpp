@@ -10,6 +10,8 @@ namespace kp {
 namespace {
 
 bool forked = false;
+/// What the thread had as its own context at its last call, as it most likely still has.
+thread_local const Context* last_current = nullptr;
 
 template <class Function>
 void find(Function& function, const char* name) {
@@ -24,8 +26,8 @@ void find(Function& function, const char* name) {
 
 }  // namespace
 
-const Driver& Driver::get() {
-  static const Driver instance = [] {
+[[gnu::hot]] const Driver& Driver::get() {
+  static const Driver instance = []() __attribute__((noinline, cold)) {
     Driver driver{};
     find(driver.device_get, "cuDeviceGet");
     find(driver.primary_context_retain, "cuDevicePrimaryCtxRetain");
@@ -44,6 +46,9 @@ const Driver& Driver::get() {
     find(driver.context_record, "cuCtxRecordEvent");
     find(driver.context_wait, "cuCtxWaitEvent");
     find(driver.best_block, "cuOccupancyMaxPotentialBlockSize");
+    find(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
+    find(driver.upload, "cuMemcpyHtoD");
+    find(driver.download, "cuMemcpyDtoH");
     find(driver.set_16, "cuMemsetD16Async");
     find(driver.set_32, "cuMemsetD32Async");
     find(driver.pointer_attributes, "cuPointerGetAttributes");
@@ -85,19 +90,31 @@ CUcontext Context::get() {
   return context ? context : start();
 }
 
-ContextScope::ContextScope(Context& context) {
+[[gnu::hot]] bool Context::is_current() const {
+  unsigned long long id = 0;
+  return !forked && Driver::get().context_id(nullptr, &id) == CUDA_SUCCESS && id == id_;
+}
+
+[[gnu::hot]] ContextScope::ContextScope(Context& context) {
+  if (last_current == &context && context.is_current()) return;
+  last_current = nullptr;
   CUcontext own = context.get();
   check_cuda(Driver::get().context_get(&previous_), "reading the thread's context");
-  if (previous_ == own) return;
-  check_cuda(Driver::get().context_set(own), "selecting the GPU");
-  restore_ = Driver::get().context_set;
+  if (previous_ != own) check_cuda(Driver::get().context_set(own), "selecting the GPU");
+  switched_ = previous_ != own;
+  last_current = &context;
+}
+
+[[gnu::hot]] void ContextScope::restore() {
+  last_current = nullptr;
+  Driver::get().context_set(previous_);
 }
 
 RelaxedScope::RelaxedScope(Context& context) : ContextScope(context) {
-  cudaThreadExchangeStreamCaptureMode(&mode_);
+  Driver::get().exchange_capture_mode(&mode_);
 }
 
-RelaxedScope::~RelaxedScope() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+RelaxedScope::~RelaxedScope() { Driver::get().exchange_capture_mode(&mode_); }
 
 void forget_cuda_error() noexcept { cudaGetLastError(); }
 

@@ -31,6 +31,9 @@ struct Driver {
   decltype(&cuLaunchKernelEx) launch;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy;
   decltype(&cuOccupancyMaxPotentialBlockSize) best_block;
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
+  decltype(&cuMemcpyHtoD) upload;
+  decltype(&cuMemcpyDtoH) download;
   decltype(&cuMemsetD16Async) set_16;
   decltype(&cuMemsetD32Async) set_32;
   decltype(&cuPointerGetAttributes) pointer_attributes;
@@ -47,6 +50,8 @@ class Context {
   /// Fails after a fork, or after another library has reset the GPU.
   CUcontext get();
   [[nodiscard]] bool is_lost() const;
+  /// Whether it is the thread's context, and still usable. One that has none gets a driver's error.
+  [[nodiscard]] bool is_current() const;
 
  private:
   CUcontext start();
@@ -64,12 +69,14 @@ class ContextScope {
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope() {
-    if (restore_) restore_(previous_);
+    if (switched_) restore();
   }
 
  private:
+  void restore();
+
   CUcontext previous_ = nullptr;
-  decltype(&cuCtxSetCurrent) restore_ = nullptr;
+  bool switched_ = false;
 };
 
 /// The same, for calls that would otherwise ruin a capture that some other library has under way.
@@ -79,7 +86,7 @@ class RelaxedScope : private ContextScope {
   ~RelaxedScope();
 
  private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 void forget_cuda_error() noexcept;

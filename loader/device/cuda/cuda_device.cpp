@@ -21,7 +21,8 @@ class CudaDevice final : public Device {
         context_(gpu.index),
         memory_(context_, gpu.index) {
     Driver::get();  // which also starts to watch for a fork
-    set_default_stream(std::make_shared<CudaStream>(*this, context_, nullptr, Origin::legacy));
+    set_default_stream(
+        std::make_shared<CudaStream>(*this, context_, staging_, nullptr, Origin::legacy));
   }
 
   [[nodiscard]] Properties properties() const override { return gpu_.properties; }
@@ -43,7 +44,7 @@ class CudaDevice final : public Device {
     auto* stream = static_cast<cudaStream_t>(native);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     if (!stream || stream == cudaStreamLegacy) return default_stream().shared_from_this();
-    return std::make_shared<CudaStream>(*this, context_, stream, Origin::foreign);
+    return std::make_shared<CudaStream>(*this, context_, staging_, stream, Origin::foreign);
   }
 
   std::shared_ptr<Event> mark_all() override {
@@ -96,8 +97,9 @@ class CudaDevice final : public Device {
   std::byte* allocate(size_t size, MemoryKind kind, Stream& stream) override {
     return memory_.allocate(size, kind, static_cast<cudaStream_t>(stream.native()));
   }
-  void deallocate(std::byte* memory, MemoryKind kind, Stream& stream) noexcept override {
-    memory_.deallocate(memory, kind, static_cast<cudaStream_t>(stream.native()));
+  void deallocate(std::byte* memory, size_t size, MemoryKind kind,
+                  Stream& stream) noexcept override {
+    memory_.deallocate(memory, size, kind, static_cast<cudaStream_t>(stream.native()));
   }
   MemoryFigures memory() override { return memory_.figures(); }
   void trim() override { memory_.trim(); }
@@ -136,12 +138,13 @@ class CudaDevice final : public Device {
     cudaStream_t stream = nullptr;
     const unsigned flags = origin == Origin::apart ? cudaStreamNonBlocking : cudaStreamDefault;
     check_cuda(cudaStreamCreateWithPriority(&stream, flags, priority), "creating a stream");
-    return std::make_shared<CudaStream>(*this, context_, stream, origin);
+    return std::make_shared<CudaStream>(*this, context_, staging_, stream, origin);
   }
 
   Gpu gpu_;
   Context context_;
   CudaMemory memory_;
+  Staging staging_{context_};
   std::mutex mutex_;
   std::shared_ptr<Stream> idle_stream_;
 };

@@ -8,6 +8,9 @@
 
 namespace kp {
 
+constexpr size_t most_spares = 32;
+constexpr size_t most_spare_bytes = size_t{256} << 20U;
+
 cudaMemPool_t CudaMemory::pool() {
   if (cudaMemPool_t made = pool_) return made;
   const std::scoped_lock guard(mutex_);
@@ -23,7 +26,41 @@ cudaMemPool_t CudaMemory::pool() {
   return pool_ = made;
 }
 
+std::byte* CudaMemory::take_spare(size_t size) {
+  context_.get();  // which fails after a fork or a reset
+  const std::scoped_lock guard(spares_lock_);
+  const auto found = std::ranges::find(spares_.rbegin(), spares_.rend(), size, &Block::size);
+  if (found == spares_.rend()) return nullptr;
+  std::byte* memory = found->memory;
+  spare_bytes_ -= size;
+  spares_.erase(std::prev(found.base()));
+  return memory;
+}
+
+bool CudaMemory::keep_spare(Block block) {
+  if (limited_ || block.size > most_spare_bytes) return false;
+  {
+    const std::scoped_lock guard(spares_lock_);
+    spares_.push_back(block);
+    spare_bytes_ += block.size;
+    if (spares_.size() <= most_spares && spare_bytes_ <= most_spare_bytes) return true;
+  }
+  free_spares(most_spares, most_spare_bytes);
+  return true;
+}
+
+void CudaMemory::free_spares(size_t kept_count, size_t kept_bytes) noexcept {
+  const std::scoped_lock guard(spares_lock_);
+  while (spares_.size() > kept_count || spare_bytes_ > kept_bytes) {
+    release_quietly(context_, [&] { return cudaFreeAsync(spares_.front().memory, nullptr); });
+    spare_bytes_ -= spares_.front().size;
+    spares_.erase(spares_.begin());
+  }
+}
+
 std::byte* CudaMemory::allocate(size_t size, MemoryKind kind, cudaStream_t stream) {
+  if (std::byte* spare = kind == MemoryKind::device && !stream ? take_spare(size) : nullptr)
+    return spare;
   const RelaxedScope scope(context_);
   void* memory = nullptr;
   cudaError_t status = cudaErrorMemoryAllocation;
@@ -43,7 +80,9 @@ std::byte* CudaMemory::allocate(size_t size, MemoryKind kind, cudaStream_t strea
   return static_cast<std::byte*>(memory);
 }
 
-void CudaMemory::deallocate(std::byte* memory, MemoryKind kind, cudaStream_t stream) noexcept {
+void CudaMemory::deallocate(std::byte* memory, size_t size, MemoryKind kind,
+                            cudaStream_t stream) noexcept {
+  if (kind == MemoryKind::device && !stream && keep_spare({memory, size})) return;
   release_quietly(context_, [&] {
     if (kind == MemoryKind::device) return cudaFreeAsync(memory, stream);
     return kind == MemoryKind::pinned ? cudaFreeHost(memory) : cudaFree(memory);
@@ -62,10 +101,15 @@ Device::MemoryFigures CudaMemory::figures() {
 
 void CudaMemory::trim() {
   const RelaxedScope scope(context_);
+  free_spares(0, 0);
+  // The pool lets go only of what the host has seen freed.
+  check_cuda(cudaStreamSynchronize(nullptr), "trimming the memory pool");
   check_cuda(cudaMemPoolTrimTo(pool(), 0), "trimming the memory pool");
 }
 
 void CudaMemory::keep_at_most(uint64_t bytes) {
+  limited_ = bytes != UINT64_MAX;
+  free_spares(0, 0);
   const RelaxedScope scope(context_);
   check_cuda(cudaMemPoolSetAttribute(pool(), cudaMemPoolAttrReleaseThreshold, &bytes),
              "limiting the memory pool");

@@ -9,7 +9,7 @@
 namespace kp {
 namespace {
 
-int32_t launch_cuda(const kp_launch* launch, void** arguments) {
+[[gnu::hot]] int32_t launch_cuda(const kp_launch* launch, void** arguments) {
   LaunchAttributes attributes(*launch);
   const CUlaunchConfig config{
       launch->grid[0],    launch->grid[1],  launch->grid[2], launch->block[0],
@@ -27,8 +27,9 @@ const kp_host cuda_host = [] {
 
 }  // namespace
 
-CudaStream::CudaStream(Device& device, Context& context, cudaStream_t stream, Origin origin)
-    : Stream(device), context_(context), stream_(stream), origin_(origin) {
+CudaStream::CudaStream(Device& device, Context& context, Staging& staging, cudaStream_t stream,
+                       Origin origin)
+    : Stream(device), context_(context), staging_(staging), stream_(stream), origin_(origin) {
   foreign_ = origin == Origin::foreign;
 }
 
@@ -145,7 +146,7 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   check_cuda(cudaGraphRetainUserObject(graph, holder, 1, cudaGraphUserObjectMove), doing);
 }
 
-void CudaStream::run(kp_launch& launch, const StubCall& call) {
+[[gnu::hot]] void CudaStream::run(kp_launch& launch, const StubCall& call) {
   const ContextScope scope(context_);
   launch.host = &cuda_host;
   launch.stream = stream_;
@@ -177,6 +178,28 @@ void CudaStream::copy(const Transfer& transfer) {
     const auto parameters = describe_copy<cudaMemcpy3DParms>(transfer);
     check_cuda(cudaMemcpy3DAsync(&parameters, stream_), doing);
   }
+}
+
+bool CudaStream::copy_with_host(const Transfer& transfer, bool may_linger) {
+  constexpr const char* doing = "copying a buffer";
+  const Transfer::Side& to = transfer.to;
+  const Transfer::Side& from = transfer.from;
+  const bool plain = transfer.is_flat() && (to.device || from.device);
+  if (plain && staging_.suits(transfer)) {
+    synchronize();
+    if (staging_.copy(transfer)) return true;
+  }
+  if (!plain || origin_ != Origin::legacy || (to.device && !may_linger))
+    return Stream::copy_with_host(transfer, false);
+  // On the default stream, one call does for a copy and a wait.
+  const RelaxedScope scope(context_);
+  const auto on_gpu = reinterpret_cast<CUdeviceptr>(to.device ? to.address : from.address);
+  if (to.device) {
+    check_cuda(Driver::get().upload(on_gpu, from.address, transfer.width), doing);
+    return false;
+  }
+  pass([&] { check_cuda(Driver::get().download(to.address, on_gpu, transfer.width), doing); });
+  return true;
 }
 
 void CudaStream::set(std::byte* address, uint32_t word, size_t word_size, size_t count) {

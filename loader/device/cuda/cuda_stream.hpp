@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/cuda/cuda_event.hpp"
+#include "device/cuda/staging.hpp"
 #include "device/device.hpp"
 
 namespace kp {
@@ -14,7 +15,8 @@ class CudaStream final : public Stream {
     foreign,
   };
 
-  CudaStream(Device& device, Context& context, cudaStream_t stream, Origin origin);
+  CudaStream(Device& device, Context& context, Staging& staging, cudaStream_t stream,
+             Origin origin);
   ~CudaStream() override;
 
   void* native() override { return stream_; }
@@ -22,6 +24,7 @@ class CudaStream final : public Stream {
   [[nodiscard]] int priority() const override;
   bool done() override;
   void await() override;
+  bool copy_with_host(const Transfer& transfer, bool may_linger) override;
   std::shared_ptr<Event> mark(bool timed) override;
   void wait(Event& event) override;
   void follow(Stream& other) override;
@@ -43,6 +46,7 @@ class CudaStream final : public Stream {
   Event& fence();
 
   Context& context_;
+  Staging& staging_;
   cudaStream_t stream_;
   Origin origin_;
   std::mutex mutex_;

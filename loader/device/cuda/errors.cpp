@@ -48,7 +48,7 @@ std::string recent_launches() {
 
 }  // namespace
 
-void note_launch(const char* name) {
+[[gnu::hot]] void note_launch(const char* name) {
   constexpr auto relaxed = std::memory_order_relaxed;
   const size_t at = latest.load(relaxed);
   if (recent[at % recent.size()].load(relaxed) == name) return;

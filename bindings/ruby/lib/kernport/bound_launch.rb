@@ -17,8 +17,10 @@ module Kernport
     attr_reader :timings
 
     # @api private
-    def initialize(handle)
+    def initialize(handle, bound_stream)
       own(handle, :kp_bound_release)
+      @packet = Packet.allocate(handle, 0)
+      @bound_stream = bound_stream
       description = JSON.parse(Native.get(:text, :kp_bound_describe, handle), freeze: true)
       @kernel, @grid, @block, @shared = description.values_at("kernel", "grid", "block", "shared")
       @timings = description["timings"].to_h { _1.values_at("block", "seconds") }.freeze
@@ -28,12 +30,18 @@ module Kernport
     #
     # @return [void]
     def call(stream: nil)
-      status = stream.nil? && !Current.handle ? Native.kp_bound_try_launch(@handle, 0) : Native::WOULD_BLOCK
-      return Native.check(status) unless status == Native::WOULD_BLOCK
-
-      Native.call(:kp_bound_launch, @handle, Stream.option(stream))
+      packet = stream.nil? && Current::USED.empty? ? @packet : packet_for(stream)
+      status = Native.kp_kernel_try_launch_packed(packet)
+      Packet.finish(status, packet) unless status == 0 # rubocop:disable Style/NumericPredicate -- it is faster
     end
 
     def inspect = "#<Kernport::BoundLaunch #{@kernel} #{grid} #{block}>"
+
+    private
+
+    def packet_for(stream)
+      on = stream.nil? && !@bound_stream ? Current.handle || 0 : Stream.option(stream)
+      on.zero? ? @packet : Packet.allocate(@handle, 0).put_uint64(Packet::STREAM, on)
+    end
   end
 end

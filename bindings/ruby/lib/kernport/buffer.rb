@@ -52,8 +52,8 @@ module Kernport
     # @return [Integer] where its first element is
     def address = Native.get(:uint64, :kp_buffer_address, @handle)
 
-    # Replaces all its elements. A copy from another Buffer, on any device, is queued. Any other has
-    # finished on return.
+    # Replaces all its elements. A copy from another Buffer, on any device, is queued. Other data
+    # may be changed on return.
     #
     # @param data [Array, Buffer, String] a String is taken as raw bytes
     # @return [self]
@@ -62,7 +62,7 @@ module Kernport
         case data
         when Buffer then Native.call(:kp_buffer_copy, @handle, fitting(data).handle)
         when String then write_bytes(data.b) # a copy, which another thread cannot change
-        when HostData then fitting(data).write_to(@handle)
+        when HostData then fitting(data).write_to(@handle, dtype)
         else write(HostData.new(data, @type))
         end
       end

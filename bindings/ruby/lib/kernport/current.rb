@@ -4,6 +4,9 @@ module Kernport
   # Each fiber's choice of a stream or a device. The loader knows only threads, so it is told for
   # the length of each call.
   module Current
+    # Empty until some fiber chooses. A launch tests that faster than it could ask its fiber.
+    USED = [] # rubocop:disable Style/MutableConstant
+
     class << self
       # The kp_stream that the fiber has chosen, or nil.
       def handle = Thread.current[:kernport_stream]
@@ -35,6 +38,7 @@ module Kernport
       private
 
       def set(stream)
+        USED[0] = true if stream
         Thread.current[:kernport_choice] = stream
         Thread.current[:kernport_stream] = stream&.handle
       end

@@ -1,70 +1,81 @@
 # frozen_string_literal: true
 
 module Kernport
-  # Generates each kernel's +call+, which packs the usual arguments with one Array#pack.
+  # Generates each kernel's +call+, which writes the usual arguments straight into a kp_packet.
   #
-  # Anything else goes to Kernel#call, and the loader checks both alike. Only numbers go into the
-  # generated source, never a name from the library. The method does not use +self+, so a Library
-  # can take it as its own.
+  # Anything else goes to Kernel#call, and the loader checks both alike. A name from the library goes
+  # into the generated source only as a literal. The method does not use +self+, so a Library can take
+  # it as its own.
   module FastCall
-    Form = Struct.new(:test, :slot, :directive)
-
-    # Array#pack wraps an Integer that is too large, so the tests keep such ones out.
-    FORMS = {
-      "buffer" => Form.new("Buffer === @", "@.handle", "Q"),
-      "integer" => Form.new("Integer === @ && @.bit_length < 64", "@", "q"),
-      "unsigned" => Form.new("Integer === @ && @ >= 0 && @.bit_length <= 64", "@", "Q"),
-      "real" => Form.new("Float === @", "@", "d"),
-      "bool" => Form.new("(true == @ || false == @)", "(@ ? 1 : 0)", "q")
-    }.freeze
     MISSING = Object.new.freeze
+    NAMED_OPTIONS = %i[shared cooperative cluster].freeze
 
+    # A packet is out of the pool while it is in use, so no other thread or handler writes to it. FFI
+    # raises a RangeError for an Integer that is too large, where Array#pack would wrap it.
     TEMPLATE = <<~RUBY.freeze
       # frozen_string_literal: true
-      def call(%<parameters>s *rest, threads: nil, grid: nil, block: nil, shared: nil, stream: nil, **named)
-        unless %<tests>s rest.empty? && named.empty? && (stream.nil? || Stream === stream)
-          given = [%<names>s].reject { |argument| MISSING.equal?(argument) }
-          return GENERAL.call(*given, *rest, threads:, grid:, block:, shared:, stream:, **named)
+      def call(%<parameters>s *rest, threads: nil, grid: nil, block: nil, stream: nil, **named)
+        if !named.empty? && (ordered = FastCall.by_name(NAMES, named, [%<arguments>s]))
+          %<arguments>s named, = ordered
         end
-
-        on = stream ? stream.handle : Thread.current[:kernport_stream] || 0
-        packet =
-          if Integer === threads && threads.bit_length < 64 && grid.nil? && block.nil? && shared.nil?
-            [%<head>s, 1, threads, on, %<slots>s].pack("QQ#{LaunchOptions::THREADS_FORMAT}%<codes>s")
-          elsif Integer === grid && Integer === block && (grid | block).bit_length < 32 &&
-                grid >= 0 && block >= 0 && threads.nil? && shared.nil?
-            [%<head>s, 1, grid, 1, block, on, %<slots>s].pack("QQ#{LaunchOptions::GRID_FORMAT}%<codes>s")
-          else
-            [%<start>s, LaunchOptions.pack(on, threads:, grid:, block:, shared:), %<slots>s].pack("QQa*%<codes>s")
+        if %<tests>s rest.empty? && (ordered || named.empty?) && (stream.nil? || Stream === stream)
+          on = stream ? stream.handle : Current::USED.empty? ? 0 : Current.handle || 0
+          packet = POOL.pop || Packet.allocate(%<handle>d, %<count>d)
+          status = begin
+            if named.empty? && threads.nil? && Integer === grid && Integer === block
+              packet.put_array_of_int64(#{Packet::FLAGS}, [0, on, grid, block, %<words>s])
+            elsif named.empty? && grid.nil? && block.nil? && Integer === threads
+              packet.put_array_of_int64(#{Packet::FLAGS}, [#{Packet::THREADS}, on, threads, 0, %<words>s])
+            else
+              packet.put_array_of_int64(#{Packet::FLAGS}, [#{Packet::OPTIONS}, on, 0, 0, %<words>s])
+              packet.put_bytes(%<options_at>d, LaunchOptions.pack(0, threads:, grid:, block:, **named))
+            end
+            %<reals>s
+            Native.kp_kernel_try_launch_packed(packet)
+          rescue RangeError
+            Native::REFUSED
           end
-        status = Native.kp_kernel_try_launch_packed(packet)
-        return if status == 0
-
-        status == Native::WOULD_BLOCK ? Native.call(:kp_kernel_launch_packed, packet) : Native.check(status)
+          Packet.finish(status, packet) unless status == 0 || status == Native::REFUSED
+          POOL << packet
+          return unless status == Native::REFUSED # which the general call words better
+        end
+        given = [%<arguments>s].reject { |argument| MISSING.equal?(argument) }
+        GENERAL.call(*given, *rest, threads:, grid:, block:, stream:, **named)
       end
     RUBY
 
     class << self
-      # A module with the +call+ for a kernel whose parameters have these packed forms.
-      def generate(handle, form_names, general)
-        forms = form_names.map { |name| FORMS[name] }
+      # A module with the +call+ for a kernel. +parameters+ is nil unless it is a single kernel.
+      def generate(handle, parameters, general)
         Module.new.tap do |holder|
-          next holder.define_method(:call, &general) unless forms.all?
+          next holder.define_method(:call, &general) unless parameters&.all? { _1["packed"] }
 
-          holder.const_set(:GENERAL, general)
-          holder.module_eval(source(handle, forms), __FILE__, __LINE__)
+          { GENERAL: general, POOL: [], NAMES: usable_names(parameters) }.each { holder.const_set(_1, _2) }
+          holder.module_eval(source(handle, parameters), __FILE__, __LINE__)
         end
+      end
+
+      # All the arguments and then the other keywords, if the names fill just the gaps.
+      def by_name(names, named, given)
+        rest = named.dup
+        given.each_index { |i| given[i] = rest.delete(names[i]) { return nil } if MISSING.equal?(given[i]) }
+        given << rest if rest.each_key.all? { NAMED_OPTIONS.include?(_1) }
       end
 
       private
 
-      def source(handle, forms)
-        each = ->(&text) { forms.each_with_index.map { |form, i| text.call(form).gsub("@", "a#{i}") }.join }
-        start = "#{handle}, #{forms.size}"
-        format(TEMPLATE, start:, head: "#{start}, #{LaunchOptions::SHORT_SIZE}",
-                         parameters: each.call { "@ = MISSING, " }, names: each.call { "@, " },
-                         tests: each.call { |form| "#{form.test} && " },
-                         slots: each.call { |form| "#{form.slot}, " }, codes: each.call(&:directive))
+      def usable_names(parameters)
+        names = parameters.map { _1["name"].to_sym }
+        names.map { names.count(_1) == 1 && !NAMED_OPTIONS.include?(_1) && !_1.empty? ? _1 : MISSING }
+      end
+
+      def source(handle, parameters)
+        names = Array.new(parameters.size) { "a#{_1}" }
+        slots = Slots.new(names.zip(parameters.map { _1["packed"] }))
+        format(TEMPLATE, handle:, count: slots.count, options_at: Packet.offset_of(slots.count),
+                         parameters: names.map { "#{_1} = MISSING, " }.join, arguments: names.map { "#{_1}, " }.join,
+                         tests: slots.tests.map { "#{_1} && " }.join, words: slots.words.join(", "),
+                         reals: slots.reals.join("\n"))
       end
     end
   end

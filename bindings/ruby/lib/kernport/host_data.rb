@@ -4,6 +4,7 @@ module Kernport
   # An Array, nested to any depth, read for writing to a buffer.
   class HostData
     MAX_AXES = 64
+    REALS = { float32: "f*", float64: "d*" }.freeze
 
     attr_reader :shape
 
@@ -17,8 +18,10 @@ module Kernport
 
     # The usual Arrays go exactly, in the widest type. The loader narrows them, where pack would
     # silently wrap.
-    def write_to(handle)
-      if @items.all?(Float)
+    def write_to(handle, dtype)
+      if (bytes = pack_reals(dtype))
+        write_packed(handle, dtype, bytes)
+      elsif @items.all?(Float)
         write_packed(handle, :float64, @items.pack("d*"))
       elsif @items.all?(Integer) && @items.minmax.all? { |item| item.bit_length < 64 }
         write_packed(handle, :int64, @items.pack("q*"))
@@ -39,6 +42,16 @@ module Kernport
 
       @shape << length
       @items = @items.each_with_object([]) { |row, all| all.concat(row) }
+    end
+
+    # Testing each item would take as long as packing it. So pack is left to refuse what is no number,
+    # and an infinity, which may be an overflow, is looked for in the bytes.
+    def pack_reals(dtype)
+      directive = REALS[dtype] or return
+      bytes = @items.pack(directive)
+      bytes if [Float::INFINITY, -Float::INFINITY].none? { bytes.include?([_1].pack(directive)) }
+    rescue TypeError, RangeError
+      nil
     end
 
     def write_packed(handle, dtype, bytes)

@@ -22,8 +22,7 @@ module Kernport
       description = JSON.parse(Native.get(:text, :kp_kernel_describe, handle))
       @name, @signature = description.values_at("name", "signature").map(&:freeze)
       @host, @parameters = description.values_at("host", "parameters")
-      forms = @host || !@parameters ? [nil] : @parameters.map { |parameter| parameter["packed"] }
-      holder = FastCall.generate(handle, forms, method(:call))
+      holder = FastCall.generate(handle, (@parameters unless @host), method(:call))
       @fast_call = holder.instance_method(:call)
       extend holder
     end
@@ -53,7 +52,7 @@ module Kernport
     # @return [BoundLaunch] a launch that takes no arguments
     def bind(*arguments, **named)
       prepared(arguments, named, Uploads.new(lasting: true)) do |*parts|
-        BoundLaunch.new(Native.get(:uint64, :kp_kernel_bind, @handle, *parts))
+        BoundLaunch.new(Native.get(:uint64, :kp_kernel_bind, @handle, *parts), named[:stream])
       end
     end
 
@@ -66,7 +65,7 @@ module Kernport
       extents = extents_of(blocks)
       tuning = [32, extents.address, extents.size / 32, *Values.sizes([shared_per_thread], "shared_per_thread")]
       prepared(arguments, named, Uploads.new(lasting: true)) do |*parts|
-        BoundLaunch.new(Native.get(:uint64, :kp_kernel_tune, @handle, *parts, tuning.pack("QQQq")))
+        BoundLaunch.new(Native.get(:uint64, :kp_kernel_tune, @handle, *parts, tuning.pack("QQQq")), named[:stream])
       end
     end
 

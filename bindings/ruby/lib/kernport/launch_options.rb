@@ -4,11 +4,6 @@ module Kernport
   # kp_launch_options, as bytes.
   module LaunchOptions
     SIZE = 160
-
-    # The struct as far as +cluster+, with zeros in the fields that the usual launches leave out.
-    SHORT_SIZE = 128
-    THREADS_FORMAT = "Qqqx88Qx8"
-    GRID_FORMAT = "Qx32qqx16qqx24Qx8"
     NAMES = %i[threads grid block shared cooperative cluster].freeze
 
     class << self

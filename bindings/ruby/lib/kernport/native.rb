@@ -7,6 +7,7 @@ module Kernport
   module Native
     extend FFI::Library
 
+    REFUSED = 1
     WOULD_BLOCK = 10
     PENDING = 11
 

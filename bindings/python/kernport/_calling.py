@@ -1,0 +1,34 @@
+"""The base of the objects that are called in a program's innermost loop."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+from ._owner import Owner
+
+T = TypeVar("T", bound="Calling")
+_Partial = functools.partial[Any] if TYPE_CHECKING else functools.partial
+
+
+class Calling(_Partial):  # type: ignore[misc,valid-type]
+    """Calls a function that owns a handle. A partial does that in half the time of __call__."""
+
+    _owner: Owner
+    _handle: int
+    _description: dict[str, Any]
+
+    @classmethod
+    def _around(
+        cls: type[T], call: Callable[..., Any], owner: Owner, description: dict[str, Any]
+    ) -> T:
+        made: T = functools.partial.__new__(cls, call)
+        made._owner, made._handle, made._description = owner, owner._handle, description
+        return made
+
+    def __get__(self: T, *_: object) -> T:
+        return self  # from Python 3.14, a partial in a class would become a method
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a kernport.{type(self).__name__} cannot be copied or pickled")

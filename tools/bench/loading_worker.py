@@ -1,0 +1,100 @@
+"""Builds, loads and imports, with caches that start empty."""
+
+import functools
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cupy
+from protocol import Work, serve
+
+import kernport as kp
+
+SOURCE = (
+    'extern "C" __global__ void add(int* x, int n) {{ if (threadIdx.x < n) x[threadIdx.x] += {}; }}'
+)
+TIME_IMPORT = "import time; t = time.perf_counter(); import {0}; print(time.perf_counter() - t, {0}.__version__)"
+TIME_REQUIRE = "t = Time.now; require 'kernport'; puts [Time.now - t, Kernport::VERSION]"
+
+
+def run_add(library: kp.Library) -> list[int]:
+    x = kp.zeros(4, "int32")
+    library.add(x, 4, threads=4)
+    return list(x.tolist())
+
+
+def run_in_cupy(source: str) -> list[int]:
+    x = cupy.zeros(4, "int32")
+    cupy.RawKernel(source, "add")((1,), (4,), (x, cupy.int32(4)))
+    return list(x.tolist())
+
+
+def inline(run: Callable[[str], list[int]]) -> Work:
+    def work(_count: int) -> tuple[float, bool]:
+        number, start = random.randrange(2**31), time.perf_counter()
+        result = run(SOURCE.format(number))
+        return time.perf_counter() - start, result == [number] * 4
+
+    return work
+
+
+def from_file(folder: Path, how: str) -> Work:
+    source, plain = folder / "add.cu", folder / "plain.so"
+    kept = random.randrange(2**31)
+
+    def work(count: int) -> tuple[float, bool]:
+        number = kept if how == "cached" else random.randrange(2**31)
+        source.write_text(SOURCE.format(number))
+        if how == "cached":
+            kp.load(source)
+        start = time.perf_counter()
+        if how == "nvcc":
+            # With a named architecture, as Kernport has; native would start the driver.
+            arch = kp.device().properties["architecture"]
+            subprocess.run(
+                ["nvcc", "-shared", "-Xcompiler", "-fPIC", f"-arch={arch}", source, "-o", plain],
+                check=True,
+            )
+        loaded = [kp.load(source) for _ in range(0 if how == "nvcc" else count)]
+        seconds = time.perf_counter() - start
+        return seconds, run_add(loaded[-1] if loaded else kp.load(plain)) == [number] * 4
+
+    return work
+
+
+def importing(*command: str) -> Work:
+    def work(_count: int) -> tuple[float, bool]:
+        seconds, version = subprocess.check_output(command, text=True).split()
+        return float(seconds), version[0].isdigit()
+
+    return work
+
+
+def main(folder: Path) -> None:
+    os.environ.update(KERNPORT_CACHE_DIR=str(folder / "cache"), CUPY_CACHE_DIR=str(folder / "cupy"))
+    # Both libraries are imported from compiled byte code, as installed ones are.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    serve(
+        {
+            **{
+                how: functools.partial(from_file, folder, how) for how in ("nvcc", "cold", "cached")
+            },
+            "inline": lambda: inline(lambda source: run_add(kp.compile(source))),
+            "cupy-inline": lambda: inline(run_in_cupy),
+            "import-cupy": lambda: importing(sys.executable, "-c", TIME_IMPORT.format("cupy")),
+            "import-kernport": lambda: importing(
+                sys.executable, "-c", TIME_IMPORT.format("kernport")
+            ),
+            "require": lambda: importing("ruby", "-e", TIME_REQUIRE),
+        }
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
