@@ -56,6 +56,19 @@ PerArgument<const kp_value*> match(const Signature& signature,
   return matched;
 }
 
+/// Such as ".at[1]", for the number or pointer that is `offset` bytes into a value.
+std::string path_to(const Type& type, size_t offset) {
+  if (type.kind == Kind::array) {
+    const size_t size = type.element->size;
+    return fmt::format("[{}]{}", offset / size, path_to(*type.element, offset % size));
+  }
+  for (const Member& member : type.members) {
+    if (member.type && offset - member.value < member.type->size)
+      return "." + member.name + path_to(*member.type, offset - member.value);
+  }
+  return "";
+}
+
 }  // namespace
 
 Frame::Frame(const Signature& signature, Stream& stream)
@@ -92,14 +105,15 @@ void Frame::set_packed(const std::byte* slots, uint64_t count) {
 
 void Frame::set(size_t index, const kp_value& argument) {
   const Parameter& parameter = signature_.parameters[index];
-  store(index, *parameter.type, argument,
-        parameter.offset + (parameter.by_address ? sizeof(uint64_t) : 0));
+  store(index, *parameter.type, argument, parameter.value_offset());
 }
 
 void Frame::store(size_t index, const Type& type, const kp_value& value, size_t offset) {
   try {
     encoder_.store(type, value, data() + offset);
-  } catch (const Mismatch& mismatch) {
+  } catch (Mismatch& mismatch) {
+    if (const Parameter& whole = signature_.parameters[index]; &type != whole.type)
+      mismatch.path = path_to(*whole.type, offset - whole.value_offset());
     fail(KP_ARGUMENT_ERROR, "{}: {} {}", signature_.text(), label(signature_, index),
          mismatch.text());
   }

@@ -94,8 +94,7 @@ void Signature::add(Parameter parameter, bool callable) {
   parameter.offset = frame_size;
   // A word, which for a value that goes by address is followed by the value.
   frame_size += sizeof(uint64_t) + (parameter.by_address ? (type->size + 7) / 8 * 8 : 0);
-  const auto offset =
-      static_cast<uint32_t>(parameter.offset + (parameter.by_address ? sizeof(uint64_t) : 0));
+  const auto offset = static_cast<uint32_t>(parameter.value_offset());
   parameter.is_packed =
       type &&
       add_slots(*type, {nullptr, 0, offset, static_cast<uint32_t>(parameters.size())}, slots);
@@ -106,7 +105,7 @@ void Signature::add(Parameter parameter, bool callable) {
 void Signature::lay_out(std::byte* frame) const {
   for (const Parameter& parameter : parameters) {
     if (!parameter.by_address) continue;
-    std::byte* value = frame + parameter.offset + sizeof(uint64_t);
+    std::byte* value = frame + parameter.value_offset();
     std::memcpy(frame + parameter.offset, static_cast<void*>(&value), sizeof value);
     std::memset(value, 0, parameter.type->size);
   }

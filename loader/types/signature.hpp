@@ -8,6 +8,8 @@
 namespace kp {
 
 struct Parameter {
+  [[nodiscard]] size_t value_offset() const { return offset + (by_address ? sizeof(uint64_t) : 0); }
+
   std::string name;
   std::string spelling;
   const Type* type = nullptr;  ///< null only in a kernel that runs nowhere

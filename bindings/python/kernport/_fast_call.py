@@ -50,10 +50,7 @@ def make(own0, own1, own2, mixed0, mixed1, mixed2, pack, by_name, general):
                     pass
                 else:
                     status = launch(packet)
-                    if not status:
-                        return None
-                    if status != 1:  # the general call words a refusal better
-                        return finish(status, packet)
+                    return finish(status, packet) if status else None
             elif {mixed_tests} True:
                 try:{mixed_packing}
                     status = launch_holding_gil(packet)
@@ -62,7 +59,7 @@ def make(own0, own1, own2, mixed0, mixed1, mixed2, pack, by_name, general):
                 else:
                     if not status:
                         return None
-                    if status != 1 and status != 10:
+                    if status != would_block:
                         fail(status)
         given = [argument for argument in ({arguments}) if argument is not missing]
         return general(*given, *rest, threads=threads, grid=grid, block=block, stream=stream, **named)
@@ -80,6 +77,7 @@ _SCOPE: dict[str, Any] = {
     "missing": _MISSING,
     "options": _NAMED_OPTIONS,
     "pack_options": _launch_options.pack,
+    "would_block": _native.WOULD_BLOCK,
     "unpackable": (struct.error, OverflowError),
 }
 

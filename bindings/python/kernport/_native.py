@@ -52,7 +52,7 @@ def c_text(text: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bytes:
     return encoded
 
 
-_WOULD_BLOCK, _PENDING = 10, 11
+WOULD_BLOCK, _PENDING = 10, 11
 _wait_limit, _wait_resume = _loader.kp_wait_limit, _loader.kp_wait_resume
 
 
@@ -66,7 +66,7 @@ def _wait_for(function: Callable[..., int], *arguments: object) -> int:
     except BaseException:
         _loader.kp_wait_abandon(c_uint64(mark))
         raise
-    return function(*arguments) if status == _WOULD_BLOCK else status
+    return function(*arguments) if status == WOULD_BLOCK else status
 
 
 _lent: dict[int, object] = {}
@@ -238,4 +238,4 @@ _launch_packed = _action("kp_kernel_launch_packed", c_char_p, waits=True)
 
 def finish_packed(status: int, packet: bytes) -> None:
     """Go on after try_launch_packed has given this status."""
-    _launch_packed(packet) if status == _WOULD_BLOCK else fail(status)
+    _launch_packed(packet) if status == WOULD_BLOCK else fail(status)

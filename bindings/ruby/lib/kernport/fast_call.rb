@@ -33,11 +33,11 @@ module Kernport
             %<reals>s
             Native.kp_kernel_try_launch_packed(packet)
           rescue RangeError
-            Native::REFUSED
+            nil
           end
-          Packet.finish(status, packet) unless status == 0 || status == Native::REFUSED
+          Packet.finish(status, packet) if status && status != 0
           POOL << packet
-          return unless status == Native::REFUSED # which the general call words better
+          return if status
         end
         given = [%<arguments>s].reject { |argument| MISSING.equal?(argument) }
         GENERAL.call(*given, *rest, threads:, grid:, block:, stream:, **named)

@@ -7,7 +7,6 @@ module Kernport
   module Native
     extend FFI::Library
 
-    REFUSED = 1
     WOULD_BLOCK = 10
     PENDING = 11
 
