@@ -1,6 +1,11 @@
 # The loader's parts. The kernport command links them too.
 add_library(kernport_core STATIC
   api/describe.cpp
+  cache/cache.cpp
+  cache/digest.cpp
+  cache/manifest.cpp
+  cache/programs.cpp
+  cache/recipe.cpp
   call/call.cpp
   call/exchange.cpp
   call/frame.cpp

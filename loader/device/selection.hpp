@@ -13,6 +13,9 @@ struct DeviceRequest {
   static DeviceRequest from_environment();
   /// "cpu", "cuda", "cpu:N" or "cuda:N".
   static DeviceRequest from_id(const std::string& id);
+  static DeviceRequest from_id_or_environment(const std::string& id) {
+    return id.empty() ? from_environment() : from_id(id);
+  }
 
   /// The GPU that meets the request, or none for the CPU. Fails if a GPU was named and is missing.
   [[nodiscard]] std::optional<Gpu> choose(const CudaSystem& system) const;

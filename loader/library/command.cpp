@@ -21,17 +21,17 @@ const fs::path own_file = []() noexcept {
 
 /// A command that has ended while its call was pending, for when the call is repeated.
 struct Ended {
-  Strings command;
+  Strings words;
   std::string input;
   ProcessResult result;
 };
 const ThreadOwned<Ended> ended;
 
-ProcessResult run(const Strings& command, const std::string& input, const std::string& label) {
+ProcessResult run(const Strings& words, const std::string& input, const std::string& label) {
   using namespace std::chrono_literals;
-  if (!ended.get() || ended.get()->command != command || ended.get()->input != input ||
-      patience::limited()) {
-    const auto process = std::make_shared<Process>(command, patience::limited(), input);
+  if (!command_has_ended(words, input)) {
+    const auto process =
+        std::make_shared<Process>(Strings{command_file()} + words, patience::limited(), input);
     patience::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
                            quiet = isatty(STDERR_FILENO) == 0](auto most) mutable {
       for (const auto end = std::chrono::steady_clock::now() + most; !process->ended();) {
@@ -42,7 +42,7 @@ ProcessResult run(const Strings& command, const std::string& input, const std::s
         if (now > end) return false;
         nap(500us);
       }
-      ended.reset(new Ended{command, input, process->result()});
+      ended.reset(new Ended{words, input, process->result()});
       return true;
     };
     if (patience::limited()) {
@@ -59,8 +59,16 @@ ProcessResult run(const Strings& command, const std::string& input, const std::s
 
 }  // namespace
 
-std::string run_command(Strings words, const std::string& input, const std::string& label) {
-  words.insert(words.begin(), own_file.parent_path().parent_path() / "bin" / "kernport");
+fs::path command_file() {
+  return fs::weakly_canonical(own_file.parent_path().parent_path() / "bin" / "kernport");
+}
+
+bool command_has_ended(const Strings& words, const std::string& input) {
+  if (patience::limited()) ended.reset(nullptr);  // this is a new call, and not a repeated one
+  return ended.get() && ended.get()->words == words && ended.get()->input == input;
+}
+
+std::string run_command(const Strings& words, const std::string& input, const std::string& label) {
   ProcessResult result = run(words, input, label);
   // It prints only on success. The status is lost if the host ignores SIGCHLD.
   if (result.status <= 0 && result.output.ends_with('\n')) {

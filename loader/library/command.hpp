@@ -4,9 +4,15 @@
 
 namespace kp {
 
-/// Runs the `kernport` command that is installed beside the loader, and returns what it prints,
-/// less the last newline. Its failure becomes this call's. A call with a limit may be left pending.
-/// `label` names what is being built, for the notice of a long wait.
-std::string run_command(Strings words, const std::string& input, const std::string& label);
+/// The `kernport` command that is installed beside the loader.
+fs::path command_file();
+
+/// Whether this call was left pending for that command, whose result run_command now holds.
+bool command_has_ended(const Strings& words, const std::string& input);
+
+/// Runs the command, and returns what it prints, less the last newline. Its failure becomes this
+/// call's. A call with a limit may be left pending. `label` names what is being built, for the
+/// notice of a long wait.
+std::string run_command(const Strings& words, const std::string& input, const std::string& label);
 
 }  // namespace kp

@@ -12,16 +12,21 @@ namespace {
 struct Flag {
   std::string_view option;
   std::string_view flag;
+  Strings BuildOptions::* values;  ///< null if it is for code images
 };
 constexpr std::array flags{
-    Flag{"defines", "--define"},          Flag{"include_dirs", "--include"},
-    Flag{"libraries", "--library"},       Flag{"arch", "--arch"},
-    Flag{"instantiate", "--instantiate"}, Flag{"target", "--target"},
-    Flag{"export", "--export"},           Flag{"flags", "--nvcc-flag"},
-    Flag{"signatures", "--signature"},
+    Flag{"defines", "--define", &BuildOptions::defines},
+    Flag{"include_dirs", "--include", &BuildOptions::include_dirs},
+    Flag{"libraries", "--library", &BuildOptions::libraries},
+    Flag{"arch", "--arch", &BuildOptions::architectures},
+    Flag{"instantiate", "--instantiate", &BuildOptions::instantiate},
+    Flag{"target", "--target", &BuildOptions::targets},
+    Flag{"export", "--export", &BuildOptions::exports},
+    Flag{"flags", "--nvcc-flag", &BuildOptions::nvcc_flags},
+    Flag{"signatures", "--signature", nullptr},
 };
 
-std::string flag_for(const kp_build_option& option) {
+const Flag& flag_for(const kp_build_option& option) {
   if (!option.name || !option.value) fail(KP_ARGUMENT_ERROR, "a build option is null");
   const auto* found = std::ranges::find(flags, option.name, &Flag::option);
   if (found == flags.end()) {
@@ -31,22 +36,29 @@ std::string flag_for(const kp_build_option& option) {
          join(names, ", "));
   }
   if (*option.value == '\0') fail(KP_ARGUMENT_ERROR, "{} has an empty value", option.name);
-  // A later build, for an instance, may run in another directory.
-  return fmt::format(
-      "{}={}", found->flag,
-      found->option == "include_dirs" ? fs::absolute(option.value).string() : option.value);
+  return *found;
 }
-
-bool is_for_images(const kp_build_option& option) { return option.name == flags.back().option; }
 
 }  // namespace
 
-Strings source_flags(Options options) {
-  Strings words;
+BuildOptions source_options(Options options) {
+  BuildOptions built;
   for (const kp_build_option& option : options) {
-    words.push_back(flag_for(option));
-    if (is_for_images(option))
-      fail(KP_ARGUMENT_ERROR, "signatures are for code images. A source has its own.");
+    const auto values = flag_for(option).values;
+    if (!values) fail(KP_ARGUMENT_ERROR, "signatures are for code images. A source has its own.");
+    (built.*values).emplace_back(option.value);
+  }
+  // A later build may run in another directory.
+  for (std::string& folder : built.include_dirs) folder = fs::absolute(folder);
+  return built;
+}
+
+Strings source_flags(const BuildOptions& options) {
+  Strings words;
+  for (const Flag& flag : flags) {
+    if (!flag.values) continue;
+    for (const std::string& value : options.*flag.values)
+      words.push_back(fmt::format("{}={}", flag.flag, value));
   }
   return words;
 }
@@ -54,9 +66,10 @@ Strings source_flags(Options options) {
 Strings image_flags(Options options, const std::string& label) {
   Strings words;
   for (const kp_build_option& option : options) {
-    words.push_back(flag_for(option));
-    if (!is_for_images(option))
+    const Flag& flag = flag_for(option);
+    if (flag.values)
       fail(KP_ARGUMENT_ERROR, "build options are for source files, and {} is not one", label);
+    words.push_back(fmt::format("{}={}", flag.flag, option.value));
   }
   return words;
 }

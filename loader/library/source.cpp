@@ -12,52 +12,64 @@ namespace {
 
 size_t digest_of(const std::string& path) { return std::hash<std::string>()(read_file(path)); }
 
+fs::path cached_file(const BuildRequest& request) {
+  const Strings& paths = request.options.sources;
+  Strings words = Strings{"cache", "build"} + source_flags(request.options);
+  if (!request.device.empty()) words.push_back("--device=" + request.device);
+  words = words + (paths.empty() ? Strings{"-"} : paths);
+  if (!command_has_ended(words, request.text)) {
+    if (auto found = Cache(command_file()).find(request)) return *found;
+  }
+  return run_command(words, request.text, paths.empty() ? inline_label : join(paths, ", "));
+}
+
 }  // namespace
 
 Source::Source(const Strings& paths, Options options, std::string text)
-    : text_(std::move(text)), words_(source_flags(options)) {
+    : request_{source_options(options), std::move(text),
+               selected_stream() != 0 ? current_device().id() : ""} {
   for (const std::string& path : paths) {
-    paths_.push_back(fs::absolute(path));
+    request_.options.sources.push_back(fs::absolute(path));
     digests_.push_back(digest_of(path));
   }
-  if (selected_stream() != 0) device_ = current_device().id();
 }
 
 Source Source::with_instance(const std::string& name) const {
   Source other = *this;
-  other.words_.push_back("--instantiate=" + name);
+  other.request_.options.instantiate.push_back(name);
   return other;
 }
 
-bool Source::has(std::string_view flag) const {
-  return std::ranges::any_of(words_, [&](const auto& word) { return word.starts_with(flag); });
-}
-
 bool Source::needs_build(const Provenance& built, const Device& device) const {
+  const BuildOptions& options = request_.options;
   const bool for_gpu = !built.architectures.empty();
-  if (for_gpu != (device.kind() == DeviceKind::cuda)) return !has("--target=");
-  return for_gpu && !has("--arch=") && !has("--nvcc-flag=") &&
+  if (for_gpu != (device.kind() == DeviceKind::cuda)) return options.targets.empty();
+  return for_gpu && options.architectures.empty() && options.nvcc_flags.empty() &&
          std::ranges::count(split(built.architectures, " "), device.identity().architecture) == 0;
 }
 
 std::shared_ptr<Version> Source::build_for(const Device& device) const {
-  for (size_t index = 0; index < paths_.size(); ++index) {
-    require_regular_file(paths_[index]);
-    if (digest_of(paths_[index]) == digests_[index]) continue;
+  const Strings& paths = request_.options.sources;
+  for (size_t index = 0; index < paths.size(); ++index) {
+    require_regular_file(paths[index]);
+    if (digest_of(paths[index]) == digests_[index]) continue;
     fail(KP_LIBRARY_ERROR, "{} has changed since it was loaded, so load it again for {}",
-         paths_[index], device.id());
+         paths[index], device.id());
   }
-  return build(device.id());
+  Source other = *this;
+  other.request_.device = device.id();
+  return other.build();
 }
 
-std::shared_ptr<Version> Source::build(const std::string& device) const {
-  Strings command{"cache", "build"};
-  if (!device.empty()) command.push_back("--device=" + device);
-  command.insert(command.end(), words_.begin(), words_.end());
-  command.insert(command.end(), paths_.begin(), paths_.end());
-  if (paths_.empty()) command.emplace_back("-");
-  return load_from_cache(
-      run_command(command, text_, paths_.empty() ? inline_label : join(paths_, ", ")));
+std::shared_ptr<Version> Source::build() const {
+  for (int tries = 3;; --tries) {
+    const fs::path file = cached_file(request_);
+    try {
+      return load_from_cache(file);
+    } catch (const Error&) {
+      if (tries == 0 || is_there(file)) throw;  // or else another process has just made room
+    }
+  }
 }
 
 }  // namespace kp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/cache.hpp"
 #include "library/options.hpp"
 #include "library/version.hpp"
 
@@ -8,7 +9,7 @@ namespace kp {
 /// What messages call a source that is not a file.
 inline constexpr const char* inline_label = "<source>";
 
-/// Source files and their options, which `kernport cache build` turns into versions.
+/// Source files and their options, which the cache turns into versions.
 class Source {
  public:
   /// With no paths, `text` is the source.
@@ -16,7 +17,7 @@ class Source {
 
   [[nodiscard]] Source with_instance(const std::string& name) const;
   /// For the device that was in use when this was made.
-  [[nodiscard]] std::shared_ptr<Version> build() const { return build(device_); }
+  [[nodiscard]] std::shared_ptr<Version> build() const;
 
   /// Whether the options leave it to the device what is built, and `built` is not for this one.
   [[nodiscard]] bool needs_build(const Provenance& built, const Device& device) const;
@@ -24,14 +25,8 @@ class Source {
   [[nodiscard]] std::shared_ptr<Version> build_for(const Device& device) const;
 
  private:
-  [[nodiscard]] std::shared_ptr<Version> build(const std::string& device) const;
-  [[nodiscard]] bool has(std::string_view flag) const;
-
-  Strings paths_;
+  BuildRequest request_;
   std::vector<size_t> digests_;
-  std::string text_;
-  Strings words_;
-  std::string device_;  ///< empty for the one that KERNPORT_DEVICE selects
 };
 
 }  // namespace kp

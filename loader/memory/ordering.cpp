@@ -1,46 +1,72 @@
 #include "memory/ordering.hpp"
 
-#include <set>
-
 #include "support/error.hpp"
 
 namespace kp {
+
+/// Keeps other launches that share the storages out of their logs.
+class Ordering::LogGuard {
+ public:
+  explicit LogGuard(const Held& held) : storages_(held.data(), held.shared ? held.size() : 0) {
+    for (Storage* storage : storages_) storage->lock.log.lock();
+  }
+  LogGuard(const LogGuard&) = delete;
+  LogGuard& operator=(const LogGuard&) = delete;
+  ~LogGuard() {
+    for (Storage* storage : storages_) storage->lock.log.unlock();
+  }
+
+ private:
+  std::span<Storage* const> storages_;
+};
 
 [[gnu::hot]] Ordering::Ordering(Stream& stream, std::span<const Use> uses, bool may_block)
     : stream_(stream), uses_(uses), captured_(stream.is_foreign() && stream.is_captured()) {
   // Captured work runs when the other library replays it, which Kernport does not see.
   if (captured_ || !stream.device().is_asynchronous()) return;
-  if (!try_lock()) {
-    ready_ = may_block;
-    if (!may_block) return;
-    lock();
+  if (Storage* busy = try_lock()) {
+    ready_ = lock(*busy, may_block);
+    if (!ready_) return;
   }
-  repeats_ = repeats_last_use();
+  repeats_ = !held_.shared && repeats_last_use();
   if (!repeats_) follow_others();
 }
 
-[[gnu::hot]] bool Ordering::try_lock() {
+[[gnu::hot]] Storage* Ordering::try_lock() {
   for (const Use& use : uses_) {
     Storage* storage = use.region->storage.get();
     if (!storage->is_tracked() || std::ranges::count(held_, storage) > 0) continue;
-    if (!storage->lock.try_lock()) return false;
+    if (storage->lock.crowded.load(std::memory_order_relaxed) || !storage->lock.try_lock())
+      return storage;
     held_.push_back(storage);
   }
-  return true;
+  return nullptr;
 }
 
 /// In one order for all threads, so that none waits for another that waits for it.
-[[gnu::cold]] void Ordering::lock() {
-  for (; !held_.empty(); held_.pop_back()) held_.back()->lock.unlock();
-  std::set<Storage*> all;
+[[gnu::noinline]] bool Ordering::lock(Storage& busy, bool may_block) {
+  held_.release();
+  held_.shared = std::ranges::none_of(uses_, [](const Use& use) { return use.access.is_copy; });
+  if (!held_.shared && !may_block) return false;
+  if (held_.shared && !busy.lock.crowded) busy.lock.crowded = true;
+  Storages all;
   for (const Use& use : uses_) {
-    if (use.region->storage->is_tracked()) all.insert(use.region->storage.get());
+    if (use.region->storage->is_tracked()) all.push_back(use.region->storage.get());
   }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
   held_.reserve(all.size());
   for (Storage* storage : all) {
-    storage->lock.lock();
+    if (!held_.shared) {
+      storage->lock.lock();
+    } else if (may_block) {
+      spin_until([storage] { return storage->lock.try_lock_shared(); });
+    } else if (!storage->lock.try_lock_shared()) {
+      return false;
+    }
     held_.push_back(storage);
   }
+  return true;
 }
 
 [[gnu::hot]] bool Ordering::repeats_last_use() const {
@@ -53,6 +79,7 @@ namespace kp {
 }
 
 [[gnu::noinline]] void Ordering::follow_others() {
+  const LogGuard guard(held_);
   UseLog::Streams earlier;
   for (const auto& [region, access] : uses_) {
     const Storage& storage = *region->storage;
@@ -86,6 +113,7 @@ namespace kp {
 [[gnu::noinline]] void Ordering::note_in_full() {
   if (!held_.empty()) {
     if (stream_.is_foreign()) stream_.mark_use();
+    const LogGuard guard(held_);
     for (const auto& [region, access] : uses_) {
       Storage& storage = *region->storage;
       if (storage.is_tracked()) storage.log.note(stream_, region->address, region->size, access);

@@ -7,7 +7,7 @@
 namespace kp {
 
 /// Puts one piece of work in order with the other uses of its memory. While this exists, no other
-/// thread queues work on that memory, so none sees half of a copy.
+/// thread queues a copy on that memory, nor any work beside a copy.
 class Ordering {
  public:
   /// Makes `stream` wait as needed. Without `may_block`, it does nothing if it would have to wait
@@ -29,14 +29,22 @@ class Ordering {
   void note_finished();
 
  private:
-  struct Held : boost::container::small_vector<Storage*, 48> {
-    ~Held() {
-      for (Storage* storage : *this) storage->lock.unlock();
+  using Storages = boost::container::small_vector<Storage*, 48>;
+  struct Held : Storages {
+    ~Held() { release(); }
+    void release() {
+      for (Storage* storage : *this)
+        shared ? storage->lock.unlock_shared() : storage->lock.unlock();
+      clear();
     }
-  };
 
-  bool try_lock();
-  void lock();
+    bool shared = false;
+  };
+  class LogGuard;
+
+  /// Gives the first storage that it cannot have alone, or null.
+  Storage* try_lock();
+  bool lock(Storage& busy, bool may_block);
   [[nodiscard]] bool repeats_last_use() const;
   void follow_others();
   void note();

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "device/device.hpp"
+#include "memory/use_lock.hpp"
 #include "memory/use_log.hpp"
 
 namespace kp {
@@ -74,8 +75,7 @@ class Storage {
   /// Adds to them, and forgets those of a range that has been overwritten.
   void refer(const std::byte* begin, size_t size, std::span<const Use> uses);
 
-  /// Held from the ordering of a piece of work until it is in the log.
-  SpinLock lock;
+  UseLock lock;
   UseLog log;
 
  private:

@@ -11,14 +11,15 @@
 
 namespace kp {
 
-File::File(const fs::path& path, int flags)
-    : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(const fs::path& path, int flags, fs::perms permissions)
+    : descriptor_(open(path.c_str(), flags | O_CLOEXEC, static_cast<mode_t>(permissions))) {
   if (descriptor_ < 0) fail_errno(KP_SYSTEM_ERROR, "cannot open " + path.string());
 }
 
 File File::in_memory(const std::string& label) {
   const int descriptor = memfd_create(label.substr(0, 200).c_str(), MFD_CLOEXEC);
   if (descriptor < 0) fail_errno(KP_SYSTEM_ERROR, "cannot create a file in memory");
+  fchmod(descriptor, static_cast<mode_t>(for_owner));
   return File(descriptor);
 }
 
@@ -51,6 +52,8 @@ void File::write(std::string_view bytes, const fs::path& name) const {
     bytes.remove_prefix(static_cast<size_t>(count));
   }
 }
+
+bool is_there(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string read_file(const fs::path& path) { return File(path, O_RDONLY).read_all(); }
 

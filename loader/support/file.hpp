@@ -9,10 +9,14 @@ namespace kp {
 
 namespace fs = std::filesystem;
 
+/// For a new file, less what the umask takes away.
+inline constexpr fs::perms for_anyone{0666};
+inline constexpr fs::perms for_owner{0600};
+
 /// An open file descriptor, closed on destruction.
 class File {
  public:
-  File(const fs::path& path, int flags);
+  File(const fs::path& path, int flags, fs::perms permissions = for_anyone);
   /// An unnamed file in memory. `label` shows in /proc.
   static File in_memory(const std::string& label);
 
@@ -31,6 +35,7 @@ class File {
   int descriptor_;
 };
 
+bool is_there(const std::string& path);
 std::string read_file(const fs::path& path);
 void write_file(const fs::path& path, std::string_view bytes);
 

@@ -12,6 +12,11 @@ namespace kp {
 
 using Strings = std::vector<std::string>;
 
+inline Strings operator+(Strings first, const Strings& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 struct ProcessResult {
   /// The exit status; negative if a signal ended it, or if the host program took the status.
   int status = -1;

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import answer, answer_source, kernport, write
+from support import answer, answer_source, kernport, python, write
 
 import kernport as kp
 
@@ -141,3 +141,65 @@ def test_info_and_clear(cache, load):
     kernport("cache", "clear")
     assert list(cache.iterdir()) == [bystander]
     assert cache.stat().st_mode & 0o077 == 0
+
+
+def test_a_hit_starts_no_program(tmp_path, source, load):
+    load()
+    script = f"""
+import resource
+before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+kp.load({str(source)!r}, include_dirs=[{str(tmp_path / "first")!r}, {str(tmp_path / "second")!r}])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before)"""
+    assert python(script, KERNPORT_DEVICE=kp.device().kind).stdout == "0\n"
+
+
+def test_the_cache_and_the_private_copy_are_for_the_owner_alone(cache, load):
+    previous = os.umask(0)
+    try:
+        library = load()
+    finally:
+        os.umask(previous)
+    copies = [fd for fd in Path("/proc/self/fd").iterdir() if "memfd:" in os.path.realpath(fd)]
+    own = [fd for fd in copies if Path(library.info["path"]).name in os.path.realpath(fd)]
+    assert len(own) == 1
+    assert {path.stat().st_mode & 0o077 for path in [cache, *cache.iterdir(), *own]} == {0}
+
+
+@pytest.mark.parametrize("mode", [0o770, 0o707, 0o1777])
+def test_a_cache_that_others_can_write_is_refused(cache, load, mode):
+    load()
+    cache.chmod(mode)
+    with pytest.raises(kp.Error, match="other users can write to it"):
+        load()
+    assert "other users can write" in kernport("doctor", check=False).stdout
+    cache.chmod(0o755)
+    assert answer(load()) == 1
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_another_users_cache_is_refused(cache, load):
+    load()
+    os.chown(cache, 65534, 65534)
+    with pytest.raises(kp.Error, match="belongs to another user"):
+        load()
+
+
+def test_the_least_recently_used_entries_make_room(cache, monkeypatch, nvcc, load):
+    def path_of(number):
+        return Path(load(defines={"X": number}).info["path"])
+
+    first, second = path_of(1), path_of(2)
+    # A third entry then has to push one out, whatever a library's size on this device.
+    entry = first.stat().st_size + first.with_suffix(".manifest").stat().st_size
+    write(cache / f"{'0' * 36}.so", bytes(5_000_000 - entry * 5 // 2))
+    monkeypatch.setenv("KERNPORT_CACHE_MB", "5")
+    assert (path_of(1), nvcc.builds) == (first, 2)
+    third = path_of(3)
+    assert [path.exists() for path in (first, second, third)] == [True, False, True]
+    assert sum(file.stat().st_size for file in cache.iterdir()) <= 5_000_000
+
+    monkeypatch.setenv("KERNPORT_CACHE_MB", "0")
+    assert [path_of(4)] == list(cache.glob("*.so"))
+    monkeypatch.setenv("KERNPORT_CACHE_MB", "much")
+    with pytest.raises(kp.ArgumentError, match="KERNPORT_CACHE_MB"):
+        path_of(5)

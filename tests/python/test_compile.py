@@ -160,7 +160,8 @@ def test_the_cache_follows_headers(cache, tmp_path, include):
             **GPU,
         )
         return lib.f.signature, [
-            file.stat().st_mtime_ns for file in sorted(cache.glob("*.manifest"))
+            file.stat().st_mtime_ns
+            for file in sorted([*cache.glob("*.so"), *cache.glob("*.image")])
         ]
 
     write(tmp_path / "2/a.h", '#include "sub/b.h"')

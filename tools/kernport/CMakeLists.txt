@@ -8,14 +8,13 @@ add_executable(kernport_command
   build/link.cpp
   build/macros.cpp
   build/missing_symbols.cpp
-  build/options.cpp
   build/preprocessed.cpp
   build/references.cpp
   build/toolchain.cpp
   build/workspace.cpp
-  cache/cache.cpp
-  cache/digest.cpp
-  cache/manifest.cpp
+  cache/cache_writer.cpp
+  cache/shadows.cpp
+  cache/upkeep.cpp
   commands/build.cpp
   commands/cache.cpp
   commands/doctor.cpp

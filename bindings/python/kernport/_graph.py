@@ -55,11 +55,12 @@ class Graph(Owner):
     def launch(self, stream: object = None) -> None:
         """Queue its steps. This waits only as far as the last host step."""
         own = None if stream is None else as_stream(stream)
-        for part, function in enumerate([*self._host_steps, None]):
-            _native.graph_launch(self._handle, part, own._handle if own else 0)
-            if function is not None:
-                with own or contextlib.nullcontext():
-                    function()
+        on = 0 if own is None else own._handle
+        _native.graph_launch(self._handle, 0, on)
+        for part, function in enumerate(self._host_steps, 1):
+            with own or contextlib.nullcontext():
+                function()
+            _native.graph_launch(self._handle, part, on)
 
     def to_dot(self) -> str:
         """Return its steps and their order, as Graphviz source."""

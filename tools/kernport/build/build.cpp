@@ -72,6 +72,7 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   require_exports(units, recipe);
   settle_kernels(units, recipe);
 
+  Linker linker(workspace, units);
   // Each target writes only its own obstacle of each kernel.
   auto pending = std::async(std::launch::async, [&] {
     return recipe.cuda ? build_for_cuda(workspace, units) : CudaBuild();
@@ -92,7 +93,7 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   };
   ProcessResult linked;
   do {
-    linked = link_library(workspace, units, cuda, cpu ? cpu->objects() : Strings(), library);
+    linked = linker.link(cuda, cpu ? cpu->objects() : Strings(), library);
   } while (linked.status != 0 && retreat(linked.errors));
   if (linked.status != 0) {
     fail(KP_COMPILE_ERROR, "cannot link {}:\n{}", join(recipe.sources, ", "), trim(linked.errors));
@@ -105,10 +106,10 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   return built;
 }
 
-void publish_file(const fs::path& path, std::string_view bytes) {
+void publish_file(const fs::path& path, std::string_view bytes, fs::perms permissions) {
   const fs::path partial = fmt::format("{}.{}.partial", path.string(), getpid());
   try {
-    File(partial, O_WRONLY | O_CREAT | O_TRUNC).write(bytes, path);
+    File(partial, O_WRONLY | O_CREAT | O_TRUNC, permissions).write(bytes, path);
     fs::rename(partial, path);
   } catch (const std::exception&) {
     std::error_code ignored;

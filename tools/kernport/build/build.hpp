@@ -17,6 +17,6 @@ struct BuiltLibrary {
 BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain);
 
 /// Replaces a file in one step, so that no reader sees half of it.
-void publish_file(const fs::path& path, std::string_view bytes);
+void publish_file(const fs::path& path, std::string_view bytes, fs::perms permissions);
 
 }  // namespace kp

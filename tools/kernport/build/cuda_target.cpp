@@ -16,16 +16,6 @@ struct Compiled {
   FilesRead files;
 };
 
-/// Native code for each architecture. PTX for the oldest runs anywhere, and for the newest makes
-/// the most of GPUs still to come.
-Strings code_for(const Strings& architectures) {
-  Strings code;
-  for (const std::string& architecture : architectures) code.push_back("sm_" + architecture);
-  code.push_back("compute_" + architectures.front());
-  if (architectures.size() > 1) code.push_back("compute_" + architectures.back());
-  return code;
-}
-
 bool block_failed_stubs(Unit& unit, const std::string& output) {
   const auto before = stub_definitions(unit, DeviceKind::cuda);
   for (const Diagnostic& error : read_errors(output)) {
@@ -75,6 +65,14 @@ CudaBuild build_for(const Strings& architectures, Workspace& workspace, std::vec
 }
 
 }  // namespace
+
+Strings code_for(const Strings& architectures) {
+  Strings code;
+  for (const std::string& architecture : architectures) code.push_back("sm_" + architecture);
+  code.push_back("compute_" + architectures.front());
+  if (architectures.size() > 1) code.push_back("compute_" + architectures.back());
+  return code;
+}
 
 Strings gencode_flags(const Strings& code) {
   Strings flags;

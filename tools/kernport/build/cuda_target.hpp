@@ -12,6 +12,10 @@ struct CudaBuild {
   FilesRead files;
 };
 
+/// Native code for each architecture. PTX for the oldest runs anywhere, and for the newest makes
+/// the most of GPUs still to come.
+Strings code_for(const Strings& architectures);
+
 /// What asks nvcc for CudaBuild::architectures.
 Strings gencode_flags(const Strings& code);
 

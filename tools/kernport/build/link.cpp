@@ -7,37 +7,56 @@
 
 namespace kp {
 
-ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
-                           const CudaBuild& cuda, const Strings& cpu_objects,
-                           const fs::path& library) {
+Linker::Linker(Workspace& workspace, const std::vector<Unit>& units)
+    : workspace_(workspace), units_(units), folder_(workspace.folder("link")) {
   const Recipe& recipe = workspace.recipe();
-  const fs::path folder = workspace.folder("link");
-  write_file(folder / "module.c", descriptor_text(units, cuda.architectures));
-  ProcessResult described =
-      workspace.host_compiler({"-x", "c", "-fPIC", "-I", own_prefix() / "include", "-c",
-                               folder / "module.c", "-o", folder / "module.o"});
-  if (described.status != 0) return described;
+  describe(recipe.cuda && !recipe.architectures.empty() ? code_for(recipe.architectures)
+                                                        : Strings());
+}
 
-  const Strings exports = Strings{"kernport_module"} + stub_symbols(units, DeviceKind::cuda) +
-                          stub_symbols(units, DeviceKind::cpu);
-  write_file(folder / "exports",
+void Linker::describe(const Strings& architectures) {
+  std::string text = descriptor_text(units_, architectures);
+  if (text == text_) return;
+  if (described_.valid()) described_.wait();
+  text_ = std::move(text);
+  write_file(folder_ / "module.c", text_);
+  described_ = std::async(std::launch::async, [this] {
+    return workspace_.host_compiler({"-x", "c", "-fPIC", "-I", own_prefix() / "include", "-c",
+                                     folder_ / "module.c", "-o", folder_ / "module.o"});
+  });
+}
+
+ProcessResult Linker::link(const CudaBuild& cuda, const Strings& cpu_objects,
+                           const fs::path& library) {
+  const Recipe& recipe = workspace_.recipe();
+  describe(cuda.architectures);
+  if (described_.get().status != 0) return described_.get();
+
+  const Strings exports = Strings{"kernport_module"} + stub_symbols(units_, DeviceKind::cuda) +
+                          stub_symbols(units_, DeviceKind::cpu);
+  write_file(folder_ / "exports",
              fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));
   // Unreachable code is dropped, and with it what a file's main() needs from other files.
-  Strings host_flags{"-fPIC", "-Wl,--version-script=" + (folder / "exports").string(),
+  Strings host_flags{"-fPIC", "-Wl,--version-script=" + (folder_ / "exports").string(),
                      "-Wl,--gc-sections,--as-needed,-z,defs,-Bsymbolic,--wrap=exit,--no-demangle"};
+  for (const std::string& flag : recipe.linker_flags)
+    host_flags = host_flags + Strings{"-Xlinker", flag};
   Strings library_dirs = recipe.library_dirs;
-  if (!recipe.libraries.empty()) library_dirs.push_back(units[0].files.toolkit_include + "/../lib");
+  if (!recipe.libraries.empty()) {
+    host_flags.emplace_back("-Wl,-rpath=$ORIGIN");
+    library_dirs.push_back(units_[0].files.toolkit_include + "/../lib");
+  }
   for (const std::string& path : library_dirs) {
     host_flags = host_flags + Strings{"-L", path, "-Xlinker", "-rpath=" + path};
   }
 
   Strings flags =
-      Strings{"-shared", "-o", library, folder / "module.o"} + cuda.objects + cpu_objects;
+      Strings{"-shared", "-o", library, folder_ / "module.o"} + cuda.objects + cpu_objects;
   const bool device_link = recipe.relocatable && !cuda.objects.empty();
   flags = flags + (device_link ? gencode_flags(cuda.architectures) : Strings{"--no-device-link"});
   if (cuda.objects.empty()) flags = flags + Strings{"-cudart", "none"};
   for (const std::string& name : recipe.libraries) flags.push_back("-l" + name);
-  return workspace.nvcc(folder, flags, host_flags);
+  return workspace_.nvcc(folder_, flags, host_flags);
 }
 
 }  // namespace kp

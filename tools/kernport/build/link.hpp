@@ -1,13 +1,27 @@
 #pragma once
 
+#include <future>
+
 #include "build/cuda_target.hpp"
 
 namespace kp {
 
-/// Links the objects and the description of `units` into a library that exports only
-/// kernport_module and the stubs.
-ProcessResult link_library(Workspace& workspace, const std::vector<Unit>& units,
-                           const CudaBuild& cuda, const Strings& cpu_objects,
-                           const fs::path& library);
+/// Links the targets' objects with the library's description.
+class Linker {
+ public:
+  /// Starts to compile the description, which the targets seldom change.
+  Linker(Workspace& workspace, const std::vector<Unit>& units);
+
+  ProcessResult link(const CudaBuild& cuda, const Strings& cpu_objects, const fs::path& library);
+
+ private:
+  void describe(const Strings& architectures);
+
+  Workspace& workspace_;
+  const std::vector<Unit>& units_;
+  fs::path folder_;
+  std::string text_;
+  std::shared_future<ProcessResult> described_;
+};
 
 }  // namespace kp

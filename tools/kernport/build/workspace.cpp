@@ -50,6 +50,8 @@ Workspace::Workspace(const Recipe& recipe, const Toolchain& toolchain)
     fs::copy_file(object,
                   objects_.emplace_back(root_ / fmt::format("object-{}.o", objects_.size())));
   }
+  // The recipe has taken these in.
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) unsetenv(name);
   setenv("TMPDIR", root_.c_str(), 1);
   setenv("LC_ALL", "C", 1);  // the build reads the compilers' messages
 }

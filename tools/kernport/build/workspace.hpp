@@ -55,9 +55,4 @@ class Workspace {
 /// Makes SIGINT and SIGTERM end the build at its next step, so that its folder is removed.
 void stop_builds_on_signal();
 
-inline Strings operator+(Strings first, const Strings& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 }  // namespace kp

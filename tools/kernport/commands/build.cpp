@@ -44,7 +44,7 @@ void build(const BuildOptions& options, const fs::path& output) {
   if (recipe.cuda && recipe.architectures.empty()) use_local_architectures(recipe);
   stop_builds_on_signal();
   const BuiltLibrary built = build_library(recipe, Toolchain(recipe));
-  publish_file(library, built.bytes);
+  publish_file(library, built.bytes, for_anyone);
   for (const std::string& note : built.notes) fmt::print(stderr, "kernport: {}\n", note);
 }
 

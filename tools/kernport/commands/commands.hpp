@@ -3,7 +3,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "build/options.hpp"
+#include "cache/recipe.hpp"
 
 namespace kp::commands {
 

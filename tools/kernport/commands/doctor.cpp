@@ -1,7 +1,8 @@
 #include <functional>
 
 #include "build/toolchain.hpp"
-#include "cache/cache.hpp"
+#include "cache/cache_writer.hpp"
+#include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
 #include "device/selection.hpp"
 #include "support/error.hpp"
@@ -66,9 +67,9 @@ std::string device_in_use() {
 }
 
 std::string cache_state() {
-  const Cache cache;
+  const CacheWriter cache;
   cache.prepare();
-  const Cache::Usage usage = cache.usage();
+  const CacheUsage usage = cache_usage(cache.folder());
   return fmt::format("{}: {} in {}", cache.folder().string(), counted(usage.bytes, "byte"),
                      counted(usage.libraries, "build"));
 }

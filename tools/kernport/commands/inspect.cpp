@@ -1,5 +1,5 @@
 #include "api/describe.hpp"
-#include "cache/cache.hpp"
+#include "cache/cache_writer.hpp"
 #include "commands/commands.hpp"
 #include "image/contents.hpp"
 #include "library/loading.hpp"
@@ -30,7 +30,7 @@ void describe_image(const Strings& signatures, bool only) {
 void inspect(const fs::path& library, const Strings& signatures, bool as_json) {
   const bool source = library.extension() == ".cu";
   const auto version =
-      load_file(source ? Cache().library(Recipe({.sources = {library}})) : library,
+      load_file(source ? CacheWriter().library(Recipe({.sources = {library}})) : library,
                 [&](const std::string& bytes) { return description_of(bytes, signatures, false); });
   if (as_json) {
     fmt::print("{}\n", describe(*version));

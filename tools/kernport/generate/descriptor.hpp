@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/options.hpp"
+#include "cache/recipe.hpp"
 #include "signature/model.hpp"
 
 namespace kp {

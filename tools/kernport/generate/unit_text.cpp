@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "generate/stubs.hpp"
 #include "signature/probe.hpp"
 
@@ -29,8 +31,10 @@ std::string probe_text(Workspace& workspace, const Unit& unit) {
 }
 
 std::string cuda_text(Workspace& workspace, const Unit& unit) {
-  return "#include <kernport/stub/cuda.hpp>\n" + include_source(workspace, unit) +
-         stub_definitions(unit, DeviceKind::cuda);
+  const bool has_host = std::ranges::any_of(unit.kernels, &KernelInfo::host);
+  return fmt::format("#include <kernport/stub/cuda.hpp>\n{}",
+                     has_host ? "#include <kernport/stub/cuda_host.hpp>\n" : "") +
+         include_source(workspace, unit) + stub_definitions(unit, DeviceKind::cuda);
 }
 
 std::string cpu_text(Workspace& workspace, const Unit& unit, CpuDialect dialect) {

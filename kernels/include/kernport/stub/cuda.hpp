@@ -4,7 +4,7 @@
 #include <cuda_runtime.h>
 #include <kernport/kernport_module.h>
 
-#include <kernport/stub/host.hpp>
+#include <kernport/stub/check.hpp>
 
 namespace kernport_stub {
 
@@ -40,9 +40,4 @@ inline int32_t kernport_resolve(void** function, Function kernel) {
                                                  reinterpret_cast<const void*>(kernel));
   if (status != cudaSuccess) cudaGetLastError();
   return status;
-}
-
-template <class WireResult, class Function, class... Wire>
-inline int32_t kernport_call_host(Function function, const kp_launch* launch, Wire... arguments) {
-  return kernport_stub::call_host<WireResult>(*launch, function, arguments...);
 }

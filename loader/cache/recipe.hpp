@@ -21,7 +21,7 @@ struct BuildOptions {
 /// The options, checked. Flags that also bear on the CPU build, or that hold users' text, have
 /// been taken out of `nvcc_flags`. Every path is absolute.
 struct Recipe {
-  /// Also takes in NVCC_PREPEND_FLAGS, NVCC_APPEND_FLAGS and NVCC_CCBIN, and unsets them.
+  /// Also takes in NVCC_PREPEND_FLAGS, NVCC_APPEND_FLAGS and NVCC_CCBIN.
   explicit Recipe(const BuildOptions& options);
 
   /// Every field, for the cache's key.
@@ -39,7 +39,8 @@ struct Recipe {
   Strings instantiate;
   Strings exports;
   Strings nvcc_flags;
-  Strings host_flags;  ///< from -Xcompiler
+  Strings host_flags;    ///< from -Xcompiler
+  Strings linker_flags;  ///< from -Xlinker
   std::string standard = "c++17";
   std::string host_compiler;
   bool cuda = true;

@@ -1,10 +1,8 @@
-#include "build/options.hpp"
+#include "cache/recipe.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <optional>
-#include <regex>
 
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -13,10 +11,12 @@
 namespace kp {
 namespace {
 
-std::string take_environment(const char* name) {
-  std::string value = environment(name);
-  unsetenv(name);
-  return value;
+/// Whether `text` is one or more of letters, digits, '_' and the `others`.
+bool is_made_of(std::string_view text, std::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           others.find(c) != std::string_view::npos;
+  });
 }
 
 std::string plain(const std::string& text, const char* what) {
@@ -40,12 +40,14 @@ std::string checked_source(const std::string& path) {
 
 /// The name goes into generated source, so it must be one name and nothing more.
 std::string checked_instance(const std::string& name) {
-  static const std::regex instance(R"([\w:]+ *<[\w :<>,*&()\[\].+-]*>)");
+  const std::string head = name.substr(0, name.find('<'));
+  const bool is_name = is_made_of(head.substr(0, head.find_last_not_of(' ') + 1), ":") &&
+                       is_made_of(name, " :<>,*&()[].+-") && name.ends_with('>');
   int depth = 0;
   const bool stays_open = std::ranges::all_of(name, [&](char c) {
     return (depth += static_cast<int>(c == '(') - static_cast<int>(c == ')')) >= 0;
   });
-  if (!std::regex_match(name, instance) || !stays_open || depth != 0) {
+  if (!is_name || !stays_open || depth != 0) {
     fail(KP_ARGUMENT_ERROR, "cannot instantiate \"{}\": give a name such as scale<float, 4>", name);
   }
   return name;
@@ -76,7 +78,7 @@ bool is_shell_plain(std::string_view text) {
 }
 
 Recipe::Recipe(const BuildOptions& options)
-    : exports(options.exports), host_compiler(take_environment("NVCC_CCBIN")) {
+    : exports(options.exports), host_compiler(environment("NVCC_CCBIN")) {
   for (const std::string& source : options.sources) {
     (source.ends_with(".o") ? objects : sources).push_back(checked_source(source));
   }
@@ -89,25 +91,32 @@ Recipe::Recipe(const BuildOptions& options)
   for (const std::string& name : split(join(options.architectures, ","), ","))
     add_architecture(name);
   set_targets(split(join(options.targets, ","), ","));
-  take_flags(split(take_environment("NVCC_PREPEND_FLAGS"), " \t\n"));
+  take_flags(split(environment("NVCC_PREPEND_FLAGS"), " \t\n"));
   take_flags(options.nvcc_flags);
-  take_flags(split(take_environment("NVCC_APPEND_FLAGS"), " \t\n"));
+  take_flags(split(environment("NVCC_APPEND_FLAGS"), " \t\n"));
 }
 
 void Recipe::add_architecture(const std::string& name) {
-  static const std::regex architecture(R"((?:sm_|compute_)?(\d{2,3}[af]?))");
-  std::smatch match;
-  if (!std::regex_match(name, match, architecture)) {
+  const std::string code = name.starts_with("sm_") || name.starts_with("compute_")
+                               ? name.substr(name.find('_') + 1)
+                               : name;
+  const size_t digits = std::min(code.find_first_not_of("0123456789"), code.size());
+  const std::string suffix = code.substr(digits);
+  if (digits < 2 || digits > 3 || (!suffix.empty() && suffix != "a" && suffix != "f")) {
     fail(KP_ARGUMENT_ERROR, "\"{}\" is not a GPU architecture, such as sm_90", name);
   }
-  add_once(architectures, match[1].str());
+  add_once(architectures, code);
   std::ranges::sort(architectures, {},
                     [](const std::string& a) { return std::pair(std::stoi(a), a); });
 }
 
 void Recipe::add_macro(const char* flag, const std::string& definition) {
-  static const std::regex head(R"([A-Za-z_]\w*(\([\w, .]*\))?)");
-  if (!std::regex_match(definition.substr(0, definition.find('=')), head) ||
+  const std::string head = definition.substr(0, definition.find('='));
+  const std::string name = head.substr(0, head.find('('));
+  const std::string list = head.substr(name.size());
+  const bool is_list =
+      list == "()" || (list.ends_with(')') && is_made_of(list.substr(1, list.size() - 2), ", ."));
+  if (!is_made_of(name, "") || (name[0] >= '0' && name[0] <= '9') || (!list.empty() && !is_list) ||
       definition.find_first_of("\r\n") != std::string::npos) {
     fail(KP_ARGUMENT_ERROR, "cannot define \"{}\": give NAME or NAME=VALUE, on one line",
          definition);
@@ -131,9 +140,6 @@ void Recipe::take_flags(const Strings& flags) {
   const auto path_in = [](Strings& list) {
     return [&list](Text v) { list.push_back(fs::absolute(v)); };
   };
-  const auto keep = [this](const char* flag) {
-    return [this, flag](Text v) { nvcc_flags.insert(nvcc_flags.end(), {flag, plain(v, "flag")}); };
-  };
   const auto use_arch = [](Text) {
     fail(KP_ARGUMENT_ERROR, "name architectures with arch, as sm_90");
   };
@@ -155,9 +161,11 @@ void Recipe::take_flags(const Strings& flags) {
       {"-gencode", "--generate-code", use_arch},
       {"-code", "--gpu-code", use_arch},
       {"-Xcompiler", "--compiler-options",
-       [this](Text v) { std::ranges::copy(split(v, ", "), std::back_inserter(host_flags)); }},
-      {"-Xlinker", "--linker-options", keep("-Xlinker")},
-      {"-Xptxas", "--ptxas-options", keep("-Xptxas")},
+       [this](Text v) { host_flags = host_flags + split(v, ", "); }},
+      {"-Xlinker", "--linker-options",
+       [this](Text v) { linker_flags = linker_flags + split(v, ","); }},
+      {"-Xptxas", "--ptxas-options",
+       [this](Text v) { nvcc_flags.insert(nvcc_flags.end(), {"-Xptxas", plain(v, "flag")}); }},
   };
   for (auto word = flags.begin(); word != flags.end(); ++word) {
     const auto flag =
@@ -186,7 +194,7 @@ Strings Recipe::words() const {
               from_text ? "text" : ""};
   for (const Strings* list : {&sources, &objects, &include_dirs, &system_include_dirs,
                               &pre_includes, &macros, &library_dirs, &libraries, &architectures,
-                              &instantiate, &exports, &nvcc_flags, &host_flags}) {
+                              &instantiate, &exports, &nvcc_flags, &host_flags, &linker_flags}) {
     all.push_back(std::to_string(list->size()));
     all.insert(all.end(), list->begin(), list->end());
   }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+
+#include "build/preprocessed.hpp"
+#include "cache/recipe.hpp"
+
+namespace kp {
+
+/// Each place where a new header would be found before one that was read, and whether something is
+/// there. A missing folder stands for all that could be in it.
+std::map<std::string, bool> shadowing_places(const Recipe& recipe, const FilesRead& files);
+
+}  // namespace kp

@@ -1,0 +1,115 @@
+#include "cache/upkeep.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <regex>
+
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::chrono::hours longest_build(1);
+
+/// The files that differ only in their suffixes.
+struct Entry {
+  std::string path;
+  std::vector<fs::path> files;
+  uintmax_t bytes = 0;
+  fs::file_time_type used = fs::file_time_type::min();
+  bool is_input = false;  ///< a build may be reading it, with no lock
+};
+
+std::vector<Entry> entries_of(const fs::path& folder) {
+  static const std::regex ours(
+      R"(([0-9a-f-]{36})\.(so|image|cu|manifest|lock|gpus)(\.\d+\.partial)?)");
+  std::map<std::string, Entry> found;
+  std::error_code gone;
+  for (const fs::path& file : fs::directory_iterator(folder, gone)) {
+    const std::string name = file.filename();
+    std::smatch parts;
+    if (!std::regex_match(name, parts, ours)) continue;
+    Entry& entry = found[parts[1]];
+    entry.path = folder / parts.str(1);
+    // The lock goes last.
+    entry.files.insert(parts[2] == "lock" ? entry.files.end() : entry.files.begin(), file);
+    if (const uintmax_t size = fs::file_size(file, gone); !gone) entry.bytes += size;
+    entry.used = std::max(entry.used, fs::last_write_time(file, gone));
+    entry.is_input = parts[2] == "cu" || parts[2] == "gpus";
+  }
+  std::vector<Entry> entries;
+  entries.reserve(found.size());
+  for (auto& each : found) entries.push_back(std::move(each.second));
+  return entries;
+}
+
+auto age_of(fs::file_time_type time) { return fs::file_time_type::clock::now() - time; }
+
+}  // namespace
+
+std::optional<File> lock_entry(const std::string& entry, bool wait) {
+  for (;;) {
+    File lock(entry + ".lock", O_RDWR | O_CREAT, for_owner);
+    const auto status =
+        TEMP_FAILURE_RETRY(flock(lock.descriptor(), LOCK_EX | (wait ? 0 : LOCK_NB)));
+    if (status != 0 && errno == EWOULDBLOCK) return std::nullopt;
+    struct stat file{};
+    // Its last owner may have removed it.
+    if (fstat(lock.descriptor(), &file) != 0 || file.st_nlink > 0) return lock;
+  }
+}
+
+bool is_recent(const fs::path& file) {
+  std::error_code missing;
+  const auto time = fs::last_write_time(file, missing);
+  return !missing && age_of(time) < longest_build;
+}
+
+CacheUsage cache_usage(const fs::path& folder) {
+  CacheUsage usage;
+  for (const Entry& entry : entries_of(folder)) {
+    usage.bytes += entry.bytes;
+    for (const fs::path& file : entry.files) {
+      if (file.extension() == ".so" || file.extension() == ".image") ++usage.libraries;
+    }
+  }
+  return usage;
+}
+
+uintmax_t cache_limit() {
+  const std::string text = environment("KERNPORT_CACHE_MB");
+  uint32_t megabytes = 2000;
+  const char* end = text.data() + text.size();
+  const auto read = std::from_chars(text.data(), end, megabytes);
+  if (!text.empty() && (read.ec != std::errc() || read.ptr != end))
+    fail(KP_ARGUMENT_ERROR, "KERNPORT_CACHE_MB is \"{}\". Set it to a whole number.", text);
+  return uintmax_t{megabytes} * 1'000'000;
+}
+
+void shrink_cache(const fs::path& folder, uintmax_t limit) {
+  std::vector<Entry> entries = entries_of(folder);
+  std::ranges::sort(entries, {}, &Entry::used);
+  uintmax_t bytes = 0;
+  for (const Entry& entry : entries) bytes += entry.bytes;
+  for (const Entry& entry : entries) {
+    if (bytes <= limit) break;
+    const auto lock = entry.is_input ? std::nullopt : lock_entry(entry.path, false);
+    if (entry.is_input ? age_of(entry.used) < 2 * longest_build : !lock) continue;
+    for (const fs::path& file : entry.files) fs::remove(file);
+    bytes -= entry.bytes;
+  }
+}
+
+void clear_cache(const fs::path& folder) {
+  for (const Entry& entry : entries_of(folder)) {
+    for (const fs::path& file : entry.files) fs::remove(file);
+  }
+}
+
+}  // namespace kp
