@@ -243,7 +243,8 @@ enum {
   KP_VALUE_RECORD = 12,      /* as.items, each with a name: the fields of a struct */
   KP_VALUE_COMPLEX = 13,     /* as.items: the real part and the imaginary */
   KP_VALUE_BYTES = 14,       /* as.text: a union, or a struct with bit-fields */
-  KP_VALUE_TEXTURE = 15      /* as.bits, a kp_texture, for a texture or a surface object */
+  KP_VALUE_TEXTURE = 15,     /* as.bits, a kp_texture, for a texture or a surface object */
+  KP_VALUE_OBJECT = 16 /* as.text: a struct, a vector or an enum as the kernel has it in memory */
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */
@@ -430,6 +431,20 @@ kp_status kp_library_load_data(const void* data, uint64_t size, const kp_build_o
 kp_status kp_library_compile(const char* source, const kp_build_option* options,
                              uint64_t option_count, kp_library* library);
 
+/* Loads what a library's files hold now, with the same options, as a library of its own. The caller
+ * releases it. [waits] */
+kp_status kp_library_load_again(kp_library library, kp_library* replacement);
+
+/* Puts new code in service: that of `replacement`, which then stands for `library` too; or with 0,
+ * what kp_library_load_again gives. To set the new variables before any other thread's launch sees
+ * them, do so through `replacement` first.
+ *
+ * The library's kernel handles and bound launches then run the new code. Queued work and graphs
+ * keep the old, which is unloaded after them. Buffers of the old variables are an error to use, and
+ * must still be released. It fails, and the old code stays in service, if a kernel that has run
+ * could not run now, or if a typed handle or a bound launch would not fit. [waits] */
+kp_status kp_library_reload(kp_library library, kp_library replacement);
+
 /* Waits for the library's queued work and unloads it. Using it or its kernels is then an error,
  * but their handles must still be released. Closing twice is harmless. [waits] */
 kp_status kp_library_close(kp_library library);
@@ -458,13 +473,37 @@ kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buf
  * name declare the types that it does not tell. The caller releases it. [waits] */
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel);
 
+/* Makes another handle for the same name, for which nothing has "changed". The caller releases it.
+ * [waits] */
+kp_status kp_kernel_find_again(kp_kernel kernel, kp_kernel* fresh);
+
+enum {
+  KP_EXPECT_CONST = 1,  /* what the innermost pointer points to is const */
+  KP_EXPECT_TEXTURE = 2 /* a texture or a surface object */
+};
+
+/* A parameter's type, as a host knows it. */
+typedef struct kp_expected {
+  kp_dtype dtype;    /* KP_BYTES for void */
+  uint32_t pointers; /* how many stars follow it */
+  uint32_t flags;
+  uint32_t size;    /* with `name` */
+  const char* name; /* in place of `dtype`: that of a struct, a vector or an enum; or null */
+} kp_expected;
+
+/* Makes a handle for the kernel, or the overload, that has just these parameters. While it lasts, a
+ * reload that would change their types fails. The caller releases it. [waits] */
+kp_status kp_kernel_expect(kp_kernel kernel, const kp_expected* parameters, uint64_t count,
+                           kp_kernel* typed);
+
 /* Ends the handle. [blocks] */
 kp_status kp_kernel_release(kp_kernel kernel);
 
 /* Such as "vadd(const float* a, const float* b, float* c, int n)". */
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature);
 
-/* JSON: the kernel's entry in kp_library_describe. */
+/* JSON: the kernel's entry in kp_library_describe, and "changed": whether a reload has changed its
+ * parameters since the handle was made. */
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json);
 
 /* JSON, for the current device: {"max_threads", "best_block", "registers", "static_shared",
@@ -482,7 +521,12 @@ typedef struct kp_extent {
   int64_t sizes[3];
 } kp_extent;
 
-enum { KP_LAUNCH_COOPERATIVE = 1 }; /* all blocks run at once, so the grid can synchronise */
+enum {
+  KP_LAUNCH_COOPERATIVE = 1, /* all blocks run at once, so the grid can synchronise */
+  /* For a host that relies on the kernel's description: the call is an ArgumentError if that has
+   * "changed". A packed launch always has this. */
+  KP_LAUNCH_AS_FOUND = 2
+};
 
 /* Give `grid` and `block`; or `threads`, with or without `block`. With none of them, the buffers
  * must have one axis and one length that fits a block, which is then `threads`. Zero all that you

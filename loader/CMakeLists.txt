@@ -6,8 +6,10 @@ add_library(kernport_core STATIC
   cache/manifest.cpp
   cache/programs.cpp
   cache/recipe.cpp
+  call/bound.cpp
   call/call.cpp
   call/exchange.cpp
+  call/expectation.cpp
   call/frame.cpp
   call/geometry.cpp
   call/image_launcher.cpp
@@ -45,16 +47,22 @@ add_library(kernport_core STATIC
   graph/step.cpp
   library/code_image.cpp
   library/command.cpp
+  library/descriptor.cpp
+  library/edition.cpp
   library/elf_check.cpp
   library/kernel.cpp
+  library/kernel_reference.cpp
   library/library.cpp
   library/listing.cpp
   library/loading.cpp
   library/lookup.cpp
   library/options.cpp
+  library/origin.cpp
   library/shared_object.cpp
   library/source.cpp
+  library/variables.cpp
   library/version.cpp
+  library/versions.cpp
   memory/buffer.cpp
   memory/device_copies.cpp
   memory/dlpack.cpp
@@ -68,6 +76,7 @@ add_library(kernport_core STATIC
   support/elf.cpp
   support/file.cpp
   support/handles.cpp
+  support/mapped_memory.cpp
   support/patience.cpp
   support/process.cpp
   support/text.cpp
@@ -86,7 +95,7 @@ target_link_libraries(kernport_core
 
 add_library(kernport SHARED
   api/bound_launches.cpp api/boundary.cpp api/buffers.cpp api/devices.cpp api/foreign.cpp
-  api/graphs.cpp api/launches.cpp api/libraries.cpp api/streams.cpp api/textures.cpp)
+  api/graphs.cpp api/kernels.cpp api/launches.cpp api/libraries.cpp api/streams.cpp api/textures.cpp)
 target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
 # nodelete: the CPU device's threads run the loader's code until the process ends.
 target_link_options(kernport PRIVATE

@@ -9,8 +9,11 @@ foreach(example vadd_c vadd_cpp)
   set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endforeach()
 
+add_subdirectory(../tools/filters filters)
+
 add_executable(cpp_tests cpp/binding_test.cpp cpp/c_api_test.cpp cpp/cases_test.cpp
-  cpp/heap_test.cpp cpp/runtime_test.cpp)
+  cpp/heap_test.cpp cpp/plugin_directory_test.cpp cpp/reload_test.cpp cpp/runtime_test.cpp
+  cpp/typed_kernel_test.cpp)
 target_compile_definitions(cpp_tests PRIVATE
   KERNPORT_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" KERNPORT_CATCH_MAJOR=${Catch2_VERSION_MAJOR})
 target_compile_options(cpp_tests PRIVATE -O0)
@@ -20,6 +23,20 @@ if(Catch2_VERSION VERSION_LESS 3)
   target_link_libraries(cpp_tests PRIVATE Catch2::Catch2)
 else()
   target_link_libraries(cpp_tests PRIVATE Catch2::Catch2WithMain)
+endif()
+
+add_library(readers STATIC fuzz/file_readers.cpp fuzz/text_readers.cpp fuzz/value_readers.cpp)
+target_link_libraries(readers PUBLIC kernport_tool)
+add_executable(mutate fuzz/mutate.cpp)
+target_link_libraries(mutate PRIVATE readers)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_custom_target(fuzzers)
+  foreach(reader library descriptor image cache text values)
+    add_executable(fuzz_${reader} fuzz/libfuzzer.cpp)
+    target_compile_definitions(fuzz_${reader} PRIVATE KERNPORT_READER="${reader}")
+    target_link_libraries(fuzz_${reader} PRIVATE readers -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${reader})
+  endforeach()
 endif()
 
 # Each test runs on the device that KERNPORT_DEVICE selects.
@@ -38,6 +55,9 @@ set(pedantic -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I ${PROJECT_B
 kernport_test(abi/c11 ${CMAKE_C_COMPILER} -std=c11 -Wstrict-prototypes ${pedantic} tests/abi/headers.c)
 kernport_test(abi/c++20 ${CMAKE_CXX_COMPILER} -std=c++20 -x c++ ${pedantic} tests/abi/headers.c)
 kernport_test(cpp $<TARGET_FILE:cpp_tests>)
+# It watches the GPU's free memory, so nothing runs beside it.
+kernport_test(cpp/soak $<TARGET_FILE:cpp_tests> [soak])
+set_tests_properties(cpp/soak PROPERTIES RUN_SERIAL ON)
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/test_*.py ruby/*_test.rb)
 foreach(script IN LISTS scripts)

@@ -8,22 +8,26 @@ using namespace kp;
 namespace {
 
 /// With a null `tuning`, takes the sizes as they are given.
-kp_bound bind_launch(kp_kernel handle, const kp_launch_options& options, Arguments arguments,
+kp_bound bind_launch(kp_kernel handle, kp_launch_options options, Arguments arguments,
                      const kp_tuning* tuning) {
   const auto stream = current_stream(options.stream);
   const auto reference = handles::get<KernelReference>(handle);
-  const KernelReference& own = *reference->on(stream->device());
-  const auto kernel = choose(own, arguments, *stream);
-  require_kernel(*kernel);
-  const auto bound =
-      std::make_shared<Bound>(Bound{own.library, std::make_shared<Call>(kernel, *stream),
-                                    options.stream != 0 ? stream : nullptr});
-  bound->call->frame().set_tagged(arguments);
+  const Selection selection = select(*reference, *stream, options);
+  Kernel& kernel = choose(*reference, selection, arguments, *stream);
+  require_kernel(kernel);
+  Call call(selection.share(kernel), *stream);
+  call.frame().set_tagged(arguments);
+  std::vector<Timing> timings;
   if (tuning) {
-    tune(*bound, kernel, arguments, options, *tuning, *stream);
+    timings = tune(call, selection.choice->version, arguments, options, *tuning, *stream);
   } else {
-    bound->call->plan(options);
+    call.plan(options);
   }
+  const auto bound =
+      std::make_shared<Bound>(reference->fix(selection, kernel, "a bound launch"), call);
+  if (options.stream != 0) bound->stream = stream;
+  bound->timings = std::move(timings);
+  reference->library().add(bound);
   return handles::add(bound);
 }
 
@@ -32,13 +36,20 @@ kp_bound bind_launch(kp_kernel handle, const kp_launch_options& options, Argumen
 bool kp::launch_bound(kp_bound handle, kp_stream named, bool may_block) {
   if (launch_bound_quickly(handle, named)) return true;
   const auto bound = handles::get<Bound>(handle);
-  static_cast<void>(bound->library->current());  // which fails if it has been closed
-  Device& device = bound->call->device();
-  const auto stream = named == 0 && bound->stream ? bound->stream : stream_on(device, named);
+  Device& device = bound->device();
   if (!may_block && !device.is_asynchronous()) return false;
-  if (!Call::must_be_shared(*stream)) return bound->call->launch(*stream, may_block);
-  Call::submit(bound->call, *stream);
-  return true;
+  const Selection selection = bound->kernel().select(&device, may_block);
+  if (!selection.choice) return false;
+  bound->require_fit(*selection.kernels[0]);
+  if (bound->has_old_variable()) {
+    fail(KP_ARGUMENT_ERROR,
+         "{}: the launch was bound to a variable from before its library was reloaded. Bind it "
+         "again.",
+         bound->signature().text());
+  }
+  const auto stream = named == 0 && bound->stream ? bound->stream : stream_on(device, named);
+  return launch(bound->kernel(), selection, *selection.kernels[0], *stream, bound->options(),
+                may_block, [&](Frame& frame) { frame.set_from(bound->frame()); });
 }
 
 kp_status kp_kernel_bind(kp_kernel kernel, const kp_launch_options* options,

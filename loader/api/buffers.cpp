@@ -1,6 +1,7 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "device/current.hpp"
+#include "library/variables.hpp"
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"
 
@@ -56,7 +57,8 @@ kp_status kp_buffer_view(kp_buffer buffer, uint64_t offset, kp_dtype dtype, cons
   return guarded([&] {
     required(view, "view");
     const auto whole = handles::get<Buffer>(buffer);
-    *view = handles::add(whole->view(offset, type_of_dtype(dtype), required(shape, rank, "shape")));
+    *view = add_variable_handle(
+        whole->view(offset, type_of_dtype(dtype), required(shape, rank, "shape")));
   });
 }
 

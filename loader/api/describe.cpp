@@ -62,9 +62,7 @@ Json json_of(const Parameter& parameter) {
             {"size", type ? Json(type->size) : Json()},
             {"packed", parameter.is_packed ? packed_form(*type) : Json()}};
   if (type && type->kind == Kind::pointer) {
-    const bool typed = type->element->kind != Kind::none && type->element->kind != Kind::named &&
-                       type->element->kind != Kind::stream;
-    json["element"] = typed ? Json(type->element->dtype) : Json();
+    json["element"] = type->element->has_values() ? Json(type->element->dtype) : Json();
     json["const"] = type->read_only;
     json["alignment"] = type->alignment;
   }
@@ -129,8 +127,8 @@ std::string describe(const ReadyKernel& kernel) {
 }
 
 std::string describe(const Bound& bound) {
-  const Geometry geometry = bound.call->geometry().value_or(Geometry());
-  Json json{{"kernel", bound.call->signature().text()},
+  const Geometry geometry = bound.geometry().value_or(Geometry());
+  Json json{{"kernel", bound.signature().text()},
             {"grid", geometry.grid},
             {"block", geometry.block},
             {"shared", geometry.shared},
@@ -141,22 +139,22 @@ std::string describe(const Bound& bound) {
   return dump(json);
 }
 
-std::string signatures_of(const KernelReference& reference) {
-  const auto version = reference.library->current();
+std::string signatures_of(const Selection& selection) {
   std::vector<std::string> lines;
-  for (const size_t index : reference.candidates)
-    lines.push_back(version->kernels()[index].signature().text());
+  for (const Kernel* kernel : selection.kernels) lines.push_back(kernel->signature().text());
   return join(lines, "\n");
 }
 
 std::string describe(const KernelReference& reference) {
-  Json json = json_of(*reference.current());
-  if (reference.candidates.size() > 1) {
-    json = {{"name", reference.name},
-            {"signature", signatures_of(reference)},
+  const Selection selection = reference.select();
+  Json json = json_of(*selection.kernels[0]);
+  if (selection.kernels.size() > 1) {
+    json = {{"name", reference.name()},
+            {"signature", signatures_of(selection)},
             {"host", json["host"]},
             {"parameters", nullptr}};
   }
+  json["changed"] = !selection.is_as_found;
   return dump(json);
 }
 

@@ -15,6 +15,6 @@ std::string describe(const ReadyKernel& kernel);
 std::string describe(const Bound& bound);
 
 /// One to a line.
-std::string signatures_of(const KernelReference& reference);
+std::string signatures_of(const Selection& selection);
 
 }  // namespace kp

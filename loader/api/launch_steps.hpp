@@ -13,10 +13,24 @@ inline kp_launch_options read_options(const void* given) {
   return read_struct<kp_launch_options>(given, "kp_launch_options");
 }
 
-inline std::shared_ptr<Kernel> choose(const KernelReference& reference, Arguments arguments,
-                                      Stream& stream) {
-  return reference.candidates.size() == 1 ? reference.current()
-                                          : choose_overload(reference, arguments, stream);
+/// The reference's kernels on the stream's device. Takes KP_LAUNCH_AS_FOUND out of `options`.
+inline Selection select(const KernelReference& reference, Stream& stream,
+                        kp_launch_options& options, bool may_block = true) {
+  Selection selection = reference.select(&stream.device(), may_block);
+  const bool as_found = (options.flags & KP_LAUNCH_AS_FOUND) != 0;
+  options.flags &= ~uint64_t{KP_LAUNCH_AS_FOUND};
+  if (as_found && selection.choice && !selection.is_as_found) {
+    fail(KP_ARGUMENT_ERROR, "a reload has changed the signature of {}. Find the kernel again.",
+         reference.name());
+  }
+  return selection;
+}
+
+inline Kernel& choose(const KernelReference& reference, const Selection& selection,
+                      Arguments arguments, Stream& stream) {
+  return selection.kernels.size() == 1
+             ? *selection.kernels[0]
+             : choose_overload(reference.name(), selection, arguments, stream);
 }
 
 inline void require_kernel(const Kernel& kernel) {
@@ -25,7 +39,28 @@ inline void require_kernel(const Kernel& kernel) {
        kernel.signature().text());
 }
 
-/// Returns false, having done nothing, if it would have to wait and may not.
+/// Launches one kernel of a selection. Returns false, having done nothing, if it would have to wait
+/// and may not.
+template <class SetArguments>
+bool launch(KernelReference& reference, const Selection& selection, Kernel& kernel, Stream& stream,
+            const kp_launch_options& options, bool may_block, SetArguments set_arguments) {
+  require_kernel(kernel);
+  if (!may_block && !kernel.ready_on(stream.device())) return false;
+  if (Call::must_be_shared(stream)) {
+    const auto call = std::make_shared<Call>(selection.share(kernel), stream);
+    set_arguments(call->frame());
+    call->plan(options);
+    Call::submit(call, stream);
+    return true;
+  }
+  Call call(selection.share(kernel), stream);
+  set_arguments(call.frame());
+  call.plan(options);
+  reference.note_launched(selection, stream.device());
+  return call.launch(stream, may_block);
+}
+
+/// Returns what launch does.
 bool launch_bound(kp_bound handle, kp_stream named, bool may_block);
 
 }  // namespace kp

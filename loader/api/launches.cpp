@@ -9,45 +9,28 @@ using namespace kp;
 
 namespace {
 
-/// Returns false, having done nothing, if it would have to wait and may not.
-template <class SetArguments>
-bool launch(std::shared_ptr<Kernel> kernel, Stream& stream, const kp_launch_options& options,
-            bool may_block, SetArguments set_arguments) {
-  require_kernel(*kernel);
-  if (!may_block && !kernel->ready_launcher(stream.device())) return false;
-  if (Call::must_be_shared(stream)) {
-    const auto call = std::make_shared<Call>(std::move(kernel), stream);
-    set_arguments(call->frame());
-    call->plan(options);
-    Call::submit(call, stream);
-    return true;
-  }
-  Call call(std::move(kernel), stream);
-  set_arguments(call.frame());
-  call.plan(options);
-  return call.launch(stream, may_block);
-}
-
-[[gnu::noinline]] void launch_tagged(kp_kernel handle, const kp_launch_options& options,
+[[gnu::noinline]] void launch_tagged(kp_kernel handle, kp_launch_options options,
                                      Arguments values) {
   const auto reference = handles::get<KernelReference>(handle);
   const auto stream = launch_stream(options.stream);
-  launch(choose(*reference->on(stream->device()), values, *stream), *stream, options, true,
-         [&](Frame& frame) { frame.set_tagged(values); });
+  const Selection selection = select(*reference, *stream, options);
+  launch(*reference, selection, choose(*reference, selection, values, *stream), *stream, options,
+         true, [&](Frame& frame) { frame.set_tagged(values); });
 }
 
-[[gnu::noinline]] bool launch_slots(const kp_packet& packet, const kp_launch_options& options,
+[[gnu::noinline]] bool launch_slots(const kp_packet& packet, kp_launch_options options,
                                     const std::byte* slots, bool may_block) {
   const auto reference = handles::get<KernelReference>(packet.kernel);
-  if (reference->candidates.size() > 1) {
-    fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", reference->name);
-  }
   if (!may_block && (options.stream | selected_stream()) == 0 && !started_device()) return false;
   const auto stream = launch_stream(options.stream);
   if (!may_block && !stream->device().is_asynchronous()) return false;
-  const KernelReference* own = reference->on(stream->device(), may_block);
-  return own && launch(own->current(), *stream, options, may_block,
-                       [&](Frame& frame) { frame.set_packed(slots, packet.count); });
+  options.flags |= KP_LAUNCH_AS_FOUND;
+  const Selection selection = select(*reference, *stream, options, may_block);
+  if (selection.kernels.size() > 1)
+    fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", reference->name());
+  return selection.choice &&
+         launch(*reference, selection, *selection.kernels[0], *stream, options, may_block,
+                [&](Frame& frame) { frame.set_packed(slots, packet.count); });
 }
 
 [[gnu::hot]] bool launch_packed(const void* given, bool may_block, InterpreterLock& lock) {
@@ -76,7 +59,8 @@ bool launch(std::shared_ptr<Kernel> kernel, Stream& stream, const kp_launch_opti
 kp_value call_host(kp_kernel handle, kp_launch_options options, Arguments arguments) {
   const auto stream = current_stream(std::exchange(options.stream, 0));
   const auto reference = handles::get<KernelReference>(handle);
-  const auto function = choose(*reference->on(stream->device()), arguments, *stream);
+  const Selection selection = select(*reference, *stream, options);
+  const auto function = selection.share(choose(*reference, selection, arguments, *stream));
   const Signature& signature = function->signature();
   if (!signature.host) {
     fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
@@ -104,11 +88,11 @@ const ReadyKernel& ready_kernel(const std::shared_ptr<Kernel>& kernel) {
 }
 
 std::shared_ptr<Kernel> single_kernel(kp_kernel handle) {
-  const auto reference = handles::get<KernelReference>(handle);
-  if (reference->candidates.size() > 1 || reference->current()->signature().host) {
-    fail(KP_ARGUMENT_ERROR, "this needs one kernel, got:\n{}", signatures_of(*reference));
+  const Selection selection = handles::get<KernelReference>(handle)->select(&current_device());
+  if (selection.kernels.size() > 1 || selection.kernels[0]->signature().host) {
+    fail(KP_ARGUMENT_ERROR, "this needs one kernel, got:\n{}", signatures_of(selection));
   }
-  return reference->on(current_device())->current();
+  return selection.share();
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "api/describe.hpp"
 #include "device/current.hpp"
 #include "library/loading.hpp"
-#include "library/lookup.hpp"
+#include "library/variables.hpp"
 #include "support/text.hpp"
 
 using namespace kp;
@@ -41,6 +41,20 @@ kp_status kp_library_compile(const char* source, const kp_build_option* options,
   });
 }
 
+kp_status kp_library_load_again(kp_library library, kp_library* replacement) {
+  return waiting([&] {
+    required(replacement, "replacement");
+    *replacement = handles::add(handles::get<Library>(library)->load_again());
+  });
+}
+
+kp_status kp_library_reload(kp_library library, kp_library replacement) {
+  return waiting([&] {
+    const auto own = handles::get<Library>(library);
+    own->replace_with(replacement != 0 ? *handles::get<Library>(replacement) : *own->load_again());
+  });
+}
+
 kp_status kp_library_close(kp_library library) {
   return settling([&] {
     const auto found = handles::get<Library>(library);
@@ -64,15 +78,16 @@ kp_status kp_library_release(kp_library library) {
 }
 
 kp_status kp_library_describe(kp_library library, const char** json) {
-  return guarded([&] { return_text(json, describe(*handles::get<Library>(library)->current())); });
+  return guarded(
+      [&] { return_text(json, describe(handles::get<Library>(library)->current()->version())); });
 }
 
 kp_status kp_library_kernel_names(kp_library library, const char** names) {
   return guarded([&] {
-    const auto version = handles::get<Library>(library)->current();
+    const auto edition = handles::get<Library>(library)->current();
     std::set<std::string_view> seen;
     std::string text;
-    for (const Kernel& kernel : version->kernels()) {
+    for (const Kernel& kernel : edition->version().kernels()) {
       const std::string& name = kernel.signature().name;
       if (seen.insert(name).second) text += name + "\n";
     }
@@ -82,41 +97,22 @@ kp_status kp_library_kernel_names(kp_library library, const char** names) {
 
 kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype) {
   return guarded([&] {
-    const auto owner = handles::get<Library>(library);
-    const auto version = owner->current();
+    const auto edition = handles::get<Library>(library)->current();
+    const auto& types = edition->version().types();
     Strings names;
-    for (const auto& entry : version->types()) names.push_back(entry.first);
-    if (!version->types().contains(required(name, "name"))) {
-      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", owner->label(), name,
+    for (const auto& entry : types) names.push_back(entry.first);
+    if (!types.contains(required(name, "name"))) {
+      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", edition->label(), name,
            names.empty() ? "none" : join(names, ", "));
     }
-    *required(dtype, "dtype") = version->types().at(name)->dtype;
+    *required(dtype, "dtype") = types.at(name)->dtype;
   });
 }
 
 kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buffer) {
   return waiting([&] {
     required(buffer, "buffer");
-    Device& device = current_device();
-    const auto own = handles::get<Library>(library)->on(device);
-    *buffer = handles::add(find_global(*own, required(name, "name"), device));
+    const auto edition = handles::get<Library>(library)->current();
+    *buffer = add_variable_handle(edition->variable(required(name, "name"), current_device()));
   });
-}
-
-kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel) {
-  return waiting([&] {
-    required(kernel, "kernel");
-    *kernel = handles::add(find_kernel(handles::get<Library>(library), required(name, "name")));
-  });
-}
-
-kp_status kp_kernel_release(kp_kernel kernel) { return release_handle(HandleKind::kernel, kernel); }
-
-kp_status kp_kernel_signature(kp_kernel kernel, const char** signature) {
-  return guarded(
-      [&] { return_text(signature, signatures_of(*handles::get<KernelReference>(kernel))); });
-}
-
-kp_status kp_kernel_describe(kp_kernel kernel, const char** json) {
-  return guarded([&] { return_text(json, describe(*handles::get<KernelReference>(kernel))); });
 }

@@ -14,6 +14,7 @@ class Call {
         launcher_(kernel_->launcher(device_)),
         frame_(kernel_->signature(), stream) {}
 
+  [[nodiscard]] const std::shared_ptr<Kernel>& kernel() const { return kernel_; }
   [[nodiscard]] const Signature& signature() const { return kernel_->signature(); }
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] Frame& frame() { return frame_; }

@@ -103,6 +103,15 @@ void Frame::set_packed(const std::byte* slots, uint64_t count) {
   }
 }
 
+void Frame::set_from(const Frame& other) {
+  const auto* theirs = reinterpret_cast<const std::byte*>(other.storage_.data());
+  for (const Parameter& parameter : signature_.parameters) {
+    std::memcpy(data() + parameter.value_offset(), theirs + parameter.value_offset(),
+                parameter.type->size);
+  }
+  encoder_.take_uses(other.encoder_);
+}
+
 void Frame::set(size_t index, const kp_value& argument) {
   const Parameter& parameter = signature_.parameters[index];
   store(index, *parameter.type, argument, parameter.value_offset());

@@ -17,6 +17,8 @@ class Frame {
   /// Each fails with an ArgumentError that names the kernel and the parameter.
   void set_tagged(std::span<const kp_value> arguments);
   void set_packed(const std::byte* slots, uint64_t count);
+  /// `other` has a signature of the same types.
+  void set_from(const Frame& other);
 
   /// At each parameter's offset is what libffi takes: its value, or its value's address.
   [[nodiscard]] std::byte* data() { return reinterpret_cast<std::byte*>(storage_.data()); }

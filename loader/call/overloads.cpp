@@ -2,35 +2,34 @@
 
 #include <map>
 
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
 
-std::shared_ptr<Kernel> choose_overload(const KernelReference& reference,
-                                        std::span<const kp_value> arguments, Stream& stream) {
-  const auto version = reference.library->current();
+Kernel& choose_overload(const std::string& name, const Selection& selection,
+                        std::span<const kp_value> arguments, Stream& stream) {
   std::map<size_t, std::vector<Kernel*>> fitting;
   std::vector<std::string> lines;
-  for (const size_t index : reference.candidates) {
-    Kernel& kernel = version->kernels()[index];
-    if (!kernel.signature().has_types()) continue;
+  for (Kernel* kernel : selection.kernels) {
+    if (!kernel->signature().has_types()) continue;
     try {
-      Frame frame(kernel.signature(), stream);
+      Frame frame(kernel->signature(), stream);
       frame.set_tagged(arguments);
-      fitting[frame.encoder().conversions()].push_back(&kernel);
+      fitting[frame.encoder().conversions()].push_back(kernel);
     } catch (const Error& error) {
       lines.emplace_back(error.what());
     }
   }
   if (fitting.empty())
-    fail(KP_ARGUMENT_ERROR, "no overload of {} takes these arguments:\n  {}", reference.name,
+    fail(KP_ARGUMENT_ERROR, "no overload of {} takes these arguments:\n  {}", name,
          join(lines, "\n  "));
   const std::vector<Kernel*>& best = fitting.begin()->second;
-  if (best.size() == 1) return {version, best[0]};
+  if (best.size() == 1) return *best[0];
   lines.clear();
   for (const Kernel* kernel : best) lines.push_back(kernel->signature().text_without_names());
-  fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}",
-       reference.name, join(lines, "\n  "));
+  fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}", name,
+       join(lines, "\n  "));
 }
 
 }  // namespace kp

@@ -122,12 +122,17 @@ bool launch(kp_kernel kernel, Stream* stream, const kp_launch_options& options, 
 
 [[gnu::hot]] bool launch_bound_quickly(kp_bound handle, kp_stream named) {
   const Borrowing borrowing;
-  const Bound* bound = handles::borrow<Bound>(handle);
-  if (!bound || !bound->library->borrow()) return false;
-  Call& call = *bound->call;
+  Bound* bound = handles::borrow<Bound>(handle);
+  if (!bound) return false;
+  Device& device = bound->device();
+  const Launcher* launcher = bound->kernel().borrow_launcher(device);
   Stream* stream =
-      named == 0 && bound->stream ? bound->stream.get() : borrow_stream(named, &call.device());
-  return queues(stream) && &stream->device() == &call.device() && call.launch(*stream, false);
+      named == 0 && bound->stream ? bound->stream.get() : borrow_stream(named, &device);
+  const auto& geometry = bound->geometry();
+  return launcher && geometry && queues(stream) && &stream->device() == &device &&
+         !bound->has_old_variable() &&
+         queue(*launcher, {*geometry, *stream, bound->frame().data()}, *stream,
+               bound->frame().encoder().uses());
 }
 
 }  // namespace kp

@@ -3,8 +3,9 @@
 #include <chrono>
 
 #include "graph/step.hpp"
-#include "library/lookup.hpp"
+#include "library/variables.hpp"
 #include "memory/host_copies.hpp"
+#include "support/error.hpp"
 #include "support/patience.hpp"
 
 namespace kp {
@@ -76,11 +77,13 @@ class Scratch {
 /// A library's variables, and what they held.
 class SavedVariables {
  public:
-  SavedVariables(const Library& library, bool wanted, Stream& stream) : stream_(stream) {
+  SavedVariables(const std::shared_ptr<Version>& version, bool wanted, Stream& stream)
+      : stream_(stream) {
     if (!wanted) return;
-    for (const Kernel& variable : library.current()->variables()) {
-      if (variable.entry().obstacle(stream.device().kind())) continue;
-      const SharedBuffer own = find_global(library, variable.signature().name, stream.device());
+    for (Kernel& variable : version->variables()) {
+      if (!variable.signature().result.type || variable.entry().obstacle(stream.device().kind()))
+        continue;
+      const SharedBuffer own = variable_buffer(version, variable, stream.device());
       pairs_.emplace_back(own, Buffer::create(stream, own->type(), own->shape()));
       copy_bytes(pairs_.back().second, own, stream);
     }
@@ -128,9 +131,10 @@ std::vector<Candidate> find_candidates(Call& call, kp_launch_options options,
 
 }  // namespace
 
-void tune(Bound& bound, const std::shared_ptr<Kernel>& kernel, std::span<const kp_value> arguments,
-          const kp_launch_options& options, const kp_tuning& tuning, Stream& stream) {
-  const std::string& name = kernel->signature().name;
+std::vector<Timing> tune(Call& call, const std::shared_ptr<Version>& version,
+                         std::span<const kp_value> arguments, const kp_launch_options& options,
+                         const kp_tuning& tuning, Stream& stream) {
+  const std::string& name = call.signature().name;
   if (options.threads.count == 0 || options.block.count != 0) {
     fail(KP_ARGUMENT_ERROR, "{}: tune takes threads, and chooses the block", name);
   }
@@ -138,19 +142,19 @@ void tune(Bound& bound, const std::shared_ptr<Kernel>& kernel, std::span<const k
     fail(KP_ARGUMENT_ERROR, "{}: a thread cannot have {} bytes of shared memory", name,
          tuning.shared_per_thread);
   }
-  const Encoder& encoder = bound.call->frame().encoder();
+  const Encoder& encoder = call.frame().encoder();
   if (encoder.hides_uses()) {
     fail(KP_ARGUMENT_ERROR,
          "{}: tune cannot make a scratch copy of what a raw or a stored pointer leads to", name);
   }
-  std::vector<Candidate> candidates = find_candidates(*bound.call, options, tuning);
-  if (!bound.call->geometry()) return;
+  std::vector<Candidate> candidates = find_candidates(call, options, tuning);
+  if (!call.geometry()) return {};
   stream.await();
   const patience::Call unlimited;
 
   const Scratch scratch(encoder.uses(), stream);
-  const SavedVariables variables(*bound.library, !kernel->signature().self_contained, stream);
-  Call trial(kernel, stream);
+  const SavedVariables variables(version, !call.signature().self_contained, stream);
+  Call trial(call.kernel(), stream);
   trial.frame().encoder().substitute(scratch.substitutes);
   trial.frame().set_tagged(arguments);
   // The first round only warms up. The candidates take turns, so that all meet the same noise.
@@ -174,12 +178,14 @@ void tune(Bound& bound, const std::shared_ptr<Kernel>& kernel, std::span<const k
     }
   }
 
+  std::vector<Timing> timings;
   for (Candidate& candidate : candidates) {
     std::ranges::sort(candidate.times);
-    bound.timings.push_back({candidate.block, candidate.times[candidate.times.size() / 2]});
+    timings.push_back({candidate.block, candidate.times[candidate.times.size() / 2]});
   }
-  const auto best = std::ranges::min_element(bound.timings, {}, &Bound::Timing::seconds);
-  bound.call->plan(candidates[static_cast<size_t>(best - bound.timings.begin())].options);
+  const auto best = std::ranges::min_element(timings, {}, &Timing::seconds);
+  call.plan(candidates[static_cast<size_t>(best - timings.begin())].options);
+  return timings;
 }
 
 }  // namespace kp

@@ -1,12 +1,19 @@
 #pragma once
 
-#include "call/bound.hpp"
+#include "call/call.hpp"
+#include "library/version.hpp"
 
 namespace kp {
 
-/// Times the candidates on scratch copies, and plans `bound.call`, whose frame holds `arguments`,
-/// with the fastest.
-void tune(Bound& bound, const std::shared_ptr<Kernel>& kernel, std::span<const kp_value> arguments,
-          const kp_launch_options& options, const kp_tuning& tuning, Stream& stream);
+struct Timing {
+  Size3 block;
+  double seconds;
+};
+
+/// Times the candidates on scratch copies, and plans `call`, whose frame holds `arguments`, with
+/// the fastest. `version` is that of its kernel.
+std::vector<Timing> tune(Call& call, const std::shared_ptr<Version>& version,
+                         std::span<const kp_value> arguments, const kp_launch_options& options,
+                         const kp_tuning& tuning, Stream& stream);
 
 }  // namespace kp

@@ -104,6 +104,8 @@ void after_all(Device& device, size_t bytes, std::function<void()> release) {
 
 void run_due() noexcept { run(false); }
 
+void bring_due() noexcept { run(true); }
+
 void make_room() noexcept { run(waiting().unmarked_bytes >= much); }
 
 }  // namespace kp::releases

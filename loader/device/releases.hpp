@@ -18,5 +18,7 @@ void run_due() noexcept;
 /// Before an allocation: the same, and if much is held up, marks the devices' work to bring it due.
 /// That is kept rare because it would ruin a capture that another library has under way.
 void make_room() noexcept;
+/// The same, however little is held up.
+void bring_due() noexcept;
 
 }  // namespace kp::releases

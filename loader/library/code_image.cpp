@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "call/image_launcher.hpp"
+#include "types/limits.hpp"
 
 namespace kp {
 namespace {
@@ -62,8 +63,10 @@ Listing list_json(CodeImage& image, const Json& json) {
   };
 
   Listing listing{.types = types, .provenance = provenance_of(json)};
+  limits::require(json.at("entries").size(), limits::kernels, "kernels and variables");
   for (const Json& each : json.at("entries")) {
     Signature signature(each.at("name").get<std::string>());
+    limits::require(signature.name.size(), limits::name_length, "characters in a name");
     signature.recordable = true;
     signature.self_contained = each.at("self_contained");
     for (const Json& given : each.at("parameters")) signature.add(parameter(given), true);
@@ -78,7 +81,7 @@ Listing list_json(CodeImage& image, const Json& json) {
 }  // namespace
 
 CodeImage::Loaded CodeImage::read(const std::string& name, std::string bytes,
-                                  const std::string& description) {
+                                  const std::string& description) try {
   const Json json = Json::from_cbor(description);
   const auto image = std::make_shared<CodeImage>();
   image->name_ = name;
@@ -87,6 +90,10 @@ CodeImage::Loaded CodeImage::read(const std::string& name, std::string bytes,
   for (const Json& range : json.at("modules"))
     image->ranges_.push_back({range.at("offset"), range.at("size")});
   return {image, list_json(*image, json)};
+} catch (const Error&) {
+  throw;
+} catch (const std::exception& error) {
+  fail(KP_LIBRARY_ERROR, "the description of {} is damaged: {}", name, error.what());
 }
 
 Listing CodeImage::list(const std::string& description) {

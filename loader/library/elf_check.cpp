@@ -17,6 +17,8 @@ void require_inside(uint64_t offset, uint64_t length, size_t file_size) {
 
 }  // namespace
 
+const Elf64_Ehdr& own_elf_header() { return __ehdr_start; }
+
 void require_whole(const ElfFile& file, size_t size) {
   require_inside(0, sizeof(Elf64_Ehdr), size);
   GElf_Ehdr header{};
@@ -46,9 +48,9 @@ bool is_code_image(std::string& bytes) {
   GElf_Ehdr header{};
   gelf_getehdr(file.get(), &header);
   if (header.e_machine == EM_CUDA) return true;
-  if (header.e_machine != __ehdr_start.e_machine) {
+  if (header.e_machine != own_elf_header().e_machine) {
     fail(KP_LIBRARY_ERROR, "it was built for another processor (ELF machine {}, not {})",
-         header.e_machine, __ehdr_start.e_machine);
+         header.e_machine, own_elf_header().e_machine);
   }
   if (header.e_type != ET_DYN) fail(KP_LIBRARY_ERROR, "it is not a shared library");
 

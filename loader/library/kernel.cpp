@@ -16,7 +16,7 @@ std::vector<Device*> Kernel::devices() const {
 
 const Launcher& Kernel::add_launcher(Device& device) {
   const std::scoped_lock guard(mutex_);
-  if (const Launcher* found = ready_launcher(device)) return *found;
+  if (const Ready* found = ready_on(device)) return *found->launcher;
   if (const auto reason = entry_->obstacle(device.kind())) {
     fail(KP_LAUNCH_ERROR, "{} cannot run on the {}: {}", signature_.text(),
          device.kind() == DeviceKind::cuda ? "GPU" : "CPU", *reason);

@@ -12,6 +12,13 @@ namespace kp {
 /// One kernel of one version of a library.
 class Kernel {
  public:
+  /// A list that only grows, so a launch reads it without a lock.
+  struct Ready {
+    Device& device;
+    std::unique_ptr<Launcher> launcher;
+    const Ready* next;
+  };
+
   explicit Kernel(Listing::Item item)
       : signature_(std::move(item.signature)), entry_(std::move(item.entry)) {}
   Kernel(const Kernel&) = delete;
@@ -24,29 +31,21 @@ class Kernel {
 
   /// Its launcher for `device`, made on first use.
   const Launcher& launcher(Device& device) {
-    const Launcher* found = ready_launcher(device);
-    return found ? *found : add_launcher(device);
+    const Ready* found = ready_on(device);
+    return found ? *found->launcher : add_launcher(device);
   }
 
   /// Null if it has not been made yet.
-  [[nodiscard]] const Launcher* ready_launcher(const Device& device) const {
-    for (const Ready* ready = ready_.load(std::memory_order_acquire); ready; ready = ready->next) {
-      if (&ready->device == &device) return ready->launcher.get();
-    }
-    return nullptr;
+  [[nodiscard]] const Ready* ready_on(const Device& device) const {
+    const Ready* ready = ready_.load(std::memory_order_acquire);
+    while (ready && &ready->device != &device) ready = ready->next;
+    return ready;
   }
 
   /// Every device on which it may have work queued.
   [[nodiscard]] std::vector<Device*> devices() const;
 
  private:
-  /// A list that only grows, so a launch reads it without a lock.
-  struct Ready {
-    Device& device;
-    std::unique_ptr<Launcher> launcher;
-    const Ready* next;
-  };
-
   const Launcher& add_launcher(Device& device);
 
   Signature signature_;

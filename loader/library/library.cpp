@@ -1,102 +1,122 @@
 #include "library/library.hpp"
 
-#include "device/selection.hpp"
-#include "library/loading.hpp"
-#include "library/source.hpp"
+#include "device/releases.hpp"
+#include "support/error.hpp"
 
 namespace kp {
+namespace {
 
-std::shared_ptr<Library> Library::extend(std::shared_ptr<Version> version,
-                                         std::shared_ptr<const Source> source) {
-  auto other = std::make_shared<Library>(label_, std::move(version), std::move(source));
-  const std::scoped_lock guard(mutex_);
-  extensions_.push_back(other);
-  return other;
+[[noreturn]] void refuse_reload(const Error& cause, const std::string& label) {
+  std::string_view text = cause.what();
+  if (const std::string again = "cannot load " + label + ": "; text.starts_with(again))
+    text.remove_prefix(again.size());
+  fail(cause.status(), "cannot reload {}, so the old version stays in service: {}", label, text);
 }
 
-std::vector<std::shared_ptr<Library>> Library::extensions() {
+}  // namespace
+
+std::shared_ptr<Edition> Library::current() const {
+  if (auto edition = edition_.get()) return edition;
+  if (const auto other = stands_for_.get()) return other->current();
+  fail(KP_LIBRARY_ERROR, "the library {} has been closed", label_);
+}
+
+std::shared_ptr<Library> Library::principal() {
+  const auto other = stands_for_.get();
+  return other ? other->principal() : shared_from_this();
+}
+
+void Library::add(const std::shared_ptr<Follower>& follower) {
   const std::scoped_lock guard(mutex_);
-  std::vector<std::shared_ptr<Library>> alive;
-  for (const auto& extension : extensions_) {
-    if (auto other = extension.lock()) alive.push_back(std::move(other));
+  if (const auto other = stands_for_.get()) {
+    other->add(follower);
+    return;
+  }
+  if (followers_.size() == followers_.capacity()) {
+    std::erase_if(followers_, [](const auto& each) { return each.expired(); });
+    followers_.reserve(2 * followers_.size());
+  }
+  followers_.push_back(follower);
+}
+
+void Library::while_serving(const Edition& edition, const std::function<void()>& borrow) {
+  const auto own = principal();
+  const std::scoped_lock guard(own->mutex_);
+  if (own->edition_.get().get() == &edition) borrow();
+}
+
+Library::Followers Library::followers() const {
+  Followers alive;
+  for (const auto& each : followers_) {
+    if (auto follower = each.lock()) alive.push_back(std::move(follower));
   }
   return alive;
 }
 
-std::shared_ptr<Library> Library::with_instance(const std::string& name) {
-  if (!source_) return nullptr;
-  const auto source = std::make_shared<Source>(source_->with_instance(name));
-  return extend(source->build(), source);
+/// In this order, no launch runs the old code after another has run the new. The caller lets go of
+/// the result once it has let go of the lock.
+Library::Followers Library::put_in_service(std::shared_ptr<Edition> edition) {
+  Followers alive = followers();
+  for (const auto& follower : alive) follower->forget();
+  edition_.replace(std::move(edition));
+  return alive;
 }
 
-std::shared_ptr<Library> Library::with_declaration(const std::string& declaration) {
-  const auto version = current();
-  if (source_ || !version->image()) return nullptr;
-  return extend(declare_kernel(*version, declaration), nullptr);
+std::shared_ptr<Library> Library::load_again() const {
+  const auto edition = current();
+  try {
+    return std::make_shared<Library>(edition->load_again());
+  } catch (const Error& error) {
+    refuse_reload(error, edition->label());
+  }
 }
 
-std::shared_ptr<Library> Library::on(Device& device, bool may_block) {
-  const auto version = current();
+void Library::replace_with(Library& replacement) {
+  const auto own = principal();
+  auto old = own->current();
+  const auto next = replacement.current();
+  if (replacement.principal() != replacement.shared_from_this() || own.get() == &replacement)
+    fail(KP_ARGUMENT_ERROR, "the replacement for {} is in service already", label_);
+  Followers alive;
+  try {
+    // What the host has queued to set it up comes before all later work.
+    for (Device* device : next->devices()) {
+      if (device->is_asynchronous()) device->hold_all(*device->mark_all());
+    }
+    alive = (std::scoped_lock(own->mutex_), own->followers());
+    for (const auto& follower : alive) follower->check(*next);
+    next->take_over_from(*old);
+  } catch (const Error& error) {
+    refuse_reload(error, old->label());
+  }
+  alive.clear();
+  old.reset();
   {
-    const std::scoped_lock guard(mutex_);
-    const auto found = by_device_.find(device.id());
-    if (found != by_device_.end()) return found->second ? found->second : shared_from_this();
+    const std::scoped_lock guard(own->mutex_, replacement.mutex_);
+    old = own->edition_.get();
+    if (!old || replacement.edition_.get() != next)
+      fail(KP_LIBRARY_ERROR, "another thread has closed or used {} during its reload", label_);
+    alive = own->put_in_service(next);
+    std::ranges::move(replacement.followers_, std::back_inserter(own->followers_));
+    replacement.followers_.clear();
+    replacement.stands_for_.replace(own);
+    replacement.edition_.replace(nullptr);
   }
-  if (!may_block) return nullptr;
-  std::shared_ptr<Library> other;
-  if (device.kind() == DeviceKind::cpu && device.identity().index > 0) {
-    const auto first = on(find_device({DeviceKind::cpu}))->current();
-    if (!first->image()) other = extend(first->copy(), nullptr);
-  } else if (source_ && source_->needs_build(version->provenance(), device)) {
-    other = extend(source_->build_for(device), nullptr);
-  }
-  const std::scoped_lock guard(mutex_);
-  other = by_device_.try_emplace(device.id(), other).first->second;
-  return other ? other : shared_from_this();
+  old->retire();
+  old.reset();
+  Borrowing::settle();
+  releases::bring_due();
 }
 
 std::set<Device*> Library::devices() {
-  const auto version = version_.get();
-  std::set<Device*> all = version ? version->devices() : std::set<Device*>();
-  for (const auto& other : extensions()) all.merge(other->devices());
-  return all;
+  const auto edition = principal()->edition_.get();
+  return edition ? edition->devices() : std::set<Device*>();
 }
 
 void Library::close() {
-  version_.replace(nullptr);
-  for (const auto& other : extensions()) other->close();
-}
-
-const KernelReference* KernelReference::find_on(Device& device, bool may_block) {
-  const auto other = library->on(device, may_block);
-  if (!other) return nullptr;
-  if (other == library) {
-    home_ = &device;
-    return this;
-  }
-  const std::scoped_lock guard(mutex_);
-  auto& found = elsewhere_[other.get()];
-  if (found) return found.get();
-  const auto own = library->current();
-  const auto theirs = other->current();
-  std::vector<size_t> indices;
-  for (const size_t index : candidates) {
-    const Signature& signature = own->kernels()[index].signature();
-    const std::string text = signature.text_without_names();
-    // NVRTC and nvcc may spell a type differently, so only overloads go by their parameters.
-    const auto named = [&](const Kernel& each) { return each.signature().name == signature.name; };
-    const bool overloaded = std::ranges::count_if(theirs->kernels(), named) > 1;
-    const auto twin = std::ranges::find_if(theirs->kernels(), [&](const Kernel& each) {
-      return named(each) && (!overloaded || each.signature().text_without_names() == text);
-    });
-    if (twin == theirs->kernels().end()) {
-      fail(KP_NOT_FOUND_ERROR, "the build of {} for {} has no {}", library->label(), device.id(),
-           text);
-    }
-    indices.push_back(static_cast<size_t>(twin - theirs->kernels().begin()));
-  }
-  found = std::make_unique<KernelReference>(other, name, indices);
-  return found.get();
+  const auto own = principal();
+  const auto old = own->edition_.get();
+  const Followers alive = (std::scoped_lock(own->mutex_), own->put_in_service(nullptr));
 }
 
 }  // namespace kp

@@ -1,12 +1,11 @@
 #include "library/listing.hpp"
 
 #include "call/stub_launcher.hpp"
+#include "library/descriptor.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
-
-constexpr uint32_t max_functions = 1U << 20U;
 
 Provenance provenance_of(const kp_module& module) {
   return {module.architectures ? module.architectures : "", module.toolkit ? module.toolkit : ""};
@@ -41,17 +40,15 @@ class StubEntry final : public Entry {
 
 }  // namespace
 
-Listing list_stubs(const kp_module& module) {
-  if (module.function_count > max_functions || (module.function_count > 0 && !module.functions)) {
-    fail(KP_LIBRARY_ERROR, "its list of kernels is broken");
-  }
-  Listing listing{.provenance = provenance_of(module)};
-  for (const kp_function& function : std::span(module.functions, module.function_count)) {
+Listing list_stubs(const kp_module* given, MappedMemory memory) {
+  DescriptorReader reader(memory);
+  const kp_module& module = reader.module(given);
+  Listing listing{.types = reader.further_types(module),
+                  .provenance = {reader.text(module.architectures), reader.text(module.toolkit)}};
+  for (const kp_function& function : reader.functions(module)) {
     auto& list = (function.flags & KP_FUNCTION_VARIABLE) != 0 ? listing.variables : listing.kernels;
-    list.push_back({Signature(function), std::make_unique<StubEntry>(module, function)});
+    list.push_back({reader.signature(function), std::make_unique<StubEntry>(module, function)});
   }
-  for (const kp_type* const* type = module.types; type && *type; ++type)
-    listing.types.push_back(&import_type(**type));
   return listing;
 }
 

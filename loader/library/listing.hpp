@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "call/launcher.hpp"
+#include "support/mapped_memory.hpp"
 
 namespace kp {
 
@@ -42,6 +43,6 @@ struct Listing {
 };
 
 /// Reads and checks a kernel library's own description, which must outlive the result.
-Listing list_stubs(const kp_module& module);
+Listing list_stubs(const kp_module* given, MappedMemory memory);
 
 }  // namespace kp

@@ -3,6 +3,7 @@
 #include "library/command.hpp"
 #include "library/elf_check.hpp"
 #include "library/source.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -12,7 +13,7 @@ constexpr const char* data_label = "<data>";
 
 std::shared_ptr<Version> load_bytes(const fs::path& path, const std::string& label,
                                     std::string bytes, const Describe& describe) try {
-  if (!is_code_image(bytes)) return std::make_shared<Version>(path, bytes);
+  if (!is_code_image(bytes)) return std::make_shared<Version>(path, std::move(bytes));
   const std::string description = describe(bytes);
   return std::make_shared<Version>(path, CodeImage::read(label, std::move(bytes), description));
 } catch (const Error& error) {
@@ -26,17 +27,24 @@ Describe by_command(Strings words, const std::string& label) {
   return [=](const std::string& bytes) { return run_command(words, bytes, label); };
 }
 
-std::shared_ptr<Library> library_of(const std::string& label, std::shared_ptr<Version> version,
-                                    Options options) {
-  if (!options.empty() && !version->image())
+std::shared_ptr<Versions> built(const std::string& label, std::shared_ptr<Version> version,
+                                const Strings& flags) {
+  if (!flags.empty() && !version->image())
     fail(KP_ARGUMENT_ERROR, "signatures are for code images, and {} has its own", label);
-  return std::make_shared<Library>(label, std::move(version), nullptr);
+  return std::make_shared<Versions>(std::move(version));
 }
 
-std::shared_ptr<Library> library_of(const std::string& label, Source source) {
-  auto version = source.build();
-  return std::make_shared<Library>(label, std::move(version),
-                                   std::make_shared<Source>(std::move(source)));
+std::shared_ptr<Edition> edition_of(const std::string& label, const fs::path& path,
+                                    const Strings& flags) {
+  require_regular_file(path);
+  auto version = load_bytes(path, label, read_file(path), by_command(flags, label));
+  return std::make_shared<Edition>(label, built(label, std::move(version), flags),
+                                   [=] { return edition_of(label, path, flags); });
+}
+
+std::shared_ptr<Edition> edition_of(const std::string& label, const Source& source) {
+  return std::make_shared<Edition>(label, std::make_shared<Versions>(source),
+                                   [=] { return edition_of(label, source.again()); });
 }
 
 }  // namespace
@@ -67,18 +75,23 @@ std::shared_ptr<Library> load_library(const Strings& paths, Options options) {
   }
   const std::string label = join(paths, ", ");
   if (paths.size() > 1 || fs::path(label).extension() == ".cu")
-    return library_of(label, Source(paths, options));
-  const Describe describe = by_command(image_flags(options, label), label);
-  return library_of(label, load_file(label, describe), options);
+    return std::make_shared<Library>(edition_of(label, Source(paths, options)));
+  return std::make_shared<Library>(
+      edition_of(label, fs::absolute(label), image_flags(options, label)));
 }
 
 std::shared_ptr<Library> load_library_data(std::string bytes, Options options) {
-  const Describe describe = by_command(image_flags(options, data_label), data_label);
-  return library_of(data_label, load_bytes("", data_label, std::move(bytes), describe), options);
+  const Strings flags = image_flags(options, data_label);
+  auto version = load_bytes("", data_label, std::move(bytes), by_command(flags, data_label));
+  const auto refuse = []() -> std::shared_ptr<Edition> {
+    fail(KP_ARGUMENT_ERROR, "it was loaded from memory, and has no file");
+  };
+  return std::make_shared<Library>(
+      std::make_shared<Edition>(data_label, built(data_label, std::move(version), flags), refuse));
 }
 
 std::shared_ptr<Library> compile_library(std::string text, Options options) {
-  return library_of(inline_label, Source({}, options, std::move(text)));
+  return std::make_shared<Library>(edition_of(inline_label, Source({}, options, std::move(text))));
 }
 
 }  // namespace kp

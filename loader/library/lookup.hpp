@@ -2,17 +2,17 @@
 
 #include <string_view>
 
-#include "library/library.hpp"
+#include "library/edition.hpp"
 
 namespace kp {
 
-/// The kernels that a C++ name stands for. Template arguments and parameter types narrow it.
-/// Fails with a NotFoundError that lists the near names.
-std::shared_ptr<KernelReference> find_kernel(const std::shared_ptr<Library>& library,
-                                             const std::string& name);
+/// "ns::scale<float>" gives "scale".
+std::string_view stem(std::string_view name);
 
-/// A variable, as a buffer on `device`.
-std::shared_ptr<Buffer> find_global(const Library& library, const std::string& name,
-                                    Device& device);
+/// The kernels that a C++ name stands for. Template arguments and parameter types narrow it, and
+/// may have an instance built or a declaration applied. Fails with a NotFoundError that lists the
+/// near names.
+std::unique_ptr<Found> look_up(const std::shared_ptr<Versions>& versions, const std::string& name,
+                               const std::string& label);
 
 }  // namespace kp

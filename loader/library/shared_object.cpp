@@ -2,41 +2,47 @@
 
 #include <dlfcn.h>
 
+#include "library/origin.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
 
-SharedObject::SharedObject(const fs::path& path, std::string_view bytes)
-    : copy_(File::in_memory(path.filename())) {
-  copy_.write(bytes, "a private copy");
-  // Not /proc/self, which a debugger would take for its own.
-  name_ = fs::canonical("/proc/self") / "fd" / std::to_string(copy_.descriptor());
-  handle_ = dlopen(name_.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!handle_) throw Error(KP_LIBRARY_ERROR, replace_all(dlerror(), name_ + ": ", ""));
+SharedObject::Copy::Copy(const std::string& label, std::string_view bytes)
+    : file(File::in_memory(label)), name(name_of(file)) {
+  file.write(bytes, "a private copy");
 }
 
-SharedObject::~SharedObject() {
-  dlclose(handle_);
+void SharedObject::Copy::open() {
+  handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!handle) throw Error(KP_LIBRARY_ERROR, dlerror());
+}
+
+SharedObject::Copy::~Copy() {
+  if (handle) dlclose(handle);
   // glibc keeps some libraries mapped, and finds them by name. The name must then stay taken.
-  if (void* kept = dlopen(name_.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
+  if (void* kept = dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
     dlclose(kept);
-    copy_.abandon();
+    file.abandon();
   }
 }
 
-const kp_module& SharedObject::module() const {
-  const auto entry =
-      reinterpret_cast<decltype(&kernport_module)>(dlsym(handle_, "kernport_module"));
-  const kp_module* module = entry ? entry() : nullptr;
-  if (!module) fail(KP_LIBRARY_ERROR, "its kernport_module() gives no description");
-  if (module->abi_version != KP_MODULE_ABI_VERSION) {
-    fail(KP_LIBRARY_ERROR,
-         "it has ABI version {}, and this Kernport reads version {}. Update Kernport, or build the "
-         "library again.",
-         module->abi_version, KP_MODULE_ABI_VERSION);
+SharedObject::SharedObject(const fs::path& path, std::string bytes)
+    : copy_(path.filename(), bytes) {
+  try {
+    const auto shim = OriginShim::make(Needs(ElfFile(bytes)), path.parent_path(), copy_.name);
+    std::optional<Copy> first;
+    if (shim) first.emplace("origin", shim->bytes).open();
+    copy_.open();
+  } catch (const Error& error) {
+    throw Error(error.status(), replace_all(error.what(), copy_.name + ": ", ""));
   }
-  return *module;
+}
+
+const kp_module* SharedObject::module() const {
+  const auto entry =
+      reinterpret_cast<decltype(&kernport_module)>(dlsym(copy_.handle, "kernport_module"));
+  return entry ? entry() : nullptr;
 }
 
 }  // namespace kp

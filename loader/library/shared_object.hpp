@@ -10,21 +10,29 @@ namespace kp {
 /// and loading its path again gives the new code, where dlopen would give the old.
 class SharedObject {
  public:
-  /// `bytes` must have been checked.
-  SharedObject(const fs::path& path, std::string_view bytes);
-  SharedObject(const SharedObject&) = delete;
-  SharedObject& operator=(const SharedObject&) = delete;
-  ~SharedObject();
+  /// `bytes` must have been checked. `path` is where they came from, and may be empty.
+  SharedObject(const fs::path& path, std::string bytes);
 
-  /// The library's description, of a version that this loader reads.
-  [[nodiscard]] const kp_module& module() const;
+  /// What its kernport_module() gives, which is yet to be checked.
+  [[nodiscard]] const kp_module* module() const;
 
-  [[nodiscard]] std::string bytes() const { return copy_.read_all(); }
+  [[nodiscard]] std::string bytes() const { return copy_.file.read_all(); }
 
  private:
-  File copy_;
-  std::string name_;
-  void* handle_ = nullptr;
+  struct Copy {
+    Copy(const std::string& label, std::string_view bytes);
+    Copy(const Copy&) = delete;
+    Copy& operator=(const Copy&) = delete;
+    ~Copy();
+
+    void open();
+
+    File file;
+    std::string name;
+    void* handle = nullptr;
+  };
+
+  Copy copy_;
 };
 
 }  // namespace kp

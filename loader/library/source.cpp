@@ -5,12 +5,23 @@
 #include "device/current.hpp"
 #include "library/command.hpp"
 #include "library/loading.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
 namespace {
 
-size_t digest_of(const std::string& path) { return std::hash<std::string>()(read_file(path)); }
+size_t digest_of(const std::string& path) {
+  require_regular_file(path);
+  return std::hash<std::string>()(read_file(path));
+}
+
+BuildRequest request_for(const Strings& paths, Options options, std::string text) {
+  BuildRequest request{source_options(options), std::move(text),
+                       selected_stream() != 0 ? current_device().id() : ""};
+  for (const std::string& path : paths) request.options.sources.push_back(fs::absolute(path));
+  return request;
+}
 
 fs::path cached_file(const BuildRequest& request) {
   const Strings& paths = request.options.sources;
@@ -26,15 +37,23 @@ fs::path cached_file(const BuildRequest& request) {
 }  // namespace
 
 Source::Source(const Strings& paths, Options options, std::string text)
-    : request_{source_options(options), std::move(text),
-               selected_stream() != 0 ? current_device().id() : ""} {
-  for (const std::string& path : paths) {
-    request_.options.sources.push_back(fs::absolute(path));
-    digests_.push_back(digest_of(path));
+    : Source(request_for(paths, options, std::move(text))) {}
+
+Source::Source(BuildRequest request) : request_(std::move(request)) {
+  for (const std::string& path : request_.options.sources) digests_.push_back(digest_of(path));
+}
+
+void Source::require_unchanged(const std::string& purpose) const {
+  const Strings& paths = request_.options.sources;
+  for (size_t index = 0; index < paths.size(); ++index) {
+    if (digest_of(paths[index]) == digests_[index]) continue;
+    fail(KP_LIBRARY_ERROR, "{} has changed since it was loaded, so reload it for {}", paths[index],
+         purpose);
   }
 }
 
 Source Source::with_instance(const std::string& name) const {
+  require_unchanged(name);
   Source other = *this;
   other.request_.options.instantiate.push_back(name);
   return other;
@@ -49,13 +68,7 @@ bool Source::needs_build(const Provenance& built, const Device& device) const {
 }
 
 std::shared_ptr<Version> Source::build_for(const Device& device) const {
-  const Strings& paths = request_.options.sources;
-  for (size_t index = 0; index < paths.size(); ++index) {
-    require_regular_file(paths[index]);
-    if (digest_of(paths[index]) == digests_[index]) continue;
-    fail(KP_LIBRARY_ERROR, "{} has changed since it was loaded, so load it again for {}",
-         paths[index], device.id());
-  }
+  require_unchanged(device.id());
   Source other = *this;
   other.request_.device = device.id();
   return other.build();

@@ -15,16 +15,22 @@ class Source {
   /// With no paths, `text` is the source.
   Source(const Strings& paths, Options options, std::string text = "");
 
+  /// The same request, for the files as they are now.
+  [[nodiscard]] Source again() const { return Source(request_); }
+  /// These two fail if a source has changed, because one library would then run two texts.
   [[nodiscard]] Source with_instance(const std::string& name) const;
+  [[nodiscard]] std::shared_ptr<Version> build_for(const Device& device) const;
+
   /// For the device that was in use when this was made.
   [[nodiscard]] std::shared_ptr<Version> build() const;
 
   /// Whether the options leave it to the device what is built, and `built` is not for this one.
   [[nodiscard]] bool needs_build(const Provenance& built, const Device& device) const;
-  /// Fails if a source has changed, because the devices would then run different code.
-  [[nodiscard]] std::shared_ptr<Version> build_for(const Device& device) const;
 
  private:
+  explicit Source(BuildRequest request);
+  void require_unchanged(const std::string& purpose) const;
+
   BuildRequest request_;
   std::vector<size_t> digests_;
 };

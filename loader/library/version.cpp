@@ -4,9 +4,10 @@
 
 namespace kp {
 
-Version::Version(fs::path path, std::string_view bytes)
-    : path_(std::move(path)), object_(std::make_shared<SharedObject>(path_, bytes)) {
-  take(list_stubs(object_->module()));
+Version::Version(fs::path path, std::string bytes)
+    : path_(std::move(path)), object_(std::make_shared<SharedObject>(path_, std::move(bytes))) {
+  const kp_module* module = object_->module();
+  take(list_stubs(module, MappedMemory()));
 }
 
 Version::Version(fs::path path, CodeImage::Loaded loaded)

@@ -14,7 +14,7 @@ namespace kp {
 class Version {
  public:
   /// `path` is empty for what did not come from a file. `bytes` are a checked kernel library.
-  Version(fs::path path, std::string_view bytes);
+  Version(fs::path path, std::string bytes);
   Version(fs::path path, CodeImage::Loaded loaded);
   Version(const Version&) = delete;
   Version& operator=(const Version&) = delete;

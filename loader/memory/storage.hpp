@@ -43,6 +43,8 @@ class Storage {
     std::shared_ptr<Stream> stream;
     /// Whether its uses need no order other than with that stream.
     bool borrowed = false;
+    /// Of a library's variable: set once the library has been reloaded.
+    std::shared_ptr<const std::atomic<bool>> retired = nullptr;
   };
 
   /// Fails with an OutOfMemoryError, and if it `may_wait`, only once it has freed all that it can.
@@ -60,6 +62,8 @@ class Storage {
   [[nodiscard]] std::byte* allocation() const { return allocation_; }
   [[nodiscard]] Stream* owners_stream() const { return foreign_.stream.get(); }
   [[nodiscard]] bool is_tracked() const { return tracked_; }
+  [[nodiscard]] bool is_variable() const { return foreign_.retired != nullptr; }
+  [[nodiscard]] bool is_retired() const { return is_variable() && *foreign_.retired; }
 
   /// Says that work which Kernport cannot see may use it.
   void expose() { exposed_ = true; }

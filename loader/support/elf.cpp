@@ -8,6 +8,12 @@ ElfFile::ElfFile(std::string& bytes) : elf_(nullptr, elf_end) {
   if (elf_kind(get()) != ELF_K_ELF) elf_.reset();
 }
 
+ElfFile::ElfFile(const File& file) : elf_(nullptr, elf_end) {
+  elf_version(EV_CURRENT);
+  elf_.reset(elf_begin(file.descriptor(), ELF_C_READ, nullptr));
+  if (elf_kind(get()) != ELF_K_ELF) elf_.reset();
+}
+
 std::vector<ElfFile::Section> ElfFile::sections() const {
   size_t names = 0;
   elf_getshdrstrndx(get(), &names);

@@ -6,9 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "support/file.hpp"
+
 namespace kp {
 
-/// An ELF file in memory, read through libelf.
+/// An ELF file, read through libelf.
 class ElfFile {
  public:
   struct Section {
@@ -22,8 +24,9 @@ class ElfFile {
     size_t section;  ///< st_shndx, or the extended index where there are many sections
   };
 
-  /// `bytes` must outlive this.
+  /// The bytes or the file must outlive this.
   explicit ElfFile(std::string& bytes);
+  explicit ElfFile(const File& file);
 
   /// Null if the bytes are not ELF.
   [[nodiscard]] Elf* get() const { return elf_.get(); }

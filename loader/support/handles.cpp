@@ -136,11 +136,29 @@ void release(HandleKind kind, uint64_t handle) {
   free_slots().released.push_back(static_cast<uint32_t>(handle % max_slots));
 }
 
+void revoke_where(HandleKind kind, const std::function<bool(const void*)>& test) {
+  for (size_t page = 0; page < pages.size() && pages[page]; ++page) {
+    for (Slot& slot : *pages[page].load()) {
+      if (!is_kind(slot.handle, kind)) continue;
+      std::shared_ptr<void> object;
+      {
+        const std::scoped_lock guard(slot.lock);
+        if (!is_kind(slot.handle, kind) || !slot.object || !test(slot.object.get())) continue;
+        object.swap(slot.object);
+        slot.raw = nullptr;
+      }
+      Borrowing::retire(object);
+    }
+  }
+}
+
 const char* fault(HandleKind kind, uint64_t handle) {
   if (handle == 0) return "a null handle";
   const uint64_t actual = (handle >> kind_shift) - 1;
   if (actual >= words.size() || !slot_of(handle)) return "a number that is not a handle";
-  return is_kind(handle, kind) ? words[actual].stale : words[actual].live;
+  if (!is_kind(handle, kind)) return words[actual].live;
+  const bool revoked = slot_of(handle)->handle == handle;
+  return revoked ? "a variable from before its library was reloaded" : words[actual].stale;
 }
 
 void refuse(HandleKind kind, uint64_t handle) {

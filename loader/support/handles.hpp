@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 namespace kp {
@@ -28,6 +29,9 @@ void* borrow(HandleKind kind, uint64_t handle);
 /// False for every address, whose top bits are zero.
 bool is_kind(uint64_t handle, HandleKind kind);
 void release(HandleKind kind, uint64_t handle);
+/// Has the handles whose objects pass the test let go of them. Such a handle is an error to use,
+/// and must still be released.
+void revoke_where(HandleKind kind, const std::function<bool(const void*)>& test);
 /// Says why `handle` is not a live one of this kind, as a phrase such as "a null handle".
 const char* fault(HandleKind kind, uint64_t handle);
 [[noreturn]] void refuse(HandleKind kind, uint64_t handle);
@@ -35,6 +39,12 @@ const char* fault(HandleKind kind, uint64_t handle);
 template <class T>
 uint64_t add(std::shared_ptr<T> object) {
   return add(T::handle_kind, std::move(object));
+}
+
+template <class T, class Test>
+void revoke_where(Test test) {
+  revoke_where(T::handle_kind,
+               [&](const void* object) { return test(*static_cast<const T*>(object)); });
 }
 
 /// The object, or null.

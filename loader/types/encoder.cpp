@@ -9,6 +9,7 @@
 #include "memory/texture.hpp"
 #include "support/text.hpp"
 #include "types/scalar.hpp"
+#include "types/signature.hpp"
 
 namespace kp {
 namespace {
@@ -80,6 +81,9 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
 void Encoder::store(const Type& type, const kp_value& value, std::byte* out) {
   if (type.kind == Kind::pointer) {
     store_pointer(type, value, out);
+  } else if (value.tag == KP_VALUE_OBJECT &&
+             (goes_by_address(type) || type.kind == Kind::enumeration)) {
+    store_object(type, value, out);
   } else if (!type.is_number()) {
     store_composite(type, value, out);
   } else if (store_scalar(type, value, out)) {
@@ -225,6 +229,14 @@ void Encoder::store_bytes(const Type& type, const kp_value& value, std::byte* ou
   }
   std::memcpy(out, value.as.text, type.size);
   hides_uses_ = true;
+}
+
+[[gnu::noinline]] void Encoder::store_object(const Type& type, const kp_value& value,
+                                             std::byte* out) {
+  if (value.count != type.size || !value.as.text)
+    refuse(fmt::format("a {}, of {}", type.name, counted(type.size, "byte")), value);
+  std::memcpy(out, value.as.text, type.size);
+  hides_uses_ = hides_uses_ || type.holds_addresses;
 }
 
 void Encoder::store_stream(const kp_value& value, std::byte* out) {

@@ -35,6 +35,11 @@ class Encoder {
       : device_(device), host_stream_(host_stream) {}
 
   void store(const Type& type, const kp_value& value, std::byte* out);
+  /// For bytes that are copied from what `other` has stored.
+  void take_uses(const Encoder& other) {
+    uses_ = other.uses_;
+    hides_uses_ = other.hides_uses_;
+  }
 
   /// Has other buffers stored in the place of some.
   using Substitutes = std::map<const Region*, std::shared_ptr<Buffer>>;
@@ -59,6 +64,7 @@ class Encoder {
   void store_pointer(const Type& type, const kp_value& value, std::byte* out);
   void store_untold(const Type& type, const kp_value& value, std::byte* out);
   void store_bytes(const Type& type, const kp_value& value, std::byte* out);
+  void store_object(const Type& type, const kp_value& value, std::byte* out);
   void store_stream(const kp_value& value, std::byte* out);
   void store_texture(const Type& type, const kp_value& value, std::byte* out);
   uint64_t use_buffer(const Type& type, const kp_value& value);

@@ -136,6 +136,7 @@ std::string describe_value(const kp_value& value) {
     case KP_VALUE_LIST: return "a sequence of " + counted(value.count, "item");
     case KP_VALUE_RECORD: return "a record of " + counted(value.count, "field");
     case KP_VALUE_COMPLEX: return "a complex number";
+    case KP_VALUE_OBJECT:
     case KP_VALUE_BYTES: return counted(value.count, "byte");
     case KP_VALUE_OTHER: return value.as.text ? value.as.text : "a value of another type";
     default: return fmt::format("a value with the unknown tag {}", value.tag);

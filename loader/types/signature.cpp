@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "types/limits.hpp"
 
 namespace kp {
 namespace {
-
-// CUDA allows 32,764 bytes of parameters.
-constexpr uint32_t max_parameters = 32764;
 
 std::string spell(const Signature& signature, bool with_names) {
   std::vector<std::string> parts;
@@ -64,30 +61,12 @@ uint32_t packed_tag(const Type& type) {
   }
 }
 
-Signature::Signature(const kp_function& function) : name(function.name ? function.name : "") {
-  if (name.empty()) fail(KP_LIBRARY_ERROR, "a kernel has no name");
-  if (function.parameter_count > max_parameters ||
-      (function.parameter_count > 0 && !function.parameters)) {
-    fail(KP_LIBRARY_ERROR, "{} has a broken list of parameters", name);
-  }
-  const bool callable = function.cuda.stub || function.cpu.stub;
-  for (const kp_parameter& given : std::span(function.parameters, function.parameter_count)) {
-    const Type* type = given.type ? &import_type(*given.type) : nullptr;
-    const char* fallback = type ? type->name.c_str() : "?";
-    add({given.name ? given.name : "", given.spelling ? given.spelling : fallback, type}, callable);
-  }
-  host = (function.flags & KP_FUNCTION_HOST) != 0;
-  self_contained = (function.flags & KP_FUNCTION_SELF_CONTAINED) != 0;
-  recordable = (function.flags & KP_FUNCTION_RECORDABLE) != 0;
-  result.spelling = function.result.spelling ? function.result.spelling : "void";
-  if (function.result.type) result.type = &import_type(*function.result.type);
-}
-
 void Signature::add(Parameter parameter, bool callable) {
+  limits::require_parameters(parameters.size() + 1);
   const Type* type = parameter.type;
   if (callable && (!type || type->kind == Kind::none || type->kind == Kind::named ||
-                   type->size > max_parameters)) {
-    fail(KP_LIBRARY_ERROR, "parameter {} of {} has no type", parameters.size() + 1, name);
+                   type->size > limits::parameter_bytes)) {
+    fail(KP_LIBRARY_ERROR, "parameter {} has no type that can be passed", parameters.size() + 1);
   }
   parameter.by_address = type && goes_by_address(*type);
   has_addressed = has_addressed || parameter.by_address;
@@ -112,6 +91,16 @@ void Signature::lay_out(std::byte* frame) const {
 }
 
 bool Signature::has_types() const { return std::ranges::all_of(parameters, &Parameter::type); }
+
+bool Signature::has_types_of(const Signature& other) const {
+  return host == other.host && result.type == other.result.type &&
+         std::ranges::equal(parameters, other.parameters, {}, &Parameter::type, &Parameter::type);
+}
+
+bool Signature::is_called_like(const Signature& other) const {
+  return has_types_of(other) &&
+         std::ranges::equal(parameters, other.parameters, {}, &Parameter::name, &Parameter::name);
+}
 
 std::string Signature::text() const { return spell(*this, true); }
 std::string Signature::text_without_names() const { return spell(*this, false); }

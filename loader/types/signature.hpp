@@ -38,8 +38,6 @@ struct Slot {
 };
 
 struct Signature {
-  /// Copies and checks a library's description.
-  explicit Signature(const kp_function& function);
   explicit Signature(std::string function_name) : name(std::move(function_name)) {}
 
   /// Adds a parameter. Only a kernel that is not `callable` may have one that cannot be passed.
@@ -51,6 +49,9 @@ struct Signature {
   [[nodiscard]] std::string text_without_names() const;
 
   [[nodiscard]] bool has_types() const;
+  /// Whether the same frame serves both; and whether the same names lead to it too.
+  [[nodiscard]] bool has_types_of(const Signature& other) const;
+  [[nodiscard]] bool is_called_like(const Signature& other) const;
   /// Readies a frame's memory for the values that go by address.
   void lay_out(std::byte* frame) const;
 

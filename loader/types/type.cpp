@@ -5,15 +5,14 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <span>
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "types/limits.hpp"
 
 namespace kp {
 namespace {
 
-constexpr int max_nesting = 64;
 constexpr kp_dtype first_issued = 1024;
 
 /// Indexed by kp_dtype.
@@ -70,10 +69,7 @@ const Type& intern(Type type) {
   return *found;
 }
 
-bool has_values(const Type* type) {
-  return type && type->kind != Kind::none && type->kind != Kind::named &&
-         type->kind != Kind::stream;
-}
+bool has_values(const Type* type) { return type && type->has_values(); }
 
 bool makes_sense(const Type& type) {
   switch (type.kind) {
@@ -127,25 +123,16 @@ bool holds_addresses(const Type& type) {
   }
 }
 
-[[noreturn]] void refuse_type(uint32_t kind, size_t size) {
-  fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense", kind, size);
-}
-
-const Type& import_type(const kp_type& description, int depth) {
-  if (depth > max_nesting) fail(KP_LIBRARY_ERROR, "types nest more than {} deep", max_nesting);
-  if (description.kind > KP_TYPE_SURFACE) refuse_type(description.kind, description.size);
-  const auto inner = [depth](const kp_type* other) {
-    return other ? &import_type(*other, depth + 1) : nullptr;
+void measure(Type& type) {
+  const auto add = [&type](const Type* inner) {
+    type.parts += 1 + (inner ? inner->parts : 0);
+    if (inner) type.depth = std::max(type.depth, 1 + inner->depth);
   };
-  Type type{static_cast<Kind>(description.kind), description.size,
-            description.name ? description.name : "", inner(description.element),
-            description.read_only != 0};
-  for (const kp_member& member :
-       std::span(description.members, description.members ? description.member_count : 0)) {
-    type.members.push_back({member.name ? member.name : "", inner(member.type), member.value});
-  }
-  type.alignment = description.alignment;
-  return make_type(std::move(type));
+  type.depth = type.parts = 0;
+  if (type.element) add(type.element);
+  for (const Member& member : type.members) add(member.type);
+  limits::require_nesting(type.depth);
+  limits::require_parts(type.parts);
 }
 
 }  // namespace
@@ -156,9 +143,14 @@ const Type& make_type(Type type) {
   }
   if (type.kind != Kind::pointer || !type.element) type.alignment = 1;
   if (type.alignment == 0) type.alignment = alignment_of_numbers(*type.element);
-  if (!makes_sense(type)) refuse_type(static_cast<uint32_t>(type.kind), type.size);
+  if (!makes_sense(type)) {
+    fail(KP_LIBRARY_ERROR, "its type of kind {} and size {} makes no sense",
+         static_cast<int>(type.kind), type.size);
+  }
+  measure(type);
   type.holds_addresses = holds_addresses(type);
   if (type.name.empty()) type.name = name_from_parts(type);
+  limits::require(type.name.size(), limits::name_length, "characters in a name");
   return intern(std::move(type));
 }
 
@@ -182,7 +174,5 @@ const Type& type_named(std::string_view name) {
   fail(KP_ARGUMENT_ERROR, "unknown dtype \"{}\". Use one of {}, or of a library's types.", name,
        join(names, ", "));
 }
-
-const Type& import_type(const kp_type& description) { return import_type(description, 0); }
 
 }  // namespace kp

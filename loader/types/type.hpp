@@ -54,7 +54,12 @@ struct Type {
   kp_dtype dtype = KP_BYTES;
   size_t alignment = 1;          ///< of a pointer: that of what it points to
   bool holds_addresses = false;  ///< whether a value may lead a kernel to other memory
+  size_t depth = 0;              ///< of the types in it
+  size_t parts = 0;              ///< its element and members, and theirs in turn
 
+  [[nodiscard]] bool has_values() const {
+    return kind != Kind::none && kind != Kind::named && kind != Kind::stream;
+  }
   /// Whether it is `const char*`, which a host function takes and gives as text.
   [[nodiscard]] bool is_text() const {
     return kind == Kind::pointer && read_only && element->dtype == KP_INT8;
@@ -73,9 +78,7 @@ struct Type {
 const Type& type_of_dtype(kp_dtype dtype);
 const Type& type_named(std::string_view name);
 
-/// The one object for a type, or for the one that a library describes. Each fails with a
-/// LibraryError if it makes no sense.
+/// The one object for a type. Fails with a LibraryError if it makes no sense, or is past a limit.
 const Type& make_type(Type type);
-const Type& import_type(const kp_type& description);
 
 }  // namespace kp

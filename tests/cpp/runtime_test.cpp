@@ -18,7 +18,7 @@ const Library& runtime() {
 
 }  // namespace
 
-TEST_CASE("a scope chooses the device for its thread") {
+TEST_CASE("a scope chooses the device for its thread", "[threads]") {
   const Device first = device();
   CHECK(devices()[0] == first);
   {
@@ -84,7 +84,7 @@ TEST_CASE("a wrapped stream is the same queue") {
   CHECK(out.to_vector() == Ints{7});
 }
 
-TEST_CASE("threads that take two buffers in either order see only whole copies") {
+TEST_CASE("threads that take two buffers in either order see only whole copies", "[threads]") {
   constexpr int n = 1 << 14;
   const std::array pair{zeros<float>(n), zeros<float>(n)};
   const Kernel add = runtime()["add"];

@@ -1,13 +1,15 @@
+import collections
 import concurrent.futures
 import os
 import pty
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import answer, answer_source, kernport, python, write
+from support import BUILD, answer, answer_source, kernport, python, write
 
 import kernport as kp
 
@@ -123,6 +125,47 @@ def test_loads_at_once_build_once(nvcc, load):
     with concurrent.futures.ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda _: answer(load()), range(6))) == [1] * 6
     assert nvcc.builds == 1
+
+
+def test_survivors_get_their_result_while_other_processes_are_killed(tmp_path, nvcc):
+    """The first three to build are killed, each with its compilers and at a later step."""
+    source = write(tmp_path / "crowd.cu", answer_source(42))
+    nvcc.install(
+        f"""for step in -cubin -c -shared; do
+          case " $* " in *" $step "*) mkdir "{tmp_path}/killed$step" 2>/dev/null && kill -KILL 0;; esac
+        done
+        [ {kp.device().kind} = cpu ] && mkdir "{tmp_path}/killed-c" 2>/dev/null && kill -KILL 0"""
+    )
+    script = f"""
+import ctypes, kernport as kp
+# With no limit on the wait, the build stays in this process's group.
+path, handle = ctypes.c_char_p({bytes(source)!r}), ctypes.c_uint64()
+assert ctypes.CDLL({str(BUILD / "lib/libkernport.so")!r}).kp_library_load(
+    ctypes.byref(path), ctypes.c_uint64(1), None, ctypes.c_uint64(0), ctypes.byref(handle)) == 0
+out = kp.zeros(1, "int32")
+kp.load({str(source)!r}).answer(out, threads=1)
+print(out.tolist())"""
+    crowd = [
+        subprocess.Popen(
+            [sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True
+        )
+        for _ in range(16)
+    ]
+    outcomes = collections.Counter(
+        (each.communicate(timeout=300)[0], each.returncode) for each in crowd
+    )
+    assert outcomes == {(b"[42]\n", 0): 13, (b"", -signal.SIGKILL): 3}
+
+
+def test_a_full_disk_is_an_error_and_leaves_no_half_file(cache, source, tmp_path, load):
+    """A limit on the size of files stands for it, from the end of the link on."""
+    nvcc = Compiler(tmp_path / "bin", "nvcc")
+    nvcc.install('case "$*" in *-shared*) prlimit --pid $PPID --fsize=4000;; esac')
+    script = f"kp.load({str(source)!r}, include_dirs={str(tmp_path / 'second')!r})"
+    result = python(script, check=False, PATH=f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    assert "cannot write" in result.stderr
+    assert {file.suffix for file in cache.iterdir()} <= {".lock", ".gpus"}
+    assert answer(load()) == 1
 
 
 def test_a_slow_build_says_so_on_a_terminal(tmp_path, nvcc):

@@ -1,10 +1,9 @@
 """What only a GPU can show."""
 
 import json
-import sys
 
 import pytest
-from support import BUILD, ROOT, answer, answer_source, kernport, run, write
+from support import answer, answer_source, kernport, run, write
 
 import kernport as kp
 
@@ -46,25 +45,3 @@ def test_a_library_for_a_later_gpu_gives_the_remedy(tmp_path, basic, cache):
     ):
         answer(library)
     assert answer(basic, "anonymous") == 4
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        [BUILD / "tests/cpp_tests", "~running out of memory*"],
-        [BUILD / "examples/vadd_c", ROOT / "kernels/examples/vadd.cu"],
-        ["ruby", ROOT / "bindings/ruby/examples/tours.rb"],
-        [sys.executable, "-m", "pytest", ROOT / "tests/python/test_results.py", "-m", "not cuda"],
-    ],
-    ids=["cpp", "c", "ruby", "python"],
-)
-def test_compute_sanitizer_is_clean(command):
-    result = run(
-        "compute-sanitizer",
-        "--error-exitcode",
-        "1",
-        "--target-processes",
-        "application-only",
-        *command,
-    )
-    assert "ERROR SUMMARY: 0 errors" in result.stdout

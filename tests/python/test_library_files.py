@@ -31,6 +31,18 @@ def module(fields, before=""):
         const kp_module* kernport_module(void) {{ return &module; }}"""
 
 
+def kernel(fields, before=""):
+    return module("1, 1, &f", f"{before}\nstatic const kp_function f = {{{fields}}};")
+
+
+# Each struct has two of the one before, at one offset.
+DOUBLING = "const kp_type t0 = {4, 0, 4};" + "".join(
+    f'const kp_member m{n}[] = {{{{"a", &t{n - 1}}}, {{"b", &t{n - 1}}}}};'
+    f'const kp_type t{n} = {{KP_TYPE_STRUCT, 0, 4, 0, "S", m{n}, 2}};'
+    for n in range(1, 41)
+)
+
+
 def refusal(path):
     with pytest.raises(kp.LibraryError) as raised:
         kp.load(path)
@@ -40,7 +52,7 @@ def refusal(path):
 
 def test_every_truncation_is_refused(built, tmp_path):
     whole = built[0]
-    for size in [4, 63, 64, 500, *range(4096, len(whole), len(whole) // 23), len(whole) - 1]:
+    for size in [4, 63, 64, 500, *range(4096, len(whole), 4096), len(whole) - 1]:
         assert "truncated" in refusal(write(tmp_path / "cut.so", whole[:size]))
 
 
@@ -67,9 +79,22 @@ def test_a_foreign_library_is_refused_before_its_code_runs(tmp_path):
         (module("KP_MODULE_ABI_VERSION + 1"), "ABI version 2, and this Kernport reads version 1"),
         (module("1, 3, 0"), "list of kernels is broken"),
         (module("1, 1, &f", "static const kp_function f = {0};"), "has no name"),
+        ("const kp_module* kernport_module(void) { return (void*)8; }", "outside the library's"),
+        (module("1, 60000, &f", 'static const kp_function f = {"f"};'), "outside the library's"),
+        (module("1, 0, 0, (char*)16"), "a name is broken"),
+        (kernel('"f", (void*)64, 1'), "f: its list of parameters is broken"),
+        (kernel('"f", .cpu = {(void (*)(void))"text"}'), "not of code"),
+        (kernel('"f", .result = {0, 0, (void*)-8}'), "a type is broken"),
+        (kernel('"f", .result = {0, 0, &t}', "const kp_type t = {4, 0, 3};"), "makes no sense"),
+        (module("1, 65537, (void*)&module"), "more than 65536 kernels"),
+        (kernel('"f", &p, 4097', "const kp_parameter p;"), "more than 4096 parameters"),
+        (kernel('"' + "f" * 65537 + '"'), "more than 65536 characters"),
+        (kernel('"f", .result = {0, 0, &t}', "const kp_type t = {5, 0, 8, &t};"), "64 levels"),
+        (kernel('"f", .result = {0, 0, &t40}', DOUBLING), "more than 65536 parts"),
         ("const kp_module* kernport_module(void) { return 0; }", "no description"),
         (module("1", "void gone(void); void use(void) { gone(); }"), "undefined symbol: gone"),
     ],
+    ids=lambda text: text[-40:],
 )
 def test_a_broken_description_is_refused(tmp_path, text, cause):
     assert cause in refusal(c_library(tmp_path, text))
@@ -84,6 +109,19 @@ def test_a_hand_written_library_loads(tmp_path):
         static const kp_parameter out = {"out", "int*", &pointer};
         static const kp_function f = {"answer", &out, 1, .cpu = {(void (*)(void))stub}};"""
     assert answer(kp.load(c_library(tmp_path, module("1, 1, &f", before)))) == 41
+
+
+def test_a_description_may_be_on_the_heap(tmp_path):
+    text = """#include <stdlib.h>
+        #include <string.h>
+        const kp_module* kernport_module(void) {
+          kp_function* f = calloc(1, sizeof *f);
+          kp_module* module = calloc(1, sizeof *module);
+          f->name = strdup("made");
+          *module = (kp_module){1, 1, f};
+          return module;
+        }"""
+    assert kp.load(c_library(tmp_path, text)).kernels == ["made"]
 
 
 def test_an_overwritten_library_runs_on_and_a_new_load_runs_the_new_code(built, tmp_path):

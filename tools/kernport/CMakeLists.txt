@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-add_executable(kernport_command
+# The command's parts. The tests of its readers link them too.
+add_library(kernport_tool STATIC
   build/build.cpp
   build/cuda_target.cpp
   build/diagnostics.cpp
@@ -35,7 +36,6 @@ add_executable(kernport_command
   image/description.cpp
   image/fatbin.cpp
   image/narrowing.cpp
-  main.cpp
   nvrtc/nvrtc.cpp
   nvrtc/quick_build.cpp
   signature/debug_info.cpp
@@ -47,11 +47,14 @@ add_executable(kernport_command
   signature/ptx_state.cpp
   signature/toolkit_types.cpp
   signature/type_reader.cpp)
+target_include_directories(kernport_tool PUBLIC .)
+target_include_directories(kernport_tool SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+# It spends its time waiting for compilers, so it is built for a short build of its own.
+target_compile_options(kernport_tool PUBLIC $<$<CONFIG:Release>:-O1>)
+target_link_libraries(kernport_tool PUBLIC kernport_core system::dw)
+
+add_executable(kernport_command main.cpp)
 set_target_properties(kernport_command PROPERTIES
   OUTPUT_NAME kernport RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_include_directories(kernport_command PRIVATE .)
-target_include_directories(kernport_command SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-# It spends its time waiting for compilers, so it is built for a short build of its own.
-target_compile_options(kernport_command PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(kernport_command PRIVATE kernport_core CLI11::CLI11 system::dw)
+target_link_libraries(kernport_command PRIVATE kernport_tool CLI11::CLI11)
 install(TARGETS kernport_command RUNTIME DESTINATION bin)

@@ -27,7 +27,8 @@ from ._errors import (
 from ._event import Event, benchmark
 from ._graph import Graph, graph
 from ._kernel import Kernel
-from ._library import Library, compile, load
+from ._library import Library
+from ._loading import compile, load
 from ._native import version as _version
 from ._stream import Stream, current_stream
 from ._texture import Texture

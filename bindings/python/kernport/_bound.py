@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import struct
+from typing import Any
 
 from . import _native, _packets
 from ._calling import Calling
@@ -19,8 +20,13 @@ class BoundLaunch(Calling):
     Calling it queues it: on `stream`, or the one that was bound, or else the current one.
     """
 
+    _owner: Owner
+    _description: dict[str, Any]
+
     def __new__(cls, handle: int) -> BoundLaunch:
-        owner = Owner(handle, _native.bound_release)
+        made = cls._blank()
+        made._owner = Owner(handle, _native.bound_release)
+        made._description = json.loads(_native.bound_describe(handle))
         head, launch = _packets.head(handle), _native.try_launch_packed
         usual = _pack(head, 0, 0, 0)
 
@@ -30,7 +36,12 @@ class BoundLaunch(Calling):
             if status := launch(packet):
                 _native.finish_packed(status, packet)
 
-        return cls._around(call, owner, json.loads(_native.bound_describe(handle)))
+        made._call_through(call)
+        return made
+
+    def free(self) -> None:
+        """Let go of its buffers, and of its kernel's signature. Calling it is then an error."""
+        self._owner._release()
 
     @property
     def grid(self) -> tuple[int, ...]:

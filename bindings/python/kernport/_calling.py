@@ -6,26 +6,20 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
-from ._owner import Owner
-
 T = TypeVar("T", bound="Calling")
 _Partial = functools.partial[Any] if TYPE_CHECKING else functools.partial
 
 
 class Calling(_Partial):  # type: ignore[misc,valid-type]
-    """Calls a function that owns a handle. A partial does that in half the time of __call__."""
-
-    _owner: Owner
-    _handle: int
-    _description: dict[str, Any]
+    """Calls a function. A partial does that in half the time of __call__."""
 
     @classmethod
-    def _around(
-        cls: type[T], call: Callable[..., Any], owner: Owner, description: dict[str, Any]
-    ) -> T:
-        made: T = functools.partial.__new__(cls, call)
-        made._owner, made._handle, made._description = owner, owner._handle, description
+    def _blank(cls: type[T]) -> T:
+        made: T = functools.partial.__new__(cls, int)
         return made
+
+    def _call_through(self, call: Callable[..., Any]) -> None:
+        self.__setstate__((call, (), None, vars(self)))
 
     def __get__(self: T, *_: object) -> T:
         return self  # from Python 3.14, a partial in a class would become a method

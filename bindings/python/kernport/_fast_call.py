@@ -13,6 +13,7 @@ from typing import Any
 
 from . import _exchange, _launch_options, _native, _packets
 from ._buffer import Buffer
+from ._errors import ArgumentError
 from ._stream import Stream
 
 _MISSING = object()
@@ -40,8 +41,8 @@ _PACKING = """
 _TEMPLATE = """
 def make(own0, own1, own2, mixed0, mixed1, mixed2, pack, by_name, general):
     def call({parameters} *rest, threads=None, grid=None, block=None, stream=None, **named):
-        if named and (ordered := by_name(named, {arguments})):
-            {arguments} named, = ordered
+        if ordered := named and by_name(named, {arguments}):
+            {arguments} named, as_given = ordered
         if {number_tests} not rest and (stream is None or type(stream) is Stream) and (not named or named.keys() <= options):
             on = 0 if stream is None else stream._handle
             if {own_tests} True:
@@ -50,7 +51,8 @@ def make(own0, own1, own2, mixed0, mixed1, mixed2, pack, by_name, general):
                     pass
                 else:
                     status = launch(packet)
-                    return finish(status, packet) if status else None
+                    if not status or finish(status, packet):
+                        return None
             elif {mixed_tests} True:
                 try:{mixed_packing}
                     status = launch_holding_gil(packet)
@@ -61,17 +63,29 @@ def make(own0, own1, own2, mixed0, mixed1, mixed2, pack, by_name, general):
                         return None
                     if status != would_block:
                         fail(status)
-        given = [argument for argument in ({arguments}) if argument is not missing]
+        # A reload may have moved the names.
+        given, named = as_given if ordered else (({arguments}), named)
+        given = [argument for argument in given if argument is not missing]
         return general(*given, *rest, threads=threads, grid=grid, block=block, stream=stream, **named)
     return call
 """
+
+
+def _finish(status: int, packet: bytes) -> bool:
+    """Say whether it has launched. The general call explains a refusal, or follows a reload."""
+    try:
+        _native.finish_packed(status, packet)
+    except ArgumentError:
+        return False
+    return True
+
 
 _SCOPE: dict[str, Any] = {
     "Buffer": Buffer,
     "Stream": Stream,
     "exchanged": _exchange.types,
     "fail": _native.fail,
-    "finish": _native.finish_packed,
+    "finish": _finish,
     "launch": _native.try_launch_packed,
     "launch_holding_gil": _native.try_launch_holding_gil,
     "missing": _MISSING,
@@ -129,14 +143,14 @@ def _maker(source: str) -> Callable[..., Callable[..., Any]]:
 def _by_name(
     names: Sequence[str | None], named: dict[str, object], *given: object
 ) -> Sequence[object]:
-    """Return all the arguments and then the other keywords, if the names fill just the gaps."""
+    """If the names fill just the gaps: all the arguments, the other keywords, and the call as it was."""
     rest = dict(named)
     filled = [
         rest.pop(name or "=", _MISSING) if a is _MISSING else a
         for name, a in zip(names, given, strict=True)
     ]
     complete = all(argument is not _MISSING for argument in filled)
-    return (*filled, rest) if complete and rest.keys() <= _NAMED_OPTIONS else ()
+    return (*filled, rest, (given, named)) if complete and rest.keys() <= _NAMED_OPTIONS else ()
 
 
 def generate(

@@ -2,40 +2,44 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
-import functools
 import json
 import math
 import struct
+import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from . import _fast_call, _native
 from ._bound import BoundLaunch
 from ._call import Call
 from ._calling import Calling
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error
 from ._launch_options import extent_of
 from ._owner import Owner
 from ._values import Value, c_sizes, read_sizes, untagged
 
+T = TypeVar("T")
 
-def _call_in_full(
-    owner: Owner,
-    description: dict[str, Any],
-    /,
-    *arguments: object,
-    **named: Any,  # noqa: ANN401
-) -> Any:  # noqa: ANN401
-    with Call(description, arguments, named, lasting=False) as call:
+
+class _Form(Owner):
+    """A kernel's handle, and the signature that it was found with."""
+
+    __slots__ = ("description",)
+
+    def __init__(self, handle: int) -> None:
+        super().__init__(handle, _native.kernel_release)
+        self.description: dict[str, Any] = json.loads(_native.kernel_describe(handle))
+
+    def run(self, parts: Sequence[object]) -> object:
+        """Launch the kernel, or call the host function."""
         result = Value()
-        if description["host"]:
-            _native.kernel_call(owner._handle, *call.parts, ctypes.byref(result))
+        if self.description["host"]:
+            _native.kernel_call(self._handle, *parts, ctypes.byref(result))
         else:
-            _native.kernel_launch(owner._handle, *call.parts)
-        returned = untagged(result)
-        call.write_back()
-    return returned
+            _native.kernel_launch(self._handle, *parts)
+        return untagged(result)
 
 
 class Kernel(Calling):
@@ -48,23 +52,79 @@ class Kernel(Calling):
     Stream or another library's. A host function takes only `stream`, and returns its value.
     """
 
+    _form: _Form
+
     def __new__(cls, handle: int) -> Kernel:
-        owner = Owner(handle, _native.kernel_release)
-        description = json.loads(_native.kernel_describe(handle))
-        call: Callable[..., Any] = functools.partial(_call_in_full, owner, description)
-        if not description["host"] and description["parameters"] is not None:
-            call = _fast_call.generate(handle, description["parameters"], call)
-        return cls._around(call, owner, description)
+        made = cls._blank()
+        made._take(_Form(handle))
+        return made
+
+    def _take(self, form: _Form) -> None:
+        kernel = weakref.proxy(self)  # with no cycle, a dropped library goes at once
+
+        def general(*arguments: object, **named: Any) -> object:  # noqa: ANN401
+            return kernel._make_call(_Form.run, arguments, named, lasting=False)
+
+        vars(general)["form"] = form  # for a call that is under way when the form is replaced
+        parameters = None if form.description["host"] else form.description["parameters"]
+        self._form = form
+        self._call_through(
+            general
+            if parameters is None
+            else _fast_call.generate(form._handle, parameters, general)
+        )
+
+    def _follow_reload(self, form: _Form) -> bool:
+        """Say whether a reload has changed the signature, and take the new one."""
+        changed = bool(json.loads(_native.kernel_describe(form._handle))["changed"])
+        if changed:
+            self._take(_Form(_native.kernel_find_again(form._handle)))
+        return changed
+
+    def _make_call(
+        self,
+        action: Callable[[_Form, Sequence[object]], T],
+        arguments: Sequence[object],
+        named: dict[str, Any],
+        *,
+        lasting: bool,
+    ) -> T:
+        while True:
+            form = self._form
+            with contextlib.ExitStack() as scope:
+                try:
+                    call = Call(form.description, arguments, dict(named), lasting=lasting)
+                    result = action(form, scope.enter_context(call).parts)
+                except ArgumentError:
+                    if not self._follow_reload(form):
+                        raise
+                else:
+                    call.write_back()
+                    return result
+
+    def _bind(
+        self,
+        function: Callable[..., int],
+        arguments: Sequence[object],
+        named: dict[str, Any],
+        *more: object,
+    ) -> BoundLaunch:
+        def action(form: _Form, parts: Sequence[object]) -> BoundLaunch:
+            return BoundLaunch(function(form._handle, *parts, *more))
+
+        return self._make_call(action, arguments, named, lasting=True)
 
     @property
     def name(self) -> str:
         """Its C++ name."""
-        return str(self._description["name"])
+        return str(self._form.description["name"])
 
     @property
     def signature(self) -> str:
         """Its name and parameters, as C++."""
-        return str(self._description["signature"])
+        with contextlib.suppress(Error):  # one that has gone keeps its last
+            self._follow_reload(self._form)
+        return str(self._form.description["signature"])
 
     @property
     def attributes(self) -> dict[str, int]:
@@ -73,17 +133,18 @@ class Kernel(Calling):
         The keys are max_threads, best_block, registers, static_shared, max_dynamic_shared,
         local_memory and constant_memory.
         """
-        return dict(json.loads(_native.kernel_attributes(self._handle)))
+        form = self._form
+        return dict(json.loads(_native.kernel_attributes(form._handle)))
 
     def occupancy(self, block: int | Sequence[int], shared: int = 0) -> int:
         """Return how many such blocks one multiprocessor of the device in use runs at once."""
         threads, size = read_sizes([math.prod(read_sizes(block, "block")), shared], "occupancy")
-        return int(_native.kernel_occupancy(self._handle, threads, size))
+        form = self._form
+        return int(_native.kernel_occupancy(form._handle, threads, size))
 
     def bind(self, /, *arguments: object, **named: Any) -> BoundLaunch:  # noqa: ANN401
         """Make the checks of a call once, and return a launch that takes no arguments."""
-        with Call(self._description, arguments, named, lasting=True) as call:
-            return BoundLaunch(_native.kernel_bind(self._handle, *call.parts))
+        return self._bind(_native.kernel_bind, arguments, named)
 
     def tune(
         self,
@@ -103,8 +164,7 @@ class Kernel(Calling):
         extents = c_sizes([n for block in blocks or () for n in extent_of(block, "a block")])
         (each,) = read_sizes([shared_per_thread], "shared_per_thread")
         tuning = struct.pack("=QQQq", 32, ctypes.addressof(extents), len(extents) // 4, each)
-        with Call(self._description, arguments, named, lasting=True) as call:
-            return BoundLaunch(_native.kernel_tune(self._handle, *call.parts, tuning))
+        return self._bind(_native.kernel_tune, arguments, named, tuning)
 
     def __repr__(self) -> str:
         return f"<kernport.Kernel {self.signature}>"

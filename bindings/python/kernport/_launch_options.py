@@ -12,6 +12,7 @@ Extent = int | Sequence[int] | None
 
 _OPTIONS = struct.Struct("=Q4q4q4qqQQ4q")
 SIZE = _OPTIONS.size
+_AS_FOUND = 2
 
 
 def extent_of(extent: Extent, name: str) -> tuple[int, ...]:
@@ -40,5 +41,5 @@ def pack(
     if not isinstance(cooperative, bool):
         raise ArgumentError(f"cooperative needs a bool, got {cooperative!r}")
     return _OPTIONS.pack(
-        SIZE, *sizes, shared_bytes, stream, cooperative, *extent_of(cluster, "cluster")
+        SIZE, *sizes, shared_bytes, stream, cooperative | _AS_FOUND, *extent_of(cluster, "cluster")
     )

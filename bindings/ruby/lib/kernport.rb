@@ -25,6 +25,7 @@ require_relative "kernport/launch_options"
 require_relative "kernport/packet"
 require_relative "kernport/slots"
 require_relative "kernport/fast_call"
+require_relative "kernport/form"
 require_relative "kernport/bound_launch"
 require_relative "kernport/kernel"
 require_relative "kernport/library"
@@ -46,7 +47,7 @@ module Kernport
   VERSION = Native.kp_version.freeze
 
   private_constant :Native, :Owner, :Values, :HostData, :LaunchOptions, :FastCall, :Uploads, :Functions, :Current,
-                   :Loans, :Allocation, :Views, :Loading, :Packet, :Slots
+                   :Loans, :Allocation, :Views, :Loading, :Packet, :Slots, :Form
 
   class << self
     # Loads a kernel library or a code image (PTX, a cubin, a fatbin or a plain +nvcc -shared+
@@ -57,6 +58,8 @@ module Kernport
     # @param options [Hash] for sources, +defines+ (a Hash, or Strings such as "N=4"), +include_dirs+,
     #   +libraries+, +arch+, +instantiate+, +export+, +target+ and +flags+; for an image,
     #   +signatures+; each one value or an Array
+    # @option options [#call] on_load is given the library now, and at each reload the new version
+    #   before anything runs it
     # @return [Library]
     def load(path = nil, data: nil, **options, &block)
       raise ArgumentError, "load needs either a path or data" if path.nil? == data.nil?
@@ -66,7 +69,7 @@ module Kernport
 
     # Builds CUDA source that is given as text, through the cache.
     #
-    # @param options [Hash] the build options of {load}
+    # @param options [Hash] as for {load}
     # @return [Library]
     def compile(source, **options, &) = scoped(Loading.source(source, options), :close, &)
 

@@ -74,6 +74,7 @@ std::string Rewriter::text() const {
   }
   const char* copied = source_.data();
   for (const auto& [at, replacement] : edits) {
+    if (at >= tokens_.size()) break;  // the source is cut short, which the compiler will say
     text.append(copied, tokens_[at].data()).append(replacement);
     text.append(static_cast<size_t>(std::ranges::count(tokens_[at], '\n')), '\n');
     copied = tokens_[at].data() + tokens_[at].size();

@@ -69,7 +69,9 @@ Fatbin::Fatbin(std::string_view bytes) {
 
 std::string Fatbin::Item::unpack() const {
   if ((flags & (lz4_flag | zstd_flag)) == 0) return std::string(stored);
-  if (size > INT_MAX || stored.size() > INT_MAX) fail(KP_LIBRARY_ERROR, "its fatbin is broken");
+  constexpr size_t best_ratio = 32768;  // of zstd, which is above lz4's
+  if (size > INT_MAX || stored.size() > INT_MAX || size > stored.size() * best_ratio)
+    fail(KP_LIBRARY_ERROR, "its fatbin is broken");
   std::string bytes(size, '\0');
   size_t done = 0;
   if ((flags & zstd_flag) != 0) {

@@ -25,6 +25,7 @@ class Reader {
 
  private:
   void read_scope(Dwarf_Die scope, const std::string& prefix) {
+    const auto level = walk_.enter();
     for (Dwarf_Die die : children(scope)) {
       const std::string name = text_of(die, DW_AT_name);
       if (tag_of(die) == DW_TAG_namespace)
@@ -63,6 +64,7 @@ class Reader {
   }
 
   void add_parameters(Dwarf_Die parent, DebugEntity& entity) {
+    const auto level = parameters_.enter();
     for (const Dwarf_Die& child : children(parent)) {
       if (tag_of(child) == DW_TAG_formal_parameter) entity.parameters.push_back(types_.read(child));
       if (tag_of(child) == DW_TAG_GNU_formal_parameter_pack) add_parameters(child, entity);
@@ -71,6 +73,8 @@ class Reader {
 
   DebugInfo& info_;
   const Wanted& wanted_;
+  Walk walk_;
+  Walk parameters_;
   TypeReader types_;
   std::map<uint64_t, std::string> symbols_;  ///< by address: GCC names no static function's symbol
   std::map<Dwarf_Off, std::string> names_;

@@ -3,14 +3,42 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "support/error.hpp"
 
 namespace kp {
 
 /// A debugging entry. A missing one stands for void.
 using Die = std::optional<Dwarf_Die>;
+
+/// Bounds a walk over entries, which in a damaged file may refer to themselves.
+class Walk {
+ public:
+  /// One level down, for as long as the result lasts.
+  [[nodiscard]] auto enter() {
+    if (depth_ == 0) steps_ = 0;
+    step();
+    if (depth_ == 1000) refuse();
+    ++depth_;
+    const auto leave = [](Walk* walk) { --walk->depth_; };
+    return std::unique_ptr<Walk, decltype(leave)>(this, leave);
+  }
+  void step() {
+    if (++steps_ > 1'000'000) refuse();
+  }
+
+ private:
+  [[noreturn]] static void refuse() {
+    fail(KP_LIBRARY_ERROR, "its debug information goes round in circles, or nests too deep");
+  }
+
+  int depth_ = 0;
+  int steps_ = 0;
+};
 
 inline Die type_of(Dwarf_Die die) {
   Dwarf_Attribute attribute;

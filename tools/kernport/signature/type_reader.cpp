@@ -69,6 +69,7 @@ uint64_t offset_of(Dwarf_Die member) {
 }  // namespace
 
 void TypeReader::index(Dwarf_Die scope, const std::string& prefix) {
+  const auto level = walk_.enter();
   for (Dwarf_Die die : children(scope)) {
     const int tag = tag_of(die);
     const std::string name = text_of(die, DW_AT_name);
@@ -96,6 +97,7 @@ std::string TypeReader::name_of(Dwarf_Die die) const {
 /// `declarator` is what stands where the name would, such as "*".
 std::string TypeReader::spell(Die die, const std::string& declarator) const {
   if (!die) return "void" + declarator;
+  const auto level = walk_.enter();
   const Die inner = type_of(*die);
   const std::string grouped = declarator.starts_with('*') ? " (" + declarator + ")" : declarator;
   const auto qualified = [&](const std::string& word) {
@@ -133,8 +135,10 @@ ParameterInfo TypeReader::read(Dwarf_Die typed) {
 }
 
 SharedType TypeReader::read_type(Die die, bool& is_const, bool in_struct) {
+  const auto level = walk_.enter();
   SharedType known;
   for (; die && is_alias(tag_of(die)); die = type_of(*die)) {
+    walk_.step();
     is_const = is_const || tag_of(die) == DW_TAG_const_type;
     const std::string alias = text_of(*die, DW_AT_name);
     if (alias.starts_with("cu") && !known) known = toolkit_type(alias);
@@ -222,6 +226,7 @@ SharedType TypeReader::read_struct(Dwarf_Die die, const std::string& name) {
 /// struct's own.
 bool TypeReader::read_members(Dwarf_Die die, uint64_t offset, std::vector<MemberInfo>& members) {
   if (tag_of(die) == DW_TAG_union_type) return false;
+  const auto level = walk_.enter();
   for (const Dwarf_Die& member : children(die)) {
     const int tag = tag_of(member);
     if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || has(member, DW_AT_declaration))
@@ -233,7 +238,7 @@ bool TypeReader::read_members(Dwarf_Die die, uint64_t offset, std::vector<Member
     const std::string name = text_of(member, DW_AT_name);
     Die type = type_of(member);
     if (name.empty() || name.starts_with("__b_")) {  // as device code calls a base
-      while (type && is_alias(tag_of(type))) type = type_of(*type);
+      for (; type && is_alias(tag_of(type)); type = type_of(*type)) walk_.step();
       if (!type || !read_members(*type, at, members)) return false;
       continue;
     }

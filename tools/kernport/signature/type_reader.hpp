@@ -43,6 +43,7 @@ class TypeReader {
   bool read_members(Dwarf_Die die, uint64_t offset, std::vector<MemberInfo>& members);
 
   Ask ask_;
+  mutable Walk walk_;
   std::map<Dwarf_Off, std::string> names_;
   std::map<Dwarf_Off, SharedType> structs_;  ///< null while one is being read
 };

@@ -35,6 +35,11 @@ module Kernport
       Packet.finish(status, packet) unless status == 0 # rubocop:disable Style/NumericPredicate -- it is faster
     end
 
+    # Lets go of its buffers, and of its kernel's signature. Calling it is then an error.
+    #
+    # @return [void]
+    def free = @release.call
+
     def inspect = "#<Kernport::BoundLaunch #{@kernel} #{grid} #{block}>"
 
     private

@@ -16,7 +16,7 @@ module Kernport
       # frozen_string_literal: true
       def call(%<parameters>s *rest, threads: nil, grid: nil, block: nil, stream: nil, **named)
         if !named.empty? && (ordered = FastCall.by_name(NAMES, named, [%<arguments>s]))
-          %<arguments>s named, = ordered
+          %<arguments>s named, as_given = ordered
         end
         if %<tests>s rest.empty? && (ordered || named.empty?) && (stream.nil? || Stream === stream)
           on = stream ? stream.handle : Current::USED.empty? ? 0 : Current.handle || 0
@@ -35,11 +35,13 @@ module Kernport
           rescue RangeError
             nil
           end
-          Packet.finish(status, packet) if status && status != 0
+          done = status == 0 || (status && FastCall.finish(status, packet))
           POOL << packet
-          return if status
+          return if done
         end
-        given = [%<arguments>s].reject { |argument| MISSING.equal?(argument) }
+        # A reload may have moved the names.
+        given, named = as_given || [[%<arguments>s], named]
+        given = given.reject { |argument| MISSING.equal?(argument) }
         GENERAL.call(*given, *rest, threads:, grid:, block:, stream:, **named)
       end
     RUBY
@@ -55,11 +57,19 @@ module Kernport
         end
       end
 
-      # All the arguments and then the other keywords, if the names fill just the gaps.
+      # Whether it has launched. The general call explains a refusal, or follows a reload.
+      def finish(status, packet)
+        Packet.finish(status, packet)
+        true
+      rescue ArgumentError
+        false
+      end
+
+      # If the names fill just the gaps: all the arguments, the other keywords, and the call as it was.
       def by_name(names, named, given)
         rest = named.dup
-        given.each_index { |i| given[i] = rest.delete(names[i]) { return nil } if MISSING.equal?(given[i]) }
-        given << rest if rest.each_key.all? { NAMED_OPTIONS.include?(_1) }
+        filled = given.zip(names).map { |value, name| MISSING.equal?(value) ? rest.delete(name) { return nil } : value }
+        filled << rest << [given, named] if rest.each_key.all? { NAMED_OPTIONS.include?(_1) }
       end
 
       private

@@ -7,24 +7,23 @@ module Kernport
   class Kernel
     include Owner
 
-    # @return [String] its C++ name
-    attr_reader :name
-
-    # @return [String] its name and parameters, as C++
-    attr_reader :signature
-
     # @api private
     attr_reader :fast_call
 
     # @api private
     def initialize(handle)
-      own(handle, :kp_kernel_release)
-      description = JSON.parse(Native.get(:text, :kp_kernel_describe, handle))
-      @name, @signature = description.values_at("name", "signature").map(&:freeze)
-      @host, @parameters = description.values_at("host", "parameters")
-      holder = FastCall.generate(handle, (@parameters unless @host), method(:call))
-      @fast_call = holder.instance_method(:call)
-      extend holder
+      take(handle)
+    end
+
+    # @return [String] its C++ name
+    def name = @form.name
+
+    # @return [String] its name and parameters, as C++
+    def signature
+      follow_reload(@form)
+      @form.signature
+    rescue Error
+      @form.signature # one that has gone keeps its last
     end
 
     # Checks the arguments, by position or by name, and queues the kernel. Give +threads+, with or
@@ -39,22 +38,12 @@ module Kernport
     # @option named [Integer, Array<Integer>] cluster one to three counts of blocks
     # @option named [Stream] stream by default, the current one
     # @return [Object] nil, or the value of a host function, which takes only +stream+
-    def call(*arguments, **named)
-      prepared(arguments, named, Uploads.new) do |*parts|
-        next Native.call(:kp_kernel_launch, @handle, *parts) unless @host
-
-        Values.receive { |result| Native.call(:kp_kernel_call, @handle, *parts, result) }
-      end
-    end
+    def call(*arguments, **named) = make_call(arguments, named, false) { |form, *parts| form.run(*parts) }
 
     # Makes the checks of {#call} once.
     #
     # @return [BoundLaunch] a launch that takes no arguments
-    def bind(*arguments, **named)
-      prepared(arguments, named, Uploads.new(lasting: true)) do |*parts|
-        BoundLaunch.new(Native.get(:uint64, :kp_kernel_bind, @handle, *parts), named[:stream])
-      end
-    end
+    def bind(*arguments, **named) = bound(:kp_kernel_bind, arguments, named)
 
     # Times block sizes on scratch copies of the buffers. Give +threads+, and no block.
     #
@@ -64,9 +53,7 @@ module Kernport
     def tune(*arguments, blocks: nil, shared_per_thread: 0, **named)
       extents = extents_of(blocks)
       tuning = [32, extents.address, extents.size / 32, *Values.sizes([shared_per_thread], "shared_per_thread")]
-      prepared(arguments, named, Uploads.new(lasting: true)) do |*parts|
-        BoundLaunch.new(Native.get(:uint64, :kp_kernel_tune, @handle, *parts, tuning.pack("QQQq")), named[:stream])
-      end
+      bound(:kp_kernel_tune, arguments, named, tuning.pack("QQQq"))
     end
 
     # @return [Hash{Symbol => Integer}] on the device in use: +max_threads+, +best_block+,
@@ -83,14 +70,43 @@ module Kernport
 
     private
 
-    # Yields what follows the kernel in a call of kp_kernel_launch.
-    def prepared(arguments, named, uploads)
-      stream = named[:stream]
-      options = LaunchOptions.pack(Stream.option(stream), **named.slice(*LaunchOptions::NAMES))
-      Current.choose(stream || Current.stream) do
-        positional = arguments.each_with_index.map { |value, index| prepare(uploads, index, value) }
-        by_name = named.except(:stream, *LaunchOptions::NAMES).to_h { |key, value| [key, prepare(uploads, key, value)] }
-        Values.new(positional, by_name).use { |*tagged| yield options, *tagged }.tap { uploads.write_back }
+    # An earlier handle is kept, for a call that is under way.
+    def take(handle)
+      own(handle, :kp_kernel_release)
+      @form = form = Form.new(handle)
+      holder = form.fast_call(Kernel.instance_method(:call).bind(self))
+      @fast_call = holder.instance_method(:call)
+      extend holder
+    end
+
+    # Whether a reload has changed the signature. Takes the new one.
+    def follow_reload(form)
+      return false unless form.changed?
+
+      take(Native.get(:uint64, :kp_kernel_find_again, form.handle)) if form.equal?(@form)
+      true
+    end
+
+    def make_call(arguments, named, lasting, &action)
+      Stream.option(named[:stream])
+      Current.choose(named[:stream] || Current.stream) do
+        result, uploads = attempt(arguments, named, lasting, &action)
+        uploads.write_back
+        result
+      end
+    end
+
+    def attempt(arguments, named, lasting)
+      form = @form
+      uploads = Uploads.new(lasting:)
+      [form.prepared(arguments, named, uploads) { |*parts| yield form, *parts }, uploads]
+    rescue ArgumentError
+      follow_reload(form) ? retry : raise
+    end
+
+    def bound(function, arguments, named, *more)
+      make_call(arguments, named, true) do |form, *parts|
+        BoundLaunch.new(Native.get(:uint64, function, form.handle, *parts, *more), named[:stream])
       end
     end
 
@@ -101,22 +117,6 @@ module Kernport
 
       fields = blocks.to_a.flat_map { LaunchOptions.extent(_1, "a block") }
       FFI::MemoryPointer.new(:int64, fields.size + 1).put_array_of_int64(0, fields)
-    end
-
-    def prepare(uploads, key, value)
-      parameter = parameter_for(key)
-      text = @host && value.is_a?(String) && parameter.to_h["type"] == "const int8*"
-      text ? value.dup.force_encoding(Encoding::UTF_8) : uploads.replace(value, parameter)
-    rescue ArgumentError => e
-      raise ArgumentError, "#{signature}: argument #{key.is_a?(Integer) ? key + 1 : key}: #{e.message}"
-    end
-
-    # nil among overloads, and where a code image does not tell its type.
-    def parameter_for(key)
-      return unless @parameters
-
-      parameter = (key.is_a?(Integer) ? @parameters[key] : @parameters.find { _1["name"] == key.to_s }).to_h
-      parameter unless %w[integer unknown].include?(parameter["kind"])
     end
   end
 end

@@ -4,13 +4,14 @@ module Kernport
   # kp_launch_options, as bytes.
   module LaunchOptions
     SIZE = 160
+    AS_FOUND = 2
     NAMES = %i[threads grid block shared cooperative cluster].freeze
 
     class << self
       # Packs any options. The loader judges them.
       def pack(stream, threads: nil, grid: nil, block: nil, shared: nil, cooperative: false, cluster: nil)
         [SIZE, *extent(threads, "threads"), *extent(grid, "grid"), *extent(block, "block"),
-         *Values.sizes([shared.nil? ? 0 : shared], "shared"), stream, cooperative ? 1 : 0,
+         *Values.sizes([shared.nil? ? 0 : shared], "shared"), stream, AS_FOUND | (cooperative ? 1 : 0),
          *extent(cluster, "cluster")].pack("Qq13QQq4")
       end
 

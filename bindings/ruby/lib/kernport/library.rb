@@ -8,17 +8,14 @@ module Kernport
     include Owner
     private :handle # which would hide a kernel of that name
 
-    # With the methods below, these are all the names that the short form will ever yield to.
-    RESERVED = %i[reload].freeze
-    private_constant :RESERVED
-
     # @api private
-    def initialize(handle, label)
+    def initialize(handle, label, on_load)
       own(handle, :kp_library_release)
       @label = label
+      @on_load = on_load
       @found = {}
-      @names = kernels.to_h { |name| [name.to_sym, true] }
-      @names.each_key { |name| explain_clash(name) if Library.method_defined?(name) }
+      learn_names
+      on_load&.call(self)
     end
 
     # @param name [String, Symbol] a C++ name, with parameter types to choose among overloads
@@ -42,6 +39,19 @@ module Kernport
     # @return [Members] its __device__ and __constant__ variables, as buffers
     def globals = Members.new(info[:globals].keys) { Buffer.of(Native.get(:uint64, :kp_library_global, @handle, _1)) }
 
+    # Puts what its files hold now in service, once +on_load+ has set that up. Its kernels and bound
+    # launches then run the new code, and its variables start afresh. After an error, the old version
+    # is still in service.
+    #
+    # @return [self]
+    def reload
+      fresh = Library.new(Native.get(:uint64, :kp_library_load_again, @handle), @label, @on_load)
+      put_in_service(fresh)
+      @found = {}
+      learn_names
+      self
+    end
+
     # Waits for its queued work, and unloads it. Using it or its kernels is then an error.
     #
     # @return [void]
@@ -51,16 +61,28 @@ module Kernport
 
     private
 
-    def method_missing(name, ...)
-      raise NotFoundError, "the name #{name} is reserved. #{long_form(name)}" if RESERVED.include?(name)
+    def put_in_service(fresh)
+      Native.call(:kp_library_reload, @handle, fresh.__send__(:handle))
+    rescue LibraryError
+      GC.start # a bound launch that has been dropped must not stand in the way
+      Native.call(:kp_library_reload, @handle, fresh.__send__(:handle))
+    end
 
+    def learn_names
+      old = @names || {}
+      @names = kernels.to_h { |name| [name.to_sym, true] }
+      (old.keys & singleton_methods).each { |name| singleton_class.remove_method(name) }
+      @names.each_key { |name| explain_clash(name) if Library.method_defined?(name) }
+    end
+
+    def method_missing(name, ...)
       kernel = self[name]
       # A private method of this name, such as raise or format, must stay as it is.
       define_singleton_method(name, kernel.fast_call) unless respond_to_privately?(name)
       kernel.call(...)
     end
 
-    def respond_to_missing?(name, _include_private) = @names.key?(name) && !RESERVED.include?(name)
+    def respond_to_missing?(name, _include_private) = @names.key?(name)
 
     def respond_to_privately?(name) = Library.private_method_defined?(name)
 

@@ -25,8 +25,12 @@ module Kernport
       private
 
       def library(label, function, arguments, options, texts = Values.new)
-        pairs = options.flat_map { |name, value| option_values(name, value).map { [name, _1] } }
-        Library.new(Native.get(:uint64, function, *arguments, addresses(texts, pairs.flatten(1)), pairs.size), label)
+        on_load = options[:on_load]
+        raise ArgumentError, "on_load needs a Proc, got #{on_load.inspect}" if on_load && !on_load.respond_to?(:call)
+
+        pairs = options.except(:on_load).flat_map { |name, value| option_values(name, value).map { [name, _1] } }
+        handle = Native.get(:uint64, function, *arguments, addresses(texts, pairs.flatten(1)), pairs.size)
+        Library.new(handle, label, on_load)
       end
 
       def addresses(texts, list) = list.map { |text| texts.address_of(text) }.pack("Q*")

@@ -83,10 +83,15 @@ class Kernel : public detail::Owner<kp_kernel_release> {
   template <std::convertible_to<Value>... Arguments>
   [[nodiscard]] BoundLaunch bind(const LaunchOptions& options,
                                  const Arguments&... arguments) const {
-    const std::array<kp_value, sizeof...(Arguments)> values{Value(arguments)...};
+    return bind_with(options, std::array<kp_value, sizeof...(Arguments)>{Value(arguments)...});
+  }
+
+  /// The same, with arguments that are known only when the program runs.
+  [[nodiscard]] BoundLaunch bind_with(const LaunchOptions& options,
+                                      std::span<const kp_value> arguments) const {
     const kp_launch_options raw = options.raw();
     return BoundLaunch(
-        detail::get<kp_bound>(kp_kernel_bind, handle(), &raw, values.data(), values.size()));
+        detail::get<kp_bound>(kp_kernel_bind, handle(), &raw, arguments.data(), arguments.size()));
   }
 
   /// Times block sizes on scratch copies of the buffers, and binds the launch with the fastest.

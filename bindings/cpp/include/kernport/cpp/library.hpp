@@ -1,12 +1,19 @@
 #pragma once
 
 #include <filesystem>
-#include <kernport/cpp/kernel.hpp>
+#include <functional>
+#include <kernport/cpp/typed_kernel.hpp>
 #include <sstream>
 
 namespace kernport {
 
-/// How `load` builds sources.
+class Library;
+
+/// Is given a library when it is loaded, and at each reload the new version before anything runs
+/// it.
+using OnLoad = std::function<void(const Library&)>;
+
+/// How `load` builds sources, and sets the result up.
 struct BuildOptions {
   std::vector<std::string> defines = {};  ///< such as "N=4"
   std::vector<std::string> include_dirs = {};
@@ -17,6 +24,7 @@ struct BuildOptions {
   std::vector<std::string> target = {};
   std::vector<std::string> flags = {};
   std::vector<std::string> signatures = {};  ///< of a code image, such as "f(float* x, int n)"
+  OnLoad on_load = {};
 
   /// These point into this.
   [[nodiscard]] std::vector<kp_build_option> raw() const {
@@ -40,11 +48,21 @@ struct BuildOptions {
 /// The kernels of a file.
 class Library : public detail::Owner<kp_library_release> {
  public:
-  using Owner::Owner;
+  /// Takes over a handle.
+  explicit Library(kp_library owned, OnLoad on_load = {})
+      : Owner(owned), on_load_(std::move(on_load)) {
+    if (on_load_) on_load_(*this);
+  }
 
   /// Finds a kernel by its C++ name. Keep the result if you launch it often.
   Kernel operator[](const std::string& name) const {
     return Kernel(detail::get<kp_kernel>(kp_kernel_find, handle(), detail::c_text(name)));
+  }
+
+  /// The same, for a kernel that must have this type, such as `void(const float*, float*, int)`.
+  template <class Signature>
+  [[nodiscard]] TypedKernel<Signature> kernel(const std::string& name) const {
+    return TypedKernel<Signature>((*this)[name]);
   }
 
   /// The names of its kernels.
@@ -70,8 +88,19 @@ class Library : public detail::Owner<kp_library_release> {
     return detail::get<const char*>(kp_library_describe, handle());
   }
 
+  /// Puts what its files hold now in service, once `on_load` has set that up. Its kernels and bound
+  /// launches then run the new code, and its variables start afresh. After an exception, the old
+  /// version is still in service.
+  void reload() const {
+    const Library fresh(detail::get<kp_library>(kp_library_load_again, handle()), on_load_);
+    detail::check(kp_library_reload(handle(), fresh.handle()));
+  }
+
   /// Waits for its queued work, and unloads it. Using it or its kernels is then an error.
   void close() const { detail::check(kp_library_close(handle())); }
+
+ private:
+  OnLoad on_load_;
 };
 
 /// Builds .cu files into one library through the cache, and loads it.
@@ -81,7 +110,8 @@ inline Library load(std::span<const std::filesystem::path> paths,
   for (const std::filesystem::path& path : paths) files.push_back(detail::c_text(path.native()));
   const auto pairs = options.raw();
   return Library(detail::get<kp_library>(kp_library_load, files.data(), files.size(), pairs.data(),
-                                         pairs.size()));
+                                         pairs.size()),
+                 options.on_load);
 }
 
 /// Loads a kernel library or a code image, or builds a .cu file through the cache and loads the
@@ -94,14 +124,16 @@ inline Library load(const std::filesystem::path& path, const BuildOptions& optio
 inline Library load_data(std::span<const std::byte> data, const BuildOptions& options = {}) {
   const auto pairs = options.raw();
   return Library(detail::get<kp_library>(kp_library_load_data, data.data(), data.size(),
-                                         pairs.data(), pairs.size()));
+                                         pairs.data(), pairs.size()),
+                 options.on_load);
 }
 
 /// Builds CUDA source that is given as text, through the cache.
 inline Library compile(const std::string& source, const BuildOptions& options = {}) {
   const auto pairs = options.raw();
   return Library(detail::get<kp_library>(kp_library_compile, detail::c_text(source), pairs.data(),
-                                         pairs.size()));
+                                         pairs.size()),
+                 options.on_load);
 }
 
 }  // namespace kernport

@@ -1,0 +1,46 @@
+#include "library/variables.hpp"
+
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+
+Kernel& find_variable(Version& version, const std::string& name, const std::string& label) {
+  std::vector<std::string> names;
+  for (Kernel& variable : version.variables()) {
+    const Signature& signature = variable.signature();
+    if (names.emplace_back(signature.name) == name && signature.result.type) return variable;
+  }
+  fail(KP_NOT_FOUND_ERROR, "{} has no variable named {}. It has {}.", label, name,
+       names.empty() ? "none" : join(names, ", "));
+}
+
+std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Version>& version, Kernel& variable,
+                                        Device& device,
+                                        std::shared_ptr<const std::atomic<bool>> retired) {
+  std::byte* address = nullptr;
+  variable.launcher(device).launch(
+      {{}, device.default_stream(), nullptr, static_cast<void*>(&address)});
+  std::vector<int64_t> shape;
+  const Type* type = variable.signature().result.type;
+  for (; type->kind == Kind::array && type->name.ends_with(']'); type = type->element)
+    shape.push_back(static_cast<int64_t>(type->count()));
+  if (shape.empty()) shape.push_back(1);
+  const auto storage = std::make_shared<Storage>(
+      device, MemoryKind::device,
+      Storage::Foreign{.release = [version] {}, .retired = std::move(retired)});
+  storage->expose();  // kernels use it without being given it
+  return std::make_shared<Buffer>(storage, address, *type, shape);
+}
+
+void revoke_old_variables() {
+  handles::revoke_where<Buffer>([](const Buffer& buffer) { return buffer.storage->is_retired(); });
+}
+
+kp_buffer add_variable_handle(const std::shared_ptr<Buffer>& buffer) {
+  const kp_buffer handle = handles::add(buffer);
+  if (buffer->storage->is_retired()) revoke_old_variables();
+  return handle;
+}
+
+}  // namespace kp

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "library/version.hpp"
+#include "memory/buffer.hpp"
+
+/// A library's __device__ and __constant__ variables, as buffers.
+namespace kp {
+
+/// Fails with a NotFoundError that lists the others.
+Kernel& find_variable(Version& version, const std::string& name, const std::string& label);
+
+/// The buffer keeps the version loaded, and is out of date once `retired` is set.
+std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Version>& version, Kernel& variable,
+                                        Device& device,
+                                        std::shared_ptr<const std::atomic<bool>> retired = {});
+
+/// Has the handles of buffers that are out of date let go of them.
+void revoke_old_variables();
+/// Makes a handle for a buffer that may be a variable, whose library may just have been reloaded.
+kp_buffer add_variable_handle(const std::shared_ptr<Buffer>& buffer);
+
+}  // namespace kp

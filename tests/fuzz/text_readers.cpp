@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "build/preprocessed.hpp"
+#include "cache/recipe.hpp"
+#include "cpu/rewriter.hpp"
+#include "readers.hpp"
+#include "signature/declaration.hpp"
+#include "signature/names.hpp"
+#include "signature/ptx_state.hpp"
+#include "support/text.hpp"
+
+using namespace kp;
+
+namespace {
+
+void read_source(const std::string& text) {
+  const std::string source = "# 1 \"a.cu\"\n" + text;
+  Rewriter rewriter(source, Tokens(source, [](const std::string& file) { return file; }), 0);
+  rewriter.exclude_at({"a.cu", 2}, "a reason");
+  fuzz::require(std::ranges::count(rewriter.text(), '\n') >= std::ranges::count(source, '\n'),
+                "the rewriter loses no line");
+}
+
+void read_options(const std::string& text) {
+  static const std::string source = fs::path(__FILE__).parent_path() / "mutate.cpp";
+  const Recipe recipe({.sources = {source}, .nvcc_flags = split(text, "\n")});
+  fuzz::require(std::ranges::all_of(recipe.nvcc_flags + recipe.libraries, is_shell_plain),
+                "nothing for nvcc means anything to a shell");
+}
+
+}  // namespace
+
+/// The first character chooses the reader.
+bool fuzz::read_text(std::string bytes) {
+  const char kind = bytes.empty() ? '\0' : bytes[0];
+  const std::string text = bytes.erase(0, 1);
+  return accepts([&] {
+    switch (kind) {
+      case 'd': read_declaration(text); break;
+      case 'f':
+        if (const auto name = split_function(text)) read_parameters(name->parameters);
+        break;
+      case 's': functions_with_state(text); break;
+      case 'e':
+        read_errors(text);
+        tidy_output("unit.cu", text);
+        break;
+      case 'm': LineMarker::parse(text); break;
+      case 'o': read_options(text); break;
+      default: read_source(text);
+    }
+  });
+}

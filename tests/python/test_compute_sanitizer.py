@@ -1,0 +1,41 @@
+"""The other tests again, under NVIDIA's checker of memory."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support import BUILD, ROOT, run
+
+pytestmark = pytest.mark.cuda
+
+# The others fault on purpose, do their work in further processes, or run no kernel.
+PYTHON = """atomics binding buffers cases cooperation devices dlpack gpu gpu_against_cpu graphs handles
+    host_code images intrinsics launch_tools memory quick_paths reload results streams textbook
+    textures types warps"""
+RUBY = "buffer cases compile library memory quick_paths reload stream types"
+COMMANDS = {
+    "cpp": [BUILD / "tests/cpp_tests"],
+    "c": [BUILD / "examples/vadd_c", ROOT / "kernels/examples/vadd.cu"],
+    "demo": ["ruby", ROOT / "bindings/ruby/examples/tours.rb"],
+    **{
+        f"{name}.py": [sys.executable, "-m", "pytest", ROOT / f"tests/python/test_{name}.py"]
+        for name in PYTHON.split()
+    },
+    **{f"{name}.rb": ["ruby", ROOT / f"tests/ruby/{name}_test.rb"] for name in RUBY.split()},
+}
+
+
+@pytest.fixture(scope="module")
+def results():
+    # Many tests have the driver refuse something, which is no fault of memory.
+    flags = "--error-exitcode 1 --target-processes application-only --report-api-errors no"
+    with ThreadPoolExecutor(8) as pool:
+        yield {
+            name: pool.submit(run, "timeout", "100", "compute-sanitizer", *flags.split(), *command)
+            for name, command in COMMANDS.items()
+        }
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_it_passes_and_is_clean(results, name):
+    assert "ERROR SUMMARY: 0 errors" in results[name].result().stdout
