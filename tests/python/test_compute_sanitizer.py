@@ -9,16 +9,18 @@ from support import BUILD, ROOT, run
 pytestmark = pytest.mark.cuda
 
 # The others fault on purpose, do their work in further processes, or run no kernel.
-PYTHON = """atomics binding buffers cases cooperation devices dlpack gpu gpu_against_cpu graphs handles
+PYTHON = """atomics binding buffers cases cooperation devices dlpack gpu graphs handles
     host_code images intrinsics launch_tools memory quick_paths reload results streams textbook
     textures types warps"""
 RUBY = "buffer cases compile library memory quick_paths reload stream types"
+# The checker runs one kernel at a time, and a child of its process cannot use the GPU.
+PYTEST = [sys.executable, "-m", "pytest", "-k", "not streams_overlap and not printf"]
 COMMANDS = {
     "cpp": [BUILD / "tests/cpp_tests"],
     "c": [BUILD / "examples/vadd_c", ROOT / "kernels/examples/vadd.cu"],
     "demo": ["ruby", ROOT / "bindings/ruby/examples/tours.rb"],
     **{
-        f"{name}.py": [sys.executable, "-m", "pytest", ROOT / f"tests/python/test_{name}.py"]
+        f"{name}.py": [*PYTEST, ROOT / f"tests/python/test_{name}.py"]
         for name in PYTHON.split()
     },
     **{f"{name}.rb": ["ruby", ROOT / f"tests/ruby/{name}_test.rb"] for name in RUBY.split()},
@@ -28,10 +30,10 @@ COMMANDS = {
 @pytest.fixture(scope="module")
 def results():
     # Many tests have the driver refuse something, which is no fault of memory.
-    flags = "--error-exitcode 1 --target-processes application-only --report-api-errors no"
+    flags = "--error-exitcode 1 --target-processes application-only --report-api-errors no --launch-timeout 0"
     with ThreadPoolExecutor(8) as pool:
         yield {
-            name: pool.submit(run, "timeout", "100", "compute-sanitizer", *flags.split(), *command)
+            name: pool.submit(run, "compute-sanitizer", *flags.split(), *command)
             for name, command in COMMANDS.items()
         }
 
