@@ -1,5 +1,6 @@
 """The short ways of launches, copies and allocations give what the general ways do."""
 
+import gc
 import threading
 
 import numpy as np
@@ -59,6 +60,7 @@ def test_a_kernel_that_has_run_checks_its_buffers(runtime):
 
 def test_buffers_are_freed_while_other_threads_launch_with_them(runtime):
     shared, done, wrong = [ints(7)], threading.Event(), []
+    gc.collect()
     used = kp.device().memory().used
 
     def launch():

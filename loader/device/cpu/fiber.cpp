@@ -16,10 +16,12 @@ constexpr size_t mapping_size = guard_size + stacks_per_mapping * stack_size;
 }  // namespace
 
 Fibers::~Fibers() {
+  abandon_all();
   for (std::byte* mapping : mappings_) munmap(mapping, mapping_size);
 }
 
 void Fibers::abandon_all() {
+  for (const Fiber& fiber : all_) forget_frames(fiber);
   idle_.clear();
   all_.clear();
 }
@@ -37,9 +39,8 @@ Fiber* Fibers::create() noexcept try {
   std::byte* top = mappings_[index / stacks_per_mapping] + guard_size +
                    (index % stacks_per_mapping + 1) * stack_size;
   if (idle_.capacity() <= index) idle_.reserve(2 * index + 1);  // so that mark_idle cannot fail
-  Fiber& fiber = all_.emplace_back();
-  fiber.context = boost::context::detail::make_fcontext(top, stack_size, main_);
-  return &fiber;
+  return &all_.emplace_back(Fiber{boost::context::detail::make_fcontext(top, stack_size, main_),
+                                  top - stack_size, stack_size});
 } catch (const std::bad_alloc&) {
   return nullptr;
 }

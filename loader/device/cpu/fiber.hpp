@@ -6,6 +6,10 @@
 #include <utility>
 #include <vector>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace kp {
 
 /// The loader's name for a kp_cpu_turn.
@@ -20,6 +24,8 @@ struct Fiber {
   }
 
   boost::context::detail::fcontext_t context = nullptr;  ///< its stack pointer
+  const void* stack = nullptr;
+  size_t stack_size = 0;
 };
 
 /// The fibers of one system thread, which switch straight to one another.
@@ -51,6 +57,7 @@ class Fibers {
     Fiber* left = std::exchange(current_, next);
     if (next == left) [[unlikely]]
       return stay();
+    tell_sanitizer(*left, *next);
     return boost::context::detail::jump_fcontext(next->context, static_cast<void*>(&left->context));
   }
   static void finish(Turn turn) { *static_cast<void**>(turn.data) = turn.fctx; }
@@ -59,6 +66,21 @@ class Fibers {
   void abandon_all();
 
  private:
+  /// ASan must know which stack is in use, and must forget the frames on one that is given up.
+#ifdef __SANITIZE_ADDRESS__
+  static void tell_sanitizer(Fiber& left, const Fiber& next) {
+    void* frames = nullptr;
+    __sanitizer_start_switch_fiber(&frames, next.stack, next.stack_size);
+    __sanitizer_finish_switch_fiber(frames, &left.stack, &left.stack_size);
+  }
+  static void forget_frames(const Fiber& fiber) {
+    __asan_unpoison_memory_region(fiber.stack, fiber.stack_size);
+  }
+#else
+  static void tell_sanitizer(Fiber& /*left*/, const Fiber& /*next*/) {}
+  static void forget_frames(const Fiber& /*fiber*/) {}
+#endif
+
   Fiber* create() noexcept;
   [[gnu::noinline]] Turn stay() { return {nullptr, static_cast<void*>(&current_->context)}; }
 
