@@ -10,9 +10,12 @@ thread_local size_t allocations = 0;
 }  // namespace
 
 // The loader's own calls come here too.
-void* operator new(size_t size) {
+void* operator new(size_t size, const std::nothrow_t& /*unused*/) noexcept {
   ++allocations;
-  void* memory = std::malloc(size);
+  return std::malloc(size);
+}
+void* operator new(size_t size) {
+  void* memory = operator new(size, std::nothrow);
   return memory ? memory : throw std::bad_alloc();
 }
 void operator delete(void* memory) noexcept { std::free(memory); }

@@ -19,10 +19,7 @@ COMMANDS = {
     "cpp": [BUILD / "tests/cpp_tests"],
     "c": [BUILD / "examples/vadd_c", ROOT / "kernels/examples/vadd.cu"],
     "demo": ["ruby", ROOT / "bindings/ruby/examples/tours.rb"],
-    **{
-        f"{name}.py": [*PYTEST, ROOT / f"tests/python/test_{name}.py"]
-        for name in PYTHON.split()
-    },
+    **{f"{name}.py": [*PYTEST, ROOT / f"tests/python/test_{name}.py"] for name in PYTHON.split()},
     **{f"{name}.rb": ["ruby", ROOT / f"tests/ruby/{name}_test.rb"] for name in RUBY.split()},
 }
 

@@ -30,7 +30,15 @@ def test_demo():
     ("language", "command"), [("python", [sys.executable, "-c"]), ("ruby", ["ruby", "-e"])]
 )
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/memory.md", "docs/streams.md", "docs/interop.md", "docs/images.md", "docs/plugins.md"]
+    "page",
+    [
+        "README.md",
+        "docs/memory.md",
+        "docs/streams.md",
+        "docs/interop.md",
+        "docs/images.md",
+        "docs/plugins.md",
+    ],
 )
 def test_a_page_s_examples_print_what_they_promise(tmp_path_factory, page, language, command):
     text = (ROOT / page).read_text()

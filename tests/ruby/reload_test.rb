@@ -17,7 +17,9 @@ class ReloadTest < Minitest::Test
   def out = @out ||= ints(0, 0)
 
   def install(version, number = "int")
-    built = Kernport.load("#{TESTS}/kernels/plugin.cu", defines: { VERSION: version, NUMBER: number }) { _1.info[:path] }
+    built = Kernport.load("#{TESTS}/kernels/plugin.cu", defines: { VERSION: version, NUMBER: number }) do
+      _1.info[:path]
+    end
     FileUtils.cp(built, path)
   end
 
