@@ -33,11 +33,12 @@ kernport_find_library(ffi ffi.h)
 kernport_find_library(elf gelf.h)
 kernport_find_library(dw elfutils/libdw.h)
 
-# The build folder is laid out like an installation, bin/, lib/ and include/kernport/, because the
+# The build folder is laid out like an installation, bin/, lib/, include/ and share/, because the
 # loader finds the command, and the command its headers, from their own places.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-function(kernport_publish_headers folder destination)
-  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.h ${folder}/*.hpp)
+function(kernport_publish folder destination)
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.h ${folder}/*.hpp
+    ${folder}/*.cu ${folder}/*.cuh)
   foreach(header IN LISTS headers)
     cmake_path(GET header PARENT_PATH parent)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${destination}/${parent})
@@ -45,9 +46,10 @@ function(kernport_publish_headers folder destination)
     install(FILES ${folder}/${header} DESTINATION ${destination}/${parent})
   endforeach()
 endfunction()
-kernport_publish_headers(${PROJECT_SOURCE_DIR}/abi include/kernport)
-kernport_publish_headers(${PROJECT_SOURCE_DIR}/bindings/cpp/include/kernport include/kernport)
-kernport_publish_headers(${PROJECT_SOURCE_DIR}/kernels/include/kernport include/kernport)
+kernport_publish(${PROJECT_SOURCE_DIR}/abi include/kernport)
+kernport_publish(${PROJECT_SOURCE_DIR}/bindings/cpp/include/kernport include/kernport)
+kernport_publish(${PROJECT_SOURCE_DIR}/kernels/include/kernport include/kernport)
+kernport_publish(${PROJECT_SOURCE_DIR}/kernels/std share/kernport/std)
 add_library(kernport_headers INTERFACE)
 target_include_directories(kernport_headers INTERFACE ${PROJECT_BINARY_DIR}/include)
 

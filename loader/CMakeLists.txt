@@ -58,6 +58,7 @@ add_library(kernport_core STATIC
   library/lookup.cpp
   library/options.cpp
   library/origin.cpp
+  library/saving.cpp
   library/shared_object.cpp
   library/source.cpp
   library/variables.cpp
@@ -95,7 +96,8 @@ target_link_libraries(kernport_core
 
 add_library(kernport SHARED
   api/bound_launches.cpp api/boundary.cpp api/buffers.cpp api/devices.cpp api/foreign.cpp
-  api/graphs.cpp api/kernels.cpp api/launches.cpp api/libraries.cpp api/streams.cpp api/textures.cpp)
+  api/graphs.cpp api/kernels.cpp api/launches.cpp api/libraries.cpp api/streams.cpp api/textures.cpp
+  standard/functions.cpp standard/operation.cpp)
 target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
 # nodelete: the CPU device's threads run the loader's code until the process ends.
 target_link_options(kernport PRIVATE

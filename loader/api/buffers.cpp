@@ -32,21 +32,19 @@ kp_status kp_dtype_describe(kp_dtype dtype, const char** json) {
   return guarded([&] { return_text(json, describe(type_of_dtype(dtype))); });
 }
 
+kp_status kp_dtype_define(const char* json, kp_dtype* dtype) {
+  return guarded([&] { *required(dtype, "dtype") = described_type(required(json, "json")).dtype; });
+}
+
 kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, uint32_t flags,
                            kp_buffer* buffer) {
   return waiting([&] {
     required(buffer, "buffer");
     const MemoryKind kind = kind_for(flags);
     const auto stream = current_stream();
-    MemoryAccount& account = stream->device().account();
-    stream->is_captured() ? releases::run_due() : releases::make_room();
-    if ((flags & KP_BUFFER_MAY_COLLECT) == 0) {
-      account.note_collection();
-    } else if (account.calls_for_collection()) {
-      fail(KP_OUT_OF_MEMORY_ERROR, "much has been allocated, so collect garbage first");
-    }
-    const auto made = Buffer::create(*stream, type_of_dtype(dtype), required(shape, rank, "shape"),
-                                     kind, (flags & KP_BUFFER_MAY_COLLECT) == 0);
+    const auto made =
+        allocate_for_host(*stream, type_of_dtype(dtype), required(shape, rank, "shape"), kind,
+                          (flags & KP_BUFFER_MAY_COLLECT) != 0);
     if ((flags & KP_BUFFER_ZEROED) != 0) zero_buffer(made, *stream);
     *buffer = handles::add(made);
   });

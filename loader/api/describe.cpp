@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
+#include "types/limits.hpp"
 
 namespace kp {
 namespace {
@@ -33,12 +34,11 @@ Json packed_form(const Type& type) {
   }
 }
 
-const char* kind_of(const Type& type) {
-  constexpr std::array kinds{"void",   "bool",   "int",     "uint",    "float",   "pointer",
-                             "stream", "bfloat", "complex", "enum",    "array",   "struct",
-                             "opaque", "named",  "texture", "surface", "integer", "unknown"};
-  return kinds.at(static_cast<size_t>(type.kind));
-}
+constexpr std::array kinds{"void",   "bool",   "int",     "uint",    "float",   "pointer",
+                           "stream", "bfloat", "complex", "enum",    "array",   "struct",
+                           "opaque", "named",  "texture", "surface", "integer", "unknown"};
+
+const char* kind_of(const Type& type) { return kinds.at(static_cast<size_t>(type.kind)); }
 
 Json json_of(const Type& type) {
   Json json{
@@ -51,6 +51,23 @@ Json json_of(const Type& type) {
             : Json{{"name", member.name}, {"value", static_cast<int64_t>(member.value)}});
   }
   return json;
+}
+
+const Type& type_of(const Json& json, size_t depth) {
+  limits::require_nesting(depth);
+  const auto* kind = std::ranges::find(kinds, json.at("kind").get<std::string>());
+  if (kind == kinds.end()) fail(KP_ARGUMENT_ERROR, "{} is no kind of type", json.at("kind").dump());
+  Type type{static_cast<Kind>(kind - kinds.begin()), json.at("size"), json.at("name")};
+  if (type.kind == Kind::pointer || type.kind == Kind::texture || type.kind == Kind::surface)
+    fail(KP_ARGUMENT_ERROR, "it has a {} in it, which means nothing to another process", *kind);
+  if (json.contains("element")) type.element = &type_of(json.at("element"), depth + 1);
+  for (const Json& member : json.value("members", Json::array())) {
+    const bool field = member.contains("type");
+    type.members.push_back({member.at("name"),
+                            field ? &type_of(member.at("type"), depth + 1) : nullptr,
+                            member.at(field ? "offset" : "value")});
+  }
+  return make_type(std::move(type));
 }
 
 Json json_of(const Parameter& parameter) {
@@ -95,6 +112,13 @@ Json json_of(const Kernel& kernel) {
 }  // namespace
 
 std::string describe(const Type& type) { return dump(json_of(type)); }
+
+const Type& described_type(const char* json) try {
+  const Type& type = type_of(Json::parse(json), 0);
+  return type_of_dtype(type.dtype);
+} catch (const std::exception& error) {
+  fail(KP_ARGUMENT_ERROR, "cannot make that dtype: {}", error.what());
+}
 
 std::string describe(const Device& device) {
   const Device::Identity& identity = device.identity();

@@ -14,6 +14,9 @@ std::string describe(const Device& device);
 std::string describe(const ReadyKernel& kernel);
 std::string describe(const Bound& bound);
 
+/// The type that such JSON describes, which must hold no address.
+const Type& described_type(const char* json);
+
 /// One to a line.
 std::string signatures_of(const Selection& selection);
 

@@ -60,6 +60,10 @@ bool launch(KernelReference& reference, const Selection& selection, Kernel& kern
   return call.launch(stream, may_block);
 }
 
+/// The general forms of kp_kernel_launch and kp_kernel_call.
+void launch_tagged(kp_kernel handle, kp_launch_options options, Arguments values);
+kp_value call_host(kp_kernel handle, kp_launch_options options, Arguments arguments);
+
 /// Returns what launch does.
 bool launch_bound(kp_bound handle, kp_stream named, bool may_block);
 

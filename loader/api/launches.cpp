@@ -9,15 +9,6 @@ using namespace kp;
 
 namespace {
 
-[[gnu::noinline]] void launch_tagged(kp_kernel handle, kp_launch_options options,
-                                     Arguments values) {
-  const auto reference = handles::get<KernelReference>(handle);
-  const auto stream = launch_stream(options.stream);
-  const Selection selection = select(*reference, *stream, options);
-  launch(*reference, selection, choose(*reference, selection, values, *stream), *stream, options,
-         true, [&](Frame& frame) { frame.set_tagged(values); });
-}
-
 [[gnu::noinline]] bool launch_slots(const kp_packet& packet, kp_launch_options options,
                                     const std::byte* slots, bool may_block) {
   const auto reference = handles::get<KernelReference>(packet.kernel);
@@ -56,7 +47,30 @@ namespace {
          (!packet.arrays && launch_slots(packet, options, slots, may_block));
 }
 
-kp_value call_host(kp_kernel handle, kp_launch_options options, Arguments arguments) {
+const ReadyKernel& ready_kernel(const std::shared_ptr<Kernel>& kernel) {
+  return kernel->launcher(current_device()).kernel();
+}
+
+std::shared_ptr<Kernel> single_kernel(kp_kernel handle) {
+  const Selection selection = handles::get<KernelReference>(handle)->select(&current_device());
+  if (selection.kernels.size() > 1 || selection.kernels[0]->signature().host) {
+    fail(KP_ARGUMENT_ERROR, "this needs one kernel, got:\n{}", signatures_of(selection));
+  }
+  return selection.share();
+}
+
+}  // namespace
+
+[[gnu::noinline]] void kp::launch_tagged(kp_kernel handle, kp_launch_options options,
+                                         Arguments values) {
+  const auto reference = handles::get<KernelReference>(handle);
+  const auto stream = launch_stream(options.stream);
+  const Selection selection = select(*reference, *stream, options);
+  launch(*reference, selection, choose(*reference, selection, values, *stream), *stream, options,
+         true, [&](Frame& frame) { frame.set_tagged(values); });
+}
+
+kp_value kp::call_host(kp_kernel handle, kp_launch_options options, Arguments arguments) {
   const auto stream = current_stream(std::exchange(options.stream, 0));
   const auto reference = handles::get<KernelReference>(handle);
   const Selection selection = select(*reference, *stream, options);
@@ -82,20 +96,6 @@ kp_value call_host(kp_kernel handle, kp_launch_options options, Arguments argume
   call->call_host(*stream, result.data());
   return type ? keep_decoder(std::move(result)).value(*type, true) : kp_value{};
 }
-
-const ReadyKernel& ready_kernel(const std::shared_ptr<Kernel>& kernel) {
-  return kernel->launcher(current_device()).kernel();
-}
-
-std::shared_ptr<Kernel> single_kernel(kp_kernel handle) {
-  const Selection selection = handles::get<KernelReference>(handle)->select(&current_device());
-  if (selection.kernels.size() > 1 || selection.kernels[0]->signature().host) {
-    fail(KP_ARGUMENT_ERROR, "this needs one kernel, got:\n{}", signatures_of(selection));
-  }
-  return selection.share();
-}
-
-}  // namespace
 
 [[gnu::hot]] kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                                         const kp_value* arguments, uint64_t count) {

@@ -4,6 +4,7 @@
 #include "api/describe.hpp"
 #include "device/current.hpp"
 #include "library/loading.hpp"
+#include "library/saving.hpp"
 #include "library/variables.hpp"
 #include "support/text.hpp"
 
@@ -38,6 +39,16 @@ kp_status kp_library_compile(const char* source, const kp_build_option* options,
     required(library, "library");
     *library = handles::add(
         compile_library(required(source, "source"), required(options, option_count, "options")));
+  });
+}
+
+kp_status kp_library_save(kp_library library, const char** data, uint64_t* size) {
+  return guarded([&] {
+    required(size, "size");
+    std::string bytes = save(*handles::get<Library>(library)->current());
+    const size_t length = bytes.size();
+    return_text(data, std::move(bytes));
+    *size = length;
   });
 }
 

@@ -89,15 +89,15 @@ CodeImage::Loaded CodeImage::read(const std::string& name, std::string bytes,
   image->provenance_ = provenance_of(json);
   for (const Json& range : json.at("modules"))
     image->ranges_.push_back({range.at("offset"), range.at("size")});
-  return {image, list_json(*image, json)};
+  return {image, list_json(*image, json), description};
 } catch (const Error&) {
   throw;
 } catch (const std::exception& error) {
   fail(KP_LIBRARY_ERROR, "the description of {} is damaged: {}", name, error.what());
 }
 
-Listing CodeImage::list(const std::string& description) {
-  return list_json(*this, Json::from_cbor(description));
+CodeImage::Loaded CodeImage::describe_again(const std::string& description) {
+  return {shared_from_this(), list_json(*this, Json::from_cbor(description)), description};
 }
 
 Module& CodeImage::module(size_t index, Device& device) {

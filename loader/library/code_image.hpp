@@ -9,7 +9,7 @@ namespace kp {
 
 /// PTX, a cubin, a fatbin or a plain `nvcc -shared` library: one or more modules, each of which a
 /// GPU loads on first use.
-class CodeImage {
+class CodeImage : public std::enable_shared_from_this<CodeImage> {
  public:
   struct Range {
     size_t offset;
@@ -18,12 +18,13 @@ class CodeImage {
   struct Loaded {
     std::shared_ptr<CodeImage> image;
     Listing listing;
+    std::string description;
   };
 
   /// `description` is what `kernport describe` prints. With no `bytes`, it has the code itself.
   static Loaded read(const std::string& name, std::string bytes, const std::string& description);
   /// Lists the same code, with the same variables, by another description.
-  Listing list(const std::string& description);
+  Loaded describe_again(const std::string& description);
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }

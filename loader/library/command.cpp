@@ -59,9 +59,9 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
 
 }  // namespace
 
-fs::path command_file() {
-  return fs::weakly_canonical(own_file.parent_path().parent_path() / "bin" / "kernport");
-}
+fs::path installed_prefix() { return own_file.parent_path().parent_path(); }
+
+fs::path command_file() { return fs::weakly_canonical(installed_prefix() / "bin" / "kernport"); }
 
 bool command_has_ended(const Strings& words, const std::string& input) {
   if (patience::limited()) ended.reset(nullptr);  // this is a new call, and not a repeated one

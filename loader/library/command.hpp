@@ -4,6 +4,8 @@
 
 namespace kp {
 
+/// The folder that has the loader's lib folder in it.
+fs::path installed_prefix();
 /// The `kernport` command that is installed beside the loader.
 fs::path command_file();
 

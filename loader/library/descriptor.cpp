@@ -11,7 +11,7 @@ template <class T>
 std::span<const T> DescriptorReader::items(const T* first, size_t count, const char* what) {
   if (count == 0) return {};
   if (reinterpret_cast<uintptr_t>(first) % alignof(T) != 0 ||
-      memory_.readable_from(first) / sizeof(T) < count)
+      memory_.readable_from(static_cast<const void*>(first)) / sizeof(T) < count)
     fail(KP_LIBRARY_ERROR, "{} is broken: it lies outside the library's memory", what);
   return {first, count};
 }

@@ -59,8 +59,10 @@ Found* Edition::find(const std::string& name, bool may_block) {
     const std::scoped_lock guard(mutex_);
     if (const auto known = found_.find(name); known != found_.end()) return known->second.get();
   }
-  if (!may_block) return nullptr;
-  auto found = look_up(versions_, name, label_);
+  return may_block ? remember(name, look_up(versions_, name, label_)) : nullptr;
+}
+
+Found* Edition::remember(const std::string& name, std::unique_ptr<Found> found) {
   const std::scoped_lock guard(mutex_);
   return found_.try_emplace(name, std::move(found)).first->second.get();
 }

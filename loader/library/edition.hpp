@@ -53,6 +53,10 @@ class Edition {
 
   /// The result lasts as long as this does. Null if it would have to build, and may not.
   Found* find(const std::string& name, bool may_block = true);
+  /// Returns what the name stands for from now on, which another thread may have found first.
+  Found* remember(const std::string& name, std::unique_ptr<Found> found);
+  std::vector<std::pair<std::string, Found*>> all_found();
+
   std::shared_ptr<Buffer> variable(const std::string& name, Device& device);
 
   /// Every device on which it may have work queued.
@@ -64,8 +68,6 @@ class Edition {
   void retire();
 
  private:
-  std::vector<std::pair<std::string, Found*>> all_found();
-
   std::string label_;
   std::shared_ptr<Versions> versions_;
   LoadAgain again_;

@@ -2,6 +2,7 @@
 
 #include "library/command.hpp"
 #include "library/elf_check.hpp"
+#include "library/saving.hpp"
 #include "library/source.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -62,8 +63,7 @@ std::shared_ptr<Version> load_from_cache(const fs::path& path) {
 std::shared_ptr<Version> declare_kernel(const Version& version, const std::string& declaration) {
   const auto& image = version.image();
   const auto describe = by_command({"--only", "--signature=" + declaration}, declaration);
-  return std::make_shared<Version>(version.path(),
-                                   CodeImage::Loaded{image, image->list(describe(image->bytes()))});
+  return std::make_shared<Version>(version.path(), image->describe_again(describe(image->bytes())));
 }
 
 std::shared_ptr<Library> load_library(const Strings& paths, Options options) {
@@ -82,10 +82,18 @@ std::shared_ptr<Library> load_library(const Strings& paths, Options options) {
 
 std::shared_ptr<Library> load_library_data(std::string bytes, Options options) {
   const Strings flags = image_flags(options, data_label);
-  auto version = load_bytes("", data_label, std::move(bytes), by_command(flags, data_label));
   const auto refuse = []() -> std::shared_ptr<Edition> {
     fail(KP_ARGUMENT_ERROR, "it was loaded from memory, and has no file");
   };
+  if (bytes.starts_with(saved_magic)) {
+    if (!flags.empty()) fail(KP_ARGUMENT_ERROR, "a saved library has its signatures already");
+    try {
+      return std::make_shared<Library>(restore(bytes, refuse));
+    } catch (const Error& error) {
+      fail(error.status(), "cannot load a saved library: {}", error.what());
+    }
+  }
+  auto version = load_bytes("", data_label, std::move(bytes), by_command(flags, data_label));
   return std::make_shared<Library>(
       std::make_shared<Edition>(data_label, built(data_label, std::move(version), flags), refuse));
 }

@@ -11,7 +11,9 @@ Version::Version(fs::path path, std::string bytes)
 }
 
 Version::Version(fs::path path, CodeImage::Loaded loaded)
-    : path_(std::move(path)), image_(std::move(loaded.image)) {
+    : path_(std::move(path)),
+      image_(std::move(loaded.image)),
+      description_(std::move(loaded.description)) {
   take(std::move(loaded.listing));
 }
 

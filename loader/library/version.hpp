@@ -23,7 +23,7 @@ class Version {
 
   /// The same kernel library, loaded again with variables of its own.
   [[nodiscard]] std::shared_ptr<Version> copy() const {
-    return std::make_shared<Version>(path_, object_->bytes());
+    return std::make_shared<Version>(path_, bytes());
   }
   /// Every device on which it may have work queued.
   [[nodiscard]] std::set<Device*> devices() const;
@@ -32,6 +32,9 @@ class Version {
   [[nodiscard]] const Provenance& provenance() const { return provenance_; }
   /// Null for a kernel library.
   [[nodiscard]] const std::shared_ptr<CodeImage>& image() const { return image_; }
+  /// Of the kernel library or the image; and what `kernport describe` has said of an image.
+  [[nodiscard]] std::string bytes() const { return image_ ? image_->bytes() : object_->bytes(); }
+  [[nodiscard]] const std::string& description() const { return description_; }
   [[nodiscard]] std::deque<Kernel>& kernels() { return kernels_; }
   /// Each has a launcher that gives its address.
   [[nodiscard]] std::deque<Kernel>& variables() { return variables_; }
@@ -45,6 +48,7 @@ class Version {
   fs::path path_;
   std::shared_ptr<SharedObject> object_;
   std::shared_ptr<CodeImage> image_;
+  std::string description_;
   Provenance provenance_;
   std::deque<Kernel> kernels_;
   std::deque<Kernel> variables_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/releases.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -54,6 +55,18 @@ void Buffer::require_length(size_t length) const {
   if (length == this->length()) return;
   fail(KP_ARGUMENT_ERROR, "the buffer has {}, and the data has {}",
        counted(this->length(), "element"), length);
+}
+
+std::shared_ptr<Buffer> allocate_for_host(Stream& stream, const Type& type, Shape shape,
+                                          MemoryKind kind, bool may_collect) {
+  MemoryAccount& account = stream.device().account();
+  stream.is_captured() ? releases::run_due() : releases::make_room();
+  if (!may_collect) {
+    account.note_collection();
+  } else if (account.calls_for_collection()) {
+    fail(KP_OUT_OF_MEMORY_ERROR, "much has been allocated, so collect garbage first");
+  }
+  return Buffer::create(stream, type, shape, kind, !may_collect);
 }
 
 }  // namespace kp

@@ -43,6 +43,10 @@ class Buffer : public Region {
   bool read_only_;
 };
 
+/// Buffer::create, with the rules of KP_BUFFER_MAY_COLLECT.
+std::shared_ptr<Buffer> allocate_for_host(Stream& stream, const Type& type, Shape shape,
+                                          MemoryKind kind, bool may_collect);
+
 using SharedBuffer = std::shared_ptr<const Buffer>;
 
 }  // namespace kp

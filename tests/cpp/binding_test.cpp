@@ -137,3 +137,26 @@ TEST_CASE("PTX in memory takes typed values or a signature") {
   library["store(float*, float)"]({}, out, 2);
   CHECK(out.to_vector()[0] == 2);
 }
+
+TEST_CASE("the standard kernels have typed forms") {
+  namespace standard = kernport::standard;
+  const auto x = kernport::array<int>({5, -3, 9});
+  CHECK(standard::sum(x) == 11);
+  CHECK(std::pair(standard::min(x), standard::max(x)) == std::pair(-3, 9));
+  CHECK(standard::scan(x).to_vector() == std::vector{5, 2, 11});
+  CHECK(standard::sort(x).to_vector() == std::vector{-3, 5, 9});
+  CHECK(standard::take(x, standard::argsort(x)).to_vector() == std::vector{-3, 5, 9});
+  const auto [values, indices] = standard::topk(x, 1);
+  CHECK(std::pair(values.to_vector()[0], indices.to_vector()[0]) == std::pair(9, int64_t{2}));
+  const auto y = standard::uniform<int>(3, 0);
+  CHECK(y.to_vector()[0] == 0x6627e8d5);  // as Philox's authors publish it
+  standard::fill(y, 1);
+  standard::axpy(2, x, y);
+  CHECK(y.to_vector() == std::vector{11, -5, 19});
+}
+
+TEST_CASE("a saved library loads from its bytes") {
+  const auto sum = kernport::zeros<int>(1);
+  kernport::load_data(basic().save())["add_two"]({.threads = 1}, 2, 3, sum);
+  CHECK(sum.to_vector()[0] == 5);
+}

@@ -127,4 +127,4 @@ def test_a_freed_buffer_is_an_error():
 @pytest.mark.parametrize("duplicate", [copy.copy, pickle.dumps])
 def test_a_handle_is_never_duplicated(duplicate):
     with pytest.raises(TypeError, match="cannot be copied"):
-        duplicate(kp.zeros(1, "int8"))
+        duplicate(kp.Stream())

@@ -44,7 +44,7 @@ def make_handles(library):
         "kp_event": kp.Event().record(),
         "kp_buffer": line,
         "kp_texture": kp.Texture(line),
-        "kp_library": library,
+        "kp_library": kernel._origin[0],
         "kp_kernel": kernel._form,
         "kp_bound": kernel.bind(1, 2, out, threads=1)._owner,
         "kp_graph": graph,

@@ -8,6 +8,7 @@
 [2.0, 4.0, 6.0]
 """
 
+from . import std
 from ._adoption import adopt, from_dlpack
 from ._allocation import array, empty, frombytes, zeros
 from ._bound import BoundLaunch
@@ -70,6 +71,7 @@ __all__ = [
     "frombytes",
     "graph",
     "load",
+    "std",
     "synchronize",
     "zeros",
 ]

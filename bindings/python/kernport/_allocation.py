@@ -19,7 +19,7 @@ from ._values import read_sizes
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
-_ZEROED, _MAY_COLLECT = 1, 8
+_ZEROED, MAY_COLLECT = 1, 8
 _OUT_OF_MEMORY = 6
 _pack_length = struct.Struct("l").pack
 _Handle = ctypes.c_uint64 * 1
@@ -38,7 +38,7 @@ def _allocate(shape: int | Sequence[int], dtype: object, memory: str, flags: int
             raise ArgumentError(f"memory is one of {', '.join(MEMORY_FLAGS)}, got {memory!r}")
         flags |= MEMORY_FLAGS[memory]
     made = _Handle()
-    status = _native.try_create_buffer(element._code, packed, rank, flags | _MAY_COLLECT, made)
+    status = _native.try_create_buffer(element._code, packed, rank, flags | MAY_COLLECT, made)
     if not status:
         return Buffer(made[0], element, extents)
     if status != _OUT_OF_MEMORY:

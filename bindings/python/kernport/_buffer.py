@@ -51,7 +51,8 @@ def _nest(items: list[Any], shape: tuple[int, ...]) -> Any:  # noqa: ANN401
 class Buffer(BufferOwner):
     """A row-major array on the device. Make one with array, zeros, empty or frombytes.
 
-    Its memory is freed by free(), at the end of a `with` block, or when it is collected.
+    Its memory is freed by free(), at the end of a `with` block, or when it is collected. It
+    pickles by value.
     """
 
     __slots__ = ("_dtype", "_shape")
@@ -257,6 +258,11 @@ class Buffer(BufferOwner):
 
     def __exit__(self, *_: object) -> None:
         self.free()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from . import _pickling  # noqa: PLC0415 - it makes these objects
+
+        return _pickling.buffer, (self.tobytes(), self.dtype, self._shape, self.memory)
 
     def __len__(self) -> int:
         if not self._shape:

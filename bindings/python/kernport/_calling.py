@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 T = TypeVar("T", bound="Calling")
 _Partial = functools.partial[Any] if TYPE_CHECKING else functools.partial
@@ -24,5 +24,5 @@ class Calling(_Partial):  # type: ignore[misc,valid-type]
     def __get__(self: T, *_: object) -> T:
         return self  # from Python 3.14, a partial in a class would become a method
 
-    def __reduce__(self) -> NoReturn:
+    def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(f"a kernport.{type(self).__name__} cannot be copied or pickled")

@@ -63,6 +63,13 @@ class DType:
         result: np.dtype[Any] = numpy.dtype(_numpy_form(self._description))
         return result
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from . import _pickling  # noqa: PLC0415 - it makes these objects
+
+        description = json.dumps(self._description)
+        _pickling.dtype(description)  # which refuses one that holds an address
+        return _pickling.dtype, (description,)
+
     def __repr__(self) -> str:
         return f"<kernport.DType {self.name}>"
 

@@ -50,12 +50,16 @@ class Kernel(Calling):
     arrays of one length that fits a block give `threads`. `shared` is the bytes of dynamic shared
     memory, `cooperative` lets the grid synchronise, `cluster` groups the blocks, and `stream` is a
     Stream or another library's. A host function takes only `stream`, and returns its value.
+
+    It pickles with its library.
     """
 
     _form: _Form
+    _origin: tuple[Owner, str]
 
-    def __new__(cls, handle: int) -> Kernel:
+    def __new__(cls, handle: int, contents: Owner, name: str) -> Kernel:
         made = cls._blank()
+        made._origin = (contents, name)
         made._take(_Form(handle))
         return made
 
@@ -165,6 +169,11 @@ class Kernel(Calling):
         (each,) = read_sizes([shared_per_thread], "shared_per_thread")
         tuning = struct.pack("=QQQq", 32, ctypes.addressof(extents), len(extents) // 4, each)
         return self._bind(_native.kernel_tune, arguments, named, tuning)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from . import _pickling  # noqa: PLC0415 - it makes these objects
+
+        return _pickling.kernel, self._origin
 
     def __repr__(self) -> str:
         return f"<kernport.Kernel {self.signature}>"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NoReturn, TypeVar
@@ -54,16 +55,39 @@ class _Members(Mapping[str, T]):
         return f"<{self._member} {list(self)}>"
 
 
-class Library(Owner):
-    """The kernels of a file: `lib["ns::scale<float>"]`, or `lib.vadd` for short."""
+class Contents(Owner):
+    """The handle that a Library and its kernels share, so that one pickle loads it once."""
+
+    __slots__ = ("label", "on_load")
 
     def __init__(self, handle: int, label: str, on_load: OnLoad | None) -> None:
         super().__init__(handle, _native.library_release)
-        self.__label = label
+        self.label, self.on_load = label, on_load
+
+    def start(self) -> Library:
+        """Return the library, once `on_load` has set it up."""
+        library = Library(self)
+        if self.on_load:
+            self.on_load(library)
+        return library
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from . import _pickling  # noqa: PLC0415 - it makes these objects
+
+        size = _native.library_save(self._handle, ctypes.byref(data := ctypes.c_void_p()))
+        return _pickling.contents, (ctypes.string_at(data, size), self.label, self.on_load)
+
+
+class Library:
+    """The kernels of a file: `lib["ns::scale<float>"]`, or `lib.vadd` for short.
+
+    It pickles by content: the code that is loaded, with its variables as they start.
+    """
+
+    def __init__(self, contents: Contents) -> None:
+        self.__contents = contents
+        self._handle = contents._handle
         self.__found: dict[str, Kernel] = {}
-        self.__on_load = on_load
-        if on_load:
-            on_load(self)
 
     @property
     def kernels(self) -> list[str]:
@@ -97,7 +121,8 @@ class Library(Owner):
         """
         if arguments or options:
             _refuse_clash("reload")
-        fresh = Library(_native.library_load_again(self._handle), self.__label, self.__on_load)
+        own = self.__contents
+        fresh = Contents(_native.library_load_again(self._handle), own.label, own.on_load).start()
         _native.library_reload(self._handle, fresh._handle)
         found, self.__found = self.__found, {}
         for name in list(found):
@@ -114,7 +139,7 @@ class Library(Owner):
         encoded = c_text(name)
         found = self.__found
         if name not in found:
-            found[name] = Kernel(_native.kernel_find(self._handle, encoded))
+            found[name] = Kernel(_native.kernel_find(self._handle, encoded), self.__contents, name)
         return found[name]
 
     def __getattr__(self, name: str) -> Kernel:
@@ -136,5 +161,10 @@ class Library(Owner):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        from . import _pickling  # noqa: PLC0415 - it makes these objects
+
+        return _pickling.library, (self.__contents,)
+
     def __repr__(self) -> str:
-        return f"<kernport.Library {self.__label}>"
+        return f"<kernport.Library {self.__contents.label}>"

@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _native
 from ._errors import ArgumentError
-from ._library import Library, OnLoad
+from ._library import Contents, Library, OnLoad
 from ._native import c_text
 
 Path = str | os.PathLike[str] | os.PathLike[bytes]
@@ -77,13 +77,13 @@ def load(
         if not isinstance(data, (str, bytes, bytearray, memoryview)):
             raise ArgumentError(f"data needs bytes or text, got a {type(data).__name__}")
         image = os.fsencode(data) if isinstance(data, str) else bytes(data)
-        return Library(
+        return Contents(
             _native.library_load_data(image, len(image), *_c_options(options)), "<data>", on_load
-        )
+        ).start()
     paths = [c_text(item) for item in _several(path)]
     files = (ctypes.c_char_p * len(paths))(*paths)
     handle = _native.library_load(files, len(paths), *_c_options(options))
-    return Library(handle, ", ".join(map(os.fsdecode, paths)), on_load)
+    return Contents(handle, ", ".join(map(os.fsdecode, paths)), on_load).start()
 
 
 def compile(source: str, *, on_load: OnLoad | None = None, **options: object) -> Library:
@@ -91,6 +91,6 @@ def compile(source: str, *, on_load: OnLoad | None = None, **options: object) ->
     _check_on_load(on_load)
     if not isinstance(source, (str, bytes)):
         raise ArgumentError(f"compile needs the source's text, got {source!r}. Files go to load.")
-    return Library(
+    return Contents(
         _native.library_compile(c_text(source), *_c_options(options)), "<source>", on_load
-    )
+    ).start()

@@ -175,6 +175,7 @@ event_elapsed = _query("kp_event_elapsed", c_double, _H, _H, waits=True)
 
 dtype_find = _query("kp_dtype_find", c_uint32, c_char_p)
 dtype_describe = _query("kp_dtype_describe", c_char_p, c_uint32)
+dtype_define = _query("kp_dtype_define", c_uint32, c_char_p)
 buffer_create = _query("kp_buffer_create", _H, c_uint32, _P, _N, c_uint32, waits=True)
 buffer_view = _query("kp_buffer_view", _H, _H, _N, c_uint32, _P, _N)
 buffer_release = _release("kp_buffer_release")
@@ -202,6 +203,7 @@ texture_read = _action("kp_texture_read", _H, _H, waits=True)
 library_load = _query("kp_library_load", _H, _P, _N, _P, _N, waits=True)
 library_load_data = _query("kp_library_load_data", _H, _P, _N, _P, _N, waits=True)
 library_compile = _query("kp_library_compile", _H, c_char_p, _P, _N, waits=True)
+library_save = _query("kp_library_save", _N, _H, _P)
 library_load_again = _query("kp_library_load_again", _H, _H, waits=True)
 library_reload = _action("kp_library_reload", _H, _H, waits=True)
 library_close = _action("kp_library_close", _H, waits=True)
@@ -229,6 +231,8 @@ graph_finish = _action("kp_graph_finish", _H)
 graph_launch = _action("kp_graph_launch", _H, _N, _H, waits=True)
 graph_to_dot = _query("kp_graph_to_dot", c_char_p, _H)
 graph_release = _release("kp_graph_release")
+
+std_call = _action("kp_std_call", c_char_p, _P, _N, c_uint32, _P, waits=True)
 
 # These return the status. With no argtypes, ctypes does the least work.
 try_launch_packed: Callable[[bytes], int] = _loader.kp_kernel_try_launch_packed

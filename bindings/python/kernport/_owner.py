@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Callable
-from typing import NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from ._errors import ArgumentError
 
@@ -37,5 +37,5 @@ class Owner:
 
     __del__ = _release
 
-    def __reduce__(self) -> NoReturn:
+    def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError(f"a kernport.{type(self).__name__} cannot be copied or pickled")

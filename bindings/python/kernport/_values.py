@@ -14,8 +14,8 @@ from ._errors import ArgumentError
 from ._native import c_text
 from ._owner import Owner
 
-_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, _BUFFER, _ADDRESS, _OTHER = range(9)
-_TEXT, _STREAM, _LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
+_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, BUFFER, _ADDRESS, _OTHER = range(9)
+_TEXT, _STREAM, LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
 _MAX_NESTING = 64
 _C_NUMBERS: tuple[type[Any], ...] = (
     *(ctypes.c_bool, ctypes.c_float, ctypes.c_double),
@@ -71,7 +71,7 @@ class BufferOwner(Owner):
     """Whatever owns a kp_buffer."""
 
     __slots__ = ()
-    _tag = _BUFFER
+    _tag = BUFFER
 
 
 class StreamOwner(Owner):
@@ -150,7 +150,7 @@ def _as_composite(value: Any) -> tuple[int, Sequence[object], Mapping[str, objec
     if isinstance(value, Mapping):
         return _RECORD, (), value
     if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) > 0:
-        return _LIST, list(value), {}
+        return LIST, list(value), {}
     if names := getattr(getattr(value, "dtype", None), "names", None):  # a NumPy record
         return _RECORD, (), {name: value[name] for name in names}
     return None
@@ -197,7 +197,7 @@ _READERS: dict[int, Callable[[Value], object]] = {
     _REAL: lambda value: value.real,
     _TEXT: lambda value: value.text.decode(errors="surrogateescape"),
     _ADDRESS: lambda value: Pointer(value.bits),
-    _LIST: lambda value: [untagged(item) for item in _items(value)],
+    LIST: lambda value: [untagged(item) for item in _items(value)],
     _RECORD: lambda value: {item.name.decode(): untagged(item) for item in _items(value)},
     _COMPLEX: lambda value: complex(*(item.real for item in _items(value))),
     _BYTES: lambda value: ctypes.string_at(value.bits, value.count),

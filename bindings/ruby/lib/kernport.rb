@@ -30,6 +30,7 @@ require_relative "kernport/bound_launch"
 require_relative "kernport/kernel"
 require_relative "kernport/library"
 require_relative "kernport/loading"
+require_relative "kernport/std"
 
 # Calls the kernels of an unmodified CUDA source file, on the GPU or on the CPU.
 #
@@ -151,6 +152,9 @@ module Kernport
       marks = Array.new(repeat) { [Event.new.record.tap { work.call }, Event.new.record] }
       marks.map { |start, finish| finish.seconds_since(start) }.sort[repeat / 2]
     end
+
+    # @return [Module] the standard kernels, {Std}
+    def std = Std
 
     # Waits for all the work that is queued on the device in use.
     #

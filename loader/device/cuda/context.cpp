@@ -114,6 +114,7 @@ RelaxedScope::RelaxedScope(Context& context) : ContextScope(context) {
   Driver::get().exchange_capture_mode(&mode_);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the driver has been found
 RelaxedScope::~RelaxedScope() { Driver::get().exchange_capture_mode(&mode_); }
 
 void forget_cuda_error() noexcept { cudaGetLastError(); }

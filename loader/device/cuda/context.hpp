@@ -68,7 +68,7 @@ class ContextScope {
   explicit ContextScope(Context& context);
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
-  ~ContextScope() {
+  ~ContextScope() {  // NOLINT(bugprone-exception-escape): the driver has been found
     if (switched_) restore();
   }
 

@@ -17,7 +17,7 @@ std::string description_of(const std::string& bytes, const Strings& signatures, 
     for (const size_t index : contents.declare(signature))
       declared.push_back(contents.entries[index]);
   }
-  if (only) contents.entries = declared;
+  if (only) contents.entries = std::move(declared);
   return contents.description();
 }
 

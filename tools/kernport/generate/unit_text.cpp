@@ -20,7 +20,7 @@ std::string include_source(Workspace& workspace, const Unit& unit) {
 }  // namespace
 
 std::string probe_text(Workspace& workspace, const Unit& unit) {
-  std::string text = include_source(workspace, unit);
+  std::string text = "#define KERNPORT_SIGNATURES_ONLY 1\n" + include_source(workspace, unit);
   if (unit.index != 0) return text;
   size_t count = 0;
   for (const std::string& name : workspace.recipe().instantiate) {
@@ -39,7 +39,8 @@ std::string cuda_text(Workspace& workspace, const Unit& unit) {
 
 std::string cpu_text(Workspace& workspace, const Unit& unit, CpuDialect dialect) {
   return fmt::format(
-             "#define KERNPORT_CUDA_ARCH {0}0\n{1}{2}{3}#include <kernport/stub/cpu.hpp>\n"
+             "#define KERNPORT_CPU 1\n#define KERNPORT_CUDA_ARCH {0}0\n{1}{2}{3}#include "
+             "<kernport/stub/cpu.hpp>\n"
              "#define __CUDACC__ 1\n#define __CUDA_ARCH__ {0}0\n",
              cpu_architecture,
              workspace.recipe().sources.size() == 1 ? "#define KERNPORT_ONE_SOURCE\n" : "",

@@ -48,7 +48,7 @@ SharedType read_number(Dwarf_Die die) {
 uint64_t alignment_of(Dwarf_Die die, const TypeInfo& type) {
   uint64_t alignment = 1;
   for (const MemberInfo& member : type.members) {
-    const uint64_t own = member.type->own_alignment();
+    const uint64_t own = std::max<uint64_t>(1, member.type->own_alignment());
     if ((member.value | type.size) % own != 0)
       return std::max<uint64_t>(1, number_of(die, DW_AT_alignment));
     alignment = std::max(alignment, own);

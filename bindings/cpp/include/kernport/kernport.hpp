@@ -14,6 +14,7 @@
 #include <kernport/cpp/kernel.hpp>
 #include <kernport/cpp/library.hpp>
 #include <kernport/cpp/plugin_directory.hpp>
+#include <kernport/cpp/standard.hpp>
 #include <kernport/cpp/stream.hpp>
 #include <kernport/cpp/texture.hpp>
 #include <kernport/cpp/typed_kernel.hpp>

@@ -12,12 +12,14 @@ module Kernport
       def create(shape, dtype, memory, flags = 0)
         type = DType.resolve(dtype)
         shape = Values.sizes(shape, "a shape")
+        Buffer.new(handle_for(shape, type, memory, flags), type, shape)
+      end
+
+      def handle_for(shape, type, memory, flags = 0)
         flags |= MEMORY_FLAGS.fetch(memory) do
           raise ArgumentError, "memory is one of #{MEMORY_FLAGS.keys.inspect}, got #{memory.inspect}"
         end
-        Buffer.new(collecting(flags) do
-                     Native.get(:uint64, :kp_buffer_create, type.code, shape.pack("q*"), shape.size, _1)
-                   end, type, shape)
+        collecting(flags) { Native.get(:uint64, :kp_buffer_create, type.code, shape.pack("q*"), shape.size, _1) }
       end
 
       def adopt(address, shape, dtype, owner:, stream:, read_only:)
@@ -30,8 +32,7 @@ module Kernport
         end
       end
 
-      private
-
+      # Yields the flags of an allocation, and if that is out of memory, collects and yields again.
       def collecting(flags)
         yield flags | MAY_COLLECT
       rescue OutOfMemoryError

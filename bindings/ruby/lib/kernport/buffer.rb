@@ -127,6 +127,14 @@ module Kernport
 
     private
 
+    def marshal_dump = [tobytes, dtype, shape, memory]
+
+    def marshal_load((bytes, dtype, shape, memory))
+      type = DType.resolve(dtype)
+      initialize(Allocation.handle_for(shape, type, memory), type, shape)
+      write(bytes)
+    end
+
     def place
       device = FFI::MemoryPointer.new(:uint64)
       flags = Native.get(:uint32, :kp_buffer_place, @handle, device)

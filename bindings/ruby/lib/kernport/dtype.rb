@@ -36,6 +36,12 @@ module Kernport
     # @api private
     def number? = BUILT_IN_KINDS.include?(@kind) && @kind != "complex"
 
+    # @api private
+    def _dump(_depth) = Native.get(:text, :kp_dtype_describe, code).tap { DType._load(_1) } # refuses an address
+
+    # @api private
+    def self._load(description) = of_code(Native.get(:uint32, :kp_dtype_define, description))
+
     def to_s = name
     def inspect = "#<Kernport::DType #{name}>"
   end

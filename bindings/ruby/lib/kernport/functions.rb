@@ -17,12 +17,14 @@ module Kernport
       kp_event_done: %i[uint64 pointer],
       kp_dtype_find: %i[string pointer],
       kp_dtype_describe: %i[uint32 pointer],
+      kp_dtype_define: %i[string pointer],
       kp_buffer_view: %i[uint64 uint64 uint32 buffer_in uint64 pointer],
       kp_buffer_layout: %i[uint64 pointer pointer pointer],
       kp_buffer_place: %i[uint64 pointer pointer],
       kp_buffer_address: %i[uint64 pointer],
       kp_owner_next: %i[pointer],
       kp_library_dtype: %i[uint64 string pointer],
+      kp_library_save: %i[uint64 pointer pointer],
       kp_library_describe: %i[uint64 pointer],
       kp_library_kernel_names: %i[uint64 pointer],
       kp_kernel_describe: %i[uint64 pointer],
@@ -95,6 +97,7 @@ module Kernport
       kp_kernel_launch_packed: %i[pointer],
       kp_kernel_bind: %i[uint64 buffer_in buffer_in uint64 pointer],
       kp_kernel_tune: %i[uint64 buffer_in buffer_in uint64 buffer_in pointer],
+      kp_std_call: %i[string buffer_in uint64 uint32 pointer],
       kp_graph_launch: %i[uint64 uint64 uint64]
     }.freeze
   end

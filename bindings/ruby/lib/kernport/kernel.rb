@@ -11,7 +11,8 @@ module Kernport
     attr_reader :fast_call
 
     # @api private
-    def initialize(handle)
+    def initialize(handle, library, asked)
+      @origin = [library, asked]
       take(handle)
     end
 
@@ -69,6 +70,12 @@ module Kernport
     def inspect = "#<Kernport::Kernel #{signature}>"
 
     private
+
+    def marshal_dump = @origin
+
+    def marshal_load((library, asked))
+      initialize(Native.get(:uint64, :kp_kernel_find, library.__send__(:handle), asked), library, asked)
+    end
 
     # An earlier handle is kept, for a call that is under way.
     def take(handle)

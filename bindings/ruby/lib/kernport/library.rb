@@ -23,7 +23,7 @@ module Kernport
     # @return [Kernel]
     def [](name)
       name = Native.text(name)
-      @found[name] ||= Kernel.new(Native.get(:uint64, :kp_kernel_find, @handle, name))
+      @found[name] ||= Kernel.new(Native.get(:uint64, :kp_kernel_find, @handle, name), self, name)
     end
 
     # @return [Array<String>] the names of its kernels
@@ -60,6 +60,17 @@ module Kernport
     def inspect = "#<Kernport::Library #{@label}>"
 
     private
+
+    # Marshal takes the code that is loaded, with its variables as they start.
+    def marshal_dump
+      data = FFI::MemoryPointer.new(:pointer)
+      size = Native.get(:uint64, :kp_library_save, @handle, data)
+      [data.read_pointer.read_bytes(size), @label, @on_load]
+    end
+
+    def marshal_load((bytes, label, on_load))
+      initialize(Native.get(:uint64, :kp_library_load_data, bytes, bytes.bytesize, nil, 0), label, on_load)
+    end
 
     def put_in_service(fresh)
       Native.call(:kp_library_reload, @handle, fresh.__send__(:handle))

@@ -15,6 +15,7 @@ module Kernport
       UNSIGNED => ->(value) { value.get_uint64(8) },
       REAL => ->(value) { value.get_double(8) },
       TEXT => ->(value) { Native.utf8(value.get_pointer(8).read_string) },
+      BUFFER => ->(value) { Buffer.of(value.get_uint64(8)) },
       ADDRESS => ->(value) { Pointer.new(value.get_uint64(8)) },
       LIST => ->(value) { items(value).map { |item| read(item) } },
       RECORD => ->(value) { items(value).to_h { |item| [item.get_pointer(16).read_string.to_sym, read(item)] } },

@@ -88,6 +88,14 @@ class Library : public detail::Owner<kp_library_release> {
     return detail::get<const char*>(kp_library_describe, handle());
   }
 
+  /// The code that is loaded, for load_data in any process.
+  [[nodiscard]] std::vector<std::byte> save() const {
+    const char* data = nullptr;
+    const auto size = detail::get<uint64_t>(kp_library_save, handle(), &data);
+    const auto bytes = std::as_bytes(std::span(data, size));
+    return {bytes.begin(), bytes.end()};
+  }
+
   /// Puts what its files hold now in service, once `on_load` has set that up. Its kernels and bound
   /// launches then run the new code, and its variables start afresh. After an exception, the old
   /// version is still in service.

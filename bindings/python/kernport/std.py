@@ -1,0 +1,140 @@
+"""Standard kernels, for buffers of 32- and 64-bit integers and floats.
+
+Each runs on its first buffer's device, in the order of the current stream. The first use with a
+dtype builds it, through the cache. Another library's array may stand for a buffer.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from . import _native
+from ._adoption import from_dlpack, is_foreign
+from ._allocation import MAY_COLLECT, array
+from ._buffer import Buffer
+from ._dtype import resolve
+from ._errors import OutOfMemoryError
+from ._values import BUFFER, LIST, Value, tagged, untagged
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+__all__ = [
+    "argsort",
+    "axpy",
+    "fill",
+    "max",
+    "min",
+    "normal",
+    "scan",
+    "sort",
+    "sum",
+    "take",
+    "topk",
+    "uniform",
+]
+
+Array = TypeVar("Array")
+
+
+def _taken(value: Value) -> Any:  # noqa: ANN401
+    if value.tag == LIST:
+        return tuple(map(_taken, ctypes.cast(value.bits, ctypes.POINTER(Value))[: value.count]))
+    return Buffer._of(value.bits) if value.tag == BUFFER else untagged(value)
+
+
+def _call(name: bytes, *arguments: object) -> Any:  # noqa: ANN401
+    own = [a if type(a) is Buffer or not is_foreign(a) else from_dlpack(a) for a in arguments]
+    values, result = tagged(own), Value()
+    try:
+        _native.std_call(name, values, len(own), MAY_COLLECT, ctypes.byref(result))
+    except OutOfMemoryError:
+        gc.collect()
+        _native.std_call(name, values, len(own), 0, ctypes.byref(result))
+    return _taken(result)
+
+
+def _number(name: bytes, x: object) -> int | float:
+    number: int | float = _call(name, x)
+    return number
+
+
+def _buffer(name: bytes, *arguments: object) -> Buffer:
+    buffer: Buffer = _call(name, *arguments)
+    return buffer
+
+
+def sum(x: object) -> int | float:
+    """Return the sum of all the elements. Integers are added in 64 bits."""
+    return _number(b"sum", x)
+
+
+def min(x: object) -> int | float:
+    """Return the least element, or NaN if there is one."""
+    return _number(b"min", x)
+
+
+def max(x: object) -> int | float:
+    """Return the greatest element, or NaN if there is one."""
+    return _number(b"max", x)
+
+
+def scan(x: object) -> Buffer:
+    """Return the inclusive running sums, in x's dtype. Integers wrap."""
+    return _buffer(b"scan", x)
+
+
+def sort(x: object) -> Buffer:
+    """Return the elements in rising order, with NaNs last."""
+    return _buffer(b"sort", x)
+
+
+def argsort(x: object) -> Buffer:
+    """Return the int64 indices that sort x. Equal elements keep their order."""
+    return _buffer(b"argsort", x)
+
+
+def topk(x: object, k: int) -> tuple[Buffer, Buffer]:
+    """Return the k greatest elements, from the greatest down, and their int64 indices."""
+    values, indices = _call(b"topk", x, k)
+    return values, indices
+
+
+def take(x: object, indices: object) -> Buffer:
+    """Return the rows of x, of any dtype, at the indices. A negative one counts from the end."""
+    if isinstance(indices, (list, tuple, range)) and isinstance(x, Buffer):
+        with x.device:
+            indices = array(indices, "int64")
+    return _buffer(b"take", x, indices)
+
+
+def axpy(a: float, x: object, y: Array) -> Array:
+    """Add a * x to y in place, and return y."""
+    _call(b"axpy", a, x, y)
+    return y
+
+
+def fill(x: Array, value: object) -> Array:
+    """Set every element of x, of any dtype, and return x."""
+    _call(b"fill", x, value)
+    return x
+
+
+def uniform(
+    n: int | Sequence[int], dtype: DTypeLike = "float32", *, seed: int | None = None
+) -> Buffer:
+    """Return floats from 0 up to 1, or integers of their whole range, of a length or a shape.
+
+    A seed gives the same numbers on every device.
+    """
+    return _buffer(b"uniform", n, resolve(dtype)._code, seed)
+
+
+def normal(
+    n: int | Sequence[int], dtype: DTypeLike = "float32", *, seed: int | None = None
+) -> Buffer:
+    """Return floats with a mean of 0 and a deviation of 1, of a length or a shape."""
+    return _buffer(b"normal", n, resolve(dtype)._code, seed)

@@ -1,0 +1,239 @@
+#include <optional>
+#include <random>
+
+#include "api/boundary.hpp"
+#include "memory/device_copies.hpp"
+#include "memory/host_copies.hpp"
+#include "standard/operation.hpp"
+#include "support/text.hpp"
+#include "types/scalar.hpp"
+
+using namespace kp;
+
+namespace {
+
+constexpr const char* elementwise = "elementwise.cu";
+constexpr const char* reductions = "reductions.cu";
+constexpr const char* sorting = "sorting.cu";
+
+int64_t length_of(const SharedBuffer& buffer) { return static_cast<int64_t>(buffer->length()); }
+size_t groups_in(const SharedBuffer& buffer) { return (buffer->size + 15) / 16; }
+kp_value flag(bool value) { return {KP_VALUE_BOOL, 0, {.bits = value ? 1U : 0U}}; }
+
+kp_value new_handle(const std::shared_ptr<Buffer>& buffer) {
+  return {KP_VALUE_BUFFER, 0, {.bits = handles::add(buffer)}};
+}
+
+kp_value only_element(const SharedBuffer& buffer) {
+  const patience::Call unlimited;
+  std::array<std::byte, sizeof(uint64_t)> bytes{};
+  read_buffer(buffer, buffer->type(), {bytes.data(), buffer->size});
+  return load_scalar(buffer->type(), bytes.data());
+}
+
+/// A host function of x, a result, perhaps a flag, the length, scratch memory and the stream.
+class Algorithm {
+ public:
+  Algorithm(Operation& operation, const char* file, const std::string& name, SharedBuffer x)
+      : operation_(operation),
+        x_(std::move(x)),
+        room_(operation.find(file, x_->type(), name + "_room")),
+        function_(operation.find(file, x_->type(), name)) {
+    operation.refuse_recording();
+  }
+
+  std::shared_ptr<Buffer> run(const Type& type, int64_t length, std::optional<bool> choice = {}) {
+    auto out = operation_.allocate(type, {&length, 1});
+    if (length == 0) return out;
+    const kp_value count = count_value(x_->length());
+    const kp_value room = operation_.call(room_, {&count, 1});
+    const auto scratch = operation_.allocate(type_of_dtype(KP_UINT8), {&room.as.integer, 1});
+    std::vector<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
+    if (choice) arguments.push_back(flag(*choice));
+    arguments.insert(arguments.end(), {count, operation_.pass(scratch), room, {KP_VALUE_NULL}});
+    operation_.call(function_, arguments);
+    return out;
+  }
+
+ private:
+  Operation& operation_;
+  SharedBuffer x_;
+  kp_kernel room_;
+  kp_kernel function_;
+};
+
+kp_value sum(Operation& operation) {
+  const auto x = operation.numbers(0, "x");
+  const Type& type = x->type();
+  Algorithm algorithm(operation, reductions, "sum", x);
+  operation.wait();
+  const kp_dtype wide = type.kind == Kind::signed_integer ? KP_INT64 : KP_UINT64;
+  return only_element(algorithm.run(type.is_real() ? type : type_of_dtype(wide), 1));
+}
+
+template <bool Greatest>
+kp_value extreme(Operation& operation) {
+  const auto x = operation.numbers(0, "x");
+  if (x->size == 0) operation.refuse("x is empty");
+  Algorithm algorithm(operation, reductions, "extreme", x);
+  operation.wait();
+  return only_element(algorithm.run(x->type(), 1, Greatest));
+}
+
+kp_value scan(Operation& operation) {
+  const auto x = operation.line(0, "x");
+  return new_handle(Algorithm(operation, reductions, "scan", x).run(x->type(), length_of(x)));
+}
+
+kp_value sort(Operation& operation) {
+  const auto x = operation.line(0, "x");
+  return new_handle(Algorithm(operation, sorting, "sort", x).run(x->type(), length_of(x)));
+}
+
+kp_value argsort(Operation& operation) {
+  const auto x = operation.line(0, "x");
+  return new_handle(Algorithm(operation, sorting, "argsort", x)
+                        .run(type_of_dtype(KP_INT64), length_of(x), false));
+}
+
+/// The rows, and a number that is one more than the position of a wrong index, or 0.
+std::pair<std::shared_ptr<Buffer>, SharedBuffer> gather(Operation& operation, kp_kernel kernel,
+                                                        const SharedBuffer& x,
+                                                        const SharedBuffer& indices) {
+  std::vector<int64_t> shape = indices->shape();
+  shape.insert(shape.end(), x->shape().begin() + 1, x->shape().end());
+  const auto out = operation.allocate(x->type(), shape);
+  const auto wrong = operation.allocate(type_of_dtype(KP_UINT64), std::array{int64_t{1}});
+  const patience::Call unlimited;
+  zero_buffer(wrong, operation.stream());
+  const size_t row = size_in_bytes(x->type(), Shape(x->shape()).subspan(1));
+  const size_t spread = row | reinterpret_cast<uintptr_t>(x->address);
+  const size_t word = spread % 16 == 0 ? 16 : spread % 4 == 0 ? 4 : 1;
+  operation.launch(kernel, out->size / word,
+                   {operation.pass(x), count_value(static_cast<size_t>(x->shape()[0])),
+                    operation.pass(indices), operation.pass(out), count_value(out->size / word),
+                    count_value(row / word), count_value(word), operation.pass(wrong)});
+  out->storage->refer(out->address, out->size, x->storage->referenced());
+  return {out, wrong};
+}
+
+kp_value take(Operation& operation) {
+  const auto x = operation.buffer(0, "x");
+  const auto indices = operation.numbers(1, "indices");
+  if (x->shape().empty()) operation.refuse("x has no axes");
+  if (indices->type().is_real())
+    operation.refuse("indices needs integers, got " + indices->type().name);
+  const kp_kernel kernel = operation.find(elementwise, indices->type(), "take");
+  operation.wait();
+  const auto [out, wrong] = gather(operation, kernel, x, indices);
+  const uint64_t after = only_element(wrong).as.bits;
+  if (after == 0) return new_handle(out);
+  const Type& type = indices->type();
+  const kp_value index = only_element(indices->view((after - 1) * type.size, type, {}));
+  operation.refuse(fmt::format("the index at position {} is {}, and x has {}", after - 1,
+                               describe_value(index),
+                               counted(static_cast<size_t>(x->shape()[0]), "row")));
+}
+
+kp_value topk(Operation& operation) {
+  const auto x = operation.line(0, "x");
+  const auto k = operation.scalar<int64_t>(KP_INT64, operation.argument(1), "k");
+  if (k < 0 || k > length_of(x))
+    operation.refuse(fmt::format("k is {}, and x has {}", k, counted(x->length(), "element")));
+  const Type& place = type_of_dtype(KP_INT64);
+  Algorithm algorithm(operation, sorting, "argsort", x);
+  const kp_kernel kernel = operation.find(elementwise, place, "take");
+  const auto indices = operation.allocate(place, {&k, 1});
+  const auto first = algorithm.run(place, length_of(x), true)->view(0, place, {&k, 1});
+  const auto values = gather(operation, kernel, x, first).first;
+  const patience::Call unlimited;
+  copy_buffer(indices, first);
+  thread_local std::array<kp_value, 2> pair;
+  pair = {new_handle(values), new_handle(indices)};
+  return {KP_VALUE_LIST, 2, {.items = pair.data()}};
+}
+
+kp_value axpy(Operation& operation) {
+  const auto y = operation.numbers(2, "y");
+  const auto x = operation.numbers(1, "x");
+  operation.scalar<uint64_t>(y->type().dtype, operation.argument(0), "a");
+  if (&x->type() != &y->type() || x->shape() != y->shape())
+    operation.refuse("x and y need one dtype and one shape");
+  if (x->overlaps(*y) && x->address != y->address) operation.refuse("x and y overlap in part");
+  const kp_value a{operation.argument(0).tag, 0, operation.argument(0).as};
+  operation.launch(operation.find(elementwise, y->type(), "axpy"), groups_in(y),
+                   {a, operation.pass(x), operation.pass(y), count_value(y->length())});
+  return {};
+}
+
+kp_value fill(Operation& operation) {
+  const patience::Call unlimited;
+  fill_buffer(operation.buffer(0, "x"), operation.argument(1));
+  return {};
+}
+
+template <bool Normal>
+kp_value draw(Operation& operation) {
+  const kp_value& given = operation.argument(0);
+  std::vector<int64_t> shape;
+  for (const kp_value& size : given.tag == KP_VALUE_LIST
+                                  ? required(given.as.items, given.count, "n")
+                                  : std::span(&given, 1))
+    shape.push_back(operation.scalar<int64_t>(KP_INT64, size, "n"));
+  const Type& type =
+      type_of_dtype(operation.scalar<kp_dtype>(KP_UINT32, operation.argument(1), "dtype"));
+  operation.require_numbers(type, "dtype");
+  if (Normal && !type.is_real()) operation.refuse("dtype needs floats, got " + type.name);
+  const auto any_seed = [] {
+    std::random_device device;
+    return std::uniform_int_distribution<uint64_t>()(device);
+  };
+  const uint64_t seed = operation.argument(2).tag == KP_VALUE_NULL
+                            ? any_seed()
+                            : operation.scalar<uint64_t>(KP_UINT64, operation.argument(2), "seed");
+  const kp_kernel kernel = operation.find("random.cu", type, Normal ? "normal" : "uniform");
+  operation.refuse_recording();
+  const auto out = operation.allocate(type, shape);
+  operation.launch(kernel, groups_in(out),
+                   {operation.pass(out), count_value(out->length()), count_value(seed)});
+  return new_handle(out);
+}
+
+struct Function {
+  std::string_view name;
+  size_t arguments;
+  kp_value (*run)(Operation&);
+};
+constexpr std::array functions{
+    Function{"sum", 1, sum},
+    Function{"min", 1, extreme<false>},
+    Function{"max", 1, extreme<true>},
+    Function{"scan", 1, scan},
+    Function{"sort", 1, sort},
+    Function{"argsort", 1, argsort},
+    Function{"topk", 2, topk},
+    Function{"take", 2, take},
+    Function{"axpy", 3, axpy},
+    Function{"fill", 2, fill},
+    Function{"uniform", 3, draw<false>},
+    Function{"normal", 3, draw<true>},
+};
+
+}  // namespace
+
+kp_status kp_std_call(const char* name, const kp_value* arguments, uint64_t count, uint32_t flags,
+                      kp_value* result) {
+  return settling([&] {
+    required(result, "result");
+    const auto* found = std::ranges::find(functions, required(name, "name"), &Function::name);
+    if (found == functions.end())
+      fail(KP_NOT_FOUND_ERROR, "there is no standard kernel named {}", name);
+    Operation operation(name, required(arguments, count, "arguments"),
+                        flags == KP_BUFFER_MAY_COLLECT);
+    if ((flags & ~uint32_t{KP_BUFFER_MAY_COLLECT}) != 0) operation.refuse("unknown flags");
+    if (count != found->arguments)
+      operation.refuse(
+          fmt::format("takes {}, got {}", counted(found->arguments, "argument"), count));
+    *result = found->run(operation);
+  });
+}

@@ -1,0 +1,147 @@
+#include "standard/operation.hpp"
+
+#include "api/launch_steps.hpp"
+#include "device/current.hpp"
+#include "library/command.hpp"
+#include "library/loading.hpp"
+#include "types/scalar.hpp"
+
+namespace kp {
+namespace {
+
+const char* c_name_of(const Type& type) {
+  switch (type.dtype) {
+    case KP_INT32: return "int32_t";
+    case KP_INT64: return "int64_t";
+    case KP_UINT32: return "uint32_t";
+    case KP_UINT64: return "uint64_t";
+    case KP_FLOAT32: return "float";
+    case KP_FLOAT64: return "double";
+    default: return nullptr;
+  }
+}
+
+/// Makes each value once, or at worst twice at once. No lock is held while it builds.
+template <class Value>
+class Memo {
+ public:
+  template <class Make>
+  Value get(const std::string& key, Make make) {
+    {
+      const std::scoped_lock guard(lock_);
+      if (const auto found = values_.find(key); found != values_.end()) return found->second;
+    }
+    const Value made = make();
+    const std::scoped_lock guard(lock_);
+    return values_.try_emplace(key, made).first->second;
+  }
+
+ private:
+  SpinLock lock_;
+  std::map<std::string, Value> values_;
+};
+
+}  // namespace
+
+Operation::~Operation() {
+  for (const kp_buffer handle : handles_) release_handle(HandleKind::buffer, handle);
+}
+
+void Operation::refuse(const std::string& complaint) const {
+  fail(KP_ARGUMENT_ERROR, "std.{}: {}", name_, complaint);
+}
+
+SharedBuffer Operation::buffer(size_t index, const char* name) {
+  const kp_value& value = arguments_[index];
+  auto found = value.tag == KP_VALUE_BUFFER ? handles::find<Buffer>(value.as.bits) : nullptr;
+  if (!found) refuse(fmt::format("{} needs a buffer, got {}", name, describe_value(value)));
+  if (!stream_) stream_ = stream_on(found->device());
+  return found;
+}
+
+void Operation::require_numbers(const Type& type, const char* name) const {
+  if (c_name_of(type)) return;
+  refuse(fmt::format("{} needs 32- or 64-bit integers or floats, got {}", name, type.name));
+}
+
+SharedBuffer Operation::numbers(size_t index, const char* name) {
+  SharedBuffer found = buffer(index, name);
+  require_numbers(found->type(), name);
+  return found;
+}
+
+SharedBuffer Operation::line(size_t index, const char* name) {
+  SharedBuffer found = numbers(index, name);
+  if (found->shape().size() == 1) return found;
+  refuse(fmt::format("{} needs one axis, got {}. Reshape it.", name, found->shape().size()));
+}
+
+void Operation::store(const Type& type, const kp_value& value, std::byte* out,
+                      const char* name) const {
+  if (store_scalar(type, value, out)) return;
+  refuse(fmt::format("{} needs {}, got {}", name, describe_scalar(type), describe_value(value)));
+}
+
+Stream& Operation::stream() {
+  if (!stream_) stream_ = current_stream();
+  return *stream_;
+}
+
+kp_kernel Operation::find(const char* file, const Type& type, const std::string& name) {
+  static auto& libraries = *new Memo<std::shared_ptr<Library>>;
+  static auto& kernels = *new Memo<kp_kernel>;
+  const std::string key = std::string(file) + ' ' + type.name;
+  const auto load = [&] {
+    const std::string define = std::string("ELEMENT=") + c_name_of(type);
+    const kp_build_option option{"defines", define.c_str()};
+    return load_library({installed_prefix() / "share/kernport/std" / file}, {&option, 1});
+  };
+  return kernels.get(key + ' ' + name, [&] {
+    return handles::add(KernelReference::find(libraries.get(key, load), name));
+  });
+}
+
+void Operation::refuse_recording() {
+  if (stream().recording()) refuse("a graph cannot record it. Call it before or after.");
+}
+
+void Operation::wait() {
+  refuse_recording();
+  stream().await();
+}
+
+std::shared_ptr<Buffer> Operation::allocate(const Type& type, Shape shape) {
+  const patience::Call unlimited;
+  // Later ones are soon let go, so they would only seem to be garbage.
+  if (std::exchange(has_allocated_, true))
+    return Buffer::create(stream(), type, shape, MemoryKind::device, !may_collect_);
+  return allocate_for_host(stream(), type, shape, MemoryKind::device, may_collect_);
+}
+
+kp_value Operation::pass(const SharedBuffer& buffer) {
+  return {KP_VALUE_BUFFER,
+          0,
+          {.bits = handles_.emplace_back(handles::add(std::const_pointer_cast<Buffer>(buffer)))}};
+}
+
+kp_launch_options Operation::options() {
+  Device& device = stream().device();
+  const bool is_default = &stream() == &device.default_stream();
+  return {.struct_size = sizeof(kp_launch_options),
+          .stream = is_default ? device.default_stream_handle() : 0};
+}
+
+void Operation::launch(kp_kernel kernel, size_t threads,
+                       std::initializer_list<kp_value> arguments) {
+  const patience::Call unlimited;
+  kp_launch_options sized = options();
+  sized.threads = {1, {static_cast<int64_t>(threads)}};
+  launch_tagged(kernel, sized, {arguments.begin(), arguments.size()});
+}
+
+kp_value Operation::call(kp_kernel function, std::span<const kp_value> arguments) {
+  const patience::Call unlimited;
+  return call_host(function, options(), arguments);
+}
+
+}  // namespace kp

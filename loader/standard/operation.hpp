@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "memory/buffer.hpp"
+
+namespace kp {
+
+/// The means of one call of a standard kernel: its arguments, its stream, and new buffers.
+class Operation {
+ public:
+  Operation(const char* name, std::span<const kp_value> arguments, bool may_collect)
+      : name_(name), arguments_(arguments), may_collect_(may_collect) {}
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  ~Operation();
+
+  [[noreturn]] void refuse(const std::string& complaint) const;
+
+  [[nodiscard]] const kp_value& argument(size_t index) const { return arguments_[index]; }
+  /// Each checks an argument, which messages call `name`. The first buffer decides the device.
+  SharedBuffer buffer(size_t index, const char* name);
+  /// Of 32- or 64-bit integers or floats; and with one axis too.
+  SharedBuffer numbers(size_t index, const char* name);
+  SharedBuffer line(size_t index, const char* name);
+  void require_numbers(const Type& type, const char* name) const;
+  template <class T>
+  T scalar(kp_dtype dtype, const kp_value& value, const char* name) const {
+    T result{};
+    store(type_of_dtype(dtype), value, reinterpret_cast<std::byte*>(&result), name);
+    return result;
+  }
+  void store(const Type& type, const kp_value& value, std::byte* out, const char* name) const;
+
+  /// A kernel or a host function of a file of kernels/std, built for the type. These and `wait`
+  /// come before all else, because only they can be left pending.
+  kp_kernel find(const char* file, const Type& type, const std::string& name);
+  /// For a result that the host reads. Fails while a graph records.
+  void wait();
+  void refuse_recording();
+
+  std::shared_ptr<Buffer> allocate(const Type& type, Shape shape);
+  /// An argument that stands for a buffer until this ends.
+  kp_value pass(const SharedBuffer& buffer);
+
+  void launch(kp_kernel kernel, size_t threads, std::initializer_list<kp_value> arguments);
+  kp_value call(kp_kernel function, std::span<const kp_value> arguments);
+  Stream& stream();
+
+ private:
+  [[nodiscard]] kp_launch_options options();
+
+  const char* name_;
+  std::span<const kp_value> arguments_;
+  bool may_collect_;
+  bool has_allocated_ = false;
+  std::shared_ptr<Stream> stream_;
+  std::vector<kp_buffer> handles_;
+};
+
+inline kp_value count_value(size_t count) { return {KP_VALUE_UNSIGNED, 0, {.bits = count}}; }
+
+}  // namespace kp

@@ -1,0 +1,35 @@
+# frozen_string_literal: true
+
+require_relative "support"
+
+class StdTest < Minitest::Test
+  include Support
+
+  NUMBERS = [5, -3, 9, 5, 0].freeze
+
+  def std = Kernport.std
+  def x = @x ||= ints(*NUMBERS)
+
+  def test_reductions
+    assert_equal [NUMBERS.sum, *NUMBERS.minmax], [std.sum(x), std.min(x), std.max(x)]
+    assert_equal [5, 2, 11, 16, 16], std.scan(x).to_a
+    assert_refused(/std.min: x is empty/) { std.min(ints) }
+  end
+
+  def test_orders
+    assert_equal NUMBERS.sort, std.sort(x).to_a
+    assert_equal [1, 4, 0, 3, 2], std.argsort(x).to_a
+    assert_equal [[9, 5], [2, 0]], std.topk(x, 2).map(&:to_a)
+    assert_equal NUMBERS.values_at(-1, 2), std.take(x, [-1, 2]).to_a
+  end
+
+  def test_axpy_and_fill
+    assert_equal NUMBERS.map { (2 * _1) + 7 }, std.axpy(2, x, std.fill(Kernport.empty(5, :int32), 7)).to_a
+  end
+
+  def test_random_numbers
+    # The first block of Philox4x32-10 for a counter and a key of zero, as its authors publish it.
+    assert_equal [0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8], std.uniform(4, :uint32, seed: 0).to_a
+    assert_equal [2, 3], std.normal([2, 3]).shape
+  end
+end
