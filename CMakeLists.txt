@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(Kernport VERSION 0.1.0 LANGUAGES C CXX)
+project(Kernport VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Calls the kernels of an unmodified CUDA source file, with every argument checked")
 
 option(KERNPORT_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 
@@ -16,15 +17,22 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
-find_package(CUDAToolkit 13 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 
+# The CUDA Toolkit, or NVIDIA's wheels of it, whose layout FindCUDAToolkit does not know.
+find_program(KERNPORT_NVCC nvcc NO_CMAKE_PATH)
+file(REAL_PATH ${KERNPORT_NVCC} nvcc)
+cmake_path(SET toolkit NORMALIZE ${nvcc}/../..)
+find_path(KERNPORT_CUDA_ROOT include/nvrtc.h REQUIRED NO_DEFAULT_PATH
+  HINTS ${CUDAToolkit_ROOT} ${toolkit} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda ${CMAKE_PREFIX_PATH}
+  PATH_SUFFIXES . nvidia/cu13)
+
 # Defines system::NAME for a library that has no CMake package.
 function(kernport_find_library name header)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
-  find_library(${name}_LIBRARY ${name} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} REQUIRED ${ARGN} PATH_SUFFIXES include)
+  find_library(${name}_LIBRARY ${name} REQUIRED ${ARGN} PATH_SUFFIXES lib64 lib)
   add_library(system::${name} UNKNOWN IMPORTED)
   set_target_properties(system::${name} PROPERTIES
     IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
@@ -32,6 +40,7 @@ endfunction()
 kernport_find_library(ffi ffi.h)
 kernport_find_library(elf gelf.h)
 kernport_find_library(dw elfutils/libdw.h)
+kernport_find_library(cudart_static cuda_runtime_api.h HINTS ${KERNPORT_CUDA_ROOT} NO_CMAKE_PATH)
 
 # The build folder is laid out like an installation, bin/, lib/, include/ and share/, because the
 # loader finds the command, and the command its headers, from their own places.
@@ -51,10 +60,15 @@ kernport_publish(${PROJECT_SOURCE_DIR}/bindings/cpp/include/kernport include/ker
 kernport_publish(${PROJECT_SOURCE_DIR}/kernels/include/kernport include/kernport)
 kernport_publish(${PROJECT_SOURCE_DIR}/kernels/std share/kernport/std)
 add_library(kernport_headers INTERFACE)
-target_include_directories(kernport_headers INTERFACE ${PROJECT_BINARY_DIR}/include)
+target_include_directories(kernport_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(kernport_headers INTERFACE cxx_std_20)
+set_target_properties(kernport_headers PROPERTIES EXPORT_NAME headers)
+install(TARGETS kernport_headers EXPORT KernportTargets)
 
 add_subdirectory(loader)
 add_subdirectory(tools/kernport)
+add_subdirectory(tools/cmake)
 if(KERNPORT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -92,7 +92,7 @@ target_include_directories(kernport_core PUBLIC .)
 target_compile_definitions(kernport_core PUBLIC KERNPORT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernport_core
   PUBLIC kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
-  PRIVATE Boost::context CUDA::cudart_static system::ffi Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::context system::cudart_static system::ffi rt Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(kernport SHARED
   api/bound_launches.cpp api/boundary.cpp api/buffers.cpp api/devices.cpp api/foreign.cpp
@@ -102,7 +102,7 @@ target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
 # nodelete: the CPU device's threads run the loader's code until the process ends.
 target_link_options(kernport PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs,-z,nodelete)
-install(TARGETS kernport LIBRARY DESTINATION lib)
+install(TARGETS kernport EXPORT KernportTargets LIBRARY DESTINATION lib)
 
 # Fewer jumps on the way of a launch.
 foreach(target kernport_core kernport)

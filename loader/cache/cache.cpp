@@ -85,9 +85,10 @@ Recipe Cache::recipe_for(const BuildRequest& request, const std::optional<Gpu>& 
 /// Everything that decides the result and is known before the build. The manifest has the rest.
 std::string Cache::entry_for(const Recipe& recipe) const {
   Strings words = recipe.words();
+  const fs::path prefix = command_.parent_path().parent_path();
   for (const auto& program :
-       {find_nvcc(), find_program(host_compiler_name(recipe)),
-        recipe.from_text ? find_nvrtc() : std::nullopt, std::optional(command_)}) {
+       {find_nvcc(prefix), find_program(host_compiler_name(recipe)),
+        recipe.from_text ? find_nvrtc(prefix) : std::nullopt, std::optional(command_)}) {
     words.push_back(program ? program->string() + " " + stamp(*program) : "");
   }
   bool may_name_relative_paths =

@@ -11,8 +11,10 @@ bool is_program(const fs::path& path) {
   return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
 }
 
-Strings toolkit_homes() {
-  Strings homes{environment("CUDA_HOME"), environment("CUDA_PATH"), "/usr/local/cuda"};
+Strings toolkit_homes(const fs::path& prefix) {
+  // NVIDIA's wheels: where tools/dev puts them, and beside the Python package.
+  Strings homes{environment("CUDA_HOME"), environment("CUDA_PATH"), prefix / "toolkit/nvidia/cu13",
+                prefix.parent_path().parent_path() / "nvidia/cu13", "/usr/local/cuda"};
   std::erase(homes, "");
   return homes;
 }
@@ -27,21 +29,22 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-std::optional<fs::path> find_nvcc() {
+std::optional<fs::path> find_nvcc(const fs::path& prefix) {
   // nvcc finds its toolkit from the path that it is run by, so a link to it must be followed.
   if (const auto nvcc = find_program("nvcc")) {
     const fs::path real = fs::canonical(*nvcc);
     return real.filename() == "nvcc" ? real : *nvcc;
   }
-  for (const std::string& home : toolkit_homes()) {
+  for (const std::string& home : toolkit_homes(prefix)) {
     if (auto nvcc = find_program(home + "/bin/nvcc")) return nvcc;
   }
   return std::nullopt;
 }
 
-std::optional<fs::path> find_nvrtc() {
-  Strings homes = toolkit_homes();
-  if (const auto nvcc = find_nvcc()) homes.insert(homes.begin(), nvcc->parent_path().parent_path());
+std::optional<fs::path> find_nvrtc(const fs::path& prefix) {
+  Strings homes = toolkit_homes(prefix);
+  if (const auto nvcc = find_nvcc(prefix))
+    homes.insert(homes.begin(), nvcc->parent_path().parent_path());
   for (const fs::path home : homes) {
     for (const char* folder : {"lib64", "lib"}) {
       if (const fs::path path = home / folder / "libnvrtc.so.13"; fs::exists(path))

@@ -7,6 +7,7 @@ from support import BUILD, ROOT, run, write
 import kernport as kp
 
 VADD = ROOT / "kernels/examples/vadd.cu"
+PAGES = "images interop memory pickling plugins python ruby std streams"
 EXAMPLES = {
     "c": [BUILD / "examples/vadd_c", VADD],
     "cpp": [BUILD / "examples/vadd_cpp", VADD],
@@ -29,22 +30,16 @@ def test_demo():
 @pytest.mark.parametrize(
     ("language", "command"), [("python", [sys.executable, "-c"]), ("ruby", ["ruby", "-e"])]
 )
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/memory.md",
-        "docs/streams.md",
-        "docs/interop.md",
-        "docs/images.md",
-        "docs/plugins.md",
-    ],
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES.split())])
 def test_a_page_s_examples_print_what_they_promise(tmp_path_factory, page, language, command):
     text = (ROOT / page).read_text()
     blocks = re.findall(r"```(\w*)\n(.*?)```", text, re.S)
     folder = tmp_path_factory.getbasetemp() / page.replace("/", "-")
-    write(folder / re.search(r"this `(\w+\.cu)`", text)[1], dict(blocks)["cuda"])
+    if language not in dict(blocks):
+        pytest.skip(f"the page has no {language}")
+    folder.mkdir(exist_ok=True)
+    for name in re.findall(r"this `(\w+\.cu)`", text):
+        write(folder / name, dict(blocks)["cuda"])
     for words in re.findall(r"built with `(nvcc .*?)`", text):
         run(*words.split(), cwd=folder)
     has_gpu = kp.device().kind == "cuda"
@@ -54,3 +49,20 @@ def test_a_page_s_examples_print_what_they_promise(tmp_path_factory, page, langu
     promised = re.findall(r"# => (.*)", script)
     assert promised
     assert run(*command, script, cwd=folder).stdout.splitlines() == promised
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/cpp.md"])
+def test_a_page_s_cpp_prints_what_it_promises(tmp_path, page):
+    text = (ROOT / page).read_text()
+    blocks, lib = dict(re.findall(r"```(\w*)\n(.*?)```", text, re.S)), BUILD / "lib"
+    write(tmp_path / re.search(r"this `(\w+\.cu)`", text)[1], blocks["cuda"])
+    flags = ["-std=c++20", "-I", BUILD / "include", "-L", lib, "-lkernport", f"-Wl,-rpath,{lib}"]
+    run("g++", write(tmp_path / "host.cpp", blocks["cpp"]), *flags, cwd=tmp_path)
+    printed = run(tmp_path / "a.out", cwd=tmp_path).stdout
+    assert printed.splitlines() == re.findall(r"// => (.*)", blocks["cpp"])
+
+
+def test_the_c_reference_lists_every_function():
+    declared = re.findall(r"^\w[\w* ]* kp_(\w+)\(", (ROOT / "abi/kernport.h").read_text(), re.M)
+    table = (ROOT / "docs/c.md").read_text().split("|---|---|")[1].split("\n\n")[0]
+    assert sorted(re.findall(r"`(\w+)`", table)) == sorted(declared)

@@ -109,6 +109,7 @@ def tone(pixels, warmth):
     return 255 * (pixels / 255) ** np.exp(warmth * np.array([-1, 0, 1]))
 
 
+@pytest.mark.skipif(not HOST.exists(), reason="needs libpng")
 def test_the_example_host_draws_and_draws_again(tmp_path):
     folder, output = tmp_path / "plugins", tmp_path / "out.png"
     write(folder / "junk.so", "some text")

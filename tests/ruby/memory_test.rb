@@ -71,13 +71,13 @@ class MemoryTest < Minitest::Test
   def test_adopted_memory_keeps_its_owner_until_the_work_is_done
     whole = ints(1, 2, 3)
     owner, buffer = Thread.new { adopt_tail(whole) }.value
-    GC.start
+    collect
     runtime.slow_set(buffer, 2, 9, SLOW, threads: 1)
 
     assert_predicate owner, :weakref_alive?
     buffer.free
     Kernport.synchronize
-    GC.start
+    collect
 
     assert_equal [[1, 9, 9], nil], [whole.to_a, owner.weakref_alive?]
     assert_refused(/read-only/) { Kernport.adopt(whole, 3, :int32, read_only: true).fill(0) }

@@ -13,6 +13,8 @@ module Support
   def runtime = LIBRARIES["runtime.cu"]
   def ints(*values) = Kernport.array(values, :int32)
 
+  def collect = RUBY_ENGINE == "jruby" ? Java::JavaLang::System.gc : GC.start
+
   def assert_refused(cause, error = Kernport::ArgumentError, &)
     assert_match cause, assert_raises(error, &).message
   end

@@ -10,12 +10,14 @@ import launch
 import loading
 import memory
 import report
+import standard
 from workers import BUILD
 
 SUITES = {
     "launch": launch.groups,
     "memory": memory.groups,
     "loading": loading.groups,
+    "std": standard.groups,
     "cpu": cpu.groups,
 }
 

@@ -1,5 +1,8 @@
 find_package(CLI11 REQUIRED)
-find_package(PNG REQUIRED)
+find_package(PNG)
+if(NOT PNG_FOUND)
+  return()
+endif()
 
 add_executable(filters main.cpp picture.cpp)
 target_compile_options(filters PRIVATE -O0)

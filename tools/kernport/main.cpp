@@ -53,7 +53,10 @@ int run(Strings arguments) {
   add_build_options(build, options);
   build.add_option("-o,--output", file, "The library to write (default: libNAME.so)")
       ->type_name("FILE");
-  build.callback([&] { commands::build(options, file); });
+  std::string depfile;
+  build.add_option("--depfile", depfile, "Write a rule for make, with the headers that were read")
+      ->type_name("FILE");
+  build.callback([&] { commands::build(options, file, depfile); });
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
   inspect.add_option("library", file, "A kernel library, a code image or a .cu file")

@@ -11,13 +11,14 @@ from typing import Any, NoReturn
 
 from ._errors import ArgumentError, Error, error_for
 
+_HERE = os.path.dirname(os.path.realpath(__file__))
+_PACKAGED = os.path.join(_HERE, "_prefix")
+PREFIX = _PACKAGED if os.path.isdir(_PACKAGED) else os.path.normpath(f"{_HERE}/../../../build")
+
 
 def _open() -> ctypes.CDLL:
-    checkout = os.path.join(os.path.dirname(os.path.realpath(__file__)), "..", "..", "..")
-    built = os.path.normpath(os.path.join(checkout, "build", "lib", "libkernport.so"))
-    path = os.environ.get("KERNPORT_LIBRARY") or (
-        built if os.path.exists(built) else "libkernport.so"
-    )
+    own = os.path.join(PREFIX, "lib", "libkernport.so")
+    path = os.environ.get("KERNPORT_LIBRARY") or (own if os.path.exists(own) else "libkernport.so")
     try:
         return ctypes.CDLL(path)
     except OSError as error:

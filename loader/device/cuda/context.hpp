@@ -7,6 +7,8 @@
 #include <exception>
 #include <mutex>
 
+static_assert(CUDA_VERSION >= 13000, "Kernport needs the CUDA Toolkit, version 13");
+
 namespace kp {
 
 /// The few driver functions for which the runtime has no equal, or a slower one. The runtime finds

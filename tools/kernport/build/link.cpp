@@ -41,14 +41,17 @@ ProcessResult Linker::link(const CudaBuild& cuda, const Strings& cpu_objects,
                      "-Wl,--gc-sections,--as-needed,-z,defs,-Bsymbolic,--wrap=exit,--no-demangle"};
   for (const std::string& flag : recipe.linker_flags)
     host_flags = host_flags + Strings{"-Xlinker", flag};
+  // The nvcc of NVIDIA's wheels looks for its own libraries in a folder that they lack.
+  const std::string toolkit_libraries = units_[0].files.toolkit_include + "/../lib";
   Strings library_dirs = recipe.library_dirs;
   if (!recipe.libraries.empty()) {
     host_flags.emplace_back("-Wl,-rpath=$ORIGIN");
-    library_dirs.push_back(units_[0].files.toolkit_include + "/../lib");
+    library_dirs.push_back(toolkit_libraries);
   }
   for (const std::string& path : library_dirs) {
     host_flags = host_flags + Strings{"-L", path, "-Xlinker", "-rpath=" + path};
   }
+  host_flags = host_flags + Strings{"-L", toolkit_libraries};
 
   Strings flags =
       Strings{"-shared", "-o", library, folder_ / "module.o"} + cuda.objects + cpu_objects;

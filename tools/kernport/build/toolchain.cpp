@@ -25,6 +25,7 @@ fs::path checked_host_compiler(const Recipe& recipe) {
 fs::path own_command() { return fs::canonical("/proc/self/exe"); }
 
 Toolchain::Toolchain(const Recipe& recipe)
-    : nvcc(found(find_nvcc(), "nvcc", nvcc_remedy)), host_compiler(checked_host_compiler(recipe)) {}
+    : nvcc(found(find_nvcc(own_prefix()), "nvcc", nvcc_remedy)),
+      host_compiler(checked_host_compiler(recipe)) {}
 
 }  // namespace kp

@@ -9,7 +9,8 @@ fs::path own_command();
 inline fs::path own_prefix() { return own_command().parent_path().parent_path(); }
 
 inline constexpr const char* nvcc_remedy =
-    "Install the CUDA Toolkit, version 13, and put its bin folder on PATH.";
+    "Install the CUDA Toolkit, version 13, and put its bin folder on PATH; or with Python, install "
+    "kernport[cuda].";
 inline constexpr const char* host_compiler_remedy = "Install g++ (apt-get install g++).";
 
 struct Toolchain {

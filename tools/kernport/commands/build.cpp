@@ -6,6 +6,7 @@
 #include "commands/commands.hpp"
 #include "device/cuda/system.hpp"
 #include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace kp::commands {
 namespace {
@@ -33,9 +34,22 @@ void use_local_architectures(Recipe& recipe) {
   }
 }
 
+std::string rule_for(const fs::path& library, const FilesRead& files) {
+  const auto escaped = [](const std::string& path) {
+    return replace_all(replace_all(replace_all(path, " ", "\\ "), "#", "\\#"), "$", "$$");
+  };
+  std::string rule = escaped(library) + ":";
+  for (const auto* group : {&files.user, &files.system}) {
+    for (const std::string& file : *group) {
+      rule += " \\\n  " + escaped(fs::weakly_canonical(file));
+    }
+  }
+  return rule + "\n";
+}
+
 }  // namespace
 
-void build(const BuildOptions& options, const fs::path& output) {
+void build(const BuildOptions& options, const fs::path& output, const fs::path& depfile) {
   Recipe recipe(options);
   const fs::path library =
       output.empty() ? fs::path("lib" + fs::path(recipe.sources[0]).stem().string() + ".so")
@@ -44,6 +58,7 @@ void build(const BuildOptions& options, const fs::path& output) {
   if (recipe.cuda && recipe.architectures.empty()) use_local_architectures(recipe);
   stop_builds_on_signal();
   const BuiltLibrary built = build_library(recipe, Toolchain(recipe));
+  if (!depfile.empty()) write_file(depfile, rule_for(library, built.files));
   publish_file(library, built.bytes, for_anyone);
   for (const std::string& note : built.notes) fmt::print(stderr, "kernport: {}\n", note);
 }

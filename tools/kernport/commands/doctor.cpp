@@ -80,7 +80,7 @@ bool doctor() {
   constexpr const char* binutils = "Install binutils (apt-get install binutils).";
   report_gpus();
   bool well = check("device", device_in_use);
-  well &= check("nvcc", [] { return version_of(find_nvcc(), "release", nvcc_remedy); });
+  well &= check("nvcc", [] { return version_of(find_nvcc(own_prefix()), "release", nvcc_remedy); });
   well &= check("g++", [] { return version_of(find_program("g++"), "", host_compiler_remedy); });
   well &= check("ld", [&] { return version_of(find_program("ld"), "", binutils); });
   well &= check("objcopy", [&] { return version_of(find_program("objcopy"), "", binutils); });

@@ -142,7 +142,7 @@ class QuickBuild {
 }  // namespace
 
 std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe) {
-  const auto library = needs_nvcc(recipe) ? std::nullopt : find_nvrtc();
+  const auto library = needs_nvcc(recipe) ? std::nullopt : find_nvrtc(own_prefix());
   return library ? QuickBuild(recipe, *library).run() : std::nullopt;
 }
 

@@ -2,6 +2,8 @@
 
 module Kernport
   # New buffers, of the device's memory or of another library's.
+  #
+  # @api private
   module Allocation
     ZEROED = 1
     MAY_COLLECT = 8
@@ -36,7 +38,7 @@ module Kernport
       def collecting(flags)
         yield flags | MAY_COLLECT
       rescue OutOfMemoryError
-        GC.start
+        Owner.collect
         yield flags
       end
     end

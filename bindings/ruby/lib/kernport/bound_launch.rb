@@ -40,6 +40,7 @@ module Kernport
     # @return [void]
     def free = @release.call
 
+    # @return [String]
     def inspect = "#<Kernport::BoundLaunch #{@kernel} #{grid} #{block}>"
 
     private

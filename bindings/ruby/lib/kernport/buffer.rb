@@ -123,6 +123,7 @@ module Kernport
       nil
     end
 
+    # @return [String]
     def inspect = "#<Kernport::Buffer #{dtype} #{shape}>"
 
     private

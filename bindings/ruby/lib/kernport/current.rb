@@ -3,6 +3,8 @@
 module Kernport
   # Each fiber's choice of a stream or a device. The loader knows only threads, so it is told for
   # the length of each call.
+  #
+  # @api private
   module Current
     # Empty until some fiber chooses. A launch tests that faster than it could ask its fiber.
     USED = [] # rubocop:disable Style/MutableConstant

@@ -85,11 +85,17 @@ module Kernport
     # @return [void]
     def enable_peer(peer) = Native.call(:kp_device_enable_peer, handle, Owner.handle_of(Device, peer, "peer"))
 
+    # @return [Boolean] whether the two stand for the same device
     def ==(other) = other.is_a?(Device) && other.handle == handle
     alias eql? ==
+
+    # @return [Integer]
     def hash = handle.hash
 
+    # @return [String]
     def to_s = "#{id}: #{name}"
+
+    # @return [String]
     def inspect = "#<Kernport::Device #{self}>"
   end
 end

@@ -42,7 +42,10 @@ module Kernport
     # @api private
     def self._load(description) = of_code(Native.get(:uint32, :kp_dtype_define, description))
 
+    # @return [String]
     def to_s = name
+
+    # @return [String]
     def inspect = "#<Kernport::DType #{name}>"
   end
 end

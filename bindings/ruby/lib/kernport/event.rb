@@ -27,6 +27,7 @@ module Kernport
     # @return [Float] the device's time between them
     def seconds_since(start) = Native.get(:double, :kp_event_elapsed, Owner.handle_of(Event, start, "start"), handle)
 
+    # @return [String]
     def inspect = "#<Kernport::Event>"
   end
 end

@@ -6,6 +6,8 @@ module Kernport
   # Anything else goes to Kernel#call, and the loader checks both alike. A name from the library goes
   # into the generated source only as a literal. The method does not use +self+, so a Library can take
   # it as its own.
+  #
+  # @api private
   module FastCall
     MISSING = Object.new.freeze
     NAMED_OPTIONS = %i[shared cooperative cluster].freeze

@@ -4,6 +4,8 @@ require "json"
 
 module Kernport
   # A kernel's handle and the signature that it was found with, by which arguments are prepared.
+  #
+  # @api private
   class Form
     attr_reader :handle, :name, :signature
 

@@ -2,6 +2,8 @@
 
 module Kernport
   # The parameters of the functions of kernport.h that return a status.
+  #
+  # @api private
   module Functions
     QUICK = {
       kp_device_describe: %i[uint64 pointer],

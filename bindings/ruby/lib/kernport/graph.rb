@@ -50,6 +50,7 @@ module Kernport
       nil
     end
 
+    # @return [String]
     def inspect = "#<Kernport::Graph>"
   end
 end

@@ -2,6 +2,8 @@
 
 module Kernport
   # An Array, nested to any depth, read for writing to a buffer.
+  #
+  # @api private
   class HostData
     MAX_AXES = 64
     REALS = { float32: "f*", float64: "d*" }.freeze

@@ -67,6 +67,7 @@ module Kernport
       Native.get(:uint64, :kp_kernel_occupancy, @handle, *sizes)
     end
 
+    # @return [String]
     def inspect = "#<Kernport::Kernel #{signature}>"
 
     private

@@ -2,6 +2,8 @@
 
 module Kernport
   # kp_launch_options, as bytes.
+  #
+  # @api private
   module LaunchOptions
     SIZE = 160
     AS_FOUND = 2

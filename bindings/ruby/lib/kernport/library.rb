@@ -57,6 +57,7 @@ module Kernport
     # @return [void]
     def close = Native.call(:kp_library_close, @handle)
 
+    # @return [String]
     def inspect = "#<Kernport::Library #{@label}>"
 
     private
@@ -75,7 +76,7 @@ module Kernport
     def put_in_service(fresh)
       Native.call(:kp_library_reload, @handle, fresh.__send__(:handle))
     rescue LibraryError
-      GC.start # a bound launch that has been dropped must not stand in the way
+      Owner.collect # a bound launch that has been dropped must not stand in the way
       Native.call(:kp_library_reload, @handle, fresh.__send__(:handle))
     end
 

@@ -2,6 +2,8 @@
 
 module Kernport
   # New libraries, from files, bytes or source text.
+  #
+  # @api private
   module Loading
     class << self
       def files(path, options)

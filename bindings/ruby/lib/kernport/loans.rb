@@ -2,6 +2,8 @@
 
 module Kernport
   # The owners of foreign memory and streams, which are kept until the loader is done with them.
+  #
+  # @api private
   module Loans
     @owners = {}
 

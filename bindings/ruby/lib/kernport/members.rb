@@ -20,6 +20,7 @@ module Kernport
     # Yields each name and member.
     def each = keys.each { |name| yield [name, self[name]] }
 
+    # @return [String]
     def inspect = "#<Kernport::Members #{keys}>"
   end
 end

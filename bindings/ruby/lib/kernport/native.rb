@@ -4,6 +4,8 @@ require "ffi"
 
 module Kernport
   # The loader's C interface, kernport.h.
+  #
+  # @api private
   module Native
     extend FFI::Library
 
@@ -11,9 +13,9 @@ module Kernport
     PENDING = 11
 
     begin
-      built = File.expand_path("../../../../build/lib/libkernport.so", __dir__)
+      own = %w[../../prefix ../../../../build].map { File.expand_path("#{_1}/lib/libkernport.so", __dir__) }
       chosen = ENV.fetch("KERNPORT_LIBRARY", "")
-      chosen = File.exist?(built) ? built : "libkernport.so" if chosen.empty?
+      chosen = own.find { File.exist?(_1) } || "libkernport.so" if chosen.empty?
       ffi_lib chosen
     rescue LoadError => e
       raise LoadError, "cannot load Kernport's loader: #{e.message}. Build it with tools/dev " \
@@ -75,7 +77,8 @@ module Kernport
         mark = kp_wait_limit(50)
         begin
           status = public_send(function, *arguments)
-          status = kp_wait_resume while status == PENDING
+          # JRuby looks for interrupts only now and then, and at a pass.
+          status = Thread.pass || kp_wait_resume while status == PENDING
         ensure
           kp_wait_abandon(mark) if status.nil? || status == PENDING
         end

@@ -2,11 +2,24 @@
 
 module Kernport
   # Releases a loader's handle once: when told to, or when its owner is collected.
+  #
+  # @api private
   module Owner
     # Apart from the owner, which a finalizer must not refer to.
     def self.releaser(function, handle)
       pending = [handle]
       proc { Native.release(function, handle) if pending.pop }
+    end
+
+    # Releases the handles of the owners that have been dropped. JRuby ignores GC.start, and runs
+    # finalizers on a thread of their own.
+    def self.collect
+      return GC.start unless RUBY_ENGINE == "jruby"
+
+      2.times do
+        Java::JavaLang::System.gc
+        Java::JavaLang::System.run_finalization
+      end
     end
 
     # The handle of +value+, if that is one of +kind+.

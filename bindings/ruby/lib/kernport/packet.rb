@@ -2,6 +2,8 @@
 
 module Kernport
   # The memory of a kp_packet.
+  #
+  # @api private
   module Packet
     THREADS = 1
     OPTIONS = 2

@@ -19,10 +19,14 @@ module Kernport
       @address = address
     end
 
+    # @return [Boolean] whether the two stand for the same address
     def ==(other) = other.is_a?(Pointer) && other.address == address
     alias eql? ==
+
+    # @return [Integer]
     def hash = address.hash
 
+    # @return [String]
     def inspect = "#<Kernport::Pointer 0x#{address.to_s(16)}>"
   end
 end

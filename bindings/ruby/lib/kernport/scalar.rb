@@ -21,6 +21,7 @@ module Kernport
     # @return [Symbol]
     def dtype = type.public_form
 
+    # @return [String]
     def inspect = "#<Kernport::Scalar #{value} #{dtype}>"
   end
 end

@@ -2,6 +2,8 @@
 
 module Kernport
   # The source that takes a call's arguments apart for a kp_packet.
+  #
+  # @api private
   class Slots
     # For each packed form: the test of +@+, and its word.
     FORMS = {

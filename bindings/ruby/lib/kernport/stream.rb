@@ -68,10 +68,14 @@ module Kernport
       Native.call(:kp_stream_wait_stream, handle, Owner.handle_of(Stream, other, "wait"))
     end
 
+    # @return [Boolean] whether the two stand for the same stream
     def ==(other) = other.is_a?(Stream) && other.handle == handle
     alias eql? ==
+
+    # @return [Integer]
     def hash = handle.hash
 
+    # @return [String]
     def inspect = "#<Kernport::Stream>"
 
     private

@@ -52,6 +52,7 @@ module Kernport
       nil
     end
 
+    # @return [String]
     def inspect = "#<Kernport::Texture #{dtype} #{shape}>"
 
     private

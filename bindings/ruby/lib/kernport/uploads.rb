@@ -2,6 +2,8 @@
 
 module Kernport
   # The host's arrays among the arguments of one call: uploaded for it, and written back.
+  #
+  # @api private
   class Uploads
     NUMO = { "SFloat" => :float32, "DFloat" => :float64, "SComplex" => :complex64, "DComplex" => :complex128 }.freeze
 

@@ -2,6 +2,8 @@
 
 module Kernport
   # Ruby values as an array of the loader's tagged values. The loader judges whether they fit.
+  #
+  # @api private
   class Values
     NULL, BOOL, INTEGER, UNSIGNED, WIDE_INTEGER, REAL, BUFFER, ADDRESS, OTHER, TEXT = *0..9
     STREAM, LIST, RECORD, COMPLEX, BYTES, TEXTURE = *10..15
