@@ -9,6 +9,7 @@ class ServerTest < Minitest::Test
   LENGTH = 2**18
 
   def test_forked_workers_with_threads_never_see_half_of_a_write
+    skip "needs fork" unless Process.respond_to?(:fork)
     runtime[:extremes]
     workers = Array.new(4) { fork { work } }
 

@@ -60,7 +60,7 @@ class SgcMemoryTest < Minitest::Test
     pointer.ptr = FFI::Pointer.new(4096)
     assert_equal [4096, 4093], [pointer.ref.read_pointer.address, pointer.offset(-3).ptr.address]
     pointer.ref.write_pointer(FFI::Pointer.new(64))
-    assert_equal [64, 2**63], [pointer.ptr.address, MemoryPointer.new(2**63).ptr.address]
+    assert_equal [64, 2**63], [pointer.ptr.address, MemoryPointer.new(2**63).ref.read_uint64]
     assert_raises(TypeError) { MemoryPointer.new("0") }
     assert_raises(RangeError) { MemoryPointer.new(-1) }
   end

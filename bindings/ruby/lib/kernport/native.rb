@@ -72,13 +72,17 @@ module Kernport
 
       private
 
+      def resume
+        sleep 0.001 if RUBY_ENGINE == "jruby" # which hears an interrupt only where it blocks
+        kp_wait_resume
+      end
+
       # Comes back to Ruby now and then, so that signals and Timeout are heard.
       def wait_for(function, arguments)
         mark = kp_wait_limit(50)
         begin
           status = public_send(function, *arguments)
-          # JRuby looks for interrupts only now and then, and at a pass.
-          status = Thread.pass || kp_wait_resume while status == PENDING
+          status = resume while status == PENDING
         ensure
           kp_wait_abandon(mark) if status.nil? || status == PENDING
         end

@@ -18,12 +18,13 @@ module SGC
       private
 
       def read_field(name)
-        case (field = self[name])
-        when FFI::StructLayout::CharArray then field.to_s
-        when FFI::Struct::InlineArray then field.to_a
-        else field
-        end
+        field = self[name]
+        return field unless field.is_a?(Enumerable)
+
+        text?(name) ? field.to_s : field.to_a
       end
+
+      def text?(name) = self[name].is_a?(Enumerable) && layout[name].type.elem_type == FFI::Type::CHAR
 
       def write_field(name, value)
         case (field = self[name])
