@@ -46,7 +46,7 @@ class Algorithm {
     auto out = operation_.allocate(type, {&length, 1});
     if (length == 0) return out;
     const kp_value count = count_value(x_->length());
-    const kp_value room = operation_.call(room_, {&count, 1});
+    const kp_value room = room_for(count);
     const auto scratch = operation_.allocate(type_of_dtype(KP_UINT8), {&room.as.integer, 1});
     std::vector<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
     if (choice) arguments.push_back(flag(*choice));
@@ -56,6 +56,17 @@ class Algorithm {
   }
 
  private:
+  /// A loop asks the same each time, and the answer costs a share of a quick sum.
+  kp_value room_for(const kp_value& count) {
+    thread_local std::tuple<kp_kernel, uint64_t, const Device*> asked;
+    thread_local kp_value room;
+    if (const decltype(asked) now(room_, count.as.bits, &x_->device()); now != asked) {
+      room = operation_.call(room_, {&count, 1});
+      asked = now;
+    }
+    return room;
+  }
+
   Operation& operation_;
   SharedBuffer x_;
   kp_kernel room_;

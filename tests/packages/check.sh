@@ -9,10 +9,10 @@ cd "$place"
 unset PYTHONPATH RUBYLIB KERNPORT_LIBRARY LD_LIBRARY_PATH
 export KERNPORT_CACHE_DIR=$place/cache
 # The five builds are alike, so ccache makes one of them.
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=/ CCACHE_NOHASHDIR=1
-export CCACHE_DIR=$checkout/build/ccache SKBUILD_BUILD_DIR=build/package
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_GENERATOR=Ninja CCACHE_BASEDIR=$place CCACHE_NOHASHDIR=1
+export CCACHE_DIR=$checkout/build/ccache SKBUILD_BUILD_DIR=build/package TMPDIR=$place
 
-say() { echo "packages: $*" >&2; }
+say() { echo "packages: $* (at $SECONDS s)" >&2; }
 quietly() { "$@" >"$place/log" 2>&1 || { cat "$place/log" >&2 && false; }; }
 expect() {
   local printed

@@ -13,8 +13,10 @@ PYTHON = """atomics binding buffers cases cooperation devices dlpack gpu graphs 
     host_code images intrinsics launch_tools memory quick_paths reload results streams textbook
     textures types warps"""
 RUBY = "buffer cases compile library memory quick_paths reload stream types"
-# The checker runs one kernel at a time, and a child of its process cannot use the GPU.
-PYTEST = [sys.executable, "-m", "pytest", "-k", "not streams_overlap and not printf"]
+# The checker runs one kernel at a time, and a child of its process cannot use the GPU. Under it,
+# the Python frames of some launches are never freed, and nor are their buffers.
+LEFT_OUT = ["streams_overlap", "printf", "freed_while_other_threads"]
+PYTEST = [sys.executable, "-m", "pytest", "-k", " and ".join(f"not {name}" for name in LEFT_OUT)]
 COMMANDS = {
     "cpp": [BUILD / "tests/cpp_tests"],
     "c": [BUILD / "examples/vadd_c", ROOT / "kernels/examples/vadd.cu"],

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -38,6 +39,7 @@ __all__ = [
 ]
 
 Array = TypeVar("Array")
+_pack_value = struct.Struct("IIQQ").pack
 
 
 def _taken(value: Value) -> Any:  # noqa: ANN401
@@ -47,8 +49,12 @@ def _taken(value: Value) -> Any:  # noqa: ANN401
 
 
 def _call(name: bytes, *arguments: object) -> Any:  # noqa: ANN401
-    own = [a if type(a) is Buffer or not is_foreign(a) else from_dlpack(a) for a in arguments]
-    values, result = tagged(own), Value()
+    own, result = arguments, Value()
+    if len(own) == 1 and type(x := own[0]) is Buffer:
+        values: object = _pack_value(BUFFER, 0, x._handle, 0)  # beside a quick sum, the rest shows
+    else:
+        own = tuple(from_dlpack(a) if is_foreign(a) else a for a in arguments)
+        values = tagged(own)
     try:
         _native.std_call(name, values, len(own), MAY_COLLECT, ctypes.byref(result))
     except OutOfMemoryError:

@@ -227,6 +227,9 @@ kp_status kp_dtype_find(const char* name, kp_dtype* dtype);
 /* JSON: {"dtype", "name", "kind", "size"}, with "element" and "members" where it has them. */
 kp_status kp_dtype_describe(kp_dtype dtype, const char** json);
 
+/* The reverse, for the same type in another process. One that holds an address is refused. */
+kp_status kp_dtype_define(const char* json, kp_dtype* dtype);
+
 enum {
   KP_VALUE_NULL = 0,         /* a null pointer */
   KP_VALUE_BOOL = 1,         /* as.integer, 0 or 1 */
@@ -430,6 +433,10 @@ kp_status kp_library_load_data(const void* data, uint64_t size, const kp_build_o
 /* The same for the text of one source file. For a GPU, NVRTC builds it if it can. [waits] */
 kp_status kp_library_compile(const char* source, const kp_build_option* options,
                              uint64_t option_count, kp_library* library);
+
+/* The code that it has in service, with the instances and declarations that have been found in it,
+ * for kp_library_load_data in any process and any later release. The bytes last as text does. */
+kp_status kp_library_save(kp_library library, const char** data, uint64_t* size);
 
 /* Loads what a library's files hold now, with the same options, as a library of its own. The caller
  * releases it. [waits] */
@@ -651,6 +658,17 @@ kp_status kp_graph_to_dot(kp_graph graph, const char** text);
 
 /* Ends the handle. The work that is queued goes on. [blocks] */
 kp_status kp_graph_release(kp_graph graph);
+
+/* ---- Standard kernels ------------------------------------------------------------------ */
+
+/* Calls one by its name in docs/std.md, with all its arguments by position. A dtype is an integer,
+ * and a seed may be null. `flags` takes KP_BUFFER_MAY_COLLECT.
+ *
+ * `result` gets a number; or a new buffer, which the caller releases; or for "topk" a list of two;
+ * or null for "axpy" and "fill". The first use with a dtype builds it. [waits] [starts the device]
+ */
+kp_status kp_std_call(const char* name, const kp_value* arguments, uint64_t count, uint32_t flags,
+                      kp_value* result);
 
 #ifdef __cplusplus
 }

@@ -24,14 +24,13 @@ module SGC
         text?(name) ? field.to_s : field.to_a
       end
 
-      def text?(name) = self[name].is_a?(Enumerable) && layout[name].type.elem_type == FFI::Type::CHAR
+      def text?(name) = layout[name].type.elem_type == FFI::Type::CHAR
 
       def write_field(name, value)
-        case (field = self[name])
-        when FFI::StructLayout::CharArray then field.to_ptr.put_string(0, value)
-        when FFI::Struct::InlineArray then value.each_with_index { |element, index| field[index] = element }
-        else self[name] = value
-        end
+        field = self[name]
+        return self[name] = value unless field.is_a?(Enumerable)
+
+        text?(name) ? field.to_ptr.put_string(0, value) : value.each_with_index { |item, index| field[index] = item }
       end
     end
   end
