@@ -3,6 +3,7 @@ project(Kernport VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Calls the kernels of an unmodified CUDA source file, with every argument checked")
 
 option(KERNPORT_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(KERNPORT_PRECOMPILE "Precompile headers, which clang-tidy and ccache do not get on with" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -69,6 +70,12 @@ install(TARGETS kernport_headers EXPORT KernportTargets)
 add_subdirectory(loader)
 add_subdirectory(tools/kernport)
 add_subdirectory(tools/cmake)
+if(KERNPORT_PRECOMPILE)
+  foreach(target kernport_core kernport kernport_tool)
+    target_precompile_headers(${target} PRIVATE <algorithm> <boost/container/small_vector.hpp> <chrono>
+      <deque> <filesystem> <fmt/core.h> <functional> <map> <memory> <mutex> <optional> <set> <span> <thread>)
+  endforeach()
+endif()
 if(KERNPORT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -8,7 +8,7 @@ trap 'rm -rf "$place"' EXIT
 cd "$place"
 unset PYTHONPATH RUBYLIB KERNPORT_LIBRARY LD_LIBRARY_PATH
 export KERNPORT_CACHE_DIR=$place/cache
-# The five builds are alike, so ccache makes one of them.
+# The five builds are alike, so ccache spares most of them.
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_GENERATOR=Ninja CCACHE_BASEDIR=$place CCACHE_NOHASHDIR=1
 export CCACHE_DIR=$checkout/build/ccache SKBUILD_BUILD_DIR=build/package TMPDIR=$place
 
