@@ -32,7 +32,7 @@ def count_primes(lib: kp.Library, first: int, n: int) -> int:
     return int(total.tolist()[0])
 
 
-def submit(client: Client, lib: kp.Library, below: int, part: int) -> list[Future]:
+def submit(client: Client, lib: kp.Library, below: int, part: int) -> list["Future[int]"]:
     """Give each task the library itself, which a replaced worker then gets too."""
     starts = range(0, below, part)
     return [client.submit(count_primes, lib, s, min(part, below - s), pure=False) for s in starts]

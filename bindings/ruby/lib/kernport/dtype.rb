@@ -36,8 +36,10 @@ module Kernport
     # @api private
     def number? = BUILT_IN_KINDS.include?(@kind) && @kind != "complex"
 
+    # Loading it refuses one that holds an address.
+    #
     # @api private
-    def _dump(_depth) = Native.get(:text, :kp_dtype_describe, code).tap { DType._load(_1) } # refuses an address
+    def _dump(_depth) = Native.get(:text, :kp_dtype_describe, code).tap { DType._load(_1) }
 
     # @api private
     def self._load(description) = of_code(Native.get(:uint32, :kp_dtype_define, description))
