@@ -506,11 +506,12 @@ kp_status kp_kernel_expect(kp_kernel kernel, const kp_expected* parameters, uint
 /* Ends the handle. [blocks] */
 kp_status kp_kernel_release(kp_kernel kernel);
 
-/* Such as "vadd(const float* a, const float* b, float* c, int n)". */
+/* Such as "vadd(const float* a, const float* b, float* c, int n)". After a reload, this and the
+ * next may have to build a template's instance. [blocks] */
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature);
 
 /* JSON: the kernel's entry in kp_library_describe, and "changed": whether a reload has changed its
- * parameters since the handle was made. */
+ * parameters since the handle was made. [blocks] */
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json);
 
 /* JSON, for the current device: {"max_threads", "best_block", "registers", "static_shared",

@@ -23,6 +23,14 @@ class ReloadTest < Minitest::Test
     FileUtils.cp(built, path)
   end
 
+  def child?
+    Dir["/proc/[0-9]*/status"].any? do |status|
+      File.binread(status).include?("\nPPid:\t#{Process.pid}\n")
+    rescue SystemCallError
+      false # it has ended
+    end
+  end
+
   def test_handles_and_bound_launches_run_the_new_code
     lib = Kernport.load(path)
     kernel = lib[:answer]
@@ -72,6 +80,20 @@ class ReloadTest < Minitest::Test
     kernel.call(out, a: 1, b: 2, threads: 1)
 
     assert_equal 1, out.to_a[0]
+  end
+
+  def test_other_threads_run_while_a_signature_looks_for_an_instance_that_has_gone
+    text = "template <class T> __global__ void f(T* out) { static_assert(sizeof(T) == %d); }"
+    File.write(source = "#{@folder}/a.cu", format(text, 4))
+    lib = Kernport.load(source)
+    kernel = lib["f<int>"]
+    File.write(source, format(text, 8))
+    lib.reload
+    asking = Thread.new { kernel.signature }
+    saw_the_compiler = false
+    saw_the_compiler ||= child? until asking.join(0.01)
+
+    assert_equal ["f<int>(int* out)", true], [asking.value, saw_the_compiler]
   end
 
   def test_a_bound_launch_holds_the_signature_and_a_kernel_follows_it
