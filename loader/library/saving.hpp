@@ -4,10 +4,10 @@
 
 /// An edition as bytes that another process can load with no source, compiler or command.
 ///
-/// They are `saved_magic`, the digest of the rest, and CBOR: {"format": 1, "label", "version",
-/// "found": {name:
-/// {"version", "kernels": [index]}}}. A version is {"code"}, and for an image also "description",
-/// as `kernport describe` prints it. Each of "found" that shares the first's image has no "code".
+/// They are `saved_magic`, the digest of the rest, and CBOR:
+///     {"format": 1, "label", "version", "found": {name: {"version", "kernels": [index]}}}
+/// A version is {"code"}, and for an image also "description", as `kernport describe` prints it.
+/// Each of "found" that shares the first's image has no "code".
 namespace kp {
 
 inline constexpr std::string_view saved_magic = "KERNPORT";

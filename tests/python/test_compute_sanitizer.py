@@ -1,4 +1,4 @@
-"""The other tests again, under NVIDIA's checker of memory."""
+"""Tests of the core again, under NVIDIA's checker of memory."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +8,7 @@ from support import BUILD, ROOT, run
 
 pytestmark = pytest.mark.cuda
 
-# The others fault on purpose, do their work in further processes, or run no kernel.
+# A test that faults on purpose, or does its work in further processes, cannot be listed here.
 PYTHON = """atomics binding buffers cases cooperation devices dlpack gpu graphs handles
     host_code images intrinsics launch_tools memory quick_paths reload results streams textbook
     textures types warps"""
