@@ -247,7 +247,10 @@ enum {
   KP_VALUE_COMPLEX = 13,     /* as.items: the real part and the imaginary */
   KP_VALUE_BYTES = 14,       /* as.text: a union, or a struct with bit-fields */
   KP_VALUE_TEXTURE = 15,     /* as.bits, a kp_texture, for a texture or a surface object */
-  KP_VALUE_OBJECT = 16 /* as.text: a struct, a vector or an enum as the kernel has it in memory */
+  KP_VALUE_OBJECT = 16, /* as.text: a struct, a vector or an enum as the kernel has it in memory */
+  /* as.bits, a kp_buffer of a CPU device, for a pointer that a host function itself follows. That
+   * may run on any device, and the call waits for the work that it queues. */
+  KP_VALUE_HOST = 17
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */

@@ -2,6 +2,7 @@
 
 #include "call/implied_size.hpp"
 #include "graph/graph.hpp"
+#include "memory/host_copies.hpp"
 #include "memory/ordering.hpp"
 #include "support/error.hpp"
 #include "support/patience.hpp"
@@ -63,19 +64,29 @@ void Call::submit(const std::shared_ptr<Call>& call, Stream& stream) {
   graph->add(std::move(step));
 }
 
+void Call::refuse_host_memory() {
+  if (frame_.encoder().host_memory().empty()) return;
+  fail(KP_ARGUMENT_ERROR, "{}: a graph takes buffers, got a Host array", signature().text());
+}
+
 void Call::call_host(Stream& stream, void* result) {
   const Encoder& encoder = frame_.encoder();
   // It may use the default stream and those that it is given, so they are all put in one order.
   UseLog::Streams others{&device_.default_stream()};
   for (const auto& given : encoder.streams()) others.push_back(given.get());
   Stream& main = others.size() > 1 && &stream == others[0] ? *others[1] : stream;
-  if (main.is_captured()) others.clear();
+  if (main.is_captured()) {
+    refuse_host_memory();
+    others.clear();
+  }
+  for (const SharedBuffer& buffer : encoder.host_memory()) follow_buffer(buffer, nullptr);
 
   Ordering ordering(main, encoder.uses());
   for (Stream* other : others) other->follow(main);
   const auto join = [&] {
     for (Stream* other : others) main.follow(*other);
     ordering.note_queued(kernel_);
+    if (!encoder.host_memory().empty()) main.synchronize();  // a copy may still be using it
   };
   try {
     launcher_.launch({{}, main, frame_.data(), result});
@@ -87,6 +98,7 @@ void Call::call_host(Stream& stream, void* result) {
 }
 
 void Call::record_host(const std::shared_ptr<Call>& call, Graph& graph) {
+  call->refuse_host_memory();
   const auto run = [call](Queue& queue) {
     const Type* type = call->signature().result.type;
     std::vector<std::byte> unused(type ? type->size : 0);

@@ -37,6 +37,8 @@ class Call {
   static void record_host(const std::shared_ptr<Call>& call, Graph& graph);
 
  private:
+  void refuse_host_memory();
+
   std::shared_ptr<Kernel> kernel_;
   Device& device_;
   const Launcher& launcher_;

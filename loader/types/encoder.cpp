@@ -70,6 +70,12 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
                    : fmt::format(". Convert it, or create it as {}.", target.name));
 }
 
+void check_access(const Type& pointer, const Buffer& buffer) {
+  if (!buffer.is_read_only() || pointer.read_only) return;
+  throw Mismatch(
+      "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
+}
+
 [[noreturn, gnu::cold]] void refuse_pointer(const Type& target, const kp_value& value) {
   const bool number = value.tag == KP_VALUE_INTEGER || value.tag == KP_VALUE_UNSIGNED;
   refuse(target.kind == Kind::none ? "a buffer" : "a buffer of " + target.name, value,
@@ -105,6 +111,8 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
     hides_uses_ = true;
   } else if (value.tag == KP_VALUE_TEXT && value.as.text && host_stream_ && type.is_text()) {
     address = reinterpret_cast<uint64_t>(texts_.emplace_front(value.as.text).c_str());
+  } else if (value.tag == KP_VALUE_HOST) {
+    address = use_host_memory(type, value);
   } else if (value.tag != KP_VALUE_NULL) {
     refuse_pointer(*type.element, value);
   }
@@ -124,10 +132,7 @@ uint64_t Encoder::use_buffer(const Type& type, const kp_value& value) {
   if (!buffer) refuse_pointer(target, value);
   if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
   if (&buffer->device() != &device_) check_device(*buffer->storage, value);
-  if (buffer->is_read_only() && !type.read_only) {
-    throw Mismatch(
-        "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
-  }
+  check_access(type, *buffer);
   conversions_ += target.kind == Kind::none ? 1 : 0;
   if (buffer->size == 0) {
     arrays_.push_back({nullptr, &target});
@@ -139,6 +144,20 @@ uint64_t Encoder::use_buffer(const Type& type, const kp_value& value) {
   uses_.push_back({std::move(buffer), {.writes = !type.read_only}});
   if (used.type().holds_addresses) use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);
+}
+
+[[gnu::noinline]] uint64_t Encoder::use_host_memory(const Type& type, const kp_value& value) {
+  const Type& target = *type.element;
+  if (!host_stream_) refuse("the device's memory", value, ". Only a host function takes that.");
+  const auto buffer = handles::find<Buffer>(value.as.bits);
+  if (!buffer) refuse_pointer(target, value);
+  if (buffer->device().kind() != DeviceKind::cpu)
+    throw Mismatch("needs the host's memory, got a buffer on " + buffer->device().id());
+  if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
+  check_access(type, *buffer);
+  conversions_ += target.kind == Kind::none ? 1 : 0;
+  host_memory_.push_front(buffer);
+  return buffer->size == 0 ? 0 : reinterpret_cast<uint64_t>(buffer->address);
 }
 
 [[gnu::noinline]] void Encoder::use_referenced(const Storage& storage) {

@@ -57,6 +57,8 @@ class Encoder {
   [[nodiscard]] bool hides_uses() const { return hides_uses_; }
   /// The streams that it has stored for a host function.
   [[nodiscard]] const auto& streams() const { return streams_; }
+  /// The buffers that it has stored as the host's memory, which are not among the uses.
+  [[nodiscard]] const auto& host_memory() const { return host_memory_; }
   /// How many values it has changed in kind, as from an integer to a real.
   [[nodiscard]] size_t conversions() const { return conversions_; }
 
@@ -68,6 +70,7 @@ class Encoder {
   void store_stream(const kp_value& value, std::byte* out);
   void store_texture(const Type& type, const kp_value& value, std::byte* out);
   uint64_t use_buffer(const Type& type, const kp_value& value);
+  uint64_t use_host_memory(const Type& type, const kp_value& value);
   void use_referenced(const Storage& storage);
   void check_device(const Storage& storage, const kp_value& value) const;
   void store_enum(const Type& type, const kp_value& value, std::byte* out);
@@ -83,6 +86,7 @@ class Encoder {
   PerArgument<Use> uses_;
   PerArgument<Array> arrays_;
   std::forward_list<std::shared_ptr<Stream>> streams_;
+  std::forward_list<SharedBuffer> host_memory_;
   std::forward_list<std::string> texts_;
 };
 

@@ -120,9 +120,11 @@ std::string describe_value(const kp_value& value) {
       return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
     }
     case KP_VALUE_BUFFER:
+    case KP_VALUE_HOST:
       if (const auto buffer = handles::find<Buffer>(value.as.bits)) {
         const std::string& dtype = buffer->type().name;
-        return fmt::format("{} {} buffer", dtype.starts_with('i') ? "an" : "a", dtype);
+        return fmt::format("{} {} {}", dtype.starts_with('i') ? "an" : "a", dtype,
+                           value.tag == KP_VALUE_HOST ? "Host array" : "buffer");
       }
       return handles::fault(HandleKind::buffer, value.as.bits);
     case KP_VALUE_ADDRESS: return fmt::format("the address {:#x}", value.as.bits);

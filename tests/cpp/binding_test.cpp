@@ -113,6 +113,22 @@ TEST_CASE("structs, variables, streams and host functions") {
   CHECK(std::get<kp_value>(result).as.items[1].as.real == -1);
 }
 
+TEST_CASE("a host function takes the host's memory") {
+  const Library library = load(tests_folder / "kernels/host_memory.cu");
+  const std::vector<float> in{1, -2, 0.5};
+  std::vector<float> out(3);
+  library["squares"].call(Host(in), Host(out), 3);
+  CHECK(out == std::vector<float>{1, 4, 0.25});
+
+  const auto refusal = [&](const Value& written) {
+    return message_of<ArgumentError>([&] { library["squares"].call(Host(in), written, 3); });
+  };
+  CHECK(contains(refusal(Host(in)), "may be written, and got a read-only array"));
+  CHECK(contains(refusal(Host(std::vector<double>(3))), "got a float64 Host array"));
+  const Value stale = Host(out);
+  CHECK(contains(refusal(stale), "needs a buffer of float32"));
+}
+
 TEST_CASE("inline source is compiled, and its buffers give the size") {
   const auto x = array<int>({1, 2});
   compile("__global__ void f(int* x) { x[threadIdx.x] *= N; }", {.defines = {"N=3"}})["f"]({}, x);

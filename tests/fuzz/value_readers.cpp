@@ -51,7 +51,7 @@ class Values {
 
   kp_value next(int depth) {
     static const std::array<char, 256> filler{};
-    kp_value value{take<uint8_t>() % 18U};
+    kp_value value{take<uint8_t>() % 19U};
     const auto small = take<uint8_t>();
     value.name = names[small % names.size()];
     if (value.tag == KP_VALUE_LIST || value.tag == KP_VALUE_RECORD ||

@@ -33,7 +33,7 @@ from ._loading import compile, load
 from ._native import version as _version
 from ._stream import Stream, current_stream
 from ._texture import Texture
-from ._values import Pointer, Scalar
+from ._values import Host, Pointer, Scalar
 
 __version__ = _version()
 
@@ -48,6 +48,7 @@ __all__ = [
     "Error",
     "Event",
     "Graph",
+    "Host",
     "Kernel",
     "LaunchError",
     "Library",

@@ -17,6 +17,7 @@ from ._buffer import Buffer
 from ._device import device
 from ._errors import ArgumentError
 from ._host_data import HostData, dtype_of, view_of
+from ._values import Host
 
 Parameter = dict[str, Any]
 
@@ -80,6 +81,7 @@ class Uploads:
         self._lasting = lasting
         self._uploaded: dict[int, tuple[Buffer, Callable[[], None]]] = {}
         self._written: set[int] = set()
+        self._for_host: dict[int, bool] = {}
 
     def replace(self, value: object, parameter: Parameter | None) -> object:
         """Return the buffer that stands for a host array, or any other value as it is.
@@ -87,6 +89,15 @@ class Uploads:
         Among overloads, and where a code image does not tell its type, the parameter is not known,
         and only an array with a dtype is taken.
         """
+        if not isinstance(value, Host):
+            return self._upload(value, parameter, for_host=False)
+        with device("cpu"):
+            buffer = self._upload(value.data, parameter, for_host=True)
+        if not isinstance(buffer, Buffer):
+            raise ArgumentError(f"Host needs a pointer, and an array that fits it, got {value!r}")
+        return Host(buffer)
+
+    def _upload(self, value: object, parameter: Parameter | None, *, for_host: bool) -> object:
         if parameter is not None and "const" not in parameter:
             return value
         element = (
@@ -109,6 +120,8 @@ class Uploads:
             )
         if read_only and writes and parameter:
             raise ArgumentError(f"may be written, and got a read-only {type(value).__name__}")
+        if self._for_host.setdefault(id(value), for_host) != for_host:
+            raise ArgumentError("one array is given both with Host and without. Pass a copy.")
         if id(value) not in self._uploaded:
             self._uploaded[id(value)] = upload()
         if writes:

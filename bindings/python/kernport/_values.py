@@ -16,6 +16,7 @@ from ._owner import Owner
 
 _NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, BUFFER, _ADDRESS, _OTHER = range(9)
 _TEXT, _STREAM, LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
+_HOST = 17
 _MAX_NESTING = 64
 _C_NUMBERS: tuple[type[Any], ...] = (
     *(ctypes.c_bool, ctypes.c_float, ctypes.c_double),
@@ -65,6 +66,18 @@ class Scalar:
 
     def __repr__(self) -> str:
         return f"kernport.Scalar({self.value!r}, {self.dtype!r})"
+
+
+class Host:
+    """An array that a host function gets as the host's memory, where any other is uploaded."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: object) -> None:
+        self.data = data
+
+    def __repr__(self) -> str:
+        return f"kernport.Host({reprlib.repr(self.data)})"
 
 
 class BufferOwner(Owner):
@@ -172,6 +185,8 @@ def _fill(out: Value, value: object, depth: int) -> None:
         out.count = value._type._code
     elif isinstance(value, Pointer):
         out.tag, out.bits = _ADDRESS, value.address
+    elif isinstance(value, Host) and isinstance(value.data, BufferOwner):
+        out.tag, out.bits = _HOST, value.data._handle
     elif isinstance(value, str):
         out.tag, out.text = _TEXT, c_text(value)
     elif isinstance(value, (bytes, bytearray)):

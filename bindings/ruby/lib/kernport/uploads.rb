@@ -11,20 +11,19 @@ module Kernport
       @lasting = lasting
       @buffers = {}.compare_by_identity
       @before = {}.compare_by_identity
+      @for_host = {}.compare_by_identity
     end
 
     # The buffer that stands for a host array, or any other value as it is. Among overloads, and
     # where a code image does not tell its type, the parameter is nil, and only an array with a dtype
     # of its own is taken.
     def replace(value, parameter)
-      return value unless array?(value, parameter)
+      return buffer_for(value, parameter, false) unless value.is_a?(Host)
 
-      buffer = @buffers[value] ||= upload(value, parameter)
-      return buffer if parameter && parameter["const"]
-      raise ArgumentError, "may be written, and got a frozen #{value.class}" if value.frozen?
+      buffer = Kernport.device("cpu") { buffer_for(value.data, parameter, true) }
+      return Host.new(buffer) if buffer.is_a?(Buffer)
 
-      @before[value] ||= value.is_a?(Array) ? buffer.to_a : true
-      buffer
+      raise ArgumentError, "Host needs a pointer, and an array that fits it, got #{value.inspect}"
     end
 
     # Waits for the kernel, and updates the arrays that it may have written.
@@ -39,6 +38,24 @@ module Kernport
     end
 
     private
+
+    def buffer_for(value, parameter, for_host)
+      return value unless array?(value, parameter)
+      if @for_host.fetch(value, for_host) != for_host
+        raise ArgumentError, "one array is given both with Host and without. Pass a copy."
+      end
+
+      @for_host[value] = for_host
+      buffer = @buffers[value] ||= upload(value, parameter)
+      note_written(value, buffer) unless parameter && parameter["const"]
+      buffer
+    end
+
+    def note_written(value, buffer)
+      raise ArgumentError, "may be written, and got a frozen #{value.class}" if value.frozen?
+
+      @before[value] ||= value.is_a?(Array) ? buffer.to_a : true
+    end
 
     def array?(value, parameter)
       return parameter.nil? || parameter.key?("const") if value.respond_to?(:to_binary)

@@ -7,6 +7,7 @@ module Kernport
   class Values
     NULL, BOOL, INTEGER, UNSIGNED, WIDE_INTEGER, REAL, BUFFER, ADDRESS, OTHER, TEXT = *0..9
     STREAM, LIST, RECORD, COMPLEX, BYTES, TEXTURE = *10..15
+    HOST = 17
     SIZE = 24
     MAX_NESTING = 64
 
@@ -90,8 +91,14 @@ module Kernport
       when Hash, Struct then nest(RECORD, [], value.to_h)
       when Scalar then [*encode(value.value), value.type.code]
       when Complex then nest(COMPLEX, value.rect, {})
-      else [OTHER, address_of("the #{value.class} #{value.inspect[0, 60].delete("\0")}")]
+      else encode_other(value)
       end
+    end
+
+    def encode_other(value)
+      return [HOST, value.data.handle] if value.is_a?(Host) && value.data.is_a?(Buffer)
+
+      [OTHER, address_of("the #{value.class} #{value.inspect[0, 60].delete("\0")}")]
     end
 
     def nest(tag, values, named)

@@ -14,12 +14,33 @@ struct Pointer {
   uint64_t address;
 };
 
+/// The host's own memory, for a pointer that a host function follows: `Host(numbers)`. It is used
+/// where it is, and is read-only if its elements are const.
+class Host {
+ public:
+  template <std::ranges::contiguous_range Range>
+  explicit Host(Range&& numbers)
+      : buffer_(on_cpu(std::ranges::data(numbers), std::ranges::size(numbers))) {}
+
+  [[nodiscard]] kp_buffer handle() const noexcept { return buffer_.handle(); }
+
+ private:
+  template <class T>
+  static AnyBuffer on_cpu(T* address, size_t length) {
+    const Scope scope = device("cpu").use();
+    return adopt(address, length);
+  }
+
+  AnyBuffer buffer_;
+};
+
 /// A kernel's argument. The loader converts it to the declared type, or refuses it.
 struct Value : kp_value {
   Value(std::nullptr_t) noexcept : Value(KP_VALUE_NULL, 0) {}
   Value(const AnyBuffer& buffer) noexcept : Value(KP_VALUE_BUFFER, buffer.handle()) {}
   Value(const Stream& stream) noexcept : Value(KP_VALUE_STREAM, stream.handle()) {}
   Value(const Texture& texture) noexcept : Value(KP_VALUE_TEXTURE, texture.handle()) {}
+  Value(const Host& host) noexcept : Value(KP_VALUE_HOST, host.handle()) {}
   Value(Pointer pointer) noexcept : Value(KP_VALUE_ADDRESS, pointer.address) {}
   Value(const char* text) noexcept
       : Value(text ? KP_VALUE_TEXT : KP_VALUE_NULL, reinterpret_cast<uintptr_t>(text)) {}
