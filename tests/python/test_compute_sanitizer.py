@@ -10,9 +10,9 @@ pytestmark = pytest.mark.cuda
 
 # A test that faults on purpose, or does its work in further processes, cannot be listed here.
 PYTHON = """atomics binding buffers cases cooperation devices dlpack gpu graphs handles
-    host_code images intrinsics launch_tools memory quick_paths reload results streams textbook
+    host_code host_memory images intrinsics launch_tools memory quick_paths reload results streams textbook
     textures types warps"""
-RUBY = "buffer cases compile library memory quick_paths reload stream types"
+RUBY = "buffer cases compile host_memory library memory quick_paths reload stream types"
 # The checker runs one kernel at a time, and a child of its process cannot use the GPU. Under it,
 # the Python frames of some launches are never freed, and nor are their buffers.
 LEFT_OUT = ["streams_overlap", "printf", "freed_while_other_threads"]
