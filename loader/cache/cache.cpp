@@ -29,7 +29,7 @@ fs::path choose_folder() {
 std::string machine_key() {
   Strings words;
   for (const char* variable : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH"}) {
-    words.push_back(std::getenv(variable) ? "=" + environment(variable) : "");
+    words.push_back(std::getenv(variable) ? fmt::format("={}", environment(variable)) : "");
   }
   for (const char* file : {"/proc/sys/kernel/random/boot_id", "/proc/driver/nvidia/version"}) {
     words.push_back(access(file, R_OK) == 0 ? read_file(file) : "");

@@ -9,21 +9,17 @@ namespace kp {
 template <class T>
 class SharedCell {
  public:
-  explicit SharedCell(std::shared_ptr<T> value) : value_(std::move(value)), raw_(value_.get()) {}
+  explicit SharedCell(std::shared_ptr<T> value) : value_(std::move(value)) {}
 
   std::shared_ptr<T> get() const {
     const std::scoped_lock guard(lock_);
     return value_;
   }
 
-  /// Only inside a Borrowing.
-  T* borrow() const { return raw_; }
-
   void replace(std::shared_ptr<T> value) {
     {
       const std::scoped_lock guard(lock_);
       value_.swap(value);
-      raw_ = value_.get();
     }
     Borrowing::retire(value);
   }
@@ -31,7 +27,6 @@ class SharedCell {
  private:
   mutable SpinLock lock_;
   std::shared_ptr<T> value_;
-  std::atomic<T*> raw_;
 };
 
 }  // namespace kp
