@@ -6,6 +6,7 @@
 #include "memory/host_copies.hpp"
 #include "standard/operation.hpp"
 #include "support/text.hpp"
+#include "types/encoder.hpp"
 #include "types/scalar.hpp"
 
 using namespace kp;
@@ -48,10 +49,10 @@ class Algorithm {
     const kp_value count = count_value(x_->length());
     const kp_value room = room_for(count);
     const auto scratch = operation_.allocate(type_of_dtype(KP_UINT8), {&room.as.integer, 1});
-    std::vector<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
+    PerArgument<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
     if (choice) arguments.push_back(flag(*choice));
     arguments.insert(arguments.end(), {count, operation_.pass(scratch), room, {KP_VALUE_NULL}});
-    operation_.call(function_, arguments);
+    operation_.call(function_, {arguments.data(), arguments.size()});
     return out;
   }
 

@@ -22,11 +22,11 @@ const char* c_name_of(const Type& type) {
 }
 
 /// Makes each value once, or at worst twice at once. No lock is held while it builds.
-template <class Value>
+template <class Key, class Value>
 class Memo {
  public:
   template <class Make>
-  Value get(const std::string& key, Make make) {
+  Value get(const Key& key, Make make) {
     {
       const std::scoped_lock guard(lock_);
       if (const auto found = values_.find(key); found != values_.end()) return found->second;
@@ -38,7 +38,7 @@ class Memo {
 
  private:
   SpinLock lock_;
-  std::map<std::string, Value> values_;
+  std::map<Key, Value> values_;
 };
 
 }  // namespace
@@ -88,15 +88,16 @@ Stream& Operation::stream() {
 }
 
 kp_kernel Operation::find(const char* file, const Type& type, const std::string& name) {
-  static auto& libraries = *new Memo<std::shared_ptr<Library>>;
-  static auto& kernels = *new Memo<kp_kernel>;
-  const std::string key = std::string(file) + ' ' + type.name;
+  using Build = std::pair<kp_dtype, std::string>;
+  static auto& libraries = *new Memo<Build, std::shared_ptr<Library>>;
+  static auto& kernels = *new Memo<std::pair<Build, std::string>, kp_kernel>;
+  const Build key(type.dtype, file);
   const auto load = [&] {
     const std::string define = std::string("ELEMENT=") + c_name_of(type);
     const kp_build_option option{"defines", define.c_str()};
     return load_library({installed_prefix() / "share/kernport/std" / file}, {&option, 1});
   };
-  return kernels.get(key + ' ' + name, [&] {
+  return kernels.get({key, name}, [&] {
     return handles::add(KernelReference::find(libraries.get(key, load), name));
   });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <boost/container/small_vector.hpp>
 
 #include "memory/buffer.hpp"
 
@@ -55,7 +55,7 @@ class Operation {
   bool may_collect_;
   bool has_allocated_ = false;
   std::shared_ptr<Stream> stream_;
-  std::vector<kp_buffer> handles_;
+  boost::container::small_vector<kp_buffer, 4> handles_;
 };
 
 inline kp_value count_value(size_t count) { return {KP_VALUE_UNSIGNED, 0, {.bits = count}}; }

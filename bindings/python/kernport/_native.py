@@ -233,17 +233,24 @@ graph_launch = _action("kp_graph_launch", _H, _N, _H, waits=True)
 graph_to_dot = _query("kp_graph_to_dot", c_char_p, _H)
 graph_release = _release("kp_graph_release")
 
-std_call = _action("kp_std_call", c_char_p, _P, _N, c_uint32, _P, waits=True)
-
 # These return the status. With no argtypes, ctypes does the least work.
 try_launch_packed: Callable[[bytes], int] = _loader.kp_kernel_try_launch_packed
 try_launch_holding_gil: Callable[[bytes], int] = ctypes.PyDLL(
     _loader._name, handle=_loader._handle
 ).kp_kernel_try_launch_packed
 try_create_buffer: Callable[..., int] = _loader["kp_buffer_create"]
+_std_call = _loader.kp_std_call
 _launch_packed = _action("kp_kernel_launch_packed", c_char_p, waits=True)
 
 
 def finish_packed(status: int, packet: bytes) -> None:
     """Go on after try_launch_packed has given this status."""
     _launch_packed(packet) if status == WOULD_BLOCK else fail(status)
+
+
+def std_call(name: bytes, values: object, count: int, flags: int, result: object) -> None:
+    """Call a standard kernel. Beside a sum, the general way through _action would show."""
+    if status := _wait_for(_std_call, name, values, count, flags, result):
+        fail(status)
+    if _lent:
+        _take_back()

@@ -15,7 +15,7 @@ from ._native import c_text
 from ._owner import Owner
 
 _NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, BUFFER, _ADDRESS, _OTHER = range(9)
-_TEXT, _STREAM, LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
+_TEXT, _STREAM, _LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
 _HOST = 17
 _MAX_NESTING = 64
 _C_NUMBERS: tuple[type[Any], ...] = (
@@ -163,7 +163,7 @@ def _as_composite(value: Any) -> tuple[int, Sequence[object], Mapping[str, objec
     if isinstance(value, Mapping):
         return _RECORD, (), value
     if isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) > 0:
-        return LIST, list(value), {}
+        return _LIST, list(value), {}
     if names := getattr(getattr(value, "dtype", None), "names", None):  # a NumPy record
         return _RECORD, (), {name: value[name] for name in names}
     return None
@@ -200,7 +200,8 @@ def _fill(out: Value, value: object, depth: int) -> None:
         out.tag, out.text = _OTHER, text.encode(errors="replace")
 
 
-def _items(value: Value) -> ctypes.Array[Value]:
+def items_of(value: Value) -> ctypes.Array[Value]:
+    """Return the items of a value that the loader has made."""
     return (Value * value.count).from_address(value.bits) if value.count else (Value * 0)()
 
 
@@ -212,9 +213,9 @@ _READERS: dict[int, Callable[[Value], object]] = {
     _REAL: lambda value: value.real,
     _TEXT: lambda value: value.text.decode(errors="surrogateescape"),
     _ADDRESS: lambda value: Pointer(value.bits),
-    LIST: lambda value: [untagged(item) for item in _items(value)],
-    _RECORD: lambda value: {item.name.decode(): untagged(item) for item in _items(value)},
-    _COMPLEX: lambda value: complex(*(item.real for item in _items(value))),
+    _LIST: lambda value: [untagged(item) for item in items_of(value)],
+    _RECORD: lambda value: {item.name.decode(): untagged(item) for item in items_of(value)},
+    _COMPLEX: lambda value: complex(*(item.real for item in items_of(value))),
     _BYTES: lambda value: ctypes.string_at(value.bits, value.count),
 }
 

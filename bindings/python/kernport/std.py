@@ -10,7 +10,7 @@ import ctypes
 import gc
 import struct
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from . import _native
 from ._adoption import from_dlpack, is_foreign
@@ -18,7 +18,7 @@ from ._allocation import MAY_COLLECT, array
 from ._buffer import Buffer
 from ._dtype import resolve
 from ._errors import OutOfMemoryError
-from ._values import BUFFER, LIST, Value, tagged, untagged
+from ._values import BUFFER, Value, items_of, tagged, untagged
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -42,13 +42,7 @@ Array = TypeVar("Array")
 _pack_value = struct.Struct("IIQQ").pack
 
 
-def _taken(value: Value) -> Any:  # noqa: ANN401
-    if value.tag == LIST:
-        return tuple(map(_taken, ctypes.cast(value.bits, ctypes.POINTER(Value))[: value.count]))
-    return Buffer._of(value.bits) if value.tag == BUFFER else untagged(value)
-
-
-def _call(name: bytes, *arguments: object) -> Any:  # noqa: ANN401
+def _run(name: bytes, *arguments: object) -> Value:
     own, result = arguments, Value()
     if len(own) == 1 and type(x := own[0]) is Buffer:
         values: object = _pack_value(BUFFER, 0, x._handle, 0)  # beside a quick sum, the rest shows
@@ -60,17 +54,16 @@ def _call(name: bytes, *arguments: object) -> Any:  # noqa: ANN401
     except OutOfMemoryError:
         gc.collect()
         _native.std_call(name, values, len(own), 0, ctypes.byref(result))
-    return _taken(result)
+    return result
 
 
 def _number(name: bytes, x: object) -> int | float:
-    number: int | float = _call(name, x)
+    number: int | float = untagged(_run(name, x))
     return number
 
 
 def _buffer(name: bytes, *arguments: object) -> Buffer:
-    buffer: Buffer = _call(name, *arguments)
-    return buffer
+    return Buffer._of(_run(name, *arguments).bits)
 
 
 def sum(x: object) -> int | float:
@@ -105,8 +98,8 @@ def argsort(x: object) -> Buffer:
 
 def topk(x: object, k: int) -> tuple[Buffer, Buffer]:
     """Return the k greatest elements, from the greatest down, and their int64 indices."""
-    values, indices = _call(b"topk", x, k)
-    return values, indices
+    values, indices = items_of(_run(b"topk", x, k))
+    return Buffer._of(values.bits), Buffer._of(indices.bits)
 
 
 def take(x: object, indices: object) -> Buffer:
@@ -119,13 +112,13 @@ def take(x: object, indices: object) -> Buffer:
 
 def axpy(a: float, x: object, y: Array) -> Array:
     """Add a * x to y in place, and return y."""
-    _call(b"axpy", a, x, y)
+    _run(b"axpy", a, x, y)
     return y
 
 
 def fill(x: Array, value: object) -> Array:
     """Set every element of x, of any dtype, and return x."""
-    _call(b"fill", x, value)
+    _run(b"fill", x, value)
     return x
 
 
