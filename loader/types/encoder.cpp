@@ -70,12 +70,6 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
                    : fmt::format(". Convert it, or create it as {}.", target.name));
 }
 
-void check_access(const Type& pointer, const Buffer& buffer) {
-  if (!buffer.is_read_only() || pointer.read_only) return;
-  throw Mismatch(
-      "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
-}
-
 [[noreturn, gnu::cold]] void refuse_pointer(const Type& target, const kp_value& value) {
   const bool number = value.tag == KP_VALUE_INTEGER || value.tag == KP_VALUE_UNSIGNED;
   refuse(target.kind == Kind::none ? "a buffer" : "a buffer of " + target.name, value,
@@ -126,14 +120,24 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
   std::memcpy(out, &address, sizeof address);
 }
 
-uint64_t Encoder::use_buffer(const Type& type, const kp_value& value) {
+inline std::shared_ptr<Buffer> Encoder::checked_buffer(const Type& type, const kp_value& value) {
   const Type& target = *type.element;
   auto buffer = handles::find<Buffer>(value.as.bits);
   if (!buffer) refuse_pointer(target, value);
   if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
-  if (&buffer->device() != &device_) check_device(*buffer->storage, value);
-  check_access(type, *buffer);
+  if (&buffer->device() != &device_ && value.tag != KP_VALUE_HOST)
+    check_device(*buffer->storage, value);
+  if (buffer->is_read_only() && !type.read_only) {
+    throw Mismatch(
+        "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
+  }
   conversions_ += target.kind == Kind::none ? 1 : 0;
+  return buffer;
+}
+
+uint64_t Encoder::use_buffer(const Type& type, const kp_value& value) {
+  const Type& target = *type.element;
+  auto buffer = checked_buffer(type, value);
   if (buffer->size == 0) {
     arrays_.push_back({nullptr, &target});
     return 0;
@@ -147,15 +151,10 @@ uint64_t Encoder::use_buffer(const Type& type, const kp_value& value) {
 }
 
 [[gnu::noinline]] uint64_t Encoder::use_host_memory(const Type& type, const kp_value& value) {
-  const Type& target = *type.element;
   if (!host_stream_) refuse("the device's memory", value, ". Only a host function takes that.");
-  const auto buffer = handles::find<Buffer>(value.as.bits);
-  if (!buffer) refuse_pointer(target, value);
+  const auto buffer = checked_buffer(type, value);
   if (buffer->device().kind() != DeviceKind::cpu)
     throw Mismatch("needs the host's memory, got a buffer on " + buffer->device().id());
-  if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
-  check_access(type, *buffer);
-  conversions_ += target.kind == Kind::none ? 1 : 0;
   host_memory_.push_front(buffer);
   return buffer->size == 0 ? 0 : reinterpret_cast<uint64_t>(buffer->address);
 }

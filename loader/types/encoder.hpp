@@ -69,6 +69,7 @@ class Encoder {
   void store_object(const Type& type, const kp_value& value, std::byte* out);
   void store_stream(const kp_value& value, std::byte* out);
   void store_texture(const Type& type, const kp_value& value, std::byte* out);
+  std::shared_ptr<Buffer> checked_buffer(const Type& type, const kp_value& value);
   uint64_t use_buffer(const Type& type, const kp_value& value);
   uint64_t use_host_memory(const Type& type, const kp_value& value);
   void use_referenced(const Storage& storage);
