@@ -97,7 +97,7 @@ target_link_libraries(kernport_core
 add_library(kernport SHARED
   api/bound_launches.cpp api/boundary.cpp api/buffers.cpp api/devices.cpp api/foreign.cpp
   api/graphs.cpp api/kernels.cpp api/launches.cpp api/libraries.cpp api/streams.cpp api/textures.cpp
-  standard/functions.cpp standard/operation.cpp)
+  standard/functions.cpp standard/host_number.cpp standard/operation.cpp)
 target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
 # nodelete: the CPU device's threads run the loader's code until the process ends.
 target_link_options(kernport PRIVATE

@@ -4,6 +4,7 @@
 #include "api/boundary.hpp"
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"
+#include "standard/host_number.hpp"
 #include "standard/operation.hpp"
 #include "support/text.hpp"
 #include "types/encoder.hpp"
@@ -43,20 +44,38 @@ class Algorithm {
     operation.refuse_recording();
   }
 
-  std::shared_ptr<Buffer> run(const Type& type, int64_t length, std::optional<bool> choice = {}) {
+  using Choice = std::optional<bool>;
+
+  std::shared_ptr<Buffer> run(const Type& type, int64_t length, Choice choice = {}) {
     auto out = operation_.allocate(type, {&length, 1});
-    if (length == 0) return out;
-    const kp_value count = count_value(x_->length());
-    const kp_value room = room_for(count);
-    const auto scratch = operation_.allocate(type_of_dtype(KP_UINT8), {&room.as.integer, 1});
-    PerArgument<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
-    if (choice) arguments.push_back(flag(*choice));
-    arguments.insert(arguments.end(), {count, operation_.pass(scratch), room, {KP_VALUE_NULL}});
-    operation_.call(function_, {arguments.data(), arguments.size()});
+    if (length > 0) call(out, choice, make_scratch());
     return out;
   }
 
+  kp_value reduce(const Type& type, Choice choice = {}) {
+    operation_.wait();
+    const SharedBuffer scratch = make_scratch();
+    HostNumber number(operation_.stream(), type);
+    call(number.buffer(), choice, scratch);
+    return number.read();
+  }
+
  private:
+  SharedBuffer make_scratch() {
+    const kp_value room = room_for(count_value(x_->length()));
+    return operation_.allocate(type_of_dtype(KP_UINT8), {&room.as.integer, 1});
+  }
+
+  void call(const SharedBuffer& out, Choice choice, const SharedBuffer& scratch) {
+    PerArgument<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
+    if (choice) arguments.push_back(flag(*choice));
+    arguments.insert(arguments.end(), {count_value(x_->length()),
+                                       operation_.pass(scratch),
+                                       count_value(scratch->size),
+                                       {KP_VALUE_NULL}});
+    operation_.call(function_, {arguments.data(), arguments.size()});
+  }
+
   /// A loop asks the same each time, and the answer costs a share of a quick sum.
   kp_value room_for(const kp_value& count) {
     thread_local std::tuple<kp_kernel, uint64_t, const Device*> asked;
@@ -77,19 +96,15 @@ class Algorithm {
 kp_value sum(Operation& operation) {
   const auto x = operation.numbers(0, "x");
   const Type& type = x->type();
-  Algorithm algorithm(operation, reductions, "sum", x);
-  operation.wait();
   const kp_dtype wide = type.kind == Kind::signed_integer ? KP_INT64 : KP_UINT64;
-  return only_element(algorithm.run(type.is_real() ? type : type_of_dtype(wide), 1));
+  return Algorithm(operation, reductions, "sum", x).reduce(type.is_real() ? type : type_of_dtype(wide));
 }
 
 template <bool Greatest>
 kp_value extreme(Operation& operation) {
   const auto x = operation.numbers(0, "x");
   if (x->size == 0) operation.refuse("x is empty");
-  Algorithm algorithm(operation, reductions, "extreme", x);
-  operation.wait();
-  return only_element(algorithm.run(x->type(), 1, Greatest));
+  return Algorithm(operation, reductions, "extreme", x).reduce(x->type(), Greatest);
 }
 
 kp_value scan(Operation& operation) {

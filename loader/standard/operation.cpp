@@ -108,6 +108,7 @@ void Operation::refuse_recording() {
 
 void Operation::wait() {
   refuse_recording();
+  if (stream().is_captured()) refuse("it cannot wait for a stream that is being captured");
   stream().await();
 }
 

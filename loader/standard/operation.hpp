@@ -35,7 +35,7 @@ class Operation {
   /// A kernel or a host function of a file of kernels/std, built for the type. These and `wait`
   /// come before all else, because only they can be left pending.
   kp_kernel find(const char* file, const Type& type, const std::string& name);
-  /// For a result that the host reads. Fails while a graph records.
+  /// For a result that the host reads. Fails while any library's graph records.
   void wait();
   void refuse_recording();
 

@@ -57,8 +57,8 @@ void poll(std::function<bool()> done, std::function<void()> finish) {
         while (!done()) {
           const auto now = std::chrono::steady_clock::now();
           if (now >= end) return false;
-          // A sleep would add much to a short wait.
-          now - start < 2ms ? std::this_thread::yield() : nap(50us);
+          // A sleep adds about 100 µs, which is much to a short wait.
+          now - start < 10ms ? std::this_thread::yield() : nap(50us);
         }
         return true;
       },

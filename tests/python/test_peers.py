@@ -142,6 +142,23 @@ def test_a_kernel_inside_a_pytorch_capture(torch):
     assert kp.device().memory().used == used - 16
 
 
+def test_what_waits_for_the_host_is_refused_in_a_pytorch_capture_which_goes_on(torch):
+    lib, stream = kp.load(KERNELS / "host_memory.cu"), kp.Stream()
+    x, own = torch.ones(2, device="cuda"), kp.array([1, 2], "float32")
+    assert kp.std.sum(own) == 3
+    lib.square_and_fetch(own, kp.Host([0, 0]), 2, None)
+    graph = torch.cuda.CUDAGraph()
+    gc.collect()
+    with torch.cuda.graph(graph, stream=torch.cuda.ExternalStream(stream.native)), stream:
+        with pytest.raises(kp.ArgumentError, match="a graph takes buffers"):
+            lib.square_and_fetch(own, kp.Host([0, 0]), 2, None)
+        with pytest.raises(kp.ArgumentError, match="std.sum: .* being captured"):
+            kp.std.sum(own)
+        x += 1
+    graph.replay()
+    assert (x.tolist(), own.tolist()) == ([2, 2], [1, 4])
+
+
 def test_tensors_in_a_graph_and_a_bound_launch(runtime, torch):
     x = torch.ones(2, device="cuda")
     with kp.graph() as graph:

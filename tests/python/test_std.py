@@ -184,6 +184,16 @@ def test_they_follow_the_current_stream(runtime):
     assert sums.tolist() == [2, 4, 6]
 
 
+def test_threads_each_get_their_own_sums():
+    def sums(number):
+        with kp.Stream():
+            x = kp.array([number] * 5000, "int32")
+            return {std.sum(x[:length]) / length for length in range(4800, 5000)}
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(sums, range(8))) == [{number} for number in range(8)]
+
+
 def test_a_graph_records_those_that_allocate_nothing():
     x, y = ints(0, 0), ints(1, 2)
     with kp.graph() as graph:

@@ -15,6 +15,8 @@ def groups() -> Iterator[Group]:
             Contender("Kernport, Python", python, name, 1.05, [cupy]),
             cupy,
         ]
+        if name == "sum":
+            contenders.insert(1, Contender("CUB, into pinned memory", cpp, "cub-pinned-sum"))
         yield compare(f"`{name}` of 2^28 floats", "ms", contenders, rounds=15, count=count)
 
     contenders = [Contender("`cudaMemcpy`", cpp, "copy"), Contender("`axpy`", cpp, "axpy", 1 / 0.9)]

@@ -26,12 +26,24 @@ Outcome run_cub(const std::string& name, int count) {
   static const Floats x = standard::uniform<float>(n, 1);
   static const Floats out = kernport::empty<float>(n);
   static const Floats scratch = kernport::empty<float>(n + n / 4);
+  static float* const pinned = [](float* memory = nullptr) {
+    return cudaMallocHost(&memory, sizeof(float)) == cudaSuccess ? memory : nullptr;
+  }();
   const auto* in = static_cast<const float*>(x.address());
   auto* to = static_cast<float*>(out.address());
   void* room = scratch.address();
   out.fill(0);
   kernport::synchronize();
   float sum = 0;
+  if (name == "cub-pinned-sum") {
+    *pinned = 0;
+    const double seconds = seconds_for(count, [&] {
+      size_t size = scratch.size() * sizeof(float);
+      cub::DeviceReduce::Sum(room, size, in, pinned, n);
+      cudaStreamSynchronize(nullptr);
+    });
+    return {seconds, is_near(*pinned, n / 2)};
+  }
   const int kind = name == "cub-sum" ? 0 : name == "cub-scan" ? 1 : name == "cub-sort" ? 2 : 3;
   const double seconds = seconds_for(count, [&] {
     size_t size = scratch.size() * sizeof(float);
