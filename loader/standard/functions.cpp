@@ -97,7 +97,8 @@ kp_value sum(Operation& operation) {
   const auto x = operation.numbers(0, "x");
   const Type& type = x->type();
   const kp_dtype wide = type.kind == Kind::signed_integer ? KP_INT64 : KP_UINT64;
-  return Algorithm(operation, reductions, "sum", x).reduce(type.is_real() ? type : type_of_dtype(wide));
+  return Algorithm(operation, reductions, "sum", x)
+      .reduce(type.is_real() ? type : type_of_dtype(wide));
 }
 
 template <bool Greatest>
