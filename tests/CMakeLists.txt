@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED)
 find_program(RUBY ruby REQUIRED)
 set(KERNPORT_PYTHON python3 CACHE STRING "The Python that has pytest and NumPy")
+option(KERNPORT_COMPUTE_SANITIZER "Run the tests again under compute-sanitizer, which needs a GPU")
 
 add_executable(vadd_c ../bindings/cpp/examples/vadd.c)
 add_executable(vadd_cpp ../bindings/cpp/examples/vadd.cpp)
@@ -51,10 +52,31 @@ function(kernport_test name)
     ENVIRONMENT_MODIFICATION "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 400)
 endfunction()
 
+# Many tests have the driver refuse something, which is no fault of memory. For a host's backtrace
+# the checker takes Python's lock and keeps its frames, and it slows compilers tenfold.
+set(compute_sanitizer compute-sanitizer --error-exitcode 1 --report-api-errors no
+  --show-backtrace device --launch-timeout 0 --max-connections 256 --target-processes all
+  --target-processes-filter exclude-tree:kernport,exclude-tree:nvcc,exclude-tree:gcc,exclude-tree:g++)
+# The soak measures its process's memory, and the others never start CUDA.
+set(unsanitized python/test_soak.py python/test_readers.py ruby/sgc_arguments_test.rb ruby/sgc_host_test.rb)
+
+function(kernport_suite name)
+  kernport_test(${name} ${ARGN})
+  if(KERNPORT_COMPUTE_SANITIZER AND NOT name IN_LIST unsanitized)
+    kernport_test(sanitized/${name} ${compute_sanitizer} ${ARGN})
+    set_tests_properties(sanitized/${name} PROPERTIES DEPENDS ${name} ENVIRONMENT KERNPORT_SANITIZED=1)
+  endif()
+endfunction()
+
+if(KERNPORT_COMPUTE_SANITIZER)
+  kernport_test(sanitized/control ${compute_sanitizer} ${KERNPORT_PYTHON} tests/python/overrun.py)
+  set_tests_properties(sanitized/control PROPERTIES PASS_REGULAR_EXPRESSION "Invalid __global__ read")
+endif()
+
 set(pedantic -pedantic-errors -Wall -Wextra -Werror -fsyntax-only -I ${PROJECT_BINARY_DIR}/include)
 kernport_test(abi/c11 ${CMAKE_C_COMPILER} -std=c11 -Wstrict-prototypes ${pedantic} tests/abi/headers.c)
 kernport_test(abi/c++20 ${CMAKE_CXX_COMPILER} -std=c++20 -x c++ ${pedantic} tests/abi/headers.c)
-kernport_test(cpp $<TARGET_FILE:cpp_tests>)
+kernport_suite(cpp $<TARGET_FILE:cpp_tests>)
 # It watches the GPU's free memory, so nothing runs beside it.
 kernport_test(cpp/soak $<TARGET_FILE:cpp_tests> [soak])
 set_tests_properties(cpp/soak PROPERTIES RUN_SERIAL ON)
@@ -62,8 +84,8 @@ set_tests_properties(cpp/soak PROPERTIES RUN_SERIAL ON)
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/test_*.py ruby/*_test.rb)
 foreach(script IN LISTS scripts)
   if(script MATCHES "^python")
-    kernport_test(${script} ${KERNPORT_PYTHON} -m pytest tests/${script})
+    kernport_suite(${script} ${KERNPORT_PYTHON} -m pytest tests/${script})
   else()
-    kernport_test(${script} ${RUBY} -w tests/${script})
+    kernport_suite(${script} ${RUBY} -w tests/${script})
   endif()
 endforeach()

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from support import KERNELS
 
@@ -7,6 +9,8 @@ SKIPPED = 77  # what CTest is told to report as skipped
 
 
 def pytest_runtest_setup(item):
+    if (mark := item.get_closest_marker("unsanitized")) and "KERNPORT_SANITIZED" in os.environ:
+        pytest.skip(f"not under compute-sanitizer: {mark.args[0]}")
     for kind, reason in (("cuda", "needs a GPU"), ("cpu", "is about the CPU device")):
         if item.get_closest_marker(kind) and kp.device().kind != kind:
             pytest.skip(reason)

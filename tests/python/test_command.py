@@ -12,7 +12,7 @@ import kernport as kp
 @pytest.fixture(scope="module")
 def portable(tmp_path_factory):
     output = tmp_path_factory.mktemp("portable") / "libbasic.so"
-    kernport("build", KERNELS / "basic.cu", "-o", output, CUDA_VISIBLE_DEVICES="")
+    kernport("build", KERNELS / "basic.cu", "-o", output, CUDA_VISIBLE_DEVICES="-1")
     return output
 
 
@@ -123,7 +123,7 @@ def test_doctor_gives_a_remedy_for_what_is_missing(tmp_path):
         "doctor",
         check=False,
         PATH=tmp_path,
-        CUDA_VISIBLE_DEVICES="",
+        CUDA_VISIBLE_DEVICES="-1",
         KERNPORT_CACHE_DIR=write(tmp_path / "file", "") / "cache",
     )
     assert result.returncode == 1

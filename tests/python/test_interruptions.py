@@ -35,7 +35,10 @@ def interrupted(work):
         "kp.Event().record().synchronize()",
         "seen.tolist()",
         "seen.write([5])",
-        "seen.synchronize()",
+        pytest.param(
+            "seen.synchronize()",
+            marks=pytest.mark.unsanitized("it destroys a busy stream, for which the checker waits"),
+        ),
         "lib.close()",
     ],
 )
@@ -95,6 +98,7 @@ def test_exit_with_everything_alive_is_quiet():
 
 
 @pytest.mark.cuda
+@pytest.mark.unsanitized("it faults on purpose")
 def test_an_illegal_address_is_fatal_and_names_the_recent_launches():
     script = """
 lib.scale(kp.Pointer(8), 2, 1, threads=1)
@@ -180,6 +184,7 @@ print(interrupted(lambda: (lib.wait_for_flag(flag, out, threads=1), kp.synchroni
     assert (result.stdout, result.stderr) == ("True\n", "")
 
 
+@pytest.mark.unsanitized("it faults on purpose")
 def test_ruby_s_exit_with_everything_alive_is_quiet():
     script = """
 lib, x = Kernport.load(ARGV[0]), Kernport.zeros(4, :int32)

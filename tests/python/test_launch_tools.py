@@ -151,6 +151,7 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
 }"""
 
 
+@pytest.mark.unsanitized("a process has one NVTX tool, and that is one")
 def test_a_profiler_sees_a_range_for_each_launch(tmp_path):
     headers = Path(shutil.which("nvcc")).resolve().parents[1] / "include"
     source = write(tmp_path / "tool.c", NVTX_TOOL)

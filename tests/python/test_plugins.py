@@ -52,6 +52,7 @@ def test_a_dependency_that_is_cut_short_or_missing_is_named(needy, tmp_path):
         kp.load(folder / "plugin.so")
 
 
+@pytest.mark.unsanitized("its child has no toolkit, and the checker is part of that")
 def test_a_plugin_needs_no_root_no_toolkit_no_home_and_no_cache(needy):
     with tempfile.TemporaryDirectory() as name:
         place = Path(name)

@@ -29,7 +29,7 @@ def test_with_no_gpu_the_cpu_is_used_and_one_line_says_so():
     result = python(
         LOAD + CHECK + "print(check(), kp.device().kind)",
         KERNPORT_DEVICE=None,
-        CUDA_VISIBLE_DEVICES="",
+        CUDA_VISIBLE_DEVICES="-1",
     )
     assert result.stdout == "True cpu\n"
     assert len(result.stderr.splitlines()) == 1
@@ -47,7 +47,7 @@ def test_asking_for_the_cpu_is_quiet():
     [("gpu", "cpu, cuda or cuda:N"), ("cuda:x", "cuda:N"), ("cuda", "asks for a GPU")],
 )
 def test_a_device_that_is_not_there_is_an_error(script, name, cause):
-    result = python(script, check=False, KERNPORT_DEVICE=name, CUDA_VISIBLE_DEVICES="")
+    result = python(script, check=False, KERNPORT_DEVICE=name, CUDA_VISIBLE_DEVICES="-1")
     assert "kernport.DeviceError" in result.stderr
     assert cause in result.stderr
 
@@ -56,6 +56,7 @@ def test_fork_after_load():
     assert python(LOAD + "lib.number_cells\n" + CHECK + FORK).stdout == "child True\nparent True\n"
 
 
+@pytest.mark.unsanitized("after a fork the checker gives the parent wrong results, with CuPy too")
 def test_fork_after_a_launch():
     child, parent = python(LOAD + CHECK + "check()" + FORK).stdout.splitlines()
     assert parent == "parent True"

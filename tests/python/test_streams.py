@@ -151,6 +151,7 @@ def test_the_current_stream_is_scoped_to_a_block_and_a_thread():
 
 
 @pytest.mark.cuda
+@pytest.mark.unsanitized("it needs two kernels at once, and the checker runs one")
 def test_which_stream_a_call_uses_and_that_streams_overlap(runtime):
     flag, seen, other = kp.zeros(1, "int32", memory="pinned"), ints(0), ints(0)
     gate, named, current = flag.numpy(copy=False), kp.Stream(), kp.Stream()

@@ -76,6 +76,7 @@ class SgcProgramsTest < Minitest::Test
   end
 
   def test_a_fault_is_a_launch_failure
+    unsanitized "it faults on purpose"
     assert_match(/CudaLaunchFailureError.*ILLEGAL_ADDRESS/, script(<<~RUBY, vadd("libvadd.so")))
       CudaFunction.load_lib_file(ARGV[0]).configure(Dim3.new(1), Dim3.new(1)).setup(*[MemoryPointer.new] * 3, 1)
       CudaFunction.new("vadd").launch && CudaDevice.synchronize rescue p $!

@@ -15,6 +15,8 @@ module Support
 
   def collect = RUBY_ENGINE == "jruby" ? Java::JavaLang::System.gc : GC.start
 
+  def unsanitized(reason) = ENV.key?("KERNPORT_SANITIZED") && skip("not under compute-sanitizer: #{reason}")
+
   def assert_refused(cause, error = Kernport::ArgumentError, &)
     assert_match cause, assert_raises(error, &).message
   end
