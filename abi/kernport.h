@@ -634,10 +634,11 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, kp_value* result);
 
-/* Whether a call with these arguments gives `buffer` to a pointer that is declared, and not to
- * const: 0 or 1. For a host whose arrays count their changes. [waits] [starts the device] */
+/* For each of `buffers`, whether a call with these arguments gives it to a pointer that is
+ * declared, and not to const: `may` gets a 0 or a 1 each. For a host whose arrays count their
+ * changes. [waits] [starts the device] */
 kp_status kp_kernel_may_write(kp_kernel kernel, const kp_value* arguments, uint64_t count,
-                              kp_buffer buffer, uint32_t* may);
+                              const kp_buffer* buffers, uint64_t buffer_count, uint8_t* may);
 
 /* A library of arrays that has DLPack's C exchange API, as PyTorch does. */
 typedef struct kp_array_source {

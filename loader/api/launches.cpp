@@ -139,19 +139,22 @@ kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
 }
 
 kp_status kp_kernel_may_write(kp_kernel kernel, const kp_value* arguments, uint64_t count,
-                              kp_buffer buffer, uint32_t* may) {
+                              const kp_buffer* buffers, uint64_t buffer_count, uint8_t* may) {
   return waiting([&] {
+    const auto wanted = required(buffers, buffer_count, "buffers");
     required(may, "may");
     const auto values = required(arguments, count, "arguments");
     const auto stream = current_stream();
     const auto reference = handles::get<KernelReference>(kernel);
     const Selection selection = reference->select(&stream->device());
     const Kernel& chosen = choose(*reference, selection, values, *stream);
-    const auto wanted = handles::get<Buffer>(buffer);
     Frame frame(chosen.signature(), *stream);
     frame.encoder().take_host_arrays(Encoder::HostArrays::all);
     if (chosen.signature().has_types()) frame.set_tagged(values);
-    *may = frame.encoder().may_write(*wanted) ? 1 : 0;
+    std::vector<uint8_t> answers;
+    for (const kp_buffer buffer : wanted)
+      answers.push_back(frame.encoder().may_write(*handles::get<Buffer>(buffer)) ? 1 : 0);
+    std::ranges::copy(answers, may);
   });
 }
 

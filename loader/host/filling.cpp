@@ -24,7 +24,7 @@ void fill_from(const SharedBuffer& buffer, const HostArray& array) try {
   buffer->require_length(size_in_bytes(type, shape) / type.size);
   const Elements elements = array.converted(type, buffer->device());
   write_buffer(buffer, elements.bytes);
-  if (type.holds_addresses && !elements.copy.empty())
+  if (type.holds_addresses && elements.is_encoded)
     buffer->storage->refer(buffer->address, buffer->size, elements.references);
 } catch (const Mismatch& mismatch) {
   fail(KP_ARGUMENT_ERROR, "{}", mismatch.text());

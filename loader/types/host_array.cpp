@@ -233,6 +233,7 @@ Elements HostArray::converted(const Type& type, const Device& device) const {
     const kp_value all = decoder.elements(*type_);
     for (const kp_value& value : std::span(all.as.items, all.count)) store(value);
   }
+  made.is_encoded = true;
   made.references.assign(encoder.uses().begin(), encoder.uses().end());
   return made;
 }

@@ -19,6 +19,8 @@ struct Elements {
   std::vector<std::byte> copy;
   /// The buffers and textures whose addresses are among them.
   std::vector<Use> references;
+  /// Whether they were made from values. Bytes that were only copied tell no references.
+  bool is_encoded = false;
 };
 
 /// Reads a kp_host_array. What does not fit is a Mismatch, whose text can stand by itself.

@@ -38,3 +38,13 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def runtime():
     return kp.load(KERNELS / "runtime.cu")
+
+
+@pytest.fixture
+def cupy():
+    return pytest.importorskip("cupy")
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")

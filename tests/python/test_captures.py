@@ -14,16 +14,6 @@ pytestmark = pytest.mark.cuda
 MIB = 2**20
 
 
-@pytest.fixture
-def cupy():
-    return pytest.importorskip("cupy")
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 @contextlib.contextmanager
 def capture(cupy, *, blocking=False):
     """Capture in CUDA's strictest mode, and check afterwards that the graph runs."""

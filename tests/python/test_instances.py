@@ -1,5 +1,6 @@
 """Instances of templates: their names, their file's variables, and the version of its headers."""
 
+import gc
 import pickle
 
 import pytest
@@ -73,6 +74,8 @@ def test_an_instance_that_uses_no_variable_is_launched_as_any_kernel(load):
         torch = pytest.importorskip("torch")
         tensor = torch.zeros(1, dtype=torch.int32, device="cuda")
         lib["f<int>"](out, threads=1)
+        gc.collect()  # compute-sanitizer ends a capture in which an earlier test's library unloads
+        kp.synchronize()
         with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
             lib["h<1>"](tensor, threads=1)
             with pytest.raises(

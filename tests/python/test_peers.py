@@ -16,16 +16,6 @@ pytestmark = pytest.mark.cuda
 
 
 @pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
-@pytest.fixture
-def cupy():
-    return pytest.importorskip("cupy")
-
-
-@pytest.fixture
 def jnp():
     return pytest.importorskip("jax.numpy")
 

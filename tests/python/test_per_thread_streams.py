@@ -20,11 +20,6 @@ def settled():
 
 
 @pytest.fixture
-def cupy():
-    return pytest.importorskip("cupy")
-
-
-@pytest.fixture
 def elsewhere(runtime):
     """Runs a function on a thread that lives on afterwards."""
     # Loading a kernel's code may wait for the device, which would hide a missing order.

@@ -65,6 +65,18 @@ def test_a_struct_keeps_the_buffers_that_it_points_to(lib):
         kp.array([{"value": 1, "next": others[0]}], lib.types["Node"])
 
 
+def test_a_strided_copy_of_its_own_elements_leaves_a_buffer_what_it_points_to(lib):
+    node = lib.types["Node"]
+    nodes = [{"value": 1, "next": kp.array([{"value": n, "next": None}], node)} for n in (20, 300)]
+    heads = kp.array(nodes, node)
+    heads.write(heads.numpy()[::-1])
+    del nodes
+    gc.collect()
+    others = [kp.zeros(4, "int32") for _ in range(8)]
+    lib.sum_list(heads, others[0], threads=1)
+    assert others[0].tolist()[0] == 301
+
+
 def test_a_pointer_to_pointers_takes_a_list_of_buffers(lib):
     rows = [kp.array([value], "float32") for value in (3, 4)]
     lib.gather(rows, out := [0, 0], 2, threads=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -107,11 +108,12 @@ class Call:
 
     def written_tensors(self, kernel: int) -> list[object]:
         """Return PyTorch's tensors that a kp_kernel may write."""
-        return [
-            tensor
-            for tensor, buffer in self.arguments.tensors()
-            if _native.kernel_may_write(kernel, *self.parts[1:], buffer._handle)
-        ]
+        if not (pairs := list(self.arguments.tensors())):
+            return []
+        handles = (ctypes.c_uint64 * len(pairs))(*(buffer._handle for _, buffer in pairs))
+        written = (ctypes.c_uint8 * len(pairs))()
+        _native.kernel_may_write(kernel, *self.parts[1:], handles, len(pairs), written)
+        return [tensor for (tensor, _), may in zip(pairs, written, strict=True) if may]
 
     def _typed(self, key: int | str, value: object) -> object:
         """Give a scalar its own type where a code image does not tell the parameter's."""
