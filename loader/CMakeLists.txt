@@ -1,3 +1,5 @@
+add_subdirectory(engine)
+
 # The loader's parts. The kernport command links them too.
 add_library(kernport_core STATIC api/describe.cpp)
 kernport_sources(kernport_core cache/*.cpp call/*.cpp device/*.cpp device/*/*.cpp graph/*.cpp
@@ -7,7 +9,7 @@ set_target_properties(kernport_core PROPERTIES
 target_include_directories(kernport_core PUBLIC .)
 target_compile_definitions(kernport_core PUBLIC KERNPORT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernport_core
-  PUBLIC kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
+  PUBLIC kernport_engine kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
   PRIVATE Boost::context system::cudart_static system::ffi rt Threads::Threads ${CMAKE_DL_LIBS})
 # A fork waits for a static variable that is being initialised: see support/fork.cpp.
 target_link_options(kernport_core INTERFACE

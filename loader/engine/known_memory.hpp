@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace kp::engine {
+
+/// Addresses from `begin` up to `end`.
+struct Extent {
+  [[nodiscard]] bool holds(uint64_t address, uint64_t size) const {
+    return address >= begin && address <= end && size <= end - address;
+  }
+
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  bool writable = true;
+};
+
+/// Lets kernels use a range of memory for as long as it exists. Ranges may overlap, and any thread
+/// may make or destroy one. The memory must not be unmapped while a kernel runs.
+class KnownMemory {
+ public:
+  KnownMemory() = default;
+  KnownMemory(const void* address, size_t size, bool writable = true);
+  KnownMemory(KnownMemory&& other) noexcept;
+  KnownMemory& operator=(KnownMemory other) noexcept;
+  ~KnownMemory();
+
+ private:
+  Extent extent_;
+};
+
+/// A known range that holds these bytes, and allows the access.
+std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes);
+/// The known range that is closest to an address, for a message.
+std::optional<Extent> nearest_known(uint64_t address);
+
+}  // namespace kp::engine

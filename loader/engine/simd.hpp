@@ -1,0 +1,33 @@
+#pragma once
+
+/// KP_SIMD compiles a function, and all that it calls, for AVX2 with FMA.
+#ifdef __x86_64__
+#define KP_SIMD [[gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt,f16c"), gnu::flatten]]
+#else
+#define KP_SIMD [[gnu::flatten]]
+#endif
+
+/// Comes before a loop whose turns do not depend on one another.
+#ifdef __clang__
+#define KP_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define KP_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#endif
+
+namespace kp::engine {
+
+/// Whether KP_SIMD functions may be called. KERNPORT_CPU_SIMD=0 chooses the portable forms.
+extern const bool has_simd;
+
+template <class Body>
+KP_SIMD auto as_simd(Body body) {
+  return body();
+}
+
+/// Runs `body` as it is compiled for AVX2, or else as it is.
+template <class Body>
+auto with_simd(Body body) {
+  return has_simd ? as_simd(body) : body();
+}
+
+}  // namespace kp::engine
