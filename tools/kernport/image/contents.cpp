@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "image/cubin.hpp"
-#include "image/fatbin.hpp"
 #include "image/narrowing.hpp"
 #include "library/elf_check.hpp"
+#include "library/fatbin.hpp"
 #include "signature/declaration.hpp"
 #include "signature/names.hpp"
 #include "support/error.hpp"

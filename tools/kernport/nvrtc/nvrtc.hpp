@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "build/opened_library.hpp"
 #include "support/file.hpp"
+#include "support/opened_library.hpp"
 #include "support/process.hpp"
 
 namespace kp {

@@ -1,10 +1,10 @@
-#include "image/fatbin.hpp"
+#include "library/fatbin.hpp"
 
 #include <climits>
 #include <cstring>
 
-#include "build/opened_library.hpp"
 #include "library/elf_check.hpp"
+#include "support/opened_library.hpp"
 
 namespace kp {
 namespace {
