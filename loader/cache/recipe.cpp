@@ -136,7 +136,8 @@ Strings Recipe::words() const {
               cpu ? "cpu" : "",
               relocatable ? "rdc" : "",
               all_cuda ? "cu" : "",
-              from_text ? "text" : ""};
+              from_text ? "text" : "",
+              program ? "program" : ""};
   for (const Strings* list :
        {&sources, &objects, &include_dirs, &system_include_dirs, &pre_includes, &macros,
         &library_dirs, &libraries, &architectures, &instantiate, &exports, &nvcc_flags, &code_flags,

@@ -60,6 +60,7 @@ struct Recipe {
   bool debug = false;
   bool all_cuda = false;     ///< from -x cu
   bool from_text = false;    ///< the source was given inline, so NVRTC may build it
+  bool program = false;      ///< the result is an executable, and not a library
   bool relocatable = false;  ///< device code may call that of other sources
 
   /// Takes a name such as "sm_90".

@@ -140,16 +140,19 @@ std::vector<Device*> gpus_in_use() {
 
 Device* started_device() { return started.load(std::memory_order_acquire); }
 
+void announce_cpu(const CudaSystem& system) {
+  fmt::print(stderr, "kernport: {}; kernels run on the CPU (KERNPORT_DEVICE=cpu hides this)\n",
+             system.absence());
+}
+
 Device& first_device() {
   Device* old = started_device();
   if (old && !old->is_lost()) return *old;
   const DeviceRequest request =
       old ? DeviceRequest{old->kind(), old->identity().index} : DeviceRequest::from_environment();
   Device& device = find_device(request);
-  if (!started.exchange(&device) && !request.kind && device.kind() == DeviceKind::cpu) {
-    fmt::print(stderr, "kernport: {}; kernels run on the CPU (KERNPORT_DEVICE=cpu hides this)\n",
-               cuda_system().absence());
-  }
+  if (!started.exchange(&device) && !request.kind && device.kind() == DeviceKind::cpu)
+    announce_cpu(cuda_system());
   return device;
 }
 

@@ -25,6 +25,9 @@ struct DeviceRequest {
   bool by_environment = false;
 };
 
+/// Tells the user, who asked for no device, why it is the CPU.
+void announce_cpu(const CudaSystem& system);
+
 /// Each starts the device, and replaces one that has been reset.
 Device& find_device(const DeviceRequest& request);
 std::vector<Device*> list_devices();

@@ -9,6 +9,23 @@
 
 namespace kp {
 
+Strings linker_flags(const Recipe& recipe, const FilesRead& files) {
+  Strings host_flags;
+  for (const std::string& flag : recipe.linker_flags)
+    host_flags = host_flags + Strings{"-Xlinker", flag};
+  // The nvcc of NVIDIA's wheels looks for its own libraries in a folder that they lack.
+  const std::string toolkit_libraries = files.toolkit_include + "/../lib";
+  Strings library_dirs = recipe.library_dirs;
+  if (!recipe.libraries.empty()) {
+    host_flags.emplace_back("-Wl,-rpath=$ORIGIN");
+    library_dirs.push_back(toolkit_libraries);
+  }
+  for (const std::string& path : library_dirs) {
+    host_flags = host_flags + Strings{"-L", path, "-Xlinker", "-rpath=" + path};
+  }
+  return host_flags + Strings{"-L", toolkit_libraries};
+}
+
 Linker::Linker(Workspace& workspace, const std::vector<Unit>& units)
     : workspace_(workspace), units_(units), folder_(workspace.folder("link")) {
   const Recipe& recipe = workspace.recipe();
@@ -46,19 +63,7 @@ ProcessResult Linker::link(const CudaBuild& cuda, const Strings& cpu_objects,
           std::ranges::count(recipe.libraries, "gomp") >
       0)
     host_flags.emplace_back("-Wl,-z,nodelete");
-  for (const std::string& flag : recipe.linker_flags)
-    host_flags = host_flags + Strings{"-Xlinker", flag};
-  // The nvcc of NVIDIA's wheels looks for its own libraries in a folder that they lack.
-  const std::string toolkit_libraries = units_[0].files.toolkit_include + "/../lib";
-  Strings library_dirs = recipe.library_dirs;
-  if (!recipe.libraries.empty()) {
-    host_flags.emplace_back("-Wl,-rpath=$ORIGIN");
-    library_dirs.push_back(toolkit_libraries);
-  }
-  for (const std::string& path : library_dirs) {
-    host_flags = host_flags + Strings{"-L", path, "-Xlinker", "-rpath=" + path};
-  }
-  host_flags = host_flags + Strings{"-L", toolkit_libraries};
+  host_flags = host_flags + linker_flags(recipe, units_[0].files);
 
   Strings flags =
       Strings{"-shared", "-o", library, folder_ / "module.o"} + cuda.objects + cpu_objects;

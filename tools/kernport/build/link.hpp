@@ -6,6 +6,9 @@
 
 namespace kp {
 
+/// For the host compiler: the user's flags for the linker, and the folders of libraries.
+Strings linker_flags(const Recipe& recipe, const FilesRead& files);
+
 /// Links the targets' objects with the library's description.
 class Linker {
  public:

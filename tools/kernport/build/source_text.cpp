@@ -51,6 +51,16 @@ const char* wide_encoding(std::string_view text) {
              : nullptr;
 }
 
+/// nvcc hands a .cpp file to the host compiler. One that is written as CUDA is compiled as that.
+std::vector<FileKind> languages_to_try(const Recipe& recipe, const std::string& source) {
+  const FileKind kind = recipe.all_cuda ? FileKind::cuda : kind_of_file(source);
+  if (kind != FileKind::cpp) return {kind};
+  const CudaUse use = cuda_use(recipe, source);
+  if (use == CudaUse::none) return {FileKind::cpp, FileKind::cuda};
+  if (use == CudaUse::certain || recipe.sources.size() == 1) return {FileKind::cuda};
+  return {FileKind::cuda, FileKind::cpp};
+}
+
 }  // namespace
 
 CudaUse cuda_use(const Recipe& recipe, const std::string& source) {
@@ -87,6 +97,22 @@ void require_readable_encoding(const Recipe& recipe, const std::string& source) 
            encoding);
     }
   }
+}
+
+void compile_in_its_language(const Recipe& recipe, const std::string& source,
+                             const std::function<void(FileKind)>& compile) {
+  std::exception_ptr first_failure;
+  for (const FileKind language : languages_to_try(recipe, source)) {
+    try {
+      compile(language);
+      return;
+    } catch (const Error& error) {
+      if (error.status() != KP_COMPILE_ERROR) throw;
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  require_readable_encoding(recipe, source);
+  std::rethrow_exception(first_failure);
 }
 
 }  // namespace kp

@@ -18,7 +18,8 @@
 namespace kp {
 namespace {
 
-std::atomic<bool> interrupted;
+constexpr std::array stopping_signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1};
+std::atomic<int> interrupted;  ///< the signal, or 0
 
 fs::path make_root() {
   const std::string wanted = environment("TMPDIR");
@@ -54,10 +55,17 @@ bool is_for_probes(std::string_view flag) {
 }  // namespace
 
 void stop_builds_on_signal() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
-    if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN)
+  for (const int number : stopping_signals) {
+    if (std::signal(number, [](int caught) { interrupted = caught; }) == SIG_IGN)
       std::signal(number, SIG_IGN);
   }
+}
+
+void restore_signals() {
+  for (const int number : stopping_signals) {
+    if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+  if (interrupted) std::raise(interrupted);
 }
 
 Workspace::Workspace(const Recipe& recipe, const Toolchain& toolchain)
@@ -176,6 +184,12 @@ std::string Workspace::alias(const std::string& path) {
 std::string Workspace::include_line(const std::string& path) {
   const fs::path file = path;
   return fmt::format("#include \"{}\"\n", alias(alias(file.parent_path()) / file.filename()));
+}
+
+std::string Workspace::include_source(const std::string& source) {
+  std::string text = include_line(macros_header());
+  for (const std::string& path : recipe_.pre_includes) text += include_line(path);
+  return text + include_line(source);
 }
 
 Strings Workspace::preprocessor_flags(const std::string& source) {

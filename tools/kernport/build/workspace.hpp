@@ -50,6 +50,8 @@ class Workspace {
   [[nodiscard]] fs::path macros_header() const { return root_ / "defines.h"; }
   /// The line that includes a file.
   std::string include_line(const std::string& path);
+  /// The lines that include the user's defines and pre-included headers, and then `source`.
+  std::string include_source(const std::string& source);
 
   /// Puts the user's own paths back into a compiler's text.
   [[nodiscard]] std::string restore_paths(std::string text) const;
@@ -71,5 +73,7 @@ class Workspace {
 
 /// Makes SIGINT and SIGTERM end the build at its next step, so that its folder is removed.
 void stop_builds_on_signal();
+/// Undoes that, and ends the process by the signal, if one has come.
+void restore_signals();
 
 }  // namespace kp

@@ -13,10 +13,7 @@ namespace kp {
 namespace {
 
 std::string include_source(Workspace& workspace, const Unit& unit) {
-  std::string text = workspace.include_line(workspace.macros_header());
-  for (const std::string& path : workspace.recipe().pre_includes)
-    text += workspace.include_line(path);
-  return text + workspace.include_line(unit.source);
+  return workspace.include_source(unit.source);
 }
 
 std::string include_stubs(Workspace& workspace, const Unit& unit, DeviceKind device,

@@ -173,16 +173,6 @@ Unit probe_as(FileKind language, Workspace& workspace, size_t index) {
   return unit;
 }
 
-/// nvcc hands a .cpp file to the host compiler. One that is written as CUDA is compiled as that.
-std::vector<FileKind> languages_to_try(const Recipe& recipe, const std::string& source) {
-  const FileKind kind = recipe.all_cuda ? FileKind::cuda : kind_of_file(source);
-  if (kind != FileKind::cpp) return {kind};
-  const CudaUse use = cuda_use(recipe, source);
-  if (use == CudaUse::none) return {FileKind::cpp, FileKind::cuda};
-  if (use == CudaUse::certain || recipe.sources.size() == 1) return {FileKind::cuda};
-  return {FileKind::cuda, FileKind::cpp};
-}
-
 }  // namespace
 
 bool Unit::owns(const std::string& path, const Workspace& workspace) const {
@@ -200,17 +190,10 @@ std::string probe_architecture(const Recipe& recipe) {
 
 Unit probe(Workspace& workspace, size_t index) {
   const Recipe& recipe = workspace.recipe();
-  std::exception_ptr first_failure;
-  for (const FileKind language : languages_to_try(recipe, recipe.sources[index])) {
-    try {
-      return probe_as(language, workspace, index);
-    } catch (const Error& error) {
-      if (error.status() != KP_COMPILE_ERROR) throw;
-      if (!first_failure) first_failure = std::current_exception();
-    }
-  }
-  require_readable_encoding(recipe, recipe.sources[index]);
-  std::rethrow_exception(first_failure);
+  Unit unit;
+  compile_in_its_language(recipe, recipe.sources[index],
+                          [&](FileKind language) { unit = probe_as(language, workspace, index); });
+  return unit;
 }
 
 }  // namespace kp
