@@ -3,7 +3,7 @@
 #include "ptx/syntax.hpp"
 
 /// The one reader of PTX, for signatures and for the CPU device. Text that is not PTX, is cut short
-/// or is past a limit fails with a LibraryError that names the line.
+/// or is past ptx/limits.hpp fails with a LibraryError that names the line.
 namespace kp::ptx {
 
 /// Reads the declarations, and only finds the end of each body.

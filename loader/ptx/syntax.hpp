@@ -20,7 +20,8 @@ struct Operand {
     address,  ///< `[a+4]` has one part, a name or an integer; `[t, {x, y}]` has more
     vector,   ///< `{a, b}`
     list,     ///< `(a, b)`, in a call
-    pair      ///< `a|b`
+    pair,     ///< `a|b`
+    element   ///< `a[i]`: the array's `name`, and one part, which counts elements
   };
 
   Kind kind = Kind::sink;
@@ -55,6 +56,7 @@ struct Relocation {
   int64_t addend = 0;
   uint8_t first_byte = 0;  ///< of the address: `0xFF00(a)` is 1 byte from byte 1
   uint8_t size = 8;
+  bool is_generic = false;  ///< `generic(a)`; else the address is in the symbol's own space
 };
 
 enum class Linkage : uint8_t { internal, visible, weak, external };
@@ -105,8 +107,8 @@ struct Function {
   Linkage linkage = Linkage::internal;
   std::vector<Variable> results;
   std::vector<Variable> parameters;
-  Size max_threads{};      ///< `.maxntid`
-  Size required_block{};   ///< `.reqntid`
+  Size max_threads{};       ///< `.maxntid`
+  Size required_block{};    ///< `.reqntid`
   Size required_cluster{};  ///< `.reqnctapercluster`
   bool blocks_are_clusters = false;
   std::string_view body;  ///< with its braces; empty for a declaration
