@@ -1,5 +1,6 @@
 #include "library/fatbin.hpp"
 
+#include <algorithm>
 #include <climits>
 #include <cstring>
 
@@ -65,6 +66,18 @@ Fatbin::Fatbin(std::string_view bytes) {
     items.push_back({is_ptx, fmt::format("{}_{}", is_ptx ? "compute" : "sm", item.architecture),
                      stored, item.flags, item.unpacked_size});
   }
+}
+
+std::string Fatbin::ptx_for_cpu() const {
+  const auto best = std::ranges::min_element(items, {}, [](const Item& item) {
+    const int64_t later =
+        std::stoll(item.architecture.substr(item.architecture.find('_') + 1)) - 80;
+    return std::tuple(!item.is_ptx, later > 0, std::abs(later));
+  });
+  if (best == items.end() || !best->is_ptx) return "";
+  std::string text = best->unpack();
+  text.resize(std::min(text.find('\0'), text.size()));
+  return text;
 }
 
 std::string Fatbin::Item::unpack() const {

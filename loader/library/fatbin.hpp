@@ -25,6 +25,10 @@ struct Fatbin {
   /// it is broken.
   explicit Fatbin(std::string_view bytes);
 
+  /// The PTX that suits the CPU device best: the latest for compute_80 or earlier, or else the
+  /// earliest. Empty if it has none.
+  [[nodiscard]] std::string ptx_for_cpu() const;
+
   size_t size = 0;
   std::vector<Item> items;
 };

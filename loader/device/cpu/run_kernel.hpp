@@ -4,11 +4,12 @@
 
 namespace kp {
 
-/// Runs a launch with the cores' turn. A fault's text is the whole message: "NAME faulted on the
-/// CPU in block ...".
-///
-/// On a thread that is in a stub, the launch may reach the host's memory if the stub was given a
-/// bare address, it ends when the call is abandoned, and its fault also makes the call fail.
+/// Runs a launch once no other is running. On a thread that is in a stub, it also takes the cores'
+/// turn, and ends when the call is abandoned. A fault's text is the whole message: "NAME faulted on
+/// the CPU in block ...".
 std::optional<engine::Fault> run_on_cpu(engine::Launch launch);
+
+/// Returns once the kernel that is now running has ended, so that memory may be freed.
+void wait_for_running_kernel();
 
 }  // namespace kp

@@ -1,0 +1,41 @@
+#include "cpu/cpu_code.hpp"
+
+#include <regex>
+
+#include "support/elf.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+
+Strings cpu_code_flags(const Recipe& recipe, const std::string& architecture) {
+  Strings flags{fmt::format("-gencode=arch=compute_{0},code=compute_{0}", architecture),
+                "--no-compress", "-w"};
+  if (!recipe.debug) flags.emplace_back("-lineinfo");
+  return flags;
+}
+
+bool is_runtime_symbol(const std::string& symbol) {
+  static const std::regex name(R"((__cuda|cuda[A-Z])\w*)");
+  return (symbol.starts_with("cuda") || symbol.starts_with("__cuda")) &&
+         std::regex_match(symbol, name);
+}
+
+std::string compile_thunks(Workspace& workspace, const fs::path& merged) {
+  std::string bytes = read_file(merged);
+  std::string text = "#include <kernport/stub/thunk.h>\n";
+  for (const ElfFile::Symbol& symbol : ElfFile(bytes).symbols(SHT_SYMTAB)) {
+    if (symbol.section == SHN_UNDEF && is_runtime_symbol(symbol.name))
+      text += fmt::format("KERNPORT_THUNK({})\n", symbol.name);
+  }
+  const fs::path folder = workspace.folder("thunks");
+  write_file(folder / "thunks.c", text);
+  const ProcessResult result =
+      workspace.host_compiler({"-x", "c", "-fPIC", "-I", own_prefix() / "include", "-c",
+                               folder / "thunks.c", "-o", folder / "thunks.o"});
+  if (result.status != 0)
+    fail(KP_COMPILE_ERROR, "cannot compile the calls of the CPU device:\n{}", trim(result.errors));
+  return folder / "thunks.o";
+}
+
+}  // namespace kp

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "build/workspace.hpp"
+
+/// What turns nvcc's own objects into code for the CPU device.
+namespace kp {
+
+/// nvcc's flags for PTX with line numbers and no warnings. KERNPORT_CPU is left to the caller.
+Strings cpu_code_flags(const Recipe& recipe, const std::string& architecture = "80");
+
+/// Whether the symbol is of CUDA's runtime.
+bool is_runtime_symbol(const std::string& symbol);
+
+/// An object that defines those of them that `merged` lacks, as kernport/stub/thunk.h says.
+std::string compile_thunks(Workspace& workspace, const fs::path& merged);
+
+}  // namespace kp
