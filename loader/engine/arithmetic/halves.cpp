@@ -1,0 +1,116 @@
+#include "engine/arithmetic/halves.hpp"
+
+#include <algorithm>
+
+namespace kp::engine::arithmetic {
+namespace {
+
+struct Half {
+  static constexpr uint32_t infinity = 0x7c00;
+  static float widened(uint32_t bits) { return half_to_float(static_cast<uint16_t>(bits)); }
+  static uint32_t nearest(float value) { return float_to_half(value); }
+};
+
+struct Bfloat {
+  static constexpr uint32_t infinity = 0x7f80;
+  static float widened(uint32_t bits) { return float_of(bits << 16); }
+  static uint32_t nearest(float value) { return float_to_bfloat(value); }
+};
+
+template <class Format>
+float upper_widened(uint32_t pair) {
+  return Format::widened(pair >> 16);
+}
+
+template <class Format>
+uint32_t nearest_pair(float lower, float upper) {
+  return Format::nearest(lower) | Format::nearest(upper) << 16;
+}
+
+template <class Format>
+uint32_t directed(float value, uint32_t mode) {
+  const uint32_t nearest = Format::nearest(value);
+  const float size = std::abs(Format::widened(nearest));
+  const Rounding outward = std::signbit(value) ? Rounding::down : Rounding::up;
+  if (static_cast<Rounding>(mode) == outward) return nearest + (size < std::abs(value) ? 1 : 0);
+  return nearest - (size > std::abs(value) ? 1 : 0);
+}
+
+template <class Format>
+uint32_t directed_pair(float lower, float upper, uint32_t mode) {
+  return directed<Format>(lower, mode) | directed<Format>(upper, mode) << 16;
+}
+
+uint32_t flushed_pair(uint32_t pair, uint32_t infinity) {
+  const uint32_t lower = (pair & infinity) == 0 ? 0x8000 : 0xffff;
+  const uint32_t upper = (pair >> 16 & infinity) == 0 ? 0x8000'0000 : 0xffff'0000;
+  return pair & (lower | upper);
+}
+
+uint32_t finite_pair(uint32_t pair, uint32_t infinity) {
+  const uint32_t lower = (pair & 0x7fff) == infinity ? 1 : 0;
+  const uint32_t upper = (pair >> 16 & 0x7fff) == infinity ? 0x1'0000 : 0;
+  return pair - lower - upper;
+}
+
+template <class T>
+T saturated(T a) {
+  const T positive = a > 0 ? a : 0;
+  return positive < 1 ? positive : 1;
+}
+
+float rectified(float a) { return a <= 0 ? 0 : a; }
+
+Value infinity_of(Builder& builder, Type type) {
+  return builder.constant(is_bfloat(type) ? Bfloat::infinity : Half::infinity);
+}
+
+template <class Format>
+const Elementwise& widening(bool upper) {
+  return upper ? vectorised<upper_widened<Format>> : vectorised<Format::widened>;
+}
+
+template <class Format>
+void round_into(Value out, Builder& builder, Rounding rounding, Value lower,
+                std::optional<Value> upper) {
+  if (rounding != Rounding::nearest) {
+    builder.compute(lane_by_lane<directed_pair<Format>>, out,
+                    {lower, upper.value_or(builder.constant(0)),
+                     builder.constant(static_cast<uint32_t>(rounding))});
+  } else if (upper) {
+    builder.compute(vectorised<nearest_pair<Format>>, out, {lower, *upper});
+  } else {
+    builder.compute(vectorised<Format::nearest>, out, {lower});
+  }
+}
+
+}  // namespace
+
+const Elementwise& saturation(Type type) {
+  return type == Type::f64 ? vectorised<saturated<double>> : vectorised<saturated<float>>;
+}
+
+Value unpacked(Builder& builder, Value value, Type type, bool upper, bool flushes) {
+  if (flushes)
+    value = builder.computed(vectorised<flushed_pair>, {value, infinity_of(builder, type)});
+  return builder.computed(is_bfloat(type) ? widening<Bfloat>(upper) : widening<Half>(upper),
+                          {value});
+}
+
+void pack(Builder& builder, Value out, Type type, const Finish& finish, Value lower,
+          std::optional<Value> upper) {
+  if (finish.saturates || finish.rectifies) {
+    const Elementwise& limit = finish.saturates ? saturation(Type::f32) : vectorised<rectified>;
+    lower = builder.computed(limit, {lower});
+    if (upper) upper = builder.computed(limit, {*upper});
+  }
+  const bool is_last = !finish.flushes && !finish.is_finite;
+  const Value pair = is_last ? out : builder.temporary(Width::narrow);
+  (is_bfloat(type) ? round_into<Bfloat> : round_into<Half>)(pair, builder, finish.rounding, lower,
+                                                            upper);
+  if (is_last) return;
+  builder.compute(finish.flushes ? vectorised<flushed_pair> : vectorised<finite_pair>, out,
+                  {pair, infinity_of(builder, type)});
+}
+
+}  // namespace kp::engine::arithmetic
