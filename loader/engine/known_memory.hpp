@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace kp::engine {
 
@@ -35,5 +36,7 @@ class KnownMemory {
 std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes);
 /// The known range that is closest to an address, for a message.
 std::optional<Extent> nearest_known(uint64_t address);
+/// All that the process can read.
+std::vector<Extent> process_mappings();
 
 }  // namespace kp::engine

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "engine/warp.hpp"
+
+/// A kernel in the form that the interpreter runs.
+namespace kp::engine {
+
+struct Step;
+/// Does a step for the tile's active threads, and returns their next one.
+using Handler = const Step* (*)(Tile& tile, const Step* step);
+
+/// How a step reads or writes memory.
+struct Access {
+  [[nodiscard]] uint32_t bytes() const { return uint32_t{size} * count; }
+
+  ptx::Space space = ptx::Space::generic;
+  uint8_t size = 0;  ///< of an element
+  uint8_t count = 1;
+  bool is_signed = false;
+  bool narrow_address = false;
+  bool is_volatile = false;  ///< other blocks may use the same bytes meanwhile
+};
+
+struct Step {
+  template <class T>
+  [[nodiscard]] const T& details() const {
+    return *static_cast<const T*>(data);
+  }
+
+  Handler run = nullptr;
+  std::array<uint32_t, 6> slots{};  ///< of its outputs, and then of its inputs
+  const void* data = nullptr;       ///< what its handler needs; a branch's target
+  int64_t number = 0;
+  Access access;
+  uint32_t needed = 0;  ///< where threads can wait: the start of its bits in Routine::needed
+  uint32_t place = 0;   ///< an index of Code::places
+};
+
+/// A step that calls a WarpFunction, and has more operands than a Step holds.
+struct WarpStep {
+  WarpFunction function;
+  std::vector<uint32_t> slots;
+  std::vector<Width> widths;
+  size_t outputs = 0;
+  bool polls = false;
+};
+
+/// A parameter or a result of a device function, in a frame's local memory.
+struct FramePart {
+  uint32_t offset;
+  uint32_t size;
+};
+
+/// A kernel's own code, or that of a function which it may call.
+struct Routine {
+  [[nodiscard]] size_t slot_words() const { return (initial.size() + 63) / 64; }
+
+  std::string name;
+  std::string obstacle;  ///< of one that is only called through a pointer
+  std::vector<Step> steps;
+  std::vector<uint64_t> initial;  ///< of each slot; constants have slots too
+  /// For each step at which threads can wait, a bit for every slot that they will still read.
+  std::vector<uint64_t> needed;
+  uint32_t register_bytes = 0;  ///< for each thread
+  uint32_t local_bytes = 0;
+  uint32_t local_alignment = 16;
+  std::vector<FramePart> parameters;
+  std::vector<FramePart> results;
+};
+
+struct CallSite {
+  const Routine* callee = nullptr;  ///< null if the step's input has its address
+  std::vector<FramePart> arguments;
+  std::vector<FramePart> results;
+};
+
+/// A line of the source, or with no file, of the PTX.
+struct Place {
+  [[nodiscard]] std::string text() const;
+
+  std::string_view file;
+  uint32_t line = 0;
+  std::string_view outer_file;  ///< of the outermost call that it was inlined into
+  uint32_t outer_line = 0;
+};
+
+/// Shared addresses below this are the system's, as on a GPU.
+constexpr uint32_t reserved_shared = 1024;
+/// Where a block's shared memory and a thread's local memory appear among generic addresses. No
+/// process can map these.
+constexpr uint64_t shared_window = 0x7100'0000'0000'0000;
+constexpr uint64_t local_window = 0x7200'0000'0000'0000;
+constexpr uint64_t window_size = uint64_t{1} << 32U;
+
+struct Code {
+  std::deque<Routine> routines;                   ///< the kernel's first
+  std::map<uint64_t, const Routine*> by_address;  ///< those whose addresses are taken
+  std::deque<CallSite> calls;
+  std::deque<WarpStep> warp_steps;
+  std::vector<Place> places;
+  uint32_t dynamic_shared = reserved_shared;  ///< its address
+  bool uses_reserved_shared = false;
+  bool polls = false;  ///< whether it may wait for another block
+};
+
+}  // namespace kp::engine

@@ -1,0 +1,127 @@
+#include "engine/core/meetings.hpp"
+
+#include "engine/core/tile.hpp"
+
+namespace kp::engine {
+namespace {
+
+constexpr size_t first_input = 2;
+constexpr size_t members_input = 3;
+
+}  // namespace
+
+LaneMask Meetings::incomplete(Tile& tile, const Step& step) {
+  LaneMask lanes;
+  const Register& members = tile.slots[step.slots[first_input + members_input]];
+  each_bit(tile.active.warps() & ~tile.full_warps, [&](uint32_t warp) {
+    const uint32_t absent = tile.live[warp] & ~tile.active[warp];
+    if (absent == 0) return;
+    each_bit(tile.active[warp], [&](uint32_t bit) {
+      if ((Registers::in_lane(members, Width::narrow, warp * warp_size + bit) & absent) != 0)
+        lanes.add(warp, 1U << bit);
+    });
+  });
+  return lanes;
+}
+
+void Meetings::answer_together(Tile& tile, const Step& step) {
+  const auto answer = step.details<steps::Meeting>().answer;
+  if (!answer) return;
+  std::array<Registers::Spread, 4> in;
+  for (size_t i = 0; i < in.size(); ++i)
+    in[i].set(tile, tile.slots[step.slots[first_input + i]], Width::narrow, tile.active.warps());
+  const bool only_a_varies = (in[1].varies | in[2].varies | in[3].varies) == 0;
+  Vector* out = tile.pool.take(false);
+  Vector* predicates = tile.pool.take(false);
+  each_bit(tile.active.warps(), [&](uint32_t warp) {
+    const steps::Meeting::Given given{in[0].of_warp<uint32_t>(warp), in[1].of_warp<uint32_t>(warp),
+                                      in[2].of_warp<uint32_t>(warp), in[3].of_warp<uint32_t>(warp),
+                                      tile.active[warp],             only_a_varies};
+    predicates->words<uint32_t>()[warp] =
+        answer(given, out->words<uint32_t>() + size_t{warp} * warp_size);
+  });
+  tile.write(step.slots[0], Registers::plain(out), Width::narrow);
+  tile.write(step.slots[1], Registers::plain(predicates), Width::predicate);
+}
+
+void Meetings::wait(Tile& tile, const Step& step, const LaneMask& lanes) {
+  lanes.each([&](uint32_t lane) {
+    kinds_[lane] = step.data;
+    for (size_t i = 0; i < given_.size(); ++i) {
+      given_[i][lane] = static_cast<uint32_t>(
+          Registers::in_lane(tile.slots[step.slots[first_input + i]], Width::narrow, lane));
+    }
+  });
+  waiting_.add(lanes);
+  tile.blocked.add(lanes);
+}
+
+const Step* Meetings::take_answers(Tile& tile, const Step* step) {
+  LaneMask newcomers = tile.active;
+  newcomers.remove(answered_);
+  if (!newcomers.empty()) tile.split(step, newcomers);
+  answered_.remove(tile.active);
+  Vector* out = tile.pool.take(false);
+  Vector* predicates = tile.pool.take(false);
+  tile.active.each([&](uint32_t lane) { out->words<uint32_t>()[lane] = answers_[lane]; });
+  std::ranges::copy(predicates_, predicates->words<uint32_t>());
+  tile.write(step->slots[0], Registers::plain(out), Width::narrow);
+  tile.write(step->slots[1], Registers::plain(predicates), Width::predicate);
+  return step + 1;
+}
+
+const Step* Meetings::attend(Tile& tile, const Step* step) {
+  if (!answered_.empty() && !tile.active.among(answered_).empty()) return take_answers(tile, step);
+  if (!waiting_.empty()) {
+    tile.gather(step, waiting_);
+    waiting_.remove(tile.active);
+  }
+  if (tile.mask_id != 0 && tile.full_warps != tile.active.warps()) {
+    // A lane that must wait may be a member for another.
+    for (LaneMask lanes; !(lanes = incomplete(tile, *step)).empty();) {
+      wait(tile, *step, lanes);
+      if (!tile.split(step, lanes)) return Tile::nowhere();
+    }
+  }
+  answer_together(tile, *step);
+  return step + 1;
+}
+
+bool Meetings::settle_warp(Tile& tile, uint32_t warp) {
+  const size_t first = size_t{warp} * warp_size;
+  const uint32_t* members = &given_[members_input][first];
+  bool any = false;
+  for (uint32_t left = waiting_[warp]; left != 0;) {
+    const uint32_t leader = lowest_bit(left);
+    uint32_t present = 0;
+    each_bit(left, [&](uint32_t bit) {
+      if (kinds_[first + bit] == kinds_[first + leader] && members[bit] == members[leader])
+        present |= 1U << bit;
+    });
+    left &= ~present;
+    if ((members[leader] & tile.live[warp] & ~present) != 0) continue;
+    if (const auto answer = static_cast<const steps::Meeting*>(kinds_[first + leader])->answer) {
+      std::array<uint32_t, warp_size> out{};
+      const uint32_t bits = answer(
+          {&given_[0][first], &given_[1][first], &given_[2][first], members, present, false},
+          out.data());
+      each_bit(present, [&](uint32_t bit) { answers_[first + bit] = out[bit]; });
+      predicates_[warp] = (predicates_[warp] & ~present) | (bits & present);
+    }
+    waiting_.remove(warp, present);
+    tile.blocked.remove(warp, present);
+    answered_.add(warp, present);
+    any = true;
+  }
+  return any;
+}
+
+bool Meetings::settle(Tile& tile) {
+  bool any = false;
+  each_bit(waiting_.warps(), [&](uint32_t warp) { any |= settle_warp(tile, warp); });
+  return any;
+}
+
+const Step* steps::meet(Tile& tile, const Step* step) { return tile.meetings.attend(tile, step); }
+
+}  // namespace kp::engine

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "engine/core/code.hpp"
+
+/// The handlers. Each comment gives a step's outputs, inputs and other fields.
+namespace kp::engine::steps {
+
+/// out; the inputs of the Elementwise in `data`.
+Handler compute(const Elementwise& operation);
+Handler move(Width width);      ///< out; a
+Handler add(Width width);       ///< out; a, b
+Handler multiply(Width width);  ///< out; a, b
+Handler widen(bool is_signed);  ///< out; a
+const Step* narrow(Tile& tile, const Step* step);  ///< out; a
+/// out; a, b. `number` is 1 to negate.
+Handler less(Width width, bool is_signed);
+/// `data` is a WarpStep.
+const Step* each_warp(Tile& tile, const Step* step);
+
+// clang-format off
+enum class Special : uint8_t {
+  thread_x, thread_y, thread_z, block_x, block_y, block_z,
+  threads_x, threads_y, threads_z, blocks_x, blocks_y, blocks_z,
+  lane, warp, core, cores, grid_id, clock, grid_barrier, dynamic_shared, dynamic_shared_size,
+  total_shared_size, parameters, frame, stack_top
+};
+// clang-format on
+/// out, which is narrow with `access.narrow_address`. `access.size` is the Special, and `number` is
+/// added.
+const Step* special(Tile& tile, const Step* step);
+/// out. It reads `access` at the offset `number` of the kernel's parameters.
+const Step* parameter(Tile& tile, const Step* step);
+
+/// The elements; the address, to which `number` is added.
+Handler load(const Access& access);
+/// None; the address, and the elements.
+Handler store(const Access& access);
+const Step* fence(Tile& tile, const Step* step);
+/// A wide out; the size. `number` is the alignment.
+const Step* allocate_local(Tile& tile, const Step* step);
+/// None; what Special::stack_top gave.
+const Step* restore_stack(Tile& tile, const Step* step);
+
+/// None; a predicate if it is conditional, which `access.is_signed` negates. `data` is the target.
+/// A backward one has the length of its loop in `number`.
+Handler branch(bool conditional, bool backward);
+/// None; the address, unless the CallSite in `data` has the callee.
+const Step* call(Tile& tile, const Step* step);
+const Step* leave_function(Tile& tile, const Step* step);
+const Step* exit(Tile& tile, const Step* step);
+/// Says that a loop which passes here is waiting for something.
+const Step* sleep(Tile& tile, const Step* step);
+
+enum class Arrival : uint8_t { arrive, wait, vote };
+/// None; the barrier's number, its threads or 0 for all, and a vote. `number` is the Arrival.
+const Step* barrier(Tile& tile, const Step* step);
+/// The votes for, and those against, at the barrier just passed.
+const Step* barrier_votes(Tile& tile, const Step* step);
+
+/// What lanes of a warp do together.
+struct Meeting {
+  struct Given {
+    const uint32_t* a;
+    const uint32_t* b;
+    const uint32_t* c;
+    const uint32_t* members;
+    uint32_t present;
+    bool only_a_varies;
+  };
+  /// Sets `out` in the lanes that are present, and returns their predicates. Null if they only meet.
+  uint32_t (*answer)(const Given& given, uint32_t* out);
+};
+/// A narrow out and a predicate; a, b, c and the members, all narrow. `data` is the Meeting.
+const Step* meet(Tile& tile, const Step* step);
+
+}  // namespace kp::engine::steps
