@@ -15,6 +15,8 @@ using Handler = const Step* (*)(Tile& tile, const Step* step);
 /// How a step reads or writes memory.
 struct Access {
   [[nodiscard]] uint32_t bytes() const { return uint32_t{size} * count; }
+  /// Of an element's register.
+  [[nodiscard]] Width width() const { return size == 8 ? Width::wide : Width::narrow; }
 
   ptx::Space space = ptx::Space::generic;
   uint8_t size = 0;  ///< of an element
@@ -56,14 +58,13 @@ struct FramePart {
 
 /// A kernel's own code, or that of a function which it may call.
 struct Routine {
-  [[nodiscard]] size_t slot_words() const { return (initial.size() + 63) / 64; }
-
   std::string name;
-  std::string obstacle;  ///< of one that is only called through a pointer
+  std::string obstacle;  ///< why it is GPU-only; else empty
   std::vector<Step> steps;
   std::vector<uint64_t> initial;  ///< of each slot; constants have slots too
   /// For each step at which threads can wait, a bit for every slot that they will still read.
   std::vector<uint64_t> needed;
+  size_t slot_words = 0;  ///< of each such step
   uint32_t register_bytes = 0;  ///< for each thread
   uint32_t local_bytes = 0;
   uint32_t local_alignment = 16;
@@ -79,6 +80,7 @@ struct CallSite {
 
 /// A line of the source, or with no file, of the PTX.
 struct Place {
+  bool operator==(const Place&) const = default;
   [[nodiscard]] std::string text() const;
 
   std::string_view file;
@@ -93,11 +95,23 @@ constexpr uint32_t reserved_shared = 1024;
 /// process can map these.
 constexpr uint64_t shared_window = 0x7100'0000'0000'0000;
 constexpr uint64_t local_window = 0x7200'0000'0000'0000;
+constexpr uint64_t function_window = 0x7300'0000'0000'0000;
 constexpr uint64_t window_size = uint64_t{1} << 32U;
+
+/// What makes an address of that space a generic one.
+constexpr uint64_t window_of(ptx::Space space) {
+  if (space == ptx::Space::shared) return shared_window;
+  return space == ptx::Space::local ? local_window : 0;
+}
+
+/// Rounds up to a power of two's multiple.
+constexpr uint32_t aligned(uint32_t offset, uint32_t alignment) {
+  return (offset + alignment - 1) & -alignment;
+}
 
 struct Code {
   std::deque<Routine> routines;                   ///< the kernel's first
-  std::map<uint64_t, const Routine*> by_address;  ///< those whose addresses are taken
+  std::map<uint64_t, const Routine*> by_address;  ///< those that a pointer may reach
   std::deque<CallSite> calls;
   std::deque<WarpStep> warp_steps;
   std::vector<Place> places;

@@ -46,24 +46,21 @@ bool fits(const std::vector<FramePart>& given, const std::vector<FramePart>& dec
   return std::ranges::equal(given, declared, {}, &FramePart::size, &FramePart::size);
 }
 
+const Routine& runnable(const Routine& callee, uint32_t lane) {
+  if (callee.obstacle.empty()) return callee;
+  throw ThreadFault{lane, Fault::Kind::trap,
+                    fmt::format("it calls {}, which is GPU-only: {}", callee.name, callee.obstacle)};
+}
+
 const Routine& callee_at(const Tile& tile, const CallSite& site, uint64_t address, uint32_t lane) {
   const auto& known = tile.grid->code.by_address;
   const auto found = known.find(address);
-  if (found == known.end()) {
-    throw ThreadFault{lane, Fault::Kind::illegal_address,
-                      fmt::format("it calls {:#x}, which is no device function", address)};
-  }
-  const Routine& callee = *found->second;
-  if (!callee.obstacle.empty()) {
-    throw ThreadFault{lane, Fault::Kind::trap,
-                      fmt::format("it calls {}, which is GPU-only: {}", callee.name, callee.obstacle)};
-  }
-  if (!fits(site.arguments, callee.parameters) ||
-      !(site.results.empty() || fits(site.results, callee.results))) {
-    throw ThreadFault{lane, Fault::Kind::trap,
-                      fmt::format("it calls {} through a pointer of another type", callee.name)};
-  }
-  return callee;
+  const Routine* callee = found == known.end() ? nullptr : &runnable(*found->second, lane);
+  if (callee && fits(site.arguments, callee->parameters) &&
+      (site.results.empty() || fits(site.results, callee->results)))
+    return *callee;
+  throw ThreadFault{lane, Fault::Kind::illegal_address,
+                    fmt::format("it calls {:#x}, which is no device function of that type", address)};
 }
 
 }  // namespace
@@ -76,7 +73,7 @@ Handler branch(bool conditional, bool backward) {
 const Step* call(Tile& tile, const Step* step) {
   const auto& site = step->details<CallSite>();
   if (site.callee) {
-    tile.enter(step, *site.callee, tile.active);
+    tile.enter(step, runnable(*site.callee, tile.active.first()), tile.active);
     return Tile::nowhere();
   }
   const Register& pointer = tile.slots[step->slots[0]];

@@ -25,6 +25,13 @@ void Memory::prepare(Tile& tile, uint32_t lanes) {
     block_offsets_[warp] = tile.block_of(warp) * lines * sizeof(Line);
 }
 
+void Memory::clear_reserved() {
+  for (uint32_t block = 0; block < tile_->blocks; ++block) {
+    std::fill_n(at(shared_shift_ + block_offsets_[size_t{block} * tile_->block_warps]), reserved_shared,
+                std::byte{0});
+  }
+}
+
 void Memory::trim() {
   constexpr size_t kept_local_words = size_t{1} << 18U;
   if (local_.size() > kept_local_words) local_ = std::vector<uint32_t>();
@@ -115,7 +122,7 @@ const Step* steps::allocate_local(Tile& tile, const Step* step) {
   });
   const auto alignment = static_cast<uint32_t>(step->number);
   Frame& frame = *tile.frame;
-  const uint32_t start = (frame.local_top + alignment - 1) & -alignment;
+  const uint32_t start = aligned(frame.local_top, alignment);
   frame.local_top = start + static_cast<uint32_t>(std::min<uint64_t>(size, Memory::stack_limit));
   tile.memory.reserve_local(frame, tile.active.first());
   tile.write(step->slots[0], {start}, Width::wide);

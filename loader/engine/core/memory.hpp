@@ -30,6 +30,8 @@ class Memory {
   }
 
   void prepare(Tile& tile, uint32_t lanes);
+  /// Cooperative groups expect zeros in the system's part of shared memory.
+  void clear_reserved();
   void trim();
 
   /// None unless all the bytes are in one piece of memory that allows the access.

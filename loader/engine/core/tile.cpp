@@ -76,6 +76,7 @@ void Tile::start(uint64_t first, uint32_t count) {
   for (uint32_t warp = count * block_warps; warp < grid->tile_blocks * block_warps; ++warp)
     live.set(warp, 0);
   barriers.restart();
+  if (grid->code.uses_reserved_shared) memory.clear_reserved();
   polled_ = refuellings_ = polls_ = 0;
   frame = root_;
   frame->local_top = frame->routine->local_bytes;
@@ -177,7 +178,7 @@ Frame* Tile::new_frame(const Routine& routine) {
   made.routine = &routine;
   made.slots.reserve(routine.initial.size());
   for (const uint64_t value : routine.initial) made.slots.push_back({value});
-  made.needed.resize(routine.slot_words());
+  made.needed.resize(routine.slot_words);
   return &made;
 }
 
@@ -190,7 +191,7 @@ void Tile::enter(const Step* step, const Routine& callee, const LaneMask& lanes)
     Frame& made = *(inside.callee = new_frame(callee));
     made.caller = frame;
     made.call = step;
-    made.local_base = (frame->local_top + callee.local_alignment - 1) & -callee.local_alignment;
+    made.local_base = aligned(frame->local_top, callee.local_alignment);
     made.local_top = made.local_base + callee.local_bytes;
     made.register_bytes = frame->register_bytes + callee.register_bytes;
     memory.reserve_local(made, lanes.first());

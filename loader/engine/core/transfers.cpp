@@ -442,7 +442,7 @@ const Step* parameter(Tile& tile, const Step* step) {
   value <<= unused;
   value = access.is_signed ? static_cast<uint64_t>(static_cast<int64_t>(value) >> unused)
                            : value >> unused;
-  tile.write(step->slots[0], {value}, access.size == 8 ? Width::wide : Width::narrow);
+  tile.write(step->slots[0], {value}, access.width());
   return step + 1;
 }
 

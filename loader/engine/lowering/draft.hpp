@@ -1,0 +1,55 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "engine/builder.hpp"
+#include "engine/core/code.hpp"
+
+namespace kp::engine {
+
+/// A routine whose steps have values for operands, and are in no final order yet.
+struct Draft {
+  static constexpr uint32_t none = ~0U;
+
+  struct ValueInfo {
+    Width width;
+    std::optional<uint64_t> constant;
+  };
+
+  struct Operation {
+    Step step;
+    boost::container::small_vector<uint32_t, 6> values;  ///< its outputs, and then its inputs
+    uint32_t outputs = 0;
+    bool is_pure = false;  ///< whether it may be left out if nothing reads its outputs
+    bool polls = false;    ///< whether a loop around it may be waiting for another block
+    bool parks = false;    ///< whether threads can wait at it, or at the next step
+    WarpStep* warp = nullptr;
+  };
+
+  /// Its threads go on at `taken` where `condition` holds, and else at `next`. With no `next`, its
+  /// last operation has ended them.
+  struct Block {
+    std::vector<Operation> operations;
+    uint32_t next = none;
+    uint32_t taken = none;
+    uint32_t condition = none;
+    bool negated = false;
+    uint32_t place = 0;  ///< of its branch
+    bool is_in_loop = false;
+  };
+
+  std::vector<ValueInfo> values;
+  std::vector<Block> blocks;  ///< the entry first
+};
+
+/// The blocks that can be reached, in the order in which parted threads should run them: each after
+/// all that lead to it, and a loop in one piece, with one jump back at its end.
+std::vector<uint32_t> order_blocks(Draft& draft);
+
+/// Leaves out what nothing reads, and puts constants for the values that only ever hold them.
+void simplify(Draft& draft);
+
+/// Fills in the routine's steps and slots.
+void assemble(Draft& draft, const std::vector<uint32_t>& order, Routine& routine);
+
+}  // namespace kp::engine

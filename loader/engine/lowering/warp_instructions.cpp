@@ -1,0 +1,201 @@
+// What the lanes of a warp do together: shuffles, votes, matches and reductions.
+#include <algorithm>
+
+#include "engine/core/lane_mask.hpp"
+#include "engine/lowering/routine_builder.hpp"
+
+namespace kp::engine {
+namespace {
+
+using steps::Meeting;
+using Given = Meeting::Given;
+
+enum class Shuffle : uint8_t { up, down, butterfly, index };
+
+/// A lane that is not present gives 0.
+template <Shuffle Mode>
+uint32_t shuffle(const Given& given, uint32_t* out) {
+  return with_simd([&] {
+    std::array<uint32_t, warp_size> sources;
+    uint32_t valid = 0;
+    for (uint32_t lane = 0; lane < warp_size; ++lane) {
+      const uint32_t b = given.b[lane] % warp_size;
+      const uint32_t segment = (given.c[lane] >> 8U) % warp_size;
+      const uint32_t bound = (lane & segment) | (given.c[lane] % warp_size & ~segment);
+      uint32_t source = (lane & segment) | (b & ~segment);
+      if constexpr (Mode == Shuffle::up) source = lane - b;
+      if constexpr (Mode == Shuffle::down) source = lane + b;
+      if constexpr (Mode == Shuffle::butterfly) source = lane ^ b;
+      const bool is_valid = Mode == Shuffle::up
+                                ? static_cast<int32_t>(source) >= static_cast<int32_t>(bound)
+                                : static_cast<int32_t>(source) <= static_cast<int32_t>(bound);
+      sources[lane] = is_valid ? source : lane;
+      valid |= lanes::bits[lane] & (0U - static_cast<uint32_t>(is_valid));
+    }
+    const uint32_t* in = given.a;
+    for (uint32_t lane = 0; lane < warp_size; ++lane) out[lane] = in[sources[lane]];
+    if (given.present == all_bits) return valid;
+    for (uint32_t lane = 0; lane < warp_size; ++lane)
+      out[lane] &= 0U - ((given.present >> sources[lane]) & 1U);
+    return valid;
+  });
+}
+
+enum class Vote : uint8_t { all, any, same, ballot };
+
+template <Vote Mode>
+uint32_t vote(const Given& given, uint32_t* out) {
+  return with_simd([&] {
+    uint32_t ayes = 0;
+    for (uint32_t lane = 0; lane < warp_size; ++lane)
+      ayes |= lanes::bits[lane] & (0U - static_cast<uint32_t>(given.a[lane] != 0));
+    uint32_t results = 0;
+    KP_INDEPENDENT_LANES
+    for (uint32_t lane = 0; lane < warp_size; ++lane) {
+      const uint32_t voters = given.members[lane] & given.present;
+      const uint32_t ballot = out[lane] = ayes & voters;
+      const bool holds = Mode == Vote::any ? ballot != 0
+                                           : (ballot == voters) | (Mode == Vote::same && ballot == 0);
+      results |= lanes::bits[lane] & (0U - static_cast<uint32_t>(holds));
+    }
+    return results;
+  });
+}
+
+/// `a` and `b` are the halves of the value.
+template <bool All>
+uint32_t match(const Given& given, uint32_t* out) {
+  uint32_t results = 0;
+  each_bit(given.present, [&](uint32_t lane) {
+    const uint32_t members = given.members[lane] & given.present;
+    uint32_t same = 0;
+    for (uint32_t other = 0; other < warp_size; ++other) {
+      const uint32_t difference = (given.a[other] ^ given.a[lane]) | (given.b[other] ^ given.b[lane]);
+      same |= members & lanes::bits[other] & (0U - static_cast<uint32_t>(difference == 0));
+    }
+    out[lane] = All && same != members ? 0 : same;
+    if (same == members) results |= 1U << lane;
+  });
+  return results;
+}
+
+template <class Number, class Combine>
+uint32_t reduce(const Given& given, uint32_t* out) {
+  uint32_t known = 0;
+  Number total{};
+  each_bit(given.present, [&](uint32_t lane) {
+    const uint32_t members = (given.members[lane] & given.present) | 1U << lane;
+    if (std::exchange(known, members) != members) {
+      total = static_cast<Number>(given.a[lane]);
+      each_bit(members & ~(1U << lane), [&](uint32_t other) {
+        total = Combine()(total, static_cast<Number>(given.a[other]));
+      });
+    }
+    out[lane] = static_cast<uint32_t>(total);
+  });
+  return 0;
+}
+
+/// `d` or `d|p`.
+std::pair<Value, Value> output_pair(RoutineBuilder& builder, const ptx::Operand& operand) {
+  if (operand.kind != ptx::Operand::Kind::pair) return {builder.output(operand), StepWriter::sink};
+  return {builder.output(operand.parts.at(0)), builder.output(operand.parts.at(1))};
+}
+
+void write_active_lanes(RoutineBuilder& builder, Value out) {
+  builder.each_warp([](Warp& warp) { warp.out[0].fill(warp.active); }, {out}, {});
+}
+
+/// Without `.sync`, they are whichever lanes have come.
+Value take_members(Form& form, RoutineBuilder& builder, size_t operand) {
+  if (form.take("sync")) return builder.input(form[operand], ptx::Type::b32);
+  const Value active = builder.temporary(Width::narrow);
+  write_active_lanes(builder, active);
+  return active;
+}
+
+template <size_t Count>
+const Meeting& take_meeting(Form& form, const std::array<Meeting, Count>& meetings,
+                            std::initializer_list<std::string_view> names) {
+  const auto index = form.take_one_of(names);
+  if (!index) throw Unsupported();
+  return meetings.at(*index);
+}
+
+void lower_shfl(Form& form, RoutineBuilder& builder) {
+  static constexpr std::array<Meeting, 4> modes{{{shuffle<Shuffle::up>},
+                                                 {shuffle<Shuffle::down>},
+                                                 {shuffle<Shuffle::butterfly>},
+                                                 {shuffle<Shuffle::index>}}};
+  const ptx::Type type = form.take_type();
+  if (size_of(type) != 4) throw Unsupported();
+  const auto [out, predicate] = output_pair(builder, form[0]);
+  builder.meet(take_meeting(form, modes, {"up", "down", "bfly", "idx"}), out, predicate,
+               {builder.input(form[1], type), builder.input(form[2], type),
+                builder.input(form[3], type), take_members(form, builder, 4)});
+}
+
+uint32_t one_or_zero(bool value) { return value ? 1 : 0; }
+
+void lower_vote(Form& form, RoutineBuilder& builder) {
+  static constexpr std::array<Meeting, 4> modes{
+      {{vote<Vote::all>}, {vote<Vote::any>}, {vote<Vote::same>}, {vote<Vote::ballot>}}};
+  const bool is_ballot = form.take_type() != ptx::Type::pred;
+  const Value out = builder.output(form[0]);
+  const Value own = builder.computed(vectorised<one_or_zero>, {builder.input(form[1], ptx::Type::pred)});
+  const Value zero = builder.constant(0);
+  builder.meet(take_meeting(form, modes, {"all", "any", "uni", "ballot"}),
+               is_ballot ? out : StepWriter::sink, is_ballot ? StepWriter::sink : out,
+               {own, zero, zero, take_members(form, builder, 2)});
+}
+
+void lower_match(Form& form, RoutineBuilder& builder) {
+  static constexpr std::array<Meeting, 2> modes{{{match<false>}, {match<true>}}};
+  const ptx::Type type = form.take_type();
+  const auto [out, predicate] = output_pair(builder, form[0]);
+  const Value value = builder.input(form[1], type);
+  const Value zero = builder.constant(0);
+  builder.meet(take_meeting(form, modes, {"any", "all"}), out, predicate,
+               {value, size_of(type) == 8 ? builder.high_half(value) : zero, zero,
+                take_members(form, builder, 2)});
+}
+
+void lower_redux(Form& form, RoutineBuilder& builder) {
+  using Least = std::remove_const_t<decltype(std::ranges::min)>;
+  using Greatest = std::remove_const_t<decltype(std::ranges::max)>;
+  static constexpr auto modes_of = []<class Number>(Number /*type*/) {
+    return std::array<Meeting, 6>{{{reduce<uint32_t, std::plus<>>},
+                                   {reduce<Number, Least>},
+                                   {reduce<Number, Greatest>},
+                                   {reduce<uint32_t, std::bit_and<>>},
+                                   {reduce<uint32_t, std::bit_or<>>},
+                                   {reduce<uint32_t, std::bit_xor<>>}}};
+  };
+  static constexpr std::array modes{modes_of(uint32_t{}), modes_of(int32_t{})};
+  const ptx::Type type = form.take_type();
+  if (is_float(type) || size_of(type) != 4) throw Unsupported();
+  const Value zero = builder.constant(0);
+  builder.meet(
+      take_meeting(form, modes[is_signed(type) ? 1 : 0], {"add", "min", "max", "and", "or", "xor"}),
+      builder.output(form[0]), StepWriter::sink,
+      {builder.input(form[1], type), zero, zero, take_members(form, builder, 2)});
+}
+
+void lower_activemask(Form& form, RoutineBuilder& builder) {
+  form.take_type();
+  write_active_lanes(builder, builder.output(form[0]));
+}
+
+constexpr auto warp_lowerings = std::to_array<OwnLowering>({
+    {"shfl", lower_shfl},
+    {"vote", lower_vote},
+    {"match", lower_match},
+    {"redux", lower_redux},
+    {"activemask", lower_activemask},
+});
+
+}  // namespace
+
+std::span<const OwnLowering> warp_instructions() { return warp_lowerings; }
+
+}  // namespace kp::engine
