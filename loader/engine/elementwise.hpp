@@ -66,7 +66,8 @@ constexpr std::array<uint32_t, warp_size> bits = [] {
 /// One warp's values of one operand.
 template <class T>
 struct Reader {
-  Reader(const void* all, size_t warp) : words(static_cast<const Word<T>*>(all) + warp * warp_size) {}
+  Reader(const void* all, size_t warp)
+      : words(static_cast<const Word<T>*>(all) + warp * warp_size) {}
   T operator[](size_t lane) const { return from_word<T>(words[lane]); }
   const Word<T>* words;
 };
@@ -113,8 +114,12 @@ struct Of<Function, Result (*)(Inputs...)> {
   }
 
   static constexpr Elementwise with(void (*loop)(const LaneArrays&)) {
-    return {one, loop, width_of<Result>, std::is_integral_v<Result> && std::is_signed_v<Result>,
-            sizeof...(Inputs), {width_of<Inputs>...}};
+    return {one,
+            loop,
+            width_of<Result>,
+            std::is_integral_v<Result> && std::is_signed_v<Result>,
+            sizeof...(Inputs),
+            {width_of<Inputs>...}};
   }
 };
 

@@ -64,7 +64,7 @@ struct Routine {
   std::vector<uint64_t> initial;  ///< of each slot; constants have slots too
   /// For each step at which threads can wait, a bit for every slot that they will still read.
   std::vector<uint64_t> needed;
-  size_t slot_words = 0;  ///< of each such step
+  size_t slot_words = 0;        ///< of each such step
   uint32_t register_bytes = 0;  ///< for each thread
   uint32_t local_bytes = 0;
   uint32_t local_alignment = 16;

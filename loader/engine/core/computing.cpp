@@ -70,7 +70,8 @@ Vector* recall(Tile& tile, const Elementwise& operation, const Inputs& inputs) {
   return tile.memo.find(key, [&] { return apply(tile, operation, inputs, tile.all.warps()); });
 }
 
-[[gnu::noinline]] Register evaluate(Tile& tile, const Elementwise& operation, const Inputs& inputs) {
+[[gnu::noinline]] Register evaluate(Tile& tile, const Elementwise& operation,
+                                    const Inputs& inputs) {
   if (tile.lone) {
     std::array<uint64_t, 4> in{};
     for (size_t i = 0; i < operation.arity; ++i)
@@ -159,7 +160,8 @@ std::optional<int64_t> common_scale(Tile& tile, const Register& a, const Registe
 
 template <Width W>
 [[gnu::noinline]] Register add_vectors(Tile& tile, Register& a, Register& b) {
-  if (a.vector == b.vector) return Registers::shared({a.base + b.base, a.scale + b.scale, a.vector});
+  if (a.vector == b.vector)
+    return Registers::shared({a.base + b.base, a.scale + b.scale, a.vector});
   std::optional<int64_t> factor = 1;
   if (W == Width::wide && !tile.lone) factor = common_scale(tile, a, b);
   if (!factor || tile.lone) return evaluate(tile, vectorised<sum_of<WordOf<W>>>, {&a, &b});
@@ -218,7 +220,8 @@ const Step* multiply_step(Tile& tile, const Step* step) {
     const Register& varying = a.vector ? a : b;
     const uint64_t scale = static_cast<WordOf<W>>(varying.scale * (a.vector ? b.base : a.base));
     tile.write(step->slots[0],
-               Registers::shared({a.base * b.base, scale, scale != 0 ? varying.vector : nullptr}), W);
+               Registers::shared({a.base * b.base, scale, scale != 0 ? varying.vector : nullptr}),
+               W);
   }
   return step + 1;
 }
@@ -260,9 +263,9 @@ template <Width W, class Number>
     if (x && y && (x->high < y->low || x->low >= y->high))
       return {(x->high < y->low) != negated ? 1U : 0U};
   }
-  return evaluate(
-      tile, negated ? vectorised<is_less<Number, true>> : vectorised<is_less<Number, false>>,
-      {&a, &b});
+  return evaluate(tile,
+                  negated ? vectorised<is_less<Number, true>> : vectorised<is_less<Number, false>>,
+                  {&a, &b});
 }
 
 template <Width W, class Number>

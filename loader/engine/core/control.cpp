@@ -48,8 +48,9 @@ bool fits(const std::vector<FramePart>& given, const std::vector<FramePart>& dec
 
 const Routine& runnable(const Routine& callee, uint32_t lane) {
   if (callee.obstacle.empty()) return callee;
-  throw ThreadFault{lane, Fault::Kind::trap,
-                    fmt::format("it calls {}, which is GPU-only: {}", callee.name, callee.obstacle)};
+  throw ThreadFault{
+      lane, Fault::Kind::trap,
+      fmt::format("it calls {}, which is GPU-only: {}", callee.name, callee.obstacle)};
 }
 
 const Routine& callee_at(const Tile& tile, const CallSite& site, uint64_t address, uint32_t lane) {
@@ -59,8 +60,9 @@ const Routine& callee_at(const Tile& tile, const CallSite& site, uint64_t addres
   if (callee && fits(site.arguments, callee->parameters) &&
       (site.results.empty() || fits(site.results, callee->results)))
     return *callee;
-  throw ThreadFault{lane, Fault::Kind::illegal_address,
-                    fmt::format("it calls {:#x}, which is no device function of that type", address)};
+  throw ThreadFault{
+      lane, Fault::Kind::illegal_address,
+      fmt::format("it calls {:#x}, which is no device function of that type", address)};
 }
 
 }  // namespace

@@ -203,8 +203,8 @@ void Grid::work() noexcept {
 Size3 Grid::block_at(uint64_t index) const {
   if (index < launch.grid[0]) return {static_cast<uint32_t>(index), 0, 0};
   const uint64_t row = index / launch.grid[0];
-  return {static_cast<uint32_t>(index % launch.grid[0]), static_cast<uint32_t>(row % launch.grid[1]),
-          static_cast<uint32_t>(row / launch.grid[1])};
+  return {static_cast<uint32_t>(index % launch.grid[0]),
+          static_cast<uint32_t>(row % launch.grid[1]), static_cast<uint32_t>(row / launch.grid[1])};
 }
 
 std::optional<Extent> Grid::find_memory(uint64_t address, uint64_t size, bool writes) {

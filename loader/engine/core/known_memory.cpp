@@ -22,7 +22,8 @@ Ranges& known_ranges() {
   return *ranges;
 }
 
-/// Visits those that start at or before the address and are large enough to reach it, nearest first.
+/// Visits those that start at or before the address and are large enough to reach it, nearest
+/// first.
 template <class Visit>
 void each_before(const Ranges& ranges, uint64_t address, Visit visit) {
   for (auto at = ranges.by_start.upper_bound(address); at != ranges.by_start.begin();) {
@@ -82,7 +83,8 @@ std::optional<Extent> nearest_known(uint64_t address) {
   });
   const auto after = ranges.by_start.upper_bound(address);
   if (after == ranges.by_start.end()) return before;
-  const bool is_nearer = !before || (address > before->end && after->first - address < address - before->end);
+  const bool is_nearer =
+      !before || (address > before->end && after->first - address < address - before->end);
   return is_nearer ? after->second : before;
 }
 

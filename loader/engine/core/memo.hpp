@@ -4,8 +4,8 @@
 
 namespace kp::engine {
 
-/// Results that follow from the threads' indices alone, such as `threadIdx.x % 32`. A worker's first
-/// tile leaves them here, with their summaries, for its later ones.
+/// Results that follow from the threads' indices alone, such as `threadIdx.x % 32`. A worker's
+/// first tile leaves them here, with their summaries, for its later ones.
 class Memo {
  public:
   struct Key {

@@ -8,7 +8,9 @@
 namespace kp::engine {
 namespace {
 
-std::string bytes_text(uint64_t count) { return fmt::format("{} byte{}", count, count == 1 ? "" : "s"); }
+std::string bytes_text(uint64_t count) {
+  return fmt::format("{} byte{}", count, count == 1 ? "" : "s");
+}
 
 }  // namespace
 
@@ -18,7 +20,8 @@ void Memory::prepare(Tile& tile, uint32_t lanes) {
   recent_ = {};
   const Grid& grid = *tile.grid;
   shared_extent_ = {grid.code.uses_reserved_shared ? 0 : reserved_shared, grid.shared_end};
-  const size_t lines = (shared_extent_.end - shared_extent_.begin + sizeof(Line) - 1) / sizeof(Line);
+  const size_t lines =
+      (shared_extent_.end - shared_extent_.begin + sizeof(Line) - 1) / sizeof(Line);
   shared_.resize(lines * grid.tile_blocks);
   shared_shift_ = reinterpret_cast<uint64_t>(shared_.data()) - shared_extent_.begin;
   for (uint32_t warp = 0; warp < max_warps; ++warp)
@@ -27,8 +30,8 @@ void Memory::prepare(Tile& tile, uint32_t lanes) {
 
 void Memory::clear_reserved() {
   for (uint32_t block = 0; block < tile_->blocks; ++block) {
-    std::fill_n(at(shared_shift_ + block_offsets_[size_t{block} * tile_->block_warps]), reserved_shared,
-                std::byte{0});
+    std::fill_n(at(shared_shift_ + block_offsets_[size_t{block} * tile_->block_warps]),
+                reserved_shared, std::byte{0});
   }
 }
 
@@ -98,9 +101,9 @@ std::string Memory::whereabouts(ptx::Space space, uint64_t address, uint32_t siz
   const auto nearest = nearest_known(address);
   if (!nearest || address + near < nearest->begin || address > nearest->end + near)
     return fmt::format("at {:#x}, outside all memory that it may use", address);
-  return fmt::format("at {:#x}, outside all memory that it may use: offset {} from an allocation of {}",
-                     address, static_cast<int64_t>(address - nearest->begin),
-                     bytes_text(nearest->end - nearest->begin));
+  return fmt::format(
+      "at {:#x}, outside all memory that it may use: offset {} from an allocation of {}", address,
+      static_cast<int64_t>(address - nearest->begin), bytes_text(nearest->end - nearest->begin));
 }
 
 void Memory::refuse(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,

@@ -74,8 +74,8 @@ Summary summary_of(const int32_t* numbers, const LaneMask& mask) {
           irregular |= (offsets + static_cast<uint32_t>(own[lane])) ^
                        __builtin_convertvector(group, UnsignedGroup);
         } else {
-          const UnsignedGroup chosen = UnsignedGroup{1, 2, 4, 8, 16, 32, 64, 128} &
-                                       (mask[warp] >> lane);
+          const UnsignedGroup chosen =
+              UnsignedGroup{1, 2, 4, 8, 16, 32, 64, 128} & (mask[warp] >> lane);
           group = chosen != 0 ? group : Group{} + first;
         }
         low = group < low ? group : low;
@@ -210,8 +210,8 @@ void Registers::note_active() {
     missing |= all[warp] & ~active[warp];
   });
   mask_id = missing == 0 ? 0 : ++masks_seen_;
-  const bool alone =
-      std::has_single_bit(active.warps()) && std::has_single_bit(active[lowest_bit(active.warps())]);
+  const bool alone = std::has_single_bit(active.warps()) &&
+                     std::has_single_bit(active[lowest_bit(active.warps())]);
   lone = alone ? std::optional(active.first()) : std::nullopt;
 }
 

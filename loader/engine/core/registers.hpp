@@ -65,9 +65,9 @@ class Registers {
     if (Vector* vector = value.vector) {
       if (width == Width::predicate)
         return (vector->words<uint32_t>()[lane / warp_size] >> (lane % warp_size)) & 1U;
-      number += value.scale * (vector->is_wide
-                                   ? vector->words<uint64_t>()[lane]
-                                   : static_cast<uint64_t>(vector->words<int32_t>()[lane]));
+      number +=
+          value.scale * (vector->is_wide ? vector->words<uint64_t>()[lane]
+                                         : static_cast<uint64_t>(vector->words<int32_t>()[lane]));
     }
     return width == Width::wide ? number : static_cast<uint32_t>(number);
   }

@@ -23,8 +23,9 @@ Size3 Tile::thread_index(uint32_t lane) const {
 template <class Fill>
 Register Tile::by_lane(Fill fill) {
   Vector* vector = pool.take(false);
-  each_bit(all.warps(),
-           [&](uint32_t warp) { fill(warp, vector->words<uint32_t>() + size_t{warp} * warp_size); });
+  each_bit(all.warps(), [&](uint32_t warp) {
+    fill(warp, vector->words<uint32_t>() + size_t{warp} * warp_size);
+  });
   return plain(vector);
 }
 

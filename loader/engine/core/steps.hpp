@@ -7,10 +7,10 @@ namespace kp::engine::steps {
 
 /// out; the inputs of the Elementwise in `data`.
 Handler compute(const Elementwise& operation);
-Handler move(Width width);      ///< out; a
-Handler add(Width width);       ///< out; a, b
-Handler multiply(Width width);  ///< out; a, b
-Handler widen(bool is_signed);  ///< out; a
+Handler move(Width width);                         ///< out; a
+Handler add(Width width);                          ///< out; a, b
+Handler multiply(Width width);                     ///< out; a, b
+Handler widen(bool is_signed);                     ///< out; a
 const Step* narrow(Tile& tile, const Step* step);  ///< out; a
 /// out; a, b. `number` is 1 to negate.
 Handler less(Width width, bool is_signed);
@@ -67,7 +67,8 @@ struct Meeting {
     uint32_t present;
     bool only_a_varies;
   };
-  /// Sets `out` in the lanes that are present, and returns their predicates. Null if they only meet.
+  /// Sets `out` in the lanes that are present, and returns their predicates. Null if they only
+  /// meet.
   uint32_t (*answer)(const Given& given, uint32_t* out);
 };
 /// A narrow out and a predicate; a, b, c and the members, all narrow. `data` is the Meeting.

@@ -224,7 +224,8 @@ void Tile::leave() {
   const auto& results = frame->call->details<CallSite>().results;
   for (size_t i = 0; i < results.size(); ++i) {
     memory.copy_local(caller.local_base + results[i].offset,
-                      frame->local_base + frame->routine->results[i].offset, results[i].size, active);
+                      frame->local_base + frame->routine->results[i].offset, results[i].size,
+                      active);
   }
   waiting_at(caller, frame->call + 1, nullptr).lanes.add(active);
   drop_from_callers(frame, false);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/core/barriers.hpp"
-#include "engine/core/memo.hpp"
 #include "engine/core/meetings.hpp"
+#include "engine/core/memo.hpp"
 #include "engine/core/memory.hpp"
 #include "engine/core/registers.hpp"
 #include "engine/core/steps.hpp"

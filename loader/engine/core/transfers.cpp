@@ -127,8 +127,8 @@ Addresses check_all(Tile& tile, const Step& step, const Register& address, bool 
         tile.interval(moved, access.narrow_address ? Width::narrow : Width::wide, false, exact);
     if (!range) continue;
     const auto low = static_cast<uint64_t>(range->low);
-    Addresses all{
-        tile.memory.window(access.space, low, static_cast<uint64_t>(range->high) - low + size, writes)};
+    Addresses all{tile.memory.window(access.space, low,
+                                     static_cast<uint64_t>(range->high) - low + size, writes)};
     if (all.window.kind == WindowKind::none) continue;
     uint64_t low_bits = low;
     all.start = static_cast<uint64_t>(range->base) + all.window.shift;

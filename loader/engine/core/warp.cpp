@@ -17,7 +17,8 @@ void each_piece(Memory& memory, const Memory::Window& window, uint32_t lane, uin
     copy(Memory::at(address + memory.offset_of(window, lane / warp_size)), 0, size);
     return;
   }
-  for (uint32_t done = 0; done < size; ++done) copy(memory.local_byte(lane, address + done), done, 1);
+  for (uint32_t done = 0; done < size; ++done)
+    copy(memory.local_byte(lane, address + done), done, 1);
 }
 
 void read_lanes(const Register& value, Width width, uint32_t warp, Warp::Lanes& lanes) {
@@ -30,7 +31,9 @@ void read_lanes(const Register& value, Width width, uint32_t warp, Warp::Lanes& 
     if (!own.vector) {
       fill([&](size_t /*lane*/) { return own.base; });
     } else if (width == Width::predicate) {
-      fill([word = own.vector->words<uint32_t>()[warp]](size_t lane) { return (word >> lane) & 1U; });
+      fill([word = own.vector->words<uint32_t>()[warp]](size_t lane) {
+        return (word >> lane) & 1U;
+      });
     } else if (own.vector->is_wide) {
       fill([&, in = own.vector->words<uint64_t>() + first](size_t lane) {
         return own.base + own.scale * in[lane];
@@ -52,7 +55,8 @@ void write_lanes(Vector& vector, Width width, uint32_t warp, const Warp::Lanes& 
       vector.words<uint32_t>()[first + lane] = static_cast<uint32_t>(lanes[lane]);
   } else {
     uint32_t word = 0;
-    for (size_t lane = 0; lane < warp_size; ++lane) word |= lanes[lane] != 0 ? lanes::bits[lane] : 0;
+    for (size_t lane = 0; lane < warp_size; ++lane)
+      word |= lanes[lane] != 0 ? lanes::bits[lane] : 0;
     vector.words<uint32_t>()[warp] = word;
   }
 }

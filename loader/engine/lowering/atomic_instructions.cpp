@@ -18,7 +18,7 @@ Word changed(Word old, Word b, Word /*c*/) {
       static_cast<Number>(Function(std::bit_cast<Number>(old), std::bit_cast<Number>(b))));
 }
 
-constexpr auto sum = [](auto a, auto b) { return a + b; };
+constexpr auto added = [](auto a, auto b) { return a + b; };
 constexpr auto least = [](auto a, auto b) { return std::min(a, b); };
 constexpr auto greatest = [](auto a, auto b) { return std::max(a, b); };
 constexpr auto both_bits = [](auto a, auto b) { return a & b; };
@@ -60,12 +60,13 @@ void change_atomically(Warp& warp, ptx::Space space) {
       for (uint32_t rest = same; rest != 0; rest &= rest - 1) {
         const auto lane = static_cast<size_t>(std::countr_zero(rest));
         warp.out[0][lane] = value;
-        value = change(value, static_cast<Word>(warp.in[1][lane]), static_cast<Word>(warp.in[2][lane]));
+        value =
+            change(value, static_cast<Word>(warp.in[1][lane]), static_cast<Word>(warp.in[2][lane]));
       }
       return value;
     };
-    Word& word =
-        *reinterpret_cast<Word*>(warp.locate(first, space, address, sizeof(Word), sizeof(Word), true));
+    Word& word = *reinterpret_cast<Word*>(
+        warp.locate(first, space, address, sizeof(Word), sizeof(Word), true));
     if (space == ptx::Space::shared || address >= shared_window) {
       word = after(word, InShared);
       continue;
@@ -84,7 +85,8 @@ constexpr Atomic integer_atomic = change_atomically<Word, changed<Word, Number, 
 template <auto Function>
 Atomic by_size(ptx::Type type) {
   if (is_float(type) || size_of(type) < 4 || size_of(type) > 8) throw Unsupported();
-  return size_of(type) == 8 ? integer_atomic<uint64_t, Function> : integer_atomic<uint32_t, Function>;
+  return size_of(type) == 8 ? integer_atomic<uint64_t, Function>
+                            : integer_atomic<uint32_t, Function>;
 }
 
 template <auto Function>
@@ -100,8 +102,8 @@ Atomic addition(ptx::Type type) {
     case ptx::Type::f32:
       return change_atomically<uint32_t, changed<uint32_t, float, flushed_sum>,
                                changed<uint32_t, float, float_sum>>;
-    case ptx::Type::f64: return change_atomically<uint64_t, changed<uint64_t, double, sum>>;
-    default: return by_size<sum>(type);
+    case ptx::Type::f64: return change_atomically<uint64_t, changed<uint64_t, double, added>>;
+    default: return by_size<added>(type);
   }
 }
 

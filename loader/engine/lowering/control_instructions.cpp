@@ -53,7 +53,8 @@ CallOperand call_operand(RoutineBuilder& builder, const ptx::Operand& operand,
   const Meaning* meaning = builder.find(operand);
   if (meaning && meaning->kind == Meaning::Kind::in_frame &&
       meaning->declared->space == ptx::Space::param)
-    return {{static_cast<uint32_t>(meaning->number), static_cast<uint32_t>(meaning->declared->size())}};
+    return {
+        {static_cast<uint32_t>(meaning->number), static_cast<uint32_t>(meaning->declared->size())}};
   const ptx::Variable* like = formal ? formal : (meaning ? meaning->declared : nullptr);
   if (!like || like->size() == 0 || like->size() > 8) throw Unsupported();
   return {builder.reserve(like->size(), 4),
@@ -111,7 +112,8 @@ void call_at(RoutineBuilder& builder, const ptx::Operand& target, const Symbols:
 void lower_call(Form& form, RoutineBuilder& builder) {
   form.take("uni");
   const auto list_at = [&](size_t index) {
-    const bool is_list = index < form.operand_count() && form[index].kind == ptx::Operand::Kind::list;
+    const bool is_list =
+        index < form.operand_count() && form[index].kind == ptx::Operand::Kind::list;
     return is_list ? std::span(form[index].parts) : std::span<const ptx::Operand>();
   };
   const size_t at = form[0].kind == ptx::Operand::Kind::list ? 1 : 0;
@@ -156,7 +158,8 @@ void lower_bar(Form& form, RoutineBuilder& builder) {
   const Value zero = builder.constant(0);
   const bool has_count = form.operand_count() > 2 * first + 1;
   builder.emit(
-      {.step = {.run = steps::barrier, .number = static_cast<int64_t>(*arrival)}, .parks = true}, {},
+      {.step = {.run = steps::barrier, .number = static_cast<int64_t>(*arrival)}, .parks = true},
+      {},
       {{builder.input(form[first], ptx::Type::u32), Width::narrow},
        {has_count ? builder.input(form[first + 1], ptx::Type::u32) : zero, Width::narrow},
        {votes ? builder.input(form[form.operand_count() - 1], ptx::Type::pred) : zero,
@@ -164,7 +167,8 @@ void lower_bar(Form& form, RoutineBuilder& builder) {
   if (!votes) return;
   const Value ayes = builder.temporary(Width::narrow);
   const Value noes = builder.temporary(Width::narrow);
-  builder.emit({.step = {steps::barrier_votes}}, {{ayes, Width::narrow}, {noes, Width::narrow}}, {});
+  builder.emit({.step = {steps::barrier_votes}}, {{ayes, Width::narrow}, {noes, Width::narrow}},
+               {});
   form.take_type();
   const Value out = builder.output(form[0]);
   if (form.take("popc")) {
@@ -184,7 +188,8 @@ void lower_alloca(Form& form, RoutineBuilder& builder) {
   const uint64_t alignment = form.operand_count() > 2 ? std::max<uint64_t>(form[2].bits, 8) : 8;
   if (!std::has_single_bit(alignment) || alignment > most_alignment) throw Unsupported();
   builder.emit({.step = {.run = steps::allocate_local, .number = static_cast<int64_t>(alignment)}},
-               {{builder.output(form[0]), Width::wide}}, {{builder.input(form[1], type), Width::wide}});
+               {{builder.output(form[0]), Width::wide}},
+               {{builder.input(form[1], type), Width::wide}});
 }
 
 void lower_stacksave(Form& form, RoutineBuilder& builder) {
@@ -217,7 +222,8 @@ constexpr auto control_lowerings = std::to_array<OwnLowering>({
 }  // namespace
 
 bool accepts(const ptx::Function& function, const CallSite& site) {
-  const auto fit = [](const std::vector<FramePart>& given, const std::vector<ptx::Variable>& declared) {
+  const auto fit = [](const std::vector<FramePart>& given,
+                      const std::vector<ptx::Variable>& declared) {
     return std::ranges::equal(given, declared, {}, &FramePart::size, &ptx::Variable::size);
   };
   return !function.is_kernel && fit(site.arguments, function.parameters) &&

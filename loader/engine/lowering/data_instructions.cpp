@@ -15,22 +15,28 @@ uint32_t part_from(Word whole, uint32_t shift) {
   return static_cast<uint32_t>(whole >> (shift % (8 * sizeof(Word))));
 }
 
-void pack(RoutineBuilder& builder, Value out, const std::vector<ptx::Operand>& parts, uint32_t bits) {
+void pack(RoutineBuilder& builder, Value out, const std::vector<ptx::Operand>& parts,
+          uint32_t bits) {
   const auto part_bits = static_cast<uint32_t>(bits / parts.size());
   const ptx::Type type = part_bits == 32 ? ptx::Type::b32 : ptx::Type::b16;
-  const Elementwise& join = bits == 64 ? vectorised<with_part<uint64_t>> : vectorised<with_part<uint32_t>>;
+  const Elementwise& join =
+      bits == 64 ? vectorised<with_part<uint64_t>> : vectorised<with_part<uint32_t>>;
   Value sum = builder.input(parts[0], type);
   for (size_t i = 1; i < parts.size(); ++i) {
     const Value next = i + 1 == parts.size() ? out : builder.temporary(join.result);
-    builder.compute(join, next, {sum, builder.input(parts[i], type), builder.constant(i * part_bits)});
+    builder.compute(join, next,
+                    {sum, builder.input(parts[i], type), builder.constant(i * part_bits)});
     sum = next;
   }
 }
 
-void unpack(RoutineBuilder& builder, const std::vector<ptx::Operand>& parts, Value in, uint32_t bits) {
-  const Elementwise& part = bits == 64 ? vectorised<part_from<uint64_t>> : vectorised<part_from<uint32_t>>;
+void unpack(RoutineBuilder& builder, const std::vector<ptx::Operand>& parts, Value in,
+            uint32_t bits) {
+  const Elementwise& part =
+      bits == 64 ? vectorised<part_from<uint64_t>> : vectorised<part_from<uint32_t>>;
   for (size_t i = parts.size(); i-- > 1;)
-    builder.compute(part, builder.output(parts[i]), {in, builder.constant(i * bits / parts.size())});
+    builder.compute(part, builder.output(parts[i]),
+                    {in, builder.constant(i * bits / parts.size())});
   builder.move(builder.output(parts[0]), in);
 }
 
@@ -75,7 +81,8 @@ void lower_cvta(Form& form, RoutineBuilder& builder) {
   }
 }
 
-/// Global and constant memory, and the kernel's parameters, differ only in whether they are written.
+/// Global and constant memory, and the kernel's parameters, differ only in whether they are
+/// written.
 void lower_isspacep(Form& form, RoutineBuilder& builder) {
   const ptx::Space space = form.take_space();
   const Value out = builder.output(form[0]);
@@ -97,7 +104,8 @@ void lower_isspacep(Form& form, RoutineBuilder& builder) {
           const uint64_t at = warp.in[0][lane];
           const bool is_constant =
               std::ranges::any_of(constants, [=](const Extent& own) { return own.holds(at, 1); });
-          bool holds = space == ptx::Space::constant ? is_constant : !is_constant && at < shared_window;
+          bool holds =
+              space == ptx::Space::constant ? is_constant : !is_constant && at < shared_window;
           if (space == ptx::Space::param) holds = at - warp.in[1][lane] < parameter_bytes;
           warp.out[0][lane] = holds ? 1 : 0;
         });
@@ -135,8 +143,9 @@ bool load_parameter(RoutineBuilder& builder, const ptx::Operand& operand, const 
   if (!Extent{0, builder.whole.kernel.parameter_bytes}.holds(offset, access.bytes())) return false;
   for (const Value value : out) {
     const auto number = static_cast<int64_t>(std::exchange(offset, offset + access.size));
-    builder.emit({.step = {.run = steps::parameter, .number = number, .access = access}, .is_pure = true},
-                 {{value, access.width(), access.is_signed}}, {});
+    builder.emit(
+        {.step = {.run = steps::parameter, .number = number, .access = access}, .is_pure = true},
+        {{value, access.width(), access.is_signed}}, {});
   }
   return true;
 }
@@ -144,7 +153,8 @@ bool load_parameter(RoutineBuilder& builder, const ptx::Operand& operand, const 
 void lower_ld(Form& form, RoutineBuilder& builder) {
   const Access access = take_access(form);
   std::vector<Value> out;
-  for (const ptx::Operand& element : builder.elements(form[0])) out.push_back(builder.output(element));
+  for (const ptx::Operand& element : builder.elements(form[0]))
+    out.push_back(builder.output(element));
   if (out.size() != access.count) throw Unsupported();
   if (!load_parameter(builder, form[1], access, out))
     load(builder, builder.locate(form[1], access.space), access, out);
@@ -169,7 +179,8 @@ void lower_prefetch(Form& form, RoutineBuilder& /*builder*/) {
 /// A shared address has 32 bits, whatever register holds it.
 Draft::Operation transfer(StepWriter& builder, const Location& at, Access access) {
   access.space = at.space;
-  access.narrow_address = at.space == ptx::Space::shared || builder.width_of(at.base) != Width::wide;
+  access.narrow_address =
+      at.space == ptx::Space::shared || builder.width_of(at.base) != Width::wide;
   access.is_volatile &= at.space != ptx::Space::local;
   return {.step = {.number = static_cast<int64_t>(at.offset), .access = access}};
 }

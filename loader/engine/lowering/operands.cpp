@@ -66,7 +66,8 @@ const std::vector<Value>& RoutineBuilder::values_of(Meaning& registers) {
 Value RoutineBuilder::element_of(Meaning& registers, std::string_view selector) {
   const std::vector<Value>& values = values_of(registers);
   if (values.size() == 1) return values[0];
-  const size_t index = selector.size() == 1 ? element_names.find(selector[0]) : element_names.size();
+  const size_t index =
+      selector.size() == 1 ? element_names.find(selector[0]) : element_names.size();
   if (index >= element_names.size() || index % 4 >= values.size()) throw Unsupported();
   return values[index % 4];
 }
@@ -80,7 +81,8 @@ Value RoutineBuilder::input(const ptx::Operand& operand, ptx::Type type) {
     return literal(operand, type);
   const Location location = location_of(operand);
   const Value value = plus(location.base, location.offset);
-  return operand.negated && type == ptx::Type::pred ? computed(vectorised<opposite>, {value}) : value;
+  return operand.negated && type == ptx::Type::pred ? computed(vectorised<opposite>, {value})
+                                                    : value;
 }
 
 Value RoutineBuilder::output(const ptx::Operand& operand) {
@@ -129,7 +131,8 @@ Location RoutineBuilder::location_of(const Meaning& meaning) {
 /// Its space is generic unless it names a variable.
 Location RoutineBuilder::location_of(const ptx::Operand& operand) {
   if (operand.kind == OperandKind::integer) return {constant(operand.bits)};
-  if (operand.kind != OperandKind::name && operand.kind != OperandKind::element) throw Unsupported();
+  if (operand.kind != OperandKind::name && operand.kind != OperandKind::element)
+    throw Unsupported();
   Meaning* meaning = find(operand.name);
   if (!meaning) {
     const auto value = special_register(*this, operand);
@@ -165,7 +168,8 @@ Value RoutineBuilder::address(const ptx::Operand& operand, ptx::Space space) {
   const Location location = locate(operand, space);
   const Value value = plus(location.base, location.offset);
   if (space == ptx::Space::shared) return as(value, Width::narrow);
-  return space == ptx::Space::generic ? plus(as(value, Width::wide), window_of(location.space)) : value;
+  return space == ptx::Space::generic ? plus(as(value, Width::wide), window_of(location.space))
+                                      : value;
 }
 
 }  // namespace kp::engine

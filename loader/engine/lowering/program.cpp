@@ -14,7 +14,8 @@ void lay_out_parameters(Kernel& kernel) {
   for (const ptx::Variable& parameter : kernel.declaration->parameters) {
     const uint32_t offset = aligned(kernel.parameter_bytes, parameter.alignment);
     if (offset + parameter.size() > most_bytes)
-      fail(KP_LIBRARY_ERROR, "the parameters of {} take more than {} bytes", kernel.name, most_bytes);
+      fail(KP_LIBRARY_ERROR, "the parameters of {} take more than {} bytes", kernel.name,
+           most_bytes);
     kernel.parameters.push_back({offset, static_cast<uint32_t>(parameter.size())});
     kernel.parameter_bytes = offset + kernel.parameters.back().size;
   }
@@ -29,7 +30,8 @@ struct Program::State {
     const ptx::Function& function = *entry->function;
     Kernel made{program, &function, plain_name(function.name)};
     lay_out_parameters(made);
-    const auto& bound = function.max_threads[0] != 0 ? function.max_threads : function.required_block;
+    const auto& bound =
+        function.max_threads[0] != 0 ? function.max_threads : function.required_block;
     made.max_threads = bound[0] * std::max(bound[1], 1U) * std::max(bound[2], 1U);
     CodeBuilder(symbols, made).build(*entry);
     return &(kernels[entry] = std::move(made));

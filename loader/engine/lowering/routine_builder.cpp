@@ -17,7 +17,8 @@ const Lowerings& all_lowerings() {
   static const auto* const all = [] {
     auto* made = new Lowerings;
     const auto add = [&](auto... lists) {
-      (std::ranges::for_each(lists, [&](const auto& own) { made->emplace(own.name, own.lowering); }),
+      (std::ranges::for_each(lists,
+                             [&](const auto& own) { made->emplace(own.name, own.lowering); }),
        ...);
     };
     add(data_instructions(), atomic_instructions(), warp_instructions(), control_instructions(),
@@ -29,7 +30,8 @@ const Lowerings& all_lowerings() {
 
 }  // namespace
 
-RoutineBuilder::RoutineBuilder(CodeBuilder& builder, const Symbols::Symbol& symbol, Routine& routine)
+RoutineBuilder::RoutineBuilder(CodeBuilder& builder, const Symbols::Symbol& symbol,
+                               Routine& routine)
     : StepWriter(builder), module(symbol.module), function_(*symbol.function), routine_(routine) {}
 
 void RoutineBuilder::build() {
@@ -43,7 +45,8 @@ void RoutineBuilder::build() {
     const ptx::Statement& statement = body_.statements[at];
     if (holds_alternative<ptx::OpenScope>(statement)) open.push_back(at + 1);
     if (holds_alternative<ptx::CloseScope>(statement)) open.pop_back();
-    if (holds_alternative<ptx::Label>(statement) || holds_alternative<ptx::BranchTargets>(statement))
+    if (holds_alternative<ptx::Label>(statement) ||
+        holds_alternative<ptx::BranchTargets>(statement))
       labels_[open.back()].push_back(at);
   }
   place_ = whole.place({.line = function_.body_line});
@@ -167,7 +170,8 @@ void RoutineBuilder::note_place(const ptx::Instruction& instruction) {
     const auto file = files.find(line.file);
     return file == files.end() ? std::string_view() : std::string_view(file->second);
   };
-  const auto* line = instruction.source_line ? &body_.source_lines[*instruction.source_line] : nullptr;
+  const auto* line =
+      instruction.source_line ? &body_.source_lines[*instruction.source_line] : nullptr;
   if (!line || name(*line).empty()) {
     place_ = whole.place({.line = instruction.line});
     return;
@@ -193,7 +197,10 @@ void RoutineBuilder::lower(const ptx::Instruction& instruction) {
     if (instruction.guard) {
       ptx::Operand guard = *instruction.guard;
       const bool negated = std::exchange(guard.negated, false);
-      branch(input(guard, ptx::Type::pred), !negated, after.emplace(new_block()));
+      const uint32_t guarded = new_block();
+      branch(input(guard, ptx::Type::pred), negated, guarded);
+      jump(after.emplace(new_block()));
+      enter(guarded);
     }
     Form form(instruction);
     known->second(form, *this);

@@ -21,8 +21,8 @@ struct Meaning {
 
   Kind kind = Kind::registers;
   const ptx::Variable* declared = nullptr;
-  uint64_t number = 0;                   ///< an offset, an address or a block
-  std::vector<Value> values;             ///< a register's elements, made when it is first used
+  uint64_t number = 0;        ///< an offset, an address or a block
+  std::vector<Value> values;  ///< a register's elements, made when it is first used
   const ptx::BranchTargets* targets = nullptr;
 };
 
@@ -52,7 +52,8 @@ class Scopes {
       constexpr uint64_t most_scale = 1'000'000'000;
       uint64_t number = 0;
       std::string_view stem = name;
-      for (uint64_t scale = 1; !numbered.empty() && !stem.empty() && scale < most_scale; scale *= 10) {
+      for (uint64_t scale = 1; !numbered.empty() && !stem.empty() && scale < most_scale;
+           scale *= 10) {
         const auto digit = static_cast<uint64_t>(stem.back() - '0');
         if (digit > 9) break;
         number += digit * scale;

@@ -53,7 +53,8 @@ void drop_unread(Draft& draft) {
       for (const uint32_t value : inputs_of(operation)) --reads[value];
       operation.step.run = nullptr;
     }
-    std::erase_if(operations, [](const Draft::Operation& operation) { return !operation.step.run; });
+    std::erase_if(operations,
+                  [](const Draft::Operation& operation) { return !operation.step.run; });
   }
 }
 

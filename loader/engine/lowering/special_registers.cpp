@@ -68,7 +68,8 @@ std::optional<Value> special_register(StepWriter& builder, const ptx::Operand& o
     const size_t axis = std::string_view("xyz").find(operand.selector);
     if (operand.selector.size() != 1 || axis == std::string_view::npos) throw Unsupported();
     const auto group = std::ranges::find(vector_registers, name) - vector_registers.begin();
-    return builder.special(static_cast<Special>(static_cast<size_t>(group) * 3 + axis), Width::narrow);
+    return builder.special(static_cast<Special>(static_cast<size_t>(group) * 3 + axis),
+                           Width::narrow);
   }
   for (const PlainRegister& plain : plain_registers) {
     if (plain.name != name) continue;

@@ -130,7 +130,8 @@ void StepWriter::each_warp(WarpFunction function, std::vector<Value> out, std::v
   const auto uses = [&](const std::vector<Value>& values) {
     std::vector<Use> all;
     all.reserve(values.size());
-    for (const Value value : values) all.push_back({value, own.widths.emplace_back(width_of(value))});
+    for (const Value value : values)
+      all.push_back({value, own.widths.emplace_back(width_of(value))});
     return all;
   };
   const std::vector<Use> outputs = uses(out);

@@ -127,8 +127,8 @@ void Symbols::initialise(const Symbol& symbol) const {
       fail(KP_LIBRARY_ERROR, "the PTX initialises {} with {}, which it does not declare",
            variable.name, relocation.symbol);
     }
-    const uint64_t address =
-        (target->address() + static_cast<uint64_t>(relocation.addend)) >> (8U * relocation.first_byte);
+    const uint64_t address = (target->address() + static_cast<uint64_t>(relocation.addend)) >>
+                             (8U * relocation.first_byte);
     std::memcpy(&symbol.bytes[relocation.offset], &address, relocation.size);
   }
 }

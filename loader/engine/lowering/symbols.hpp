@@ -53,7 +53,7 @@ class Symbols {
   std::vector<std::string> texts_;
   std::vector<ptx::Module> modules_;
   std::deque<Symbol> symbols_;
-  std::vector<Names> names_;  ///< by module
+  std::vector<Names> names_;                                         ///< by module
   std::map<const char*, std::pair<ptx::Variable, Symbol>> statics_;  ///< by place in the text
 };
 

@@ -54,8 +54,9 @@ uint32_t vote(const Given& given, uint32_t* out) {
     for (uint32_t lane = 0; lane < warp_size; ++lane) {
       const uint32_t voters = given.members[lane] & given.present;
       const uint32_t ballot = out[lane] = ayes & voters;
-      const bool holds = Mode == Vote::any ? ballot != 0
-                                           : (ballot == voters) | (Mode == Vote::same && ballot == 0);
+      const bool holds = Mode == Vote::any
+                             ? ballot != 0
+                             : (ballot == voters) | (Mode == Vote::same && ballot == 0);
       results |= lanes::bits[lane] & (0U - static_cast<uint32_t>(holds));
     }
     return results;
@@ -70,7 +71,8 @@ uint32_t match(const Given& given, uint32_t* out) {
     const uint32_t members = given.members[lane] & given.present;
     uint32_t same = 0;
     for (uint32_t other = 0; other < warp_size; ++other) {
-      const uint32_t difference = (given.a[other] ^ given.a[lane]) | (given.b[other] ^ given.b[lane]);
+      const uint32_t difference =
+          (given.a[other] ^ given.a[lane]) | (given.b[other] ^ given.b[lane]);
       same |= members & lanes::bits[other] & (0U - static_cast<uint32_t>(difference == 0));
     }
     out[lane] = All && same != members ? 0 : same;
@@ -142,7 +144,8 @@ void lower_vote(Form& form, RoutineBuilder& builder) {
       {{vote<Vote::all>}, {vote<Vote::any>}, {vote<Vote::same>}, {vote<Vote::ballot>}}};
   const bool is_ballot = form.take_type() != ptx::Type::pred;
   const Value out = builder.output(form[0]);
-  const Value own = builder.computed(vectorised<one_or_zero>, {builder.input(form[1], ptx::Type::pred)});
+  const Value own =
+      builder.computed(vectorised<one_or_zero>, {builder.input(form[1], ptx::Type::pred)});
   const Value zero = builder.constant(0);
   builder.meet(take_meeting(form, modes, {"all", "any", "uni", "ballot"}),
                is_ballot ? out : StepWriter::sink, is_ballot ? StepWriter::sink : out,
