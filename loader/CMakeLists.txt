@@ -1,4 +1,5 @@
 add_subdirectory(engine)
+add_subdirectory(runtime)
 
 # The loader's parts. The kernport command links them too.
 add_library(kernport_core STATIC api/describe.cpp)

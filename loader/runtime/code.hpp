@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "engine/program.hpp"
+#include "runtime/object.hpp"
+
+/// The kernels and variables that nvcc's host code registers.
+namespace kp::runtime {
+
+class Binary;
+
+/// A kernel. Its handle is the address of its host function.
+class Function final : public Object {
+ public:
+  static constexpr cudaError_t invalid = cudaErrorInvalidResourceHandle;
+
+  /// What cudaFuncSetAttribute changes.
+  struct Settings {
+    std::optional<uint32_t> max_dynamic_shared;
+    int carveout = cudaSharedmemCarveoutDefault;
+  };
+
+  Function(const void* host_address, std::shared_ptr<Binary> binary, size_t module,
+           std::string symbol);
+
+  /// The first call reads its PTX, and lets go of the lock meanwhile.
+  const engine::Kernel& kernel();
+  /// What its PTX was compiled for, such as 80.
+  int architecture();
+  [[nodiscard]] const std::string& symbol() const { return symbol_; }
+  void on_reset() override { settings = {}; }
+
+  Settings settings;
+
+ private:
+  std::shared_ptr<Binary> binary_;
+  size_t module_;
+  std::string symbol_;
+  const engine::Kernel* kernel_ = nullptr;
+};
+
+/// Refuses anything but a kernel's host address.
+std::shared_ptr<Function> find_kernel(const void* host_address);
+
+/// The bytes of the variable that host code knows by this address. May let go of the lock.
+std::span<std::byte> find_variable(const void* symbol);
+
+struct VariableBytes {
+  std::span<std::byte> bytes;
+  bool is_managed;
+};
+
+/// The registered variable that holds this device address.
+std::optional<VariableBytes> variable_at(const void* address);
+
+}  // namespace kp::runtime

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <driver_types.h>
+#include <kernport/kernport.h>
+
+#include <string>
+
+#include "engine/launch.hpp"
+
+/// Where failures go: to the host function's call that the thread works for, or else to stderr.
+namespace kp::runtime {
+
+/// Returns `error`.
+cudaError_t set_last_error(cudaError_t error);
+
+/// Explains what an error code cannot.
+void report_failure(kp_status status, const std::string& message);
+
+/// Reports it, and makes it the sticky error.
+void report_fault(const engine::Fault& fault);
+
+/// What most functions return once a kernel has faulted; else cudaSuccess.
+cudaError_t sticky_error();
+void clear_sticky_error();
+
+/// As in engine::Launch, for the current thread's work.
+bool reaches_host_memory();
+
+}  // namespace kp::runtime

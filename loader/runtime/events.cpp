@@ -1,0 +1,76 @@
+#include "runtime/capture.hpp"
+#include "runtime/stream.hpp"
+
+namespace kp::runtime {
+namespace {
+
+void create_event(cudaEvent_t* handle, unsigned flags) {
+  require(handle);
+  require_flags(flags, cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess);
+  require((flags & cudaEventInterprocess) == 0 || (flags & cudaEventDisableTiming) != 0);
+  const auto event = create<Event>();
+  event->flags = flags;
+  *handle = event->handle<cudaEvent_t>();
+}
+
+/// An event whose record was captured marks no real work.
+std::shared_ptr<Event> uncaptured_event(cudaEvent_t handle) {
+  auto event = find<Event>(handle);
+  if (Capture* capture = event->point.capture.get()) {
+    require(capture->status != cudaStreamCaptureStatusNone);
+    invalidate(*capture, cudaErrorCapturedEvent);
+  }
+  return event;
+}
+
+}  // namespace
+
+void EventWork::run() const {
+  if (type != cudaGraphNodeTypeEventRecord) return;
+  event->time = std::chrono::steady_clock::now();
+  event->point = {};
+}
+
+void record_event(cudaEvent_t event, cudaStream_t stream) {
+  const EventWork work(cudaGraphNodeTypeEventRecord, event);
+  work.run();
+  work.event->point = use_stream(stream)->point;
+}
+
+STAND_IN(cudaEventCreate, cudaEvent_t* event) { create_event(event, cudaEventDefault); }
+STAND_IN(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags) {
+  create_event(event, flags);
+}
+STAND_IN(cudaEventDestroy, cudaEvent_t event) { find<Event>(event)->destroy(); }
+STAND_IN(cudaEventRecord, cudaEvent_t event, cudaStream_t stream) { record_event(event, stream); }
+
+STAND_IN(cudaEventRecordWithFlags, cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  require_flags(flags, cudaEventRecordExternal);
+  if (flags == cudaEventRecordDefault) return record_event(event, stream);
+  require(use_stream(stream)->point.capture != nullptr, cudaErrorIllegalState);
+  submit(stream, std::make_shared<EventWork>(cudaGraphNodeTypeEventRecord, event));
+}
+
+STAND_IN(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+  require_flags(flags, cudaEventWaitExternal);
+  if (flags == cudaEventWaitDefault)
+    return wait_in_capture(use_stream(stream), *find<Event>(event));
+  require(use_stream(stream)->point.capture != nullptr, cudaErrorIllegalState);
+  submit(stream, std::make_shared<EventWork>(cudaGraphNodeTypeWaitEvent, event));
+}
+
+STAND_IN(cudaEventQuery, cudaEvent_t event) { uncaptured_event(event); }
+STAND_IN(cudaEventSynchronize, cudaEvent_t event) { uncaptured_event(event); }
+
+STAND_IN(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  require(milliseconds);
+  const auto time_of = [](cudaEvent_t handle) {
+    const auto event = uncaptured_event(handle);
+    const auto time = event->time;
+    if (!time || (event->flags & cudaEventDisableTiming) != 0) refuse(Event::invalid);
+    return *time;
+  };
+  *milliseconds = std::chrono::duration<float, std::milli>(time_of(end) - time_of(start)).count();
+}
+
+}  // namespace kp::runtime
