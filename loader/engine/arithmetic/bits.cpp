@@ -55,18 +55,23 @@ T extended_bits(T a, uint32_t length) {
   return ShiftRight::of(static_cast<T>(top), spare);
 }
 
+/// Of a field's start or length, a GPU reads only the lowest byte, unless the type has 64 bits.
+template <class T>
+constexpr uint32_t position_mask = sizeof(T) == 4 ? 0xff : UINT32_MAX;
+
 struct ExtractField {
   template <class T>
   static T of(T a, uint32_t start, uint32_t length) {
-    return extended_bits(ShiftRight::of(a, start & 0xff), length & 0xff);
+    return extended_bits(ShiftRight::of(a, start & position_mask<T>), length & position_mask<T>);
   }
 };
 
 struct InsertField {
   template <class T>
   static T of(T field, T into, uint32_t start, uint32_t length) {
-    const T mask = ShiftLeft::of(lowest_bits<T>(length & 0xff), start & 0xff);
-    return (into & ~mask) | (ShiftLeft::of(field, start & 0xff) & mask);
+    const T mask =
+        ShiftLeft::of(lowest_bits<T>(length & position_mask<T>), start & position_mask<T>);
+    return (into & ~mask) | (ShiftLeft::of(field, start & position_mask<T>) & mask);
   }
 };
 

@@ -85,6 +85,24 @@ To converted(From a) {
   return static_cast<To>(a);
 }
 
+/// Between doubles and halves, a NaN keeps its sign and the top of its fraction.
+double half_to_double(uint32_t half) {
+  const float number = half_to_float(static_cast<uint16_t>(half));
+  const uint64_t nan = uint64_t{half >> 15} << 63 | 0xfffULL << 51 | uint64_t{half & 0x3ff} << 42;
+  return std::isnan(number) ? double_of(nan) : number;
+}
+
+uint32_t with_nan_of_double(uint32_t half, double source, uint32_t is_bfloat16) {
+  const uint64_t bits = bits_of(source);
+  const uint64_t rest =
+      is_bfloat16 != 0 ? 0x7fc0 | (bits >> 45 & 0x7f) : 0x7e00 | (bits >> 42 & 0x3ff);
+  return std::isnan(source) ? static_cast<uint32_t>((bits >> 48 & 0x8000) | rest) : half;
+}
+
+float to_flushed_float(double a) {
+  return flushed_result(static_cast<float>(a), static_cast<float>(2 * a));
+}
+
 float flushed_float(float a) { return canonical(flushed(a)); }
 
 /// An integer as a double: exact, or else rounded to odd.
@@ -113,10 +131,11 @@ double long_to_double(T a) {
 uint32_t to_tf32(float a, uint32_t bias, uint32_t is_finite, uint32_t rectifies) {
   constexpr uint32_t kept = 0xffff'e000;
   const uint32_t bits = bits_of(a);
-  if (std::isnan(a)) return bias == 0x1000 ? bits & kept : float_nan & kept;
+  const uint32_t nan = bias == 0x1000 ? bits : float_nan;
+  const uint32_t number = bits + bias + (bias == 0xfff ? bits >> 13 & 1 : 0);
+  const uint32_t result = (std::isnan(a) ? nan : number) & kept;
   if (rectifies != 0 && a <= 0) return 0;
-  const uint32_t result = (bits + bias + (bias == 0xfff ? bits >> 13 & 1 : 0)) & kept;
-  return is_finite != 0 && std::isinf(float_of(result)) ? result - 0x2000 : result;
+  return is_finite != 0 && !std::isfinite(float_of(result)) ? result - 0x2000 : result;
 }
 
 uint32_t packed_integers(int32_t a, int32_t b, uint32_t rest, int32_t signed_bits) {
@@ -193,7 +212,12 @@ class Conversion {
 
   void between_floats() {
     const Finish wanted = take_finish();
-    read_float(wanted.flushes);
+    if (from_ == Type::f16 && to_ == Type::f64) {
+      then(vectorised<half_to_double>);
+      return finish_float(wanted, true);
+    }
+    // A GPU ignores `.ftz` on the way to a half.
+    read_float(wanted.flushes && to_ != Type::f16);
     if (const auto rounding = take_whole_rounding()) round_to_whole(*rounding);
     finish_float(wanted, from_ == Type::f64);
   }
@@ -222,16 +246,24 @@ class Conversion {
     then(from_ == Type::f64 ? to_whole_number<double>(rounding) : to_whole_number<float>(rounding));
   }
 
-  void finish_float(Finish wanted, bool is_double) {
-    if (is_half(to_)) {
-      if (is_double) then(vectorised<rounded_to_odd>);
-      wanted.flushes = false;
+  void finish_half(Finish wanted, bool is_double) {
+    const Value source = settled();
+    if (is_double) then(vectorised<rounded_to_odd>);
+    wanted.flushes = false;
+    if (from_ != Type::f64 || wanted.saturates)
       return pack(builder_, operands_.out(), to_, wanted, settled());
-    }
+    const Value half = builder_.temporary(Width::narrow);
+    pack(builder_, half, to_, wanted, settled());
+    operands_.give(lane_by_lane<with_nan_of_double>,
+                   {half, source, builder_.constant(is_bfloat(to_) ? 1 : 0)});
+  }
+
+  void finish_float(const Finish& wanted, bool is_double) {
+    if (is_half(to_)) return finish_half(wanted, is_double);
     if (to_ == Type::f64 && !is_double) then(vectorised<converted<double, float>>);
     if (to_ == Type::f32 && is_double) {
-      then(rounded<converted<float, double>>(wanted.rounding));
-      if (wanted.flushes) then(vectorised<flushed>);
+      then(wanted.flushes ? rounded<to_flushed_float>(wanted.rounding)
+                          : rounded<converted<float, double>>(wanted.rounding));
     }
     if (wanted.saturates) then(saturation(to_));
     finish();

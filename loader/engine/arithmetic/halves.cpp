@@ -7,12 +7,15 @@ namespace {
 
 struct Half {
   static constexpr uint32_t infinity = 0x7c00;
+  /// The least number that rounds to a normal one, if rounding ignores the exponent's limit.
+  static constexpr float least_kept = 0x1.ffep-15F;
   static float widened(uint32_t bits) { return half_to_float(static_cast<uint16_t>(bits)); }
   static uint32_t nearest(float value) { return float_to_half(value); }
 };
 
 struct Bfloat {
   static constexpr uint32_t infinity = 0x7f80;
+  static constexpr float least_kept = 0x1.ffp-127F;
   static float widened(uint32_t bits) { return float_of(bits << 16); }
   static uint32_t nearest(float value) { return float_to_bfloat(value); }
 };
@@ -41,10 +44,8 @@ uint32_t directed_pair(float lower, float upper, uint32_t mode) {
   return directed<Format>(lower, mode) | directed<Format>(upper, mode) << 16;
 }
 
-uint32_t flushed_pair(uint32_t pair, uint32_t infinity) {
-  const uint32_t lower = (pair & infinity) == 0 ? 0x8000 : 0xffff;
-  const uint32_t upper = (pair >> 16 & infinity) == 0 ? 0x8000'0000 : 0xffff'0000;
-  return pair & (lower | upper);
+float flushed_below(float a, float limit) {
+  return std::abs(a) < limit ? std::copysign(0.0F, a) : a;
 }
 
 uint32_t finite_pair(uint32_t pair, uint32_t infinity) {
@@ -61,8 +62,9 @@ T saturated(T a) {
 
 float rectified(float a) { return a <= 0 ? 0 : a; }
 
-Value infinity_of(Builder& builder, Type type) {
-  return builder.constant(is_bfloat(type) ? Bfloat::infinity : Half::infinity);
+Value without_subnormals(Builder& builder, Value value, Type type) {
+  const float limit = is_bfloat(type) ? Bfloat::least_kept : Half::least_kept;
+  return builder.computed(vectorised<flushed_below>, {value, builder.constant(bits_of(limit))});
 }
 
 template <class Format>
@@ -91,26 +93,26 @@ const Elementwise& saturation(Type type) {
 }
 
 Value unpacked(Builder& builder, Value value, Type type, bool upper, bool flushes) {
-  if (flushes)
-    value = builder.computed(vectorised<flushed_pair>, {value, infinity_of(builder, type)});
-  return builder.computed(is_bfloat(type) ? widening<Bfloat>(upper) : widening<Half>(upper),
-                          {value});
+  const Value number =
+      builder.computed(is_bfloat(type) ? widening<Bfloat>(upper) : widening<Half>(upper), {value});
+  return flushes ? without_subnormals(builder, number, type) : number;
 }
 
 void pack(Builder& builder, Value out, Type type, const Finish& finish, Value lower,
           std::optional<Value> upper) {
-  if (finish.saturates || finish.rectifies) {
-    const Elementwise& limit = finish.saturates ? saturation(Type::f32) : vectorised<rectified>;
-    lower = builder.computed(limit, {lower});
-    if (upper) upper = builder.computed(limit, {*upper});
-  }
-  const bool is_last = !finish.flushes && !finish.is_finite;
-  const Value pair = is_last ? out : builder.temporary(Width::narrow);
-  (is_bfloat(type) ? round_into<Bfloat> : round_into<Half>)(pair, builder, finish.rounding, lower,
-                                                            upper);
-  if (is_last) return;
-  builder.compute(finish.flushes ? vectorised<flushed_pair> : vectorised<finite_pair>, out,
-                  {pair, infinity_of(builder, type)});
+  const auto limited = [&](Value number) {
+    if (finish.flushes) number = without_subnormals(builder, number, type);
+    if (finish.saturates) number = builder.computed(saturation(Type::f32), {number});
+    return finish.rectifies ? builder.computed(vectorised<rectified>, {number}) : number;
+  };
+  lower = limited(lower);
+  if (upper) upper = limited(*upper);
+  const Value pair = finish.is_finite ? builder.temporary(Width::narrow) : out;
+  const auto round = is_bfloat(type) ? round_into<Bfloat> : round_into<Half>;
+  round(pair, builder, finish.rounding, lower, upper);
+  if (!finish.is_finite) return;
+  builder.compute(vectorised<finite_pair>, out,
+                  {pair, builder.constant(is_bfloat(type) ? Bfloat::infinity : Half::infinity)});
 }
 
 }  // namespace kp::engine::arithmetic

@@ -7,19 +7,31 @@
 namespace kp::engine::arithmetic {
 namespace {
 
-/// A function of floats with a GPU's NaN, and also with `.ftz`.
-template <auto Function, class = decltype(+Function)>
+/// `Family::of_floats` with a GPU's NaN, and also with `.ftz`.
+template <class Family, class = decltype(+Family::of_floats)>
 struct OnFloats;
-template <auto Function, class... Inputs>
-struct OnFloats<Function, float (*)(Inputs...)> {
-  static float plain(Inputs... in) { return canonical(Function(in...)); }
-  static float flushing(Inputs... in) { return canonical(flushed(Function(flushed(in)...))); }
+template <class Family, class... Inputs>
+struct OnFloats<Family, float (*)(Inputs...)> {
+  static float plain(Inputs... in) { return canonical(Family::of_floats(in...)); }
+
+  static float flushing(Inputs... in) {
+    const float result = Family::of_floats(flushed(in)...);
+    if constexpr (requires { Family::doubled(in...); })
+      return canonical(flushed_result(result, Family::doubled(flushed(in)...)));
+    return canonical(flushed(result));
+  }
 };
 
-template <auto Function>
+template <class Family>
 const Elementwise& on_floats(bool flushes) {
-  return flushes ? vectorised<OnFloats<Function>::flushing> : vectorised<OnFloats<Function>::plain>;
+  return flushes ? vectorised<OnFloats<Family>::flushing> : vectorised<OnFloats<Family>::plain>;
 }
+
+/// The family of a function that only floats have.
+template <auto Function>
+struct Only {
+  static constexpr auto of_floats = Function;
+};
 
 constexpr uint64_t double_nan = 0xfff8'0000'0000'0000;
 constexpr uint64_t quiet_bit = 0x0008'0000'0000'0000;
@@ -47,11 +59,13 @@ struct Difference {
 
 struct Product {
   static float of_floats(float a, float b) { return a * b; }
+  static float doubled(float a, float b) { return 2 * a * b; }
   static double of_doubles(double a, double b) { return passing_nan(a * b, b, a); }
 };
 
 struct Fused {
   static float of_floats(float a, float b, float c) { return std::fma(a, b, c); }
+  static float doubled(float a, float b, float c) { return std::fma(2 * a, b, 2 * c); }
   static double of_doubles(double a, double b, double c) {
     return passing_nan(std::fma(a, b, c), b, c, a);
   }
@@ -59,11 +73,13 @@ struct Fused {
 
 struct Quotient {
   static float of_floats(float a, float b) { return a / b; }
+  static float doubled(float a, float b) { return 2 * a / b; }
   static double of_doubles(double a, double b) { return passing_nan(a / b, a, b); }
 };
 
 struct Reciprocal {
   static float of_floats(float a) { return 1 / a; }
+  static float doubled(float a) { return 2 / a; }
   static double of_doubles(double a) { return passing_nan(1 / a, a); }
 };
 
@@ -115,9 +131,11 @@ float fused_to_odd(float a, float b, float c) {
 }
 
 /// The reciprocal of a divisor above 2^126 is flushed, whatever the mode.
-float quick_quotient(float a, float b) {
-  return std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b;
-}
+struct QuickQuotient : Quotient {
+  static float of_floats(float a, float b) {
+    return std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b;
+  }
+};
 
 /// `.approx.ftz.f64` reads and writes only the upper 32 bits.
 template <class Family>
@@ -179,7 +197,7 @@ void apply(const Form& form, Builder& builder, const Elementwise& operation, con
 template <class Family>
 const Elementwise& exact(const RealForm& real) {
   if (real.type == Type::f64) return vectorised<Family::of_doubles>;
-  return on_floats<Family::of_floats>(real.flushes_floats());
+  return on_floats<Family>(real.flushes_floats());
 }
 
 /// A float has enough bits that a sum or a product of halves may be rounded to it first.
@@ -187,7 +205,7 @@ template <class Family>
 const Elementwise& take_rounded(Form& form, const RealForm& real) {
   const Rounding rounding = take_rounding(form).value_or(Rounding::nearest);
   require(!is_half(real.type) || rounding == Rounding::nearest);
-  using Floats = OnFloats<Family::of_floats>;
+  using Floats = OnFloats<Family>;
   if (real.type == Type::f64) return rounded<Family::of_doubles>(rounding);
   return real.flushes_floats() ? rounded<Floats::flushing>(rounding)
                                : rounded<Floats::plain>(rounding);
@@ -214,7 +232,7 @@ void lower_fused(Form& form, Builder& builder) {
 void lower_divide(Form& form, Builder& builder) {
   const RealForm real(form);
   if (real.type == Type::f32 && form.take("approx"))
-    return apply(form, builder, on_floats<quick_quotient>(real.flushes_floats()), real);
+    return apply(form, builder, on_floats<QuickQuotient>(real.flushes_floats()), real);
   form.take("full");
   apply(form, builder, take_rounded<Quotient>(form, real), real);
 }
@@ -224,8 +242,12 @@ template <class Family>
 void lower_root_or_reciprocal(Form& form, Builder& builder) {
   const RealForm real(form);
   if (!form.take("approx")) return apply(form, builder, take_rounded<Family>(form, real), real);
-  const bool is_coarse = real.type == Type::f64 && form.take("ftz");
-  apply(form, builder, is_coarse ? vectorised<on_upper_word<Family>> : exact<Family>(real), real);
+  if (real.type == Type::f32)
+    return apply(form, builder, on_floats<Only<Family::of_floats>>(real.flushes_floats()), real);
+  require(real.type == Type::f64);
+  apply(form, builder,
+        form.take("ftz") ? vectorised<on_upper_word<Family>> : vectorised<Family::of_doubles>,
+        real);
 }
 
 template <bool Greater>
@@ -233,7 +255,7 @@ void lower_extreme(Form& form, Builder& builder) {
   const RealForm real(form);
   const bool keeps_nan = real.type != Type::f64 && form.take("NaN");
   apply(form, builder,
-        keeps_nan ? on_floats<Extreme<Greater>::keeping_nan>(real.flushes_floats())
+        keeps_nan ? on_floats<Only<Extreme<Greater>::keeping_nan>>(real.flushes_floats())
                   : exact<Extreme<Greater>>(real),
         real);
 }
@@ -242,7 +264,7 @@ template <auto Function>
 void lower_approximate(Form& form, Builder& builder) {
   const RealForm real(form);
   require(real.type != Type::f64 && form.take("approx"));
-  apply(form, builder, on_floats<Function>(real.flushes_floats()), real);
+  apply(form, builder, on_floats<Only<Function>>(real.flushes_floats()), real);
 }
 
 void lower_copy_sign(Form& form, Builder& builder) {

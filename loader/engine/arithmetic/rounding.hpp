@@ -54,6 +54,13 @@ const Elementwise& rounded(Rounding rounding) {
   }
 }
 
+/// `.ftz` also flushes a result that reaches the least normal number only through the coarser
+/// rounding of subnormal ones. `doubled`, of the same operation, is rounded finely and shows that.
+inline float flushed_result(float result, float doubled) {
+  const float least_kept = std::abs(doubled) < 0x1p-125F ? 0x1.000002p-126F : 0x1p-126F;
+  return std::abs(result) < least_kept ? std::copysign(0.0F, result) : result;
+}
+
 /// Of the two floats around an inexact number, the one whose last bit is set. That can be rounded
 /// again to a smaller type, with the same result as if the number had been.
 inline float rounded_to_odd(double value) {

@@ -1,4 +1,7 @@
 // The video instructions, which work on the bytes and half-words of a register.
+//
+// Today's GPUs lack the scalar ones, and ptxas expands them to code that departs from the PTX
+// manual in the ways that are noted here. These follow ptxas.
 
 #include <algorithm>
 
@@ -13,6 +16,10 @@ enum class Video : uint8_t {
 };
 // clang-format on
 enum class Secondary : uint8_t { add, min, max, none };
+
+constexpr bool is_shift(Video operation) {
+  return operation == Video::shl || operation == Video::shr;
+}
 
 /// All that an instruction's modifiers and selectors say. It reaches a step as a constant.
 struct VideoMode {
@@ -51,10 +58,9 @@ int64_t part_of(uint32_t source, Field field, bool is_signed) {
   return part_of(source, field.start(), field.bits(), is_signed);
 }
 
-template <class T>
-T clamped_to(T value, uint32_t bits, bool is_signed) {
-  const T least = is_signed ? -(T{1} << (bits - 1)) : 0;
-  return std::clamp<T>(value, least, least + (T{1} << bits) - 1);
+int64_t clamped_to(int64_t value, uint32_t bits, bool is_signed) {
+  const int64_t least = is_signed ? -(int64_t{1} << (bits - 1)) : 0;
+  return std::clamp(value, least, least + (int64_t{1} << bits) - 1);
 }
 
 uint32_t merged(uint32_t into, int64_t value, uint32_t start, uint32_t bits) {
@@ -82,28 +88,48 @@ int64_t primary(const VideoMode& mode, int64_t a, int64_t b) {
   }
 }
 
-uint32_t scalar_video(uint32_t a, uint32_t b, uint32_t c, uint64_t packed) {
-  const auto mode = std::bit_cast<VideoMode>(packed);
-  const Field d{mode.d};
-  int64_t result =
-      primary(mode, part_of(a, {mode.a}, mode.a_signed), part_of(b, {mode.b}, mode.b_signed));
-  if (mode.saturates) result = clamped_to(result, d.bits(), mode.d_signed);
-  const int64_t other = part_of(c, 0, 32, mode.d_signed);
-  if (mode.secondary == Secondary::add) result = static_cast<uint32_t>(result) + c;
-  if (mode.secondary == Secondary::min) result = std::min(result, other);
-  if (mode.secondary == Secondary::max) result = std::max(result, other);
-  return merged(c, result, d.start(), d.bits());
+int64_t saturated_scalar(const VideoMode& mode, int64_t value) {
+  // A shift is saturated as a word of 34 bits, whatever part of `d` it goes to.
+  if (is_shift(mode.operation)) {
+    const int64_t kept = part_of(static_cast<uint64_t>(value), 0, 34, true);
+    return static_cast<int32_t>(clamped_to(kept, 32, mode.d_signed));
+  }
+  // In a byte or a half-word, a negative number counts as too large.
+  const uint32_t bits = Field{mode.d}.bits();
+  if (bits < 32) return clamped_to(value < 0 ? INT64_MAX : value, bits, mode.d_signed);
+  // An unsigned word has no upper limit.
+  return mode.d_signed ? clamped_to(value, 32, true) : std::max<int64_t>(value, 0);
 }
 
+uint32_t scalar_video(uint32_t a, uint32_t b, uint32_t c, uint64_t packed) {
+  const auto mode = std::bit_cast<VideoMode>(packed);
+  int64_t result =
+      primary(mode, part_of(a, {mode.a}, mode.a_signed), part_of(b, {mode.b}, mode.b_signed));
+  if (mode.saturates) result = saturated_scalar(mode, result);
+  // A sum or a difference is cut to a signed word, whatever its type.
+  if (mode.operation <= Video::sub) result = static_cast<int32_t>(result);
+  if (mode.secondary == Secondary::add) return static_cast<uint32_t>(result) + c;
+  if (mode.secondary != Secondary::none) {
+    const bool is_less =
+        mode.d_signed ? result < static_cast<int32_t>(c) : static_cast<uint64_t>(result) < c;
+    return is_less == (mode.secondary == Secondary::min) ? static_cast<uint32_t>(result) : c;
+  }
+  // `.h1` gets the upper half of the result.
+  const Field d{mode.d};
+  return merged(c, d.bits() == 16 ? result >> d.start() : result, d.start(), d.bits());
+}
+
+/// Every whole word counts as signed here, and the sum has 64 bits.
 uint32_t video_multiply_add(uint32_t a, uint32_t b, uint32_t c, uint64_t packed) {
   const auto mode = std::bit_cast<VideoMode>(packed);
   const bool is_signed = mode.a_signed || mode.b_signed || mode.negates_product || mode.negates_c;
-  const Int128 product =
-      Int128{part_of(a, {mode.a}, mode.a_signed)} * part_of(b, {mode.b}, mode.b_signed);
-  const int64_t addend = part_of(c, 0, 32, is_signed);
-  const Int128 sum = (mode.negates_product ? -product : product) +
-                     (mode.negates_c ? -addend : addend) + (mode.plus_one ? 1 : 0);
-  const Int128 scaled = sum >> mode.parts;
+  const int64_t product = int64_t{static_cast<int32_t>(part_of(a, {mode.a}, mode.a_signed))} *
+                          static_cast<int32_t>(part_of(b, {mode.b}, mode.b_signed));
+  const int64_t addend = static_cast<int32_t>(c);
+  const int64_t sum = (mode.negates_product ? -product : product) +
+                      (mode.negates_c ? -addend : addend) + (mode.plus_one ? 1 : 0);
+  const int64_t scaled =
+      part_of(static_cast<uint64_t>(sum), mode.parts, 64U - mode.parts, is_signed);
   return static_cast<uint32_t>(mode.saturates ? clamped_to(scaled, 32, is_signed) : scaled);
 }
 
@@ -172,6 +198,7 @@ VideoMode take_video_mode(Form& form, Video operation) {
   }
   mode.a_signed = ptx::is_signed(take_word(form));
   mode.b_signed = ptx::is_signed(take_word(form));
+  if (operation == Video::eq) mode.d_signed = mode.a_signed;
   mode.secondary = Secondary::none;
   return mode;
 }
@@ -205,8 +232,7 @@ void lower_scalar_video(Form& form, Builder& builder) {
     mode.negates_c = form[3].negated;
     return give_video(form, builder, lane_by_lane<video_multiply_add>, mode);
   }
-  if (Operation == Video::shl || Operation == Video::shr)
-    mode.wraps = required(form.take_one_of({"clamp", "wrap"})) == 1;
+  if (is_shift(Operation)) mode.wraps = required(form.take_one_of({"clamp", "wrap"})) == 1;
   mode.secondary = static_cast<Secondary>(form.take_one_of({"add", "min", "max"}).value_or(3));
   give_video(form, builder, lane_by_lane<scalar_video>, mode);
 }
