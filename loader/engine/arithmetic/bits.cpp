@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/arithmetic/floats.hpp"
 #include "engine/arithmetic/lowerings.hpp"
 
 namespace kp::engine::arithmetic {
@@ -86,17 +87,27 @@ uint32_t field_mask(uint32_t start, uint32_t length) {
                        count_up_to_32<Clamps>(start));
 }
 
+/// AVX2 cannot count bits, so these two do it in ways that vectorise.
 struct CountOnes {
   template <class T>
   static uint32_t of(T a) {
-    return static_cast<uint32_t>(std::popcount(a));
+    if constexpr (sizeof(T) == 8) return static_cast<uint32_t>(std::popcount(a));
+    const T pairs = a - (a >> 1 & 0x5555'5555);
+    const T nibbles = (pairs & 0x3333'3333) + (pairs >> 2 & 0x3333'3333);
+    const T bytes = (nibbles + (nibbles >> 4)) & 0x0f0f'0f0f;
+    const T halves = bytes + (bytes >> 8);
+    return static_cast<uint32_t>((halves + (halves >> 16)) & 0xff);
   }
 };
 
 struct CountLeadingZeros {
   template <class T>
   static uint32_t of(T a) {
-    return static_cast<uint32_t>(std::countl_zero(a));
+    if constexpr (sizeof(T) == 8) return static_cast<uint32_t>(std::countl_zero(a));
+    // The exponent of a float. With no two ones in a row, rounding cannot raise it.
+    const auto sparse = static_cast<int32_t>(a & ~(a >> 1));
+    const uint32_t zeros = 127 + 31 - (bits_of(static_cast<float>(sparse)) >> 23);
+    return sparse < 0 ? 0 : std::min(zeros, 32U);
   }
 };
 
@@ -105,8 +116,8 @@ struct FindHighest {
   static uint32_t of(T a, uint32_t as_shift) {
     const auto bits = static_cast<std::make_unsigned_t<T>>(std::cmp_less(a, 0) ? ~a : a);
     const uint32_t zeros = CountLeadingZeros::of(bits);
-    if (bits == 0) return UINT32_MAX;
-    return as_shift != 0 ? zeros : bit_count<T> - 1 - zeros;
+    const uint32_t found = as_shift != 0 ? zeros : bit_count<T> - 1 - zeros;
+    return bits == 0 ? UINT32_MAX : found;
   }
 };
 

@@ -61,7 +61,7 @@ const Elementwise& truncation(Type to) {
 }
 
 float with_gpu_nan(float a) { return canonical(a); }
-double with_gpu_nan(double a) { return std::isnan(a) ? double_of(bits_of(a) | 1ULL << 51) : a; }
+double with_gpu_nan(double a) { return passing_nan(a, a); }
 
 template <class T, Rounding Mode>
 T whole_number(T a) {
@@ -189,8 +189,8 @@ class Conversion {
     const Finish wanted = take_finish();
     if (const Elementwise* extension = extension_of(from_)) then(*extension);
     if (to_ == Type::f64 && is_wide(from_)) {
-      then(from_ == Type::s64 ? rounded<long_to_double<int64_t>>(wanted.rounding)
-                              : rounded<long_to_double<uint64_t>>(wanted.rounding));
+      then(from_ == Type::s64 ? rounded<vectorised<long_to_double<int64_t>>>(wanted.rounding)
+                              : rounded<vectorised<long_to_double<uint64_t>>>(wanted.rounding));
     } else if (to_ == Type::f32 && !is_wide(from_) && wanted.rounding == Rounding::nearest) {
       then(from_ == Type::u32 ? vectorised<converted<float, uint32_t>>
                               : vectorised<converted<float, int32_t>>);
@@ -262,8 +262,8 @@ class Conversion {
     if (is_half(to_)) return finish_half(wanted, is_double);
     if (to_ == Type::f64 && !is_double) then(vectorised<converted<double, float>>);
     if (to_ == Type::f32 && is_double) {
-      then(wanted.flushes ? rounded<to_flushed_float>(wanted.rounding)
-                          : rounded<converted<float, double>>(wanted.rounding));
+      then(wanted.flushes ? rounded<vectorised<to_flushed_float>>(wanted.rounding)
+                          : rounded<vectorised<converted<float, double>>>(wanted.rounding));
     }
     if (wanted.saturates) then(saturation(to_));
     finish();

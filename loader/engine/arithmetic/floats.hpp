@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -18,6 +19,19 @@ inline double double_of(uint64_t bits) { return std::bit_cast<double>(bits); }
 
 /// Any NaN becomes the GPU's.
 inline float canonical(float value) { return std::isnan(value) ? float_of(float_nan) : value; }
+
+/// A NaN that a GPU computes in doubles is the first NaN of these inputs, made quiet, if there is
+/// one. For `a + b` and `a * b` their order is b, a; for `a * b + c` it is b, c, a.
+template <class... Inputs>
+double passing_nan(double result, Inputs... in) {
+  constexpr uint64_t quiet = uint64_t{1} << 51;
+  const std::array<double, sizeof...(in)> all{in...};
+  double nan = double_of(0xfff8'0000'0000'0000);
+#pragma GCC unroll 3
+  for (size_t index = all.size(); index > 0; --index)
+    nan = std::isnan(all[index - 1]) ? all[index - 1] : nan;
+  return std::isnan(result) ? double_of(bits_of(nan) | quiet) : result;
+}
 
 /// `.ftz`: a subnormal number becomes a zero of its sign.
 inline float flushed(float value) {

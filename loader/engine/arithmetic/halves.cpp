@@ -1,6 +1,6 @@
 #include "engine/arithmetic/halves.hpp"
 
-#include <algorithm>
+#include "engine/arithmetic/x86.hpp"
 
 namespace kp::engine::arithmetic {
 namespace {
@@ -67,23 +67,27 @@ Value without_subnormals(Builder& builder, Value value, Type type) {
   return builder.computed(vectorised<flushed_below>, {value, builder.constant(bits_of(limit))});
 }
 
-template <class Format>
-const Elementwise& widening(bool upper) {
-  return upper ? vectorised<upper_widened<Format>> : vectorised<Format::widened>;
+const Elementwise& widening(Type type, bool upper) {
+  if (is_bfloat(type))
+    return upper ? vectorised<upper_widened<Bfloat>> : vectorised<Bfloat::widened>;
+  return upper ? from_half<upper_widened<Half>, true> : from_half<Half::widened, false>;
 }
 
-template <class Format>
-void round_into(Value out, Builder& builder, Rounding rounding, Value lower,
+const Elementwise& narrowing(Type type, bool two) {
+  if (is_bfloat(type)) return two ? vectorised<nearest_pair<Bfloat>> : vectorised<Bfloat::nearest>;
+  return two ? to_halves<nearest_pair<Half>, true> : to_halves<Half::nearest, false>;
+}
+
+void round_into(Value out, Builder& builder, Type type, Rounding rounding, Value lower,
                 std::optional<Value> upper) {
-  if (rounding != Rounding::nearest) {
-    builder.compute(lane_by_lane<directed_pair<Format>>, out,
-                    {lower, upper.value_or(builder.constant(0)),
-                     builder.constant(static_cast<uint32_t>(rounding))});
-  } else if (upper) {
-    builder.compute(vectorised<nearest_pair<Format>>, out, {lower, *upper});
-  } else {
-    builder.compute(vectorised<Format::nearest>, out, {lower});
-  }
+  if (rounding == Rounding::nearest)
+    return compute(builder, narrowing(type, upper.has_value()), out,
+                   {lower, upper.value_or(lower)});
+  builder.compute(
+      is_bfloat(type) ? lane_by_lane<directed_pair<Bfloat>> : lane_by_lane<directed_pair<Half>>,
+      out,
+      {lower, upper.value_or(builder.constant(0)),
+       builder.constant(static_cast<uint32_t>(rounding))});
 }
 
 }  // namespace
@@ -93,8 +97,7 @@ const Elementwise& saturation(Type type) {
 }
 
 Value unpacked(Builder& builder, Value value, Type type, bool upper, bool flushes) {
-  const Value number =
-      builder.computed(is_bfloat(type) ? widening<Bfloat>(upper) : widening<Half>(upper), {value});
+  const Value number = builder.computed(widening(type, upper), {value});
   return flushes ? without_subnormals(builder, number, type) : number;
 }
 
@@ -108,8 +111,7 @@ void pack(Builder& builder, Value out, Type type, const Finish& finish, Value lo
   lower = limited(lower);
   if (upper) upper = limited(*upper);
   const Value pair = finish.is_finite ? builder.temporary(Width::narrow) : out;
-  const auto round = is_bfloat(type) ? round_into<Bfloat> : round_into<Half>;
-  round(pair, builder, finish.rounding, lower, upper);
+  round_into(pair, builder, type, finish.rounding, lower, upper);
   if (!finish.is_finite) return;
   builder.compute(vectorised<finite_pair>, out,
                   {pair, builder.constant(is_bfloat(type) ? Bfloat::infinity : Half::infinity)});

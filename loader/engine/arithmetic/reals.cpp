@@ -3,6 +3,7 @@
 #include "engine/arithmetic/approximations.hpp"
 #include "engine/arithmetic/halves.hpp"
 #include "engine/arithmetic/lowerings.hpp"
+#include "engine/arithmetic/x86.hpp"
 
 namespace kp::engine::arithmetic {
 namespace {
@@ -32,20 +33,6 @@ template <auto Function>
 struct Only {
   static constexpr auto of_floats = Function;
 };
-
-constexpr uint64_t double_nan = 0xfff8'0000'0000'0000;
-constexpr uint64_t quiet_bit = 0x0008'0000'0000'0000;
-
-/// With doubles a GPU passes on a NaN among the inputs: the first of those that are given here.
-template <class... Inputs>
-double passing_nan(double result, Inputs... in) {
-  double nan = double_of(double_nan);
-  std::array<double, sizeof...(in)> all{in...};
-#pragma GCC unroll 3
-  for (size_t index = all.size(); index > 0; --index)
-    nan = std::isnan(all[index - 1]) ? all[index - 1] : nan;
-  return std::isnan(result) ? double_of(bits_of(nan) | quiet_bit) : result;
-}
 
 struct Sum {
   static float of_floats(float a, float b) { return a + b; }
@@ -120,14 +107,17 @@ struct Extreme {
   }
 };
 
-/// For halves and bfloat16, whose product a double holds exactly.
+/// `Wide` holds the product exactly: a float for halves, and a double for bfloat16.
+template <class Wide>
 float fused_to_odd(float a, float b, float c) {
-  const double product = static_cast<double>(a) * b;
-  const double sum = product + c;
-  const double from_c = sum - product;
-  const double error = (product - (sum - from_c)) + (c - from_c);
-  const uint64_t toward_zero = bits_of(sum) - (error * sum < 0 ? 1 : 0);
-  return rounded_to_odd(double_of(toward_zero | (std::abs(error) > 0 ? 1 : 0)));
+  const Wide product = Wide{a} * b;
+  const Wide sum = product + c;
+  const Wide from_c = sum - product;
+  const Wide error = (product - (sum - from_c)) + (c - from_c);
+  const auto toward_zero = bits_of(sum) - (error * sum < 0 ? 1U : 0U);
+  const auto odd = std::bit_cast<Wide>(toward_zero | (std::abs(error) > 0 ? 1U : 0U));
+  if constexpr (std::is_same_v<Wide, float>) return odd;
+  return rounded_to_odd(odd);
 }
 
 /// The reciprocal of a divisor above 2^126 is flushed, whatever the mode.
@@ -206,9 +196,9 @@ const Elementwise& take_rounded(Form& form, const RealForm& real) {
   const Rounding rounding = take_rounding(form).value_or(Rounding::nearest);
   require(!is_half(real.type) || rounding == Rounding::nearest);
   using Floats = OnFloats<Family>;
-  if (real.type == Type::f64) return rounded<Family::of_doubles>(rounding);
-  return real.flushes_floats() ? rounded<Floats::flushing>(rounding)
-                               : rounded<Floats::plain>(rounding);
+  if (real.type == Type::f64) return rounded<vectorised<Family::of_doubles>>(rounding);
+  return real.flushes_floats() ? rounded<flushing_form<Floats::flushing, Floats::plain>>(rounding)
+                               : rounded<vectorised<Floats::plain>>(rounding);
 }
 
 template <class Family>
@@ -226,7 +216,9 @@ void lower_rounded(Form& form, Builder& builder) {
 void lower_fused(Form& form, Builder& builder) {
   const RealForm real(form);
   const Elementwise& operation = take_rounded<Fused>(form, real);
-  apply(form, builder, is_half(real.type) ? vectorised<fused_to_odd> : operation, real);
+  const Elementwise& on_halves =
+      is_bfloat(real.type) ? vectorised<fused_to_odd<double>> : vectorised<fused_to_odd<float>>;
+  apply(form, builder, is_half(real.type) ? on_halves : operation, real);
 }
 
 void lower_divide(Form& form, Builder& builder) {

@@ -43,14 +43,14 @@ struct InMode {
   }();
 };
 
-/// The operation of a function that rounds only once.
-template <auto Function>
+/// For an operation that rounds only once.
+template <const Elementwise& Operation>
 const Elementwise& rounded(Rounding rounding) {
   switch (rounding) {
-    case Rounding::zero: return InMode<vectorised<Function>, FE_TOWARDZERO>::operation;
-    case Rounding::down: return InMode<vectorised<Function>, FE_DOWNWARD>::operation;
-    case Rounding::up: return InMode<vectorised<Function>, FE_UPWARD>::operation;
-    default: return vectorised<Function>;
+    case Rounding::zero: return InMode<Operation, FE_TOWARDZERO>::operation;
+    case Rounding::down: return InMode<Operation, FE_DOWNWARD>::operation;
+    case Rounding::up: return InMode<Operation, FE_UPWARD>::operation;
+    default: return Operation;
   }
 }
 
