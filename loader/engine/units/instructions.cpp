@@ -13,13 +13,38 @@ units::ThreadFunction thread_function(std::string_view name) {
 
 }  // namespace
 
+size_t units::add_inputs(std::vector<Value>& values, Builder& builder, const ptx::Operand& operand,
+                         ptx::Type type) {
+  const std::vector<ptx::Operand> elements = builder.elements(operand);
+  for (const ptx::Operand& element : elements) values.push_back(builder.input(element, type));
+  return elements.size();
+}
+
+std::vector<Value> units::outputs_of(Builder& builder, const ptx::Operand& operand) {
+  std::vector<Value> values;
+  for (const ptx::Operand& element : builder.elements(operand))
+    values.push_back(builder.output(element));
+  return values;
+}
+
 std::span<const NamedLowering> unit_instructions() {
   static constexpr auto all = std::to_array<NamedLowering>({
       {"applypriority", units::lower_cache_advice},
       {"cp", units::lower_cp},
       {"createpolicy", units::lower_createpolicy},
       {"discard", units::lower_cache_advice},
+      {"ldmatrix", units::lower_ldmatrix},
       {"mbarrier", units::lower_mbarrier},
+      {"mma", units::lower_mma},
+      {"movmatrix", units::lower_movmatrix},
+      {"suld", units::lower_suld},
+      {"suq", units::lower_image_query},
+      {"sured", units::lower_sured},
+      {"sust", units::lower_sust},
+      {"tex", units::lower_tex},
+      {"tld4", units::lower_tld4},
+      {"txq", units::lower_image_query},
+      {"wmma", units::lower_wmma},
   });
   return all;
 }

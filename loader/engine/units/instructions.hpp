@@ -11,6 +11,24 @@ void lower_createpolicy(Form& form, Builder& builder);
 /// `applypriority` and `discard`.
 void lower_cache_advice(Form& form, Builder& builder);
 
+void lower_tex(Form& form, Builder& builder);
+void lower_tld4(Form& form, Builder& builder);
+/// `txq` and `suq`.
+void lower_image_query(Form& form, Builder& builder);
+void lower_suld(Form& form, Builder& builder);
+void lower_sust(Form& form, Builder& builder);
+void lower_sured(Form& form, Builder& builder);
+
+void lower_wmma(Form& form, Builder& builder);
+void lower_mma(Form& form, Builder& builder);
+void lower_ldmatrix(Form& form, Builder& builder);
+void lower_movmatrix(Form& form, Builder& builder);
+
+/// Appends the elements of a vector operand, and gives their number.
+size_t add_inputs(std::vector<Value>& values, Builder& builder, const ptx::Operand& operand,
+                  ptx::Type type);
+std::vector<Value> outputs_of(Builder& builder, const ptx::Operand& operand);
+
 /// One thread's call of a device function.
 struct Call {
   uint64_t operator[](size_t index) const {

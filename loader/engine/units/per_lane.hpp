@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/elementwise.hpp"
+
+namespace kp::engine::units {
+
+template <class T>
+using PerLane = std::array<T, warp_size>;
+
+/// A value for each lane, from a loop that can be vectorised.
+template <class Function>
+auto per_lane(Function function) {
+  PerLane<decltype(function(size_t{}))> all;
+  KP_INDEPENDENT_LANES
+  for (size_t lane = 0; lane < warp_size; ++lane) all[lane] = function(lane);
+  return all;
+}
+
+/// A bit for each lane that passes.
+template <class Test>
+uint32_t lanes_where(Test test) {
+  uint32_t found = 0;
+  for (size_t lane = 0; lane < warp_size; ++lane)
+    found |= lanes::bits[lane] & (0U - static_cast<uint32_t>(test(lane)));
+  return found;
+}
+
+}  // namespace kp::engine::units

@@ -1,0 +1,289 @@
+#include "engine/units/sampler.hpp"
+
+#include <cstring>
+
+#include "engine/arithmetic/floats.hpp"
+#include "engine/units/cubemap.hpp"
+
+namespace kp::engine::units {
+namespace {
+
+using Indices = PerLane<int32_t>;
+
+/// A GPU keeps a line as a plane of one row, and so a border in y shows in it.
+size_t axes_of(Image::Geometry geometry) {
+  if (geometry == Image::Geometry::layered_line) return 1;
+  return geometry == Image::Geometry::volume ? 3 : 2;
+}
+
+/// Coordinates in 512ths of a texel, rounded down.
+Indices fixed_point(const PerLane<float>& coordinates, uint32_t size, bool normalized,
+                    bool repeats) {
+  constexpr float far = 0x1p20F;
+  const auto numbers = per_lane([&](size_t lane) {
+    const float given = flushed(coordinates[lane]);
+    return std::isnan(given) ? 0.0F : std::min(std::max(given, -0x1p30F), 0x1p30F);
+  });
+  if (!normalized) {
+    return per_lane([&](size_t lane) {
+      return static_cast<int32_t>(std::floor(std::min(std::max(numbers[lane], -far), far) * 512));
+    });
+  }
+  // A normalized one keeps 21 bits of fraction, and more in a large image.
+  const auto steps = static_cast<float>(std::max(std::bit_ceil(size) << 8, 1U << 21));
+  const double scale = 512.0 * size / steps;
+  const float periods = repeats ? 0.5F : 0.0F;
+  return per_lane([&](size_t lane) {
+    const double whole = 2 * std::floor(numbers[lane] * periods) * steps;
+    const double place = (std::floor(numbers[lane] * steps) - whole) * scale;
+    return static_cast<int32_t>(std::floor(std::min(std::max(place, -512.0 * far), 512.0 * far)));
+  });
+}
+
+/// Brings indices inside an axis, or makes them negative for the border.
+void apply_address_mode(Indices& indices, uint32_t mode, int32_t size) {
+  if (mode == KP_CLAMP) {
+    indices = per_lane([&](size_t lane) { return std::min(std::max(indices[lane], 0), size - 1); });
+  } else if (mode == KP_BORDER) {
+    indices = per_lane([&](size_t lane) { return indices[lane] < size ? indices[lane] : -1; });
+  } else {
+    const int32_t period = mode == KP_WRAP ? size : 2 * size;
+    indices = per_lane([&](size_t lane) {
+      const float turns = std::floor(static_cast<float>(indices[lane]) / static_cast<float>(period));
+      const int32_t index = indices[lane] - static_cast<int32_t>(turns) * period;
+      return index < size ? index : period - 1 - index;
+    });
+  }
+}
+
+int32_t part_of(int32_t whole, int32_t weight) { return (whole * weight + 128) >> 8; }
+
+/// Deals a slice's share out to its four corners, each in whole 256ths.
+void set_weights(const Indices& share, const Indices& x, const Indices& y,
+                 std::array<Tap, 4>& taps) {
+  KP_INDEPENDENT_LANES
+  for (size_t lane = 0; lane < warp_size; ++lane) {
+    const int32_t right = part_of(share[lane], x[lane]);
+    const int32_t left = share[lane] - right;
+    taps[0].weight[lane] = part_of(left, whole_weight - y[lane]);
+    taps[3].weight[lane] = part_of(right, y[lane]);
+    taps[1].weight[lane] = right - taps[3].weight[lane];
+    taps[2].weight[lane] = left - taps[0].weight[lane];
+  }
+}
+
+template <class Channel, uint32_t Channels>
+void copy_texels(const std::byte* first, const PerLane<uint64_t>& offsets, uint32_t lanes,
+                 Texels& texels) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const auto lane = static_cast<size_t>(std::countr_zero(lanes));
+    std::array<Channel, Channels> texel;
+    std::memcpy(&texel, first + offsets[lane], sizeof texel);
+    for (uint32_t channel = 0; channel < Channels; ++channel) texels[channel][lane] = texel[channel];
+  }
+}
+
+template <class Channel>
+constexpr std::array texel_copiers{copy_texels<Channel, 1>, copy_texels<Channel, 2>,
+                                   copy_texels<Channel, 4>};
+
+bool is_outside(int32_t index, uint32_t size) { return static_cast<uint32_t>(index) >= size; }
+
+}  // namespace
+
+Sampler::Sampler(const Warp& warp, uint32_t lanes, const TextureObject& texture)
+    : warp_(warp),
+      lanes_(lanes),
+      texture_(texture),
+      axes_(axes_of(texture.image.geometry)),
+      normalized_(texture.sampling.normalized || texture.is_cubemap() ||
+                  texture.image.is_mipmapped),
+      seamless_(texture.sampling.seamless_cubemap && texture.is_cubemap()) {}
+
+template <class Visit>
+void Sampler::each_level(const Indices& levels, Visit visit) const {
+  for (uint32_t left = lanes_; left != 0;) {
+    const int32_t level = levels[static_cast<size_t>(std::countr_zero(left))];
+    const uint32_t same = left & lanes_where([&](size_t lane) { return levels[lane] == level; });
+    visit(texture_.image.levels[static_cast<size_t>(level)], same);
+    left &= ~same;
+  }
+}
+
+Indices Sampler::clamped_levels(const Points& points) const {
+  const Sampling& sampling = texture_.sampling;
+  const auto last = static_cast<int32_t>(texture_.image.levels.size() - 1) * whole_weight;
+  const int32_t high = std::clamp(in_256ths(sampling.max_level), 0, last);
+  const int32_t low = std::clamp(in_256ths(sampling.min_level), 0, high);
+  return per_lane([&, blends = sampling.linear_between_levels](size_t lane) {
+    const int32_t level = std::clamp(points.level[lane], low, high);
+    return blends ? level : (level + whole_weight / 2) & -whole_weight;
+  });
+}
+
+void Sampler::find_span(const Points& points, size_t axis, uint32_t size, Mode mode,
+                        Span& span) const {
+  uint32_t address = texture_.sampling.address[axis];
+  if (!normalized_ && address != KP_BORDER) address = KP_CLAMP;
+  const auto count = static_cast<int32_t>(size);
+  const Indices& offsets = points.offsets[axis];
+  Indices place = fixed_point(points.coordinates[axis], size, normalized_,
+                              !seamless_ && (address == KP_WRAP || address == KP_MIRROR));
+  if (mode == Mode::nearest) {
+    span.index[0] = per_lane([&](size_t lane) { return (place[lane] >> 9) + offsets[lane]; });
+    apply_address_mode(span.index[0], seamless_ ? uint32_t{KP_CLAMP} : address, count);
+    span.index[1] = span.index[0];
+    span.weight.fill(0);
+    return;
+  }
+
+  // From here on it is in 256ths, from the middle of the first texel.
+  place = per_lane([&](size_t lane) { return ((place[lane] + 1) >> 1) + 256 * offsets[lane] - 128; });
+  if (seamless_ || (mode == Mode::linear && address == KP_CLAMP)) {
+    const int32_t margin = seamless_ ? 128 : 0;
+    place = per_lane([&](size_t lane) {
+      return std::min(std::max(place[lane], -margin), 256 * (count - 1) + margin);
+    });
+  }
+  span.weight = per_lane([&](size_t lane) { return place[lane] & 255; });
+  for (size_t side = 0; side < 2; ++side) {
+    span.index[side] =
+        per_lane([&](size_t lane) { return (place[lane] >> 8) + static_cast<int32_t>(side); });
+    if (!seamless_) apply_address_mode(span.index[side], address, count);
+  }
+}
+
+void Sampler::find_spans(const Points& points, const Image::Level& level, Mode mode,
+                         Spans& spans) const {
+  with_simd([&] {
+    for (size_t axis = 0; axis < axes_; ++axis)
+      find_span(points, axis, level.size[axis], mode, spans[axis]);
+    if (axes_ < 2) spans[1] = {};
+    if (axes_ < 3) spans[2] = {{points.slice, points.slice}, {}};
+  });
+}
+
+void Sampler::read(const Image::Level& level, const Indices& x, const Indices& y,
+                   const Indices& slice, uint32_t lanes, const std::array<uint32_t, 4>& outside,
+                   Texels& texels) const {
+  const Image& image = texture_.image;
+  PerLane<uint64_t> offsets;
+  uint32_t inside = 0;
+  with_simd([&, size = level.size, row_bytes = level.row_bytes, each = texture_.texel_size()] {
+    inside = lanes & lanes_where([&](size_t lane) { return (x[lane] | y[lane] | slice[lane]) >= 0; });
+    offsets = per_lane([&](size_t lane) {
+      const uint32_t row =
+          static_cast<uint32_t>(slice[lane]) * size[1] + static_cast<uint32_t>(y[lane]);
+      return row * row_bytes + uint64_t{static_cast<uint32_t>(x[lane])} * each;
+    });
+    if (inside == ~0U) return;
+    for (uint32_t channel = 0; channel < image.channels; ++channel) {
+      texels[channel] = per_lane([&](size_t lane) {
+        return (lanes & lanes::bits[lane]) != 0 ? outside[channel] : texels[channel][lane];
+      });
+    }
+  });
+  if (inside == 0) return;
+  texture_.check_reads(warp_, level, offsets, inside);
+  static constexpr std::array copiers{texel_copiers<uint8_t>, texel_copiers<uint16_t>,
+                                      texel_copiers<uint32_t>};
+  copiers[image.channel_size / 2][image.channels / 2](level.texels, offsets, inside, texels);
+}
+
+void Sampler::read_corner(const Image::Level& level, const Spans& spans, size_t corner,
+                          uint32_t lanes, Texels& texels) const {
+  const Indices& x = spans[0].index[corner & 1];
+  const Indices& y = spans[1].index[corner >> 1 & 1];
+  const Indices& slice = spans[2].index[corner >> 2];
+  if (!seamless_) return read(level, x, y, slice, lanes, border_texel(texture_), texels);
+
+  std::array folded{x, y, slice};
+  const auto size = static_cast<int32_t>(level.size[0]);
+  for (size_t lane = 0; lane < warp_size; ++lane) {
+    if (!is_outside(x[lane], level.size[0]) && !is_outside(y[lane], level.size[1])) continue;
+    const Face face(slice[lane] % 6);
+    folded[2][lane] += face.fold(folded[0][lane], folded[1][lane], size).index() - face.index();
+  }
+  read(level, folded[0], folded[1], folded[2], lanes, {}, texels);
+}
+
+void Sampler::add_level(const Points& points, const Image::Level& level, const Indices& share,
+                        Filter& filter) const {
+  Spans spans;
+  find_spans(points, level, texture_.sampling.linear ? Mode::linear : Mode::nearest, spans);
+  for (size_t side = 0; side < (axes_ == 3 ? 2U : 1U); ++side) {
+    std::array<Tap, 4> taps;
+    std::array<uint32_t, 4> readers{};
+    with_simd([&] {
+      const auto own = per_lane([&](size_t lane) {
+        const int32_t second = part_of(share[lane], spans[2].weight[lane]);
+        return side == 0 ? share[lane] - second : second;
+      });
+      set_weights(own, spans[0].weight, spans[1].weight, taps);
+      for (size_t corner = 0; corner < taps.size(); ++corner)
+        readers[corner] = lanes_where([&](size_t lane) { return taps[corner].weight[lane] != 0; });
+    });
+    size_t used = 0;
+    for (size_t corner = 0; corner < taps.size(); ++corner) {
+      if ((readers[corner] & lanes_) == 0) continue;
+      Tap& tap = taps[used++];
+      tap.weight = taps[corner].weight;
+      for (uint32_t channel = 0; channel < texture_.image.channels; ++channel)
+        tap.texels[channel].fill(0);
+      read_corner(level, spans, 4 * side + corner, readers[corner] & lanes_, tap.texels);
+    }
+    filter.add(std::span(taps).first(used));
+  }
+}
+
+void Sampler::sample(const Points& points, Texels& results) const {
+  const Sampling& sampling = texture_.sampling;
+  const std::vector<Image::Level>& all = texture_.image.levels;
+  const Indices levels = all.size() > 1 ? clamped_levels(points) : Indices{};
+  const bool blends = texture_.image.is_mipmapped && sampling.linear_between_levels;
+  if (!texture_.gives_floats() || (!sampling.linear && !blends)) {
+    each_level(per_lane([&](size_t lane) { return levels[lane] >> 8; }),
+               [&](const Image::Level& level, uint32_t lanes) {
+                 Spans spans;
+                 find_spans(points, level, Mode::nearest, spans);
+                 read_corner(level, spans, 0, lanes, results);
+               });
+    return convert(texture_, results);
+  }
+
+  Filter filter(texture_);
+  for (size_t index = 0; index < all.size(); ++index) {
+    const auto share = per_lane([&, own = static_cast<int32_t>(index) * whole_weight](size_t lane) {
+      return std::max(whole_weight - std::abs(levels[lane] - own), 0);
+    });
+    if (all.size() == 1 || (lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; })) != 0)
+      add_level(points, all[index], share, filter);
+  }
+  filter.finish(results);
+}
+
+void Sampler::gather(const Points& points, uint32_t channel, Texels& results) const {
+  const Image::Level& level = texture_.image.levels[0];
+  Spans spans;
+  find_spans(points, level, Mode::gather, spans);
+  constexpr std::array<size_t, 4> corners{2, 3, 1, 0};
+  for (size_t i = 0; i < corners.size(); ++i) {
+    Texels texels{};
+    read_corner(level, spans, corners[i], lanes_, texels);
+    convert(texture_, texels);
+    results[i] = texels[channel];
+  }
+}
+
+void Sampler::fetch(const std::array<Indices, 3>& indices, Texels& results) const {
+  const Image::Level& level = texture_.image.levels[0];
+  const auto x = per_lane([&, size = level.size](size_t lane) {
+    int32_t index = indices[0][lane];
+    for (size_t axis = 0; axis < 3; ++axis) index |= is_outside(indices[axis][lane], size[axis]) ? -1 : 0;
+    return index;
+  });
+  read(level, x, indices[1], indices[2], lanes_, {}, results);
+  convert(texture_, results);
+}
+
+}  // namespace kp::engine::units
