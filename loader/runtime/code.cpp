@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "library/fatbin.hpp"
+#include "runtime/properties.hpp"
 #include "runtime/runtime.hpp"
 #include "support/error.hpp"
 
@@ -226,6 +227,7 @@ const engine::Kernel& Function::kernel() {
 }
 
 int Function::architecture() {
+  if (!binary_) return 10 * properties().major + properties().minor;
   binary_->program();
   return binary_->architectures[module_];
 }

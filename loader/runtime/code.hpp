@@ -25,6 +25,8 @@ class Function final : public Object {
 
   Function(const void* host_address, std::shared_ptr<Binary> binary, size_t module,
            std::string symbol);
+  /// For a kernel that device code asks about. Its handle is its own address.
+  explicit Function(const engine::Kernel& kernel) : Object(this), module_(0), kernel_(&kernel) {}
 
   /// The first call reads its PTX, and lets go of the lock meanwhile.
   const engine::Kernel& kernel();

@@ -1,17 +1,33 @@
 #include "engine/units/instructions.hpp"
 
+#include <algorithm>
+
 namespace kp::engine {
 namespace {
 
+constinit std::span<const units::NamedFunction> supplied_queries;
+
 units::ThreadFunction thread_function(std::string_view name) {
-  if (name == "vprintf") return units::call_vprintf;
-  if (name == "malloc") return units::call_malloc;
-  if (name == "__cuda_syscall_aligned_malloc") return units::call_aligned_malloc;
-  if (name == "free") return units::call_free;
+  static constexpr auto c_library = std::to_array<units::NamedFunction>({
+      {"vprintf", units::call_vprintf},
+      {"malloc", units::call_malloc},
+      {"__cuda_syscall_aligned_malloc", units::call_aligned_malloc},
+      {"free", units::call_free},
+  });
+  // All streams are alike here, so a thread's own default is too.
+  if (name.ends_with("_ptsz")) name = name.substr(0, name.rfind('_'));
+  for (const auto list : {supplied_queries, units::device_runtime_functions(), {c_library}}) {
+    const auto found = std::ranges::find(list, name, &units::NamedFunction::name);
+    if (found != list.end()) return found->function;
+  }
   return nullptr;
 }
 
 }  // namespace
+
+void units::supply_queries(std::span<const NamedFunction> functions) {
+  supplied_queries = functions;
+}
 
 size_t units::add_inputs(std::vector<Value>& values, Builder& builder, const ptx::Operand& operand,
                          ptx::Type type) {

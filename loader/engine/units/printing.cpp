@@ -100,7 +100,7 @@ class Printer {
       return fmt::format("%{}*.*{}{}", flags, length, type);
     };
 
-    if (type == "%") {
+    if (type == "%" && start.starts_with("%%")) {
       text_ += '%';
     } else if (is_among("diouxX") && size.find_first_not_of('h') != std::string_view::npos) {
       add(field("ll"), argument<long long>());
@@ -114,7 +114,8 @@ class Printer {
       add(field(""), argument<void*>());
     } else if (type == "s") {
       const size_t limit = precision_ < 0 ? longest_text : static_cast<size_t>(precision_);
-      add(field(""), read_text(call_, argument<uint64_t>(), limit).c_str());
+      const auto address = argument<uint64_t>();
+      add(field(""), address == 0 ? nullptr : read_text(call_, address, limit).c_str());
     } else {
       text_ += start.substr(0, start.size() - rest_.size());
     }
