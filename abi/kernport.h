@@ -69,7 +69,7 @@ uint64_t kp_wait_limit(uint32_t milliseconds);
 kp_status kp_wait_resume(void);
 
 /* Gives up what has become pending since kp_wait_limit returned `mark`. A build is stopped, and
- * queued work goes on. Returns KP_OK. [blocks] */
+ * so are the call's own kernels on the CPU. Other queued work goes on. Returns KP_OK. [blocks] */
 kp_status kp_wait_abandon(uint64_t mark);
 
 /* ---- Handles --------------------------------------------------------------------------- */

@@ -28,6 +28,8 @@ extern "C" {
 typedef struct kp_host kp_host;
 
 enum { KP_LAUNCH_GRID_SYNC = 1 }; /* a cooperative launch */
+/* CPU only: the arguments may lead to memory that the loader does not know. */
+enum { KP_LAUNCH_BARE_ADDRESSES = 2 };
 
 /* One launch, already checked against the device's limits. Valid until the stub returns. */
 typedef struct kp_launch {
@@ -44,8 +46,8 @@ typedef struct kp_launch {
   uint32_t cluster[3]; /* zeros unless the caller asks for clusters */
 } kp_launch;
 
-/* One block of a launch on the CPU. It stays on one system thread, which runs no other block
- * meanwhile, so thread-local storage serves as its static shared memory. */
+/* One block of a kernel that is the processor's own code. It stays on one system thread, which runs
+ * no other block meanwhile, so thread-local storage serves as its static shared memory. */
 typedef struct kp_cpu_block {
   const kp_launch* launch;
   const void* arguments;
@@ -92,7 +94,7 @@ struct kp_host {
   /* Makes the call fail with this message, which is copied. */
   void (*fail)(const kp_launch* launch, const char* message);
 
-  /* GPU only. Queues launch->function. `arguments` has the address of each parameter. */
+  /* Queues launch->function. `arguments` has the address of each parameter. */
   int32_t (*launch_cuda)(const kp_launch* launch, void** arguments);
 
   /* The rest is CPU only. Runs each block of a grid, which need not be the stub's own.
@@ -118,6 +120,11 @@ struct kp_host {
   void (*trap)(kp_cpu_block* block, uint32_t thread, const char* message);
 
   uint32_t cpu_cores;
+
+  /* The function that stands in for a symbol of the CUDA runtime, or null. */
+  void* (*runtime_function)(const char* name);
+  /* The address of a variable in the PTX of what kp_entry.resolve gave, or null. */
+  void* (*cpu_variable)(void* function, const char* symbol);
 };
 
 /* ---- Describing ------------------------------------------------------------------------ */
@@ -169,8 +176,8 @@ typedef struct kp_parameter {
 typedef struct kp_entry {
   void (*stub)(void);      /* null if it does not run there */
   const char* unavailable; /* why not; may be null */
-  /* GPU only, and optional. Gives the kernel's cudaFunction_t on the current device, from which
-   * the loader learns its limits. Returns a cudaError_t value. */
+  /* Optional; on the CPU, only with KP_FUNCTION_PTX_ON_CPU. Gives the kernel's cudaFunction_t on
+   * the current device, from which the loader learns its limits. Returns a cudaError_t value. */
   int32_t (*resolve)(void** function);
 } kp_entry;
 
@@ -194,6 +201,8 @@ enum { KP_FUNCTION_UNLISTED = 64 };
 enum { KP_FUNCTION_GRID_OF_CLUSTERS = 128 };
 /* A kernel that may reach one of the variables that the module describes. */
 enum { KP_FUNCTION_USES_VARIABLES = 256 };
+/* A kernel whose CPU entry has a `resolve`, and a stub that calls launch_cuda. */
+enum { KP_FUNCTION_PTX_ON_CPU = 512 };
 
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */
@@ -239,6 +248,9 @@ typedef struct kp_detailed_module {
 
 /* The library's description, which lasts until it is unloaded. Must not start CUDA. */
 __attribute__((visibility("default"))) const kp_module* kernport_module(void);
+
+/* Optional. Called first of all, with the CPU device's table, which lasts for ever. */
+__attribute__((visibility("default"))) void kernport_connect(const kp_host* cpu);
 
 #ifdef __cplusplus
 }

@@ -2,6 +2,7 @@
 
 #include "api/describe.hpp"
 #include "api/launch_steps.hpp"
+#include "device/cpu/host_thread.hpp"
 #include "device/current.hpp"
 #include "device/selection.hpp"
 #include "host/uploads.hpp"
@@ -115,10 +116,18 @@ void kp::call_host(kp_kernel handle, kp_launch_options options, Arguments argume
   }
   if (!stream->device().is_asynchronous()) stream->await();
   const Type* type = signature.result.type;
-  std::vector<std::byte> bytes(type ? type->size : 0);
-  call->call_host(*stream, bytes.data());
-  result = type ? keep_decoder(std::move(bytes)).value(*type, true) : kp_value{};
-  if (uploads) uploads->finish();
+  const auto bytes = std::make_shared<std::vector<std::byte>>(type ? type->size : 0);
+  const auto run = [call, stream, bytes] { call->call_host(*stream, bytes->data()); };
+  const auto finish = [type, bytes, uploads, &result] {
+    result = type ? keep_decoder(std::move(*bytes)).value(*type, true) : kp_value{};
+    if (uploads) uploads->finish();
+  };
+  if (!stream->device().is_asynchronous() && patience::limited()) {
+    call_interruptibly(run, finish);
+    return;
+  }
+  run();
+  finish();
 }
 
 [[gnu::hot]] kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,

@@ -33,11 +33,23 @@ bool Call::must_be_shared(Stream& stream) {
   return stream.recording() || (!stream.device().is_asynchronous() && patience::limited());
 }
 
+bool Call::has_bare_addresses() {
+  if (device_.kind() != DeviceKind::cpu) return false;
+  std::atomic<bool>& in_variables = *kernel_->library_has_bare_addresses();
+  if (!frame_.encoder().has_bare_addresses() && (signature().self_contained || !in_variables))
+    return false;
+  if (signature().host || signature().uses_variables) in_variables = true;
+  for (const Encoder::Array& array : frame_.encoder().arrays()) {
+    if (array.declared_writable) array.buffer->note_bare_addresses();
+  }
+  return true;
+}
+
 [[gnu::hot]] bool Call::launch(Stream& stream, bool may_block) {
   if (!geometry_) return true;
   Ordering ordering(stream, frame_.encoder().uses(), may_block);
   if (!ordering) return false;
-  launcher_.launch({*geometry_, stream, frame_.data()});
+  launcher_.launch({*geometry_, stream, frame_.data(), nullptr, has_bare_addresses()});
   ordering.note_queued(kernel_);
   return true;
 }
@@ -54,7 +66,8 @@ void Call::submit(const std::shared_ptr<Call>& call, Stream& stream) {
   Step step{signature.name,
             {encoder.uses().begin(), encoder.uses().end()},
             [call, geometry = *call->geometry_](Queue& queue) {
-              call->launcher_.launch({geometry, queue, call->frame_.data()});
+              call->launcher_.launch(
+                  {geometry, queue, call->frame_.data(), nullptr, call->has_bare_addresses()});
             },
             encoder.hides_uses() || !signature.self_contained};
   if (call->device_.is_asynchronous() && !signature.recordable) {
@@ -89,7 +102,7 @@ void Call::call_host(Stream& stream, void* result) {
     if (!encoder.host_memory().empty()) main.synchronize();  // a copy may still be using it
   };
   try {
-    launcher_.launch({{}, main, frame_.data(), result});
+    launcher_.launch({{}, main, frame_.data(), result, has_bare_addresses()});
   } catch (const Error& error) {
     if (error.status() != KP_FATAL_DEVICE_ERROR) join();  // it may have queued work first
     throw;

@@ -38,6 +38,8 @@ class Call {
 
  private:
   void refuse_host_memory();
+  /// Also notes the places where this call may leave such an address for a later one.
+  bool has_bare_addresses();
 
   std::shared_ptr<Kernel> kernel_;
   Device& device_;

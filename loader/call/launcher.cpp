@@ -56,6 +56,7 @@ Launcher::Launcher(const Signature& signature, const ReadyKernel& kernel)
   description.name = name_;
   description.result = launch.result;
   if (launch.geometry.cooperative) description.flags = KP_LAUNCH_GRID_SYNC;
+  if (launch.has_bare_addresses) description.flags |= KP_LAUNCH_BARE_ADDRESSES;
   description.function = kernel_.function;
   nvtxRangePushA(name_);
   const std::unique_ptr<const char, void (*)(const char*)> range(

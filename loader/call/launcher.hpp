@@ -11,8 +11,9 @@ namespace kp {
 struct Launch {
   const Geometry& geometry;
   Queue& queue;
-  std::byte* frame;        ///< as Frame::data()
-  void* result = nullptr;  ///< for a host function, or a variable's address
+  std::byte* frame;                 ///< as Frame::data()
+  void* result = nullptr;           ///< for a host function, or a variable's address
+  bool has_bare_addresses = false;  ///< see KP_LAUNCH_BARE_ADDRESSES
 };
 
 /// Does more before and after a launch, which it queues by calling `queue`.

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
 #include "device/limits.hpp"
 
-/// GPU code, as a device sees it.
+/// Device code, as a device sees it.
 namespace kp {
 
 /// What a library's GPU code was built for and with. Either may be empty.
@@ -32,6 +33,10 @@ class Module {
   Module& operator=(const Module&) = delete;
   virtual ~Module() = default;
 
+  /// On the CPU: why a kernel or a variable cannot be used there, or none if it can.
+  virtual std::optional<std::string> obstacle(const std::string& /*symbol*/) {
+    return std::nullopt;
+  }
   virtual ReadyKernel kernel(const std::string& symbol, std::span<const size_t> parameter_sizes,
                              uint32_t launch_bounds) = 0;
   virtual void* variable(const std::string& symbol, size_t size) = 0;

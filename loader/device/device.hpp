@@ -112,12 +112,9 @@ class Device {
 
   /// Loads the kernel's code, and finds its limits.
   virtual ReadyKernel prepare(const kp_function& function, const Provenance& provenance) = 0;
-  /// Of a GPU. `name` is for messages.
-  virtual std::unique_ptr<Module> load_module(const std::string& /*image*/,
-                                              const std::string& /*name*/,
-                                              const Provenance& /*provenance*/) {
-    return nullptr;
-  }
+  /// `name` is for messages.
+  virtual std::unique_ptr<Module> load_module(const std::string& image, const std::string& name,
+                                              const Provenance& provenance) = 0;
   /// How many blocks of a kernel one multiprocessor runs at once.
   virtual uint64_t occupancy(void* function, uint32_t threads, uint32_t shared) = 0;
   /// How many the whole device does, which bounds a cooperative launch.

@@ -24,8 +24,11 @@ void fill_from(const SharedBuffer& buffer, const HostArray& array) try {
   buffer->require_length(size_in_bytes(type, shape) / type.size);
   const Elements elements = array.converted(type, buffer->device());
   write_buffer(buffer, elements.bytes);
-  if (type.holds_addresses && elements.is_encoded)
+  if (!elements.is_encoded) {
+    buffer->note_bare_addresses();
+  } else if (type.holds_addresses) {
     buffer->storage->refer(buffer->address, buffer->size, elements.references);
+  }
 } catch (const Mismatch& mismatch) {
   fail(KP_ARGUMENT_ERROR, "{}", mismatch.text());
 }
@@ -33,6 +36,7 @@ void fill_from(const SharedBuffer& buffer, const HostArray& array) try {
 void fill_from(const SharedBuffer& buffer, const Type& given, std::span<const std::byte> data) {
   if (&given == &buffer->type()) {
     write_buffer(buffer, data);
+    buffer->note_bare_addresses();
     return;
   }
   if (!given.is_number())

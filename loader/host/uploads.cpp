@@ -99,6 +99,8 @@ void Uploads::give_buffers(Group group, bool may_outlive) {
     upload->buffer = std::make_shared<Buffer>(
         std::make_shared<Storage>(device, MemoryKind::device, std::move(foreign)),
         elements.bytes.data(), *elements.type, elements.shape);
+    upload->buffer->storage->make_known(elements.bytes.data(), elements.bytes.size(),
+                                        !upload->argument.array.has(KP_ARRAY_READ_ONLY));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "call/image_launcher.hpp"
+#include "device/cpu/cpu_code.hpp"
 #include "types/limits.hpp"
 
 namespace kp {
@@ -19,8 +20,7 @@ class ImageEntry final : public Entry {
 
   [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const override {
     if (kind == DeviceKind::cuda) return std::nullopt;
-    return "it is in a code image (PTX, a cubin or a fatbin), which only a GPU runs. Load its "
-           "source instead.";
+    return image_.cpu_module(symbol_.module).obstacle(symbol_.name);
   }
 
   [[nodiscard]] std::unique_ptr<Launcher> launcher(const Signature& signature,
@@ -108,12 +108,18 @@ CodeImage::Loaded CodeImage::describe_again(const std::string& description) {
 }
 
 Module& CodeImage::module(size_t index, Device& device) {
+  const bool is_first_cpu = device.kind() == DeviceKind::cpu && device.identity().index == 0;
+  return module_of(index, is_first_cpu ? nullptr : &device);
+}
+
+Module& CodeImage::module_of(size_t index, Device* device) {
   const std::scoped_lock guard(mutex_);
-  auto& found = modules_[{&device, index}];
+  auto& found = modules_[{device, index}];
+  if (found) return *found;
   // The copy is aligned, and has the NUL that ends PTX.
   const Range& range = ranges_.at(index);
-  if (!found)
-    found = device.load_module(bytes_.substr(range.offset, range.size), name_, provenance_);
+  const std::string code = bytes_.substr(range.offset, range.size);
+  found = device ? device->load_module(code, name_, provenance_) : load_cpu_module(code, name_);
   return *found;
 }
 

@@ -8,7 +8,7 @@
 namespace kp {
 
 /// PTX, a cubin, a fatbin or a plain `nvcc -shared` library: one or more modules, each of which a
-/// GPU loads on first use.
+/// device loads on first use.
 class CodeImage : public std::enable_shared_from_this<CodeImage> {
  public:
   struct Range {
@@ -29,8 +29,12 @@ class CodeImage : public std::enable_shared_from_this<CodeImage> {
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
   Module& module(size_t index, Device& device);
+  /// That of cpu:0, which tells what runs on the CPU and starts no device.
+  Module& cpu_module(size_t index) { return module_of(index, nullptr); }
 
  private:
+  Module& module_of(size_t index, Device* device);
+
   std::string name_;
   std::string bytes_;
   std::vector<Range> ranges_;

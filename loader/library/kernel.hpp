@@ -19,8 +19,10 @@ class Kernel {
     const Ready* next;
   };
 
-  explicit Kernel(Listing::Item item)
-      : signature_(std::move(item.signature)), entry_(std::move(item.entry)) {}
+  Kernel(Listing::Item item, BareAddressFlag flag)
+      : signature_(std::move(item.signature)),
+        entry_(std::move(item.entry)),
+        flag_(std::move(flag)) {}
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
@@ -28,6 +30,7 @@ class Kernel {
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
   [[nodiscard]] const Entry& entry() const { return *entry_; }
+  [[nodiscard]] const BareAddressFlag& library_has_bare_addresses() const { return flag_; }
 
   /// Each comes before it is first found. `wrapper_for` may give none.
   void wrap_launches(std::function<LaunchWrapper(Device&)> wrapper_for) {
@@ -57,6 +60,7 @@ class Kernel {
 
   Signature signature_;
   std::unique_ptr<Entry> entry_;
+  BareAddressFlag flag_;
   std::function<LaunchWrapper(Device&)> wrapper_for_;
   SpinLock mutex_;
   std::atomic<const Ready*> ready_{nullptr};

@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include "device/cpu/cpu_host.hpp"
 #include "library/origin.hpp"
+#include "runtime/runtime.hpp"
 #include "support/error.hpp"
 #include "support/fork.hpp"
 #include "support/text.hpp"
@@ -43,6 +45,12 @@ SharedObject::SharedObject(const fs::path& path, std::string bytes)
   } catch (const Error& error) {
     throw Error(error.status(), replace_all(error.what(), copy_.name + ": ", ""));
   }
+  connect_ = reinterpret_cast<decltype(connect_)>(dlsym(copy_.handle, "kernport_connect"));
+  if (connect_) connect_(&cpu_host());
+}
+
+SharedObject::~SharedObject() {
+  if (connect_) runtime::unregister_library(reinterpret_cast<const void*>(connect_));
 }
 
 const kp_module* SharedObject::module() const {

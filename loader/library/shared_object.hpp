@@ -15,6 +15,9 @@ class SharedObject {
  public:
   /// `bytes` must have been checked. `path` is where they came from, and may be empty.
   SharedObject(const fs::path& path, std::string bytes);
+  SharedObject(const SharedObject&) = delete;
+  SharedObject& operator=(const SharedObject&) = delete;
+  ~SharedObject();
 
   /// What its kernport_module() gives, which is yet to be checked.
   [[nodiscard]] const kp_module* module() const;
@@ -39,6 +42,7 @@ class SharedObject {
   };
 
   Copy copy_;
+  decltype(&kernport_connect) connect_ = nullptr;
 };
 
 }  // namespace kp

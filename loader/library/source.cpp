@@ -61,7 +61,7 @@ Source Source::with_instance(const std::string& name) const {
 
 bool Source::needs_build(const Provenance& built, const Device& device) const {
   const BuildOptions& options = request_.options;
-  const bool for_gpu = !built.architectures.empty();
+  const bool for_gpu = built.architectures.find("sm_") != std::string::npos;
   if (for_gpu != (device.kind() == DeviceKind::cuda)) return options.targets.empty();
   return for_gpu && options.architectures.empty() && options.nvcc_flags.empty() &&
          std::ranges::count(split(built.architectures, " "), device.identity().architecture) == 0;

@@ -33,7 +33,11 @@ std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Version>& version,
   if (shape.empty()) shape.push_back(1);
   const auto storage = std::make_shared<Storage>(
       device, MemoryKind::device,
-      Storage::Foreign{.release = [version] {}, .retired = std::move(retired)});
+      Storage::Foreign{.release = [version] {},
+                       .retired = std::move(retired),
+                       .library_has_bare_addresses = variable.library_has_bare_addresses()});
+  storage->make_known(address, variable.signature().result.type->size,
+                      !variable.signature().read_only);
   storage->expose();  // kernels use it without being given it
   return std::make_shared<Buffer>(storage, address, *type, shape, variable.signature().read_only);
 }

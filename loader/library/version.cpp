@@ -21,16 +21,17 @@ Version::Version(fs::path path, CodeImage::Loaded loaded)
 
 void Version::take(Listing listing) {
   provenance_ = std::move(listing.provenance);
+  const auto flag = std::make_shared<std::atomic<bool>>(false);
   for (Listing::Item& item : listing.kernels) {
-    const Signature& signature = kernels_.emplace_back(std::move(item)).signature();
+    const Signature& signature = kernels_.emplace_back(std::move(item), flag).signature();
     add_type(signature.result);
     for (const Parameter& parameter : signature.parameters) add_type(parameter);
   }
   for (Listing::Item& item : listing.variables) {
     if (item.signature.unlisted) {
-      unlisted_variables_.emplace_back(std::move(item));
+      unlisted_variables_.emplace_back(std::move(item), flag);
     } else {
-      add_type(variables_.emplace_back(std::move(item)).signature().result);
+      add_type(variables_.emplace_back(std::move(item), flag).signature().result);
     }
   }
   for (const Type* type : listing.types) add_type(type);

@@ -47,6 +47,12 @@ std::shared_ptr<Buffer> Buffer::view(size_t offset, const Type& type, Shape shap
   return std::make_shared<Buffer>(storage, address + offset, type, shape, read_only_);
 }
 
+void Buffer::note_bare_addresses() const {
+  if (type().holds_addresses &&
+      std::ranges::count(storage->referenced(), nullptr, &Use::region) == 0)
+    storage->refer(address + 1, 0, {&bare_address, 1});  // where it replaces no other reference
+}
+
 void Buffer::require_writable() const {
   if (read_only_) fail(KP_ARGUMENT_ERROR, "the buffer is read-only");
 }

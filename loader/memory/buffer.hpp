@@ -35,6 +35,8 @@ class Buffer : public Region {
 
   /// Each fails with an ArgumentError.
   void require_writable() const;
+  /// Says that its elements, if they hold addresses, may now hold any.
+  void note_bare_addresses() const;
   void require_length(size_t length) const;
 
  private:

@@ -151,7 +151,8 @@ void fill_buffer(const SharedBuffer& buffer, const kp_value& value) {
   }
   fill_with(buffer, std::move(pattern), *stream_on(buffer->device()));
   // Until a graph runs, the old addresses are still there, so none is forgotten.
-  if (!encoder.uses().empty()) buffer->storage->refer(buffer->address, 0, encoder.uses());
+  if (const auto references = encoder.references(); !references.empty())
+    buffer->storage->refer(buffer->address, 0, references);
 }
 
 void copy_buffer(const SharedBuffer& to, const SharedBuffer& from) {

@@ -71,9 +71,11 @@ uint64_t adopt(const kp_foreign_memory& memory, Device& device) {
     };
   }
   const auto storage = std::make_shared<Storage>(device, kind, std::move(foreign));
+  const bool read_only = (memory.flags & KP_BUFFER_READ_ONLY) != 0;
+  storage->make_known(address, size_in_bytes(type, shape), !read_only);
   storage->expose();
-  const uint64_t handle = handles::add(std::make_shared<Buffer>(
-      storage, address, type, shape, (memory.flags & KP_BUFFER_READ_ONLY) != 0));
+  const uint64_t handle =
+      handles::add(std::make_shared<Buffer>(storage, address, type, shape, read_only));
   *armed = true;
   return handle;
 }

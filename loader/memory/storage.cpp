@@ -49,6 +49,7 @@ Storage::Storage(Stream& stream, size_t size, MemoryKind kind, bool may_wait)
   // A foreign stream may be under capture, where the memory would belong to the graph.
   Stream& home = stream.recording() || stream.is_captured() ? device_.idle_stream() : stream;
   obtain([&] { return (allocation_ = device_.allocate(size, kind, home)) != nullptr; }, may_wait);
+  make_known(allocation_, size);
   if (!tracked_ || kind != MemoryKind::device) return;
   home_ = home.shared_from_this();
   if (&home != &stream) {
@@ -70,7 +71,12 @@ Storage::Storage(Device& device, MemoryKind kind, Foreign foreign)
       tracked_(device.is_asynchronous() && !foreign.borrowed),
       foreign_(std::move(foreign)) {}
 
+void Storage::make_known(const std::byte* address, size_t size, bool writable) {
+  if (device_.kind() == DeviceKind::cpu && size > 0) known_ = {address, size, writable};
+}
+
 Storage::~Storage() {
+  if (device_.kind() == DeviceKind::cpu) known_ = {};
   device_.account().give_back(size_, kind_);
   if (foreign_.release) after_uses(foreign_.release, releases::Code::hosts);
   if (allocation_) free_allocation();
@@ -147,7 +153,10 @@ std::vector<Use> Storage::referenced() const {
 
 void Storage::refer(const std::byte* begin, size_t size, std::span<const Use> uses) {
   std::vector<Use> others(uses.begin(), uses.end());
-  std::erase_if(others, [this](const Use& use) { return use.region->storage.get() == this; });
+  std::erase_if(others,
+                [this](const Use& use) { return use.region && use.region->storage.get() == this; });
+  if (foreign_.library_has_bare_addresses && std::ranges::count(uses, nullptr, &Use::region) > 0)
+    *foreign_.library_has_bare_addresses = true;
   std::vector<References> old;  // destroyed outside the lock
   const std::scoped_lock guard(references_lock_);
   old.swap(references_);

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "device/releases.hpp"
+#include "engine/known_memory.hpp"
 #include "memory/use_lock.hpp"
 #include "memory/use_log.hpp"
 
@@ -33,6 +34,12 @@ struct Use {
   Access access;
 };
 
+/// Among a storage's references, stands for an address that is of no known region.
+inline const Use bare_address{};
+
+/// Whether a library's variables may hold such an address.
+using BareAddressFlag = std::shared_ptr<std::atomic<bool>>;
+
 /// One allocation, or one piece of foreign memory, which buffers and their views share.
 class Storage {
  public:
@@ -45,6 +52,7 @@ class Storage {
     bool borrowed = false;
     /// Of a library's variable: set once the library has been reloaded.
     std::shared_ptr<const std::atomic<bool>> retired = nullptr;
+    BareAddressFlag library_has_bare_addresses = nullptr;
   };
 
   /// Fails with an OutOfMemoryError, and if it `may_wait`, only once it has freed all that it can.
@@ -64,6 +72,9 @@ class Storage {
   [[nodiscard]] bool is_tracked() const { return tracked_; }
   [[nodiscard]] bool is_variable() const { return foreign_.retired != nullptr; }
   [[nodiscard]] bool is_retired() const { return is_variable() && *foreign_.retired; }
+
+  /// Of foreign memory: lets the CPU device's kernels use it.
+  void make_known(const std::byte* address, size_t size, bool writable = true);
 
   /// Says that work which Kernport cannot see may use it.
   void expose() { exposed_ = true; }
@@ -105,6 +116,7 @@ class Storage {
   std::byte* allocation_ = nullptr;
   std::shared_ptr<Stream> home_;
   Foreign foreign_;
+  engine::KnownMemory known_;
   mutable SpinLock references_lock_;
   std::vector<References> references_;
 };

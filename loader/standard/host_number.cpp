@@ -48,6 +48,7 @@ HostNumber::HostNumber(Stream& stream, const Type& type) : stream_(stream) {
   auto storage = std::make_shared<Storage>(stream.device(), MemoryKind::pinned,
                                            Storage::Foreign{.borrowed = true});
   buffer_ = std::make_shared<Buffer>(std::move(storage), Places::get().take(stream), type, Shape());
+  buffer_->storage->make_known(buffer_->address, buffer_->size);
 }
 
 HostNumber::~HostNumber() {

@@ -126,6 +126,7 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
   } else if (value.tag == KP_VALUE_ADDRESS) {
     address = value.as.bits;
     hides_uses_ = true;
+    has_bare_addresses_ = has_bare_addresses_ || address != 0;
   } else if (value.tag == KP_VALUE_TEXT && value.as.text && host_stream_ && type.is_text()) {
     address = reinterpret_cast<uint64_t>(texts_.emplace_front(value.as.text).c_str());
   } else if (value.tag == KP_VALUE_HOST) {
@@ -235,6 +236,7 @@ void Encoder::take_host_array(const Type& type, const kp_value& value, const Hos
   if (elements->type != &target)
     check_other_buffer(target, Buffer(nullptr, nullptr, *elements->type, elements->shape), value);
   conversions_ += target.kind == Kind::none ? 1 : 0;
+  if (elements->type->holds_addresses && !elements->is_encoded) has_bare_addresses_ = true;
   host_arguments_.push_back({value.as.array, array, std::move(elements), &type, on_host, out});
 }
 
@@ -257,13 +259,21 @@ void Encoder::place(const HostArgument& argument, std::shared_ptr<Buffer> buffer
   std::memcpy(argument.out, &address, sizeof address);
 }
 
+std::vector<Use> Encoder::references() const {
+  std::vector<Use> all(uses_.begin(), uses_.end());
+  if (has_bare_addresses_) all.push_back(bare_address);
+  return all;
+}
+
 [[gnu::noinline]] void Encoder::use_referenced(const Storage& storage) {
   hides_uses_ = true;
+  if (storage.is_exposed()) has_bare_addresses_ = true;
   std::set<const Region*> seen;
   for (std::vector<Use> found = storage.referenced(); !found.empty();) {
     const Use use = found.back();
     found.pop_back();
-    if (!seen.insert(use.region.get()).second) continue;
+    if (!use.region) has_bare_addresses_ = true;
+    if (!use.region || !seen.insert(use.region.get()).second) continue;
     uses_.push_back({use.region, {.writes = true}});
     std::ranges::copy(use.region->storage->referenced(), std::back_inserter(found));
   }
@@ -343,7 +353,7 @@ void Encoder::store_bytes(const Type& type, const kp_value& value, std::byte* ou
     refuse(type.is_untold() ? bytes : fmt::format("the {} of a {}", bytes, type.name), value);
   }
   std::memcpy(out, value.as.text, type.size);
-  hides_uses_ = true;
+  hides_uses_ = has_bare_addresses_ = true;
 }
 
 [[gnu::noinline]] void Encoder::store_object(const Type& type, const kp_value& value,
@@ -351,7 +361,7 @@ void Encoder::store_bytes(const Type& type, const kp_value& value, std::byte* ou
   if (value.count != type.size || !value.as.text)
     refuse(fmt::format("a {}, of {}", type.name, counted(type.size, "byte")), value);
   std::memcpy(out, value.as.text, type.size);
-  hides_uses_ = hides_uses_ || type.holds_addresses;
+  if (type.holds_addresses) hides_uses_ = has_bare_addresses_ = true;
 }
 
 void Encoder::store_stream(const kp_value& value, std::byte* out) {

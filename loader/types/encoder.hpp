@@ -38,6 +38,7 @@ class Encoder {
   void take_uses(const Encoder& other) {
     uses_ = other.uses_;
     hides_uses_ = other.hides_uses_;
+    has_bare_addresses_ = other.has_bare_addresses_;
   }
 
   /// Which host arrays a pointer takes. Among overloads, only one with a dtype of its own does.
@@ -64,6 +65,10 @@ class Encoder {
   [[nodiscard]] bool may_write(const Buffer& buffer) const;
   /// Whether they may lead to memory that is not among those.
   [[nodiscard]] bool hides_uses() const { return hides_uses_; }
+  /// Whether they may lead to memory that is no buffer's.
+  [[nodiscard]] bool has_bare_addresses() const { return has_bare_addresses_; }
+  /// For the storage that its bytes go to: the uses, and `bare_address` if it has one.
+  [[nodiscard]] std::vector<Use> references() const;
   /// The streams that it has stored for a host function.
   [[nodiscard]] const auto& streams() const { return streams_; }
   /// The buffers that it has stored as the host's memory, which are not among the uses.
@@ -96,6 +101,7 @@ class Encoder {
   const Substitutes* substitutes_ = nullptr;
   size_t conversions_ = 0;
   bool hides_uses_ = false;
+  bool has_bare_addresses_ = false;
   HostArrays host_arrays_ = HostArrays::none;
   std::vector<HostArgument> host_arguments_;
   PerArgument<Use> uses_;

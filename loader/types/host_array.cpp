@@ -234,7 +234,7 @@ Elements HostArray::converted(const Type& type, const Device& device) const {
     for (const kp_value& value : std::span(all.as.items, all.count)) store(value);
   }
   made.is_encoded = true;
-  made.references.assign(encoder.uses().begin(), encoder.uses().end());
+  made.references = encoder.references();
   return made;
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "build/diagnostics.hpp"
 #include "build/preprocessed.hpp"
 #include "cache/recipe.hpp"
-#include "cpu/rewriter.hpp"
 #include "readers.hpp"
 #include "signature/declaration.hpp"
 #include "signature/default_arguments.hpp"
@@ -16,10 +16,6 @@ namespace {
 
 void read_source(const std::string& text) {
   const std::string source = "# 1 \"a.cu\"\n" + text;
-  Rewriter rewriter(source, Tokens(source, [](const std::string& file) { return file; }), 0);
-  rewriter.exclude_at({"a.cu", 2}, "a reason");
-  fuzz::require(std::ranges::count(rewriter.text(), '\n') >= std::ranges::count(source, '\n'),
-                "the rewriter loses no line");
   const Tokens tokens(source, std::identity());
   std::set<std::string> names;
   for (size_t at = 0; at < tokens.size(); ++at) names.emplace(tokens[at]);

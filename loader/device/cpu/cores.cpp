@@ -15,17 +15,6 @@ Cores* process_cores = new Cores;
 [[maybe_unused]] const int cores_fork_handler =
     pthread_atfork(nullptr, nullptr, [] { process_cores = new Cores; });
 
-/// Waking a thread takes longer than most small kernels do.
-template <class Ready>
-bool spin_briefly(Ready ready) {
-  const auto end = std::chrono::steady_clock::now() + 50us;
-  while (!ready()) {
-    if (std::chrono::steady_clock::now() > end) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
-
 void run_whole(const std::function<void()>& work, const Cores::Turn& /*turn*/) {
   ++jobs_entered;
   const std::unique_ptr<int, void (*)(int*)> leave(&jobs_entered, [](int* count) { --*count; });
@@ -38,7 +27,7 @@ void run_whole(const std::function<void()>& work, const Cores::Turn& /*turn*/) {
 struct Cores::Job {
   Job(Cores& owner, std::function<void()> body) : cores(owner), work(std::move(body)) {}
   ~Job() {
-    if (!failure) return;
+    if (!failure || interruption.has_ended_a_kernel) return;
     const std::scoped_lock guard(cores.mutex_);
     cores.unreported_ = failure;
   }
@@ -46,6 +35,7 @@ struct Cores::Job {
   Cores& cores;
   std::function<void()> work;
   std::exception_ptr failure;
+  Interruption interruption;
 };
 
 Cores& Cores::get() { return *process_cores; }
@@ -83,7 +73,9 @@ void Cores::execute(std::function<void()> work) {
   const uint64_t jobs = ++submitted_;
   lock.unlock();
   arrived_.notify_one();
-  patience::wait([this, jobs](auto most) { return wait_for(jobs, most); },
+  const std::shared_ptr<void> stopper(nullptr,
+                                      [job](void*) { job->interruption.requested = true; });
+  patience::wait([this, jobs, stopper](auto most) { return wait_for(jobs, most); },
                  [job] {
                    if (job->failure) std::rethrow_exception(std::exchange(job->failure, nullptr));
                  });
@@ -97,11 +89,13 @@ void Cores::serve() {
     std::shared_ptr<Job> job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
+    Interruption::of_this_thread = &job->interruption;
     try {
       run_whole(std::exchange(job->work, nullptr), Turn(turn_));
     } catch (...) {
       job->failure = std::current_exception();
     }
+    Interruption::of_this_thread = nullptr;
     job.reset();
     lock.lock();
     ++finished_;

@@ -5,8 +5,11 @@
 
 #include <cstdlib>
 
+#include "device/cpu/cpu_code.hpp"
 #include "device/cpu/cpu_stream.hpp"
-#include "device/cpu/grid.hpp"
+#include "engine/known_memory.hpp"
+#include "engine/launch.hpp"
+#include "engine/texture.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -31,11 +34,9 @@ std::byte* allocate_aligned(size_t size) {
 }
 
 struct CpuSampler final : Sampler {
-  ~CpuSampler() override {
-    if (layout.rank > 0) std::free(layout.texels);
-  }
-
-  kp_cpu_texture layout{};
+  std::unique_ptr<std::byte, void (*)(void*)> own_texels{nullptr, std::free};
+  engine::KnownMemory known;
+  engine::Texture object;
 };
 
 /// An order that the nodes allow, and that is as far from the recorded one as is easy. A kernel
@@ -80,8 +81,12 @@ class CpuDevice final : public Device {
   void await() override { default_stream().await(); }
 
   ReadyKernel prepare(const kp_function& function, const Provenance& /*provenance*/) override {
-    const Limits limits = declared_limits(function.max_threads, function.static_shared);
-    return {nullptr, limits, limits.threads};
+    return prepare_cpu_stub(function);
+  }
+
+  std::unique_ptr<Module> load_module(const std::string& image, const std::string& name,
+                                      const Provenance& /*provenance*/) override {
+    return load_cpu_module(image, name);
   }
 
   uint64_t occupancy(void* /*function*/, uint32_t /*threads*/, uint32_t /*shared*/) override {
@@ -90,7 +95,7 @@ class CpuDevice final : public Device {
 
   uint64_t max_resident_blocks(void* /*function*/, uint32_t /*threads*/,
                                uint32_t /*shared*/) override {
-    return Grid::max_resident;
+    return engine::max_resident_blocks;
   }
 
   Replay compile(std::vector<Node> nodes) override {
@@ -119,14 +124,18 @@ class CpuDevice final : public Device {
 
   std::unique_ptr<Sampler> create_sampler(const kp_cpu_texture& layout) override {
     auto sampler = std::make_unique<CpuSampler>();
-    sampler->layout = layout;
-    sampler->texture = reinterpret_cast<uint64_t>(&sampler->layout);
+    kp_cpu_texture placed = layout;
     if (layout.rank > 0) {
-      sampler->layout.texels = allocate_aligned(size_in_bytes(layout));
-      sampler->surface = sampler->texture;
+      sampler->own_texels.reset(allocate_aligned(size_in_bytes(layout)));
+      placed.texels = sampler->own_texels.get();
+      if (!placed.texels) return nullptr;
+      sampler->known = {placed.texels, size_in_bytes(layout)};
     }
-    sampler->texels = static_cast<std::byte*>(sampler->layout.texels);
-    return sampler->texels ? std::move(sampler) : nullptr;
+    sampler->object = engine::Texture(placed);
+    sampler->texture = sampler->object.handle();
+    sampler->surface = layout.rank > 0 ? sampler->texture : 0;
+    sampler->texels = static_cast<std::byte*>(placed.texels);
+    return sampler;
   }
 
   bool can_access(const Device& peer) override { return peer.kind() == DeviceKind::cpu; }

@@ -1,57 +1,12 @@
 #include "device/cpu/cpu_stream.hpp"
 
-#include <driver_types.h>
-
-#include <cstdio>
 #include <cstring>
 
-#include "call/geometry.hpp"
-#include "device/cpu/block_runner.hpp"
+#include "device/cpu/cpu_host.hpp"
 #include "device/stub_failure.hpp"
-#include "support/error.hpp"
 
 namespace kp {
 namespace {
-
-/// A launch from the library's own host code has not been through the loader's checks.
-bool within_limits(const kp_launch& launch) {
-  kp_launch_options options{};
-  options.grid = {3, {launch.grid[0], launch.grid[1], launch.grid[2]}};
-  options.block = {3, {launch.block[0], launch.block[1], launch.block[2]}};
-  options.shared = launch.shared;
-  try {
-    return plan_geometry({}, options, Limits()).has_value();
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-int32_t launch_cpu(const kp_launch* launch, kp_cpu_threads threads, const void* arguments,
-                   uint64_t /*size*/) noexcept try {
-  if (!within_limits(*launch)) return cudaErrorInvalidValue;
-  if ((launch->flags & KP_LAUNCH_GRID_SYNC) != 0 &&
-      uint64_t{launch->grid[0]} * launch->grid[1] * launch->grid[2] > Grid::max_resident) {
-    return cudaErrorCooperativeLaunchTooLarge;
-  }
-  const Cores::Turn turn = Cores::get().take_turn();
-  const auto fault = Grid(*launch, threads, arguments, Cores::get().pool()).run();
-  // A GPU kernel's printf has appeared by the time that it has been waited for.
-  std::fflush(stdout);
-  if (!fault) return cudaSuccess;
-  record_stub_failure(KP_DEVICE_ERROR,
-                      fmt::format("{} faulted on the CPU in {}", launch->name, *fault));
-  return cudaErrorLaunchFailure;
-} catch (const std::exception&) {
-  return cudaErrorMemoryAllocation;
-}
-
-kp_host make_host() {
-  kp_host host = common_host();
-  host.launch_cpu = launch_cpu;
-  host.cpu_cores = static_cast<uint32_t>(WorkerPool::cores());
-  BlockRunner::provide(host);
-  return host;
-}
 
 class CpuEvent final : public Event {
  public:
@@ -84,10 +39,9 @@ std::shared_ptr<Event> CpuStream::mark(bool /*timed*/) {
 }
 
 void CpuStream::run(kp_launch& launch, const StubCall& call) {
-  static const kp_host host = make_host();
-  launch.host = &host;
+  launch.host = &cpu_host();
   launch.stream = this;
-  check_stub(launch, call(launch));
+  check_stub(launch, call_on_cpu(launch, call));
 }
 
 void CpuStream::copy(const Transfer& transfer) {

@@ -1,13 +1,22 @@
 #include "device/cpu/worker_pool.hpp"
 
+#include <sched.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 
 #include "support/quiet_thread.hpp"
 
 namespace kp {
 
 size_t WorkerPool::cores() {
-  static const size_t count = std::max(1U, std::thread::hardware_concurrency());
+  static const size_t count = [] {
+    std::array<cpu_set_t, 8> mask{};  // for 8,192 cores
+    if (sched_getaffinity(getpid(), sizeof mask, mask.data()) != 0)
+      return size_t{std::max(1U, std::thread::hardware_concurrency())};
+    return static_cast<size_t>(CPU_COUNT_S(sizeof mask, mask.data()));
+  }();
   return count;
 }
 

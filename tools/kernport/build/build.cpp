@@ -86,6 +86,7 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   BuiltLibrary built{read_file(library), cuda.notes + obstacle_notes(units), cuda.files};
   for (const Unit& unit : units) built.files.add(unit.files);
   if (cpu) built.files.add(cpu->files());
+  if (cpu) built.notes = built.notes + cpu->notes();
   built.repeatable = !cpu || cpu->repeatable();
   return built;
 }

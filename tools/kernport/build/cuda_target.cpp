@@ -1,64 +1,24 @@
 #include "build/cuda_target.hpp"
 
-#include <algorithm>
-
+#include "build/cuda_source.hpp"
 #include "build/parallel.hpp"
 #include "build/plain_source.hpp"
-#include "generate/stubs.hpp"
-#include "generate/unit_text.hpp"
-#include "signature/names.hpp"
-#include "signature/ptx.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
 
-struct Compiled {
-  std::string object;
-  std::string warnings;
-  FilesRead files;
-};
-
-/// A static's symbol may hold a digest of the file, so it is not the probe's.
-void name_statics(Unit& unit, const std::string& ptx) {
-  const PtxModule module(ptx);
-  for (const auto& [symbol, type] : module.variables) {
-    const auto own =
-        std::ranges::find(unit.statics, local_static_name(symbol).value_or(""), &LocalStatic::name);
-    if (own != unit.statics.end() && own->size == type->size) own->cuda_symbol = symbol;
-  }
-}
-
-Compiled compile(Workspace& workspace, Unit& unit, const Strings& code) {
+CompiledUnit compile(Workspace& workspace, Unit& unit, const Strings& code) {
   if (unit.language != FileKind::cuda) return {compile_plain(workspace, unit, DeviceKind::cuda)};
-  const fs::path folder = workspace.folder(fmt::format("cuda-{}", unit.index));
-  // nvcc derives the names of file-local symbols from this one, so each unit has its own.
-  const fs::path text = folder / fmt::format("unit{}.cu", unit.index);
-  Compiled compiled{folder / "unit.o"};
-  Strings flags{"-c",   "--threads", "0",  "--keep",       "--keep-dir",
-                folder, text,        "-o", compiled.object};
-  flags = flags + gencode_flags(code);
-  const Strings host_flags = object_flags() + workspace.preprocessor_flags(unit.source);
-  ProcessResult result;
-  do {
-    write_file(text, cuda_text(workspace, unit, folder));
-    result = workspace.nvcc(Workspace::Purpose::code, folder, flags, host_flags);
-  } while (result.status != 0 && block_failed_stubs(unit, DeviceKind::cuda, result.errors));
-  if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
-
-  compiled.warnings = tidy_output(text, result.errors);
-  for (const fs::path& kept : fs::directory_iterator(folder)) {
-    if (kept.extension() == ".ii") compiled.files.add(read_file(kept), workspace);
-    if (kept.extension() == ".ptx" && !unit.statics.empty()) name_statics(unit, read_file(kept));
-  }
-  return compiled;
+  return compile_cuda(workspace, unit, DeviceKind::cuda,
+                      Strings{"--threads", "0"} + gencode_flags(code));
 }
 
 CudaBuild build_for(const Strings& architectures, Workspace& workspace, std::vector<Unit>& units) {
   CudaBuild build;
   build.architectures = code_for(architectures);
   const auto work = [&](size_t i) { return compile(workspace, units[i], build.architectures); };
-  for (const Compiled& compiled : in_parallel(units.size(), work)) {
+  for (const CompiledUnit& compiled : in_parallel(units.size(), work)) {
     build.objects.push_back(compiled.object);
     if (!compiled.warnings.empty()) build.notes.push_back(compiled.warnings);
     build.files.add(compiled.files);

@@ -51,8 +51,9 @@ ProcessResult Linker::link(const CudaBuild& cuda, const Strings& cpu_objects,
   describe(cuda.architectures);
   if (described_.get().status != 0) return described_.get();
 
-  const Strings exports = Strings{"kernport_module"} + stub_symbols(units_, DeviceKind::cuda) +
-                          stub_symbols(units_, DeviceKind::cpu);
+  Strings exports = Strings{"kernport_module"} + stub_symbols(units_, DeviceKind::cuda) +
+                    stub_symbols(units_, DeviceKind::cpu);
+  if (!cpu_objects.empty()) exports.emplace_back("kernport_connect");
   write_file(folder_ / "exports",
              fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));
   // Unreachable code is dropped, and with it what a file's main() needs from other files.

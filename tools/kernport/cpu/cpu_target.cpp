@@ -4,50 +4,89 @@
 
 #include "build/missing_symbols.hpp"
 #include "build/parallel.hpp"
-#include "cpu/symbols.hpp"
+#include "cpu/cpu_code.hpp"
+#include "cpu/obstacles.hpp"
 #include "generate/defaults.hpp"
 #include "generate/descriptor.hpp"
+#include "generate/stubs.hpp"
 #include "signature/names.hpp"
+#include "support/elf.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
+namespace {
+
+/// Moves the constructors to where kernport/stub/cpu_start.h runs them, and the PTX to where
+/// NVIDIA's tools do not take it for the GPU's.
+constexpr std::string_view cpu_sections = R"(SECTIONS {
+  kernport_cpu_init 0 : { *(SORT_BY_INIT_PRIORITY(.init_array.*)) *(.init_array) }
+  kernport_cpu_fini 0 : { *(SORT_BY_INIT_PRIORITY(.fini_array.*)) *(.fini_array) }
+  .kernport_cpu_ptx 0 : { *(.nv_fatbin) *(__nv_relfatbin) *(__nv_module_id) }
+  .kernport_cpu_modules 0 : { *(.nvFatBinSegment) }
+}
+)";
+
+/// Those that the objects define for others.
+std::set<std::string> global_symbols(const Strings& objects) {
+  std::set<std::string> names;
+  for (const std::string& object : objects) {
+    std::string bytes = read_file(object);
+    const ElfFile file(bytes);
+    if (!file.get()) continue;
+    for (const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
+      if (symbol.section != SHN_UNDEF && GELF_ST_BIND(symbol.entry.st_info) == STB_GLOBAL)
+        names.insert(symbol.name);
+    }
+  }
+  return names;
+}
+
+/// Those that the library's description names.
+Strings described_symbols(const std::vector<Unit>& units) {
+  Strings symbols = stub_symbols(units, DeviceKind::cpu);
+  for (const Unit& unit : units) {
+    for (const KernelInfo& kernel : unit.kernels) {
+      std::ranges::copy(default_symbols(kernel, DeviceKind::cpu), std::back_inserter(symbols));
+      if (kernel.is_kernel()) symbols.push_back(resolver_symbol(kernel, DeviceKind::cpu));
+    }
+  }
+  return symbols;
+}
+
+}  // namespace
 
 CpuBuild::CpuBuild(Workspace& workspace, std::vector<Unit>& units)
     : workspace_(workspace), units_(units), merged_(workspace.folder("cpu") / "merged.o") {
-  const auto work = [&](size_t i) {
-    CpuUnit built = compile_for_cpu(workspace, units[i]);
-    if (built.object.empty() || units.size() == 1 || workspace.recipe().relocatable) return built;
-    if (const Strings flags = private_variable_flags(units[i], built.object); !flags.empty())
-      workspace.run(Strings{"objcopy", built.object} + flags);
-    return built;
-  };
-  std::vector<CpuUnit> built = in_parallel(units.size(), work);
+  const std::vector<CpuUnit> built =
+      in_parallel(units.size(), [&](size_t i) { return compile_for_cpu(workspace, units[i]); });
   Strings objects;
-  Obstacles obstacles;
-  bool needs_runtime = std::ranges::any_of(workspace.objects(), needs_cpu_runtime);
+  for (const CpuUnit& each : built) {
+    if (!each.object.empty()) objects.push_back(each.object);
+    if (!each.warnings.empty()) notes_.push_back(each.warnings);
+    files_.add(each.files);
+    repeatable_ = repeatable_ && each.repeatable;
+  }
+  if (objects.empty() ||
+      !succeeded(merge_objects(workspace, objects + workspace.objects(), merged_)))
+    return;
+  auto thunks = std::async(std::launch::async, [&] { return compile_thunks(workspace, merged_); });
+  block_by_symbols(units, DeviceKind::cpu, merged_, gpu_only_symbol);
+  block_uninterpreted(built);
+  thunks_ = thunks.get();
+}
+
+void CpuBuild::block_uninterpreted(const std::vector<CpuUnit>& built) try {
+  const bool linked = workspace_.recipe().relocatable;
+  std::optional<engine::Program> program;
   for (size_t i = 0; i < built.size(); ++i) {
-    if (!built[i].object.empty()) objects.push_back(built[i].object);
-    if (units[i].language != FileKind::cuda)
-      needs_runtime = needs_runtime || needs_cpu_runtime(built[i].object);
-    obstacles.merge(built[i].obstacles);
-    files_.add(built[i].files);
-    repeatable_ = repeatable_ && built[i].repeatable;
+    if (built[i].ptx.empty()) continue;
+    if (!linked || !program)
+      program.emplace(linked ? relocatable_ptx(merged_) : Strings{built[i].ptx});
+    block_by_ptx(units_[i], built[i].ptx, *program);
   }
-  if (objects.empty()) return;
-  objects = objects + workspace.objects();
-  if (needs_runtime) {
-    if (std::string runtime = compile_cpu_runtime(workspace); !runtime.empty())
-      objects.push_back(std::move(runtime));
-  }
-  if (!succeeded(merge_objects(workspace, objects, merged_))) return;
-  // The link would find CUDA's real libraries, and hand them the host's memory.
-  block_by_symbols(units, DeviceKind::cpu, merged_,
-                   [&](const std::string& symbol) -> std::optional<std::string> {
-                     if (obstacles.contains(symbol)) return obstacles[symbol];
-                     if (is_gpu_api(symbol)) return "it calls " + symbol + ", which is GPU-only";
-                     return std::nullopt;
-                   });
+} catch (const Error& error) {
+  block_all(fmt::format("its PTX cannot be read: {}", error.what()));
 }
 
 bool CpuBuild::succeeded(const ProcessResult& result) {
@@ -64,22 +103,16 @@ void CpuBuild::block_all(const std::string& reason) {
 }
 
 Strings CpuBuild::objects() {
-  for (Unit& unit : units_) {
-    for (LocalStatic& variable : unit.statics) variable.cpu_symbol.clear();
-  }
-  Strings kept = stub_symbols(units_, DeviceKind::cpu);
-  if (kept.empty()) return {};
-  for (const Unit& unit : units_) {
-    for (const KernelInfo& kernel : unit.kernels)
-      std::ranges::copy(default_symbols(kernel, DeviceKind::cpu), std::back_inserter(kept));
-  }
-  const fs::path list = merged_.parent_path() / "stubs";
-  const fs::path object = merged_.parent_path() / "cpu.o";
-  write_file(list, join(kept, "\n") + "\n");
-  const Strings command{"objcopy", "--keep-global-symbols", list, merged_, object};
-  // After a failure no stub is left, and no static must be named either.
-  return succeeded(workspace_.run(command + local_static_flags(units_, merged_))) ? Strings{object}
-                                                                                  : objects();
+  if (stub_symbols(units_, DeviceKind::cpu).empty()) return {};
+  const fs::path folder = merged_.parent_path();
+  const fs::path object = folder / "cpu.o";
+  write_file(folder / "sections", cpu_sections);
+  write_file(folder / "kept", join(described_symbols(units_), "\n") + "\n");
+  const bool made =
+      succeeded(workspace_.run(
+          {"ld", "-r", "-T", folder / "sections", "-o", object, thunks_, merged_})) &&
+      succeeded(workspace_.run({"objcopy", "--keep-global-symbols", folder / "kept", object}));
+  return made ? Strings{object} : Strings();
 }
 
 void CpuBuild::block_borrowing(const Strings& gpu_objects) {
@@ -88,7 +121,7 @@ void CpuBuild::block_borrowing(const Strings& gpu_objects) {
   const auto theirs = global_symbols(gpu_objects);
   block_by_symbols(units_, DeviceKind::cpu, merged_,
                    [&](const std::string& symbol) -> std::optional<std::string> {
-                     if (!theirs.contains(symbol)) return std::nullopt;
+                     if (!theirs.contains(symbol) || is_runtime_symbol(symbol)) return std::nullopt;
                      return "it uses " + demangle(symbol) +
                             ", whose source does not compile for the CPU";
                    });

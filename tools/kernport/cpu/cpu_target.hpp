@@ -23,16 +23,20 @@ class CpuBuild {
   bool give_up(const std::string& linker_output);
 
   [[nodiscard]] const FilesRead& files() const { return files_; }
+  [[nodiscard]] const Strings& notes() const { return notes_; }
   [[nodiscard]] bool repeatable() const { return repeatable_; }
 
  private:
+  void block_uninterpreted(const std::vector<CpuUnit>& built);
   void block_all(const std::string& reason);
   bool succeeded(const ProcessResult& result);
 
   Workspace& workspace_;
   std::vector<Unit>& units_;
   fs::path merged_;
+  std::string thunks_;
   FilesRead files_;
+  Strings notes_;
   bool repeatable_ = true;
 };
 

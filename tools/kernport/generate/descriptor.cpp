@@ -28,7 +28,7 @@ std::string flags_of(const KernelInfo& kernel) {
                        kernel.result.is_const ? " | KP_FUNCTION_READ_ONLY" : "",
                        kernel.unlisted ? " | KP_FUNCTION_UNLISTED" : "");
   }
-  return fmt::format("KP_FUNCTION_RECORDABLE{}{}{}",
+  return fmt::format("KP_FUNCTION_RECORDABLE | KP_FUNCTION_PTX_ON_CPU{}{}{}",
                      kernel.uses_variables ? " | KP_FUNCTION_USES_VARIABLES" : "",
                      kernel.self_contained ? " | KP_FUNCTION_SELF_CONTAINED" : "",
                      kernel.required.grid_of_clusters ? " | KP_FUNCTION_GRID_OF_CLUSTERS" : "");
@@ -53,35 +53,13 @@ class Writer {
     ++count_;
   }
 
-  /// On the GPU, the variable is found in the module of any kernel of its unit.
   void add(const LocalStatic& variable, const Unit& unit) {
-    const auto kernel = std::ranges::find_if(unit.kernels, [](const KernelInfo& each) {
-      return !each.host && !each.variable && !each.obstacle(DeviceKind::cuda);
-    });
-    const auto stub = [&](DeviceKind device, const std::string& body) {
-      const std::string name = fmt::format("locate_{}_{}", name_of(device), count_);
-      declarations_ +=
-          fmt::format("static int32_t {}(const kp_launch* launch) {{ {} }}\n", name, body);
-      return fmt::format("{{(void (*)(void)){}}}", name);
-    };
-    std::string cuda = "{0}";
-    std::string cpu = "{0}";
-    if (!variable.cuda_symbol.empty() && kernel != unit.kernels.end()) {
-      declarations_ += "#include <kernport/stub/local_static.h>\n";
-      cuda = stub(DeviceKind::cuda,
-                  fmt::format("return kernport_locate_static(launch, {}, {});",
-                              resolver_symbol(*kernel), literal(variable.cuda_symbol)));
-    }
-    if (!variable.cpu_symbol.empty()) {
-      declarations_ += fmt::format("extern char {}[];\n", variable.cpu_symbol);
-      cpu = stub(DeviceKind::cpu,
-                 fmt::format("*(void**)launch->result = {}; return 0;", variable.cpu_symbol));
-    }
     const ParameterInfo bytes{
         "", "", share({KP_TYPE_ARRAY, variable.size, false, share({KP_TYPE_UNSIGNED, 1})})};
     functions_ += fmt::format(
         "{{{}, 0, 0, 0, 0, {}, {}, KP_FUNCTION_VARIABLE | KP_FUNCTION_UNLISTED, {}}},\n",
-        literal(variable_key(unit.index, variable.name)), cuda, cpu, parameter(bytes));
+        literal(variable_key(unit.index, variable.name)), entry(variable, unit, DeviceKind::cuda),
+        entry(variable, unit, DeviceKind::cpu), parameter(bytes));
     details_ += "0,\n";
     ++count_;
   }
@@ -124,9 +102,9 @@ class Writer {
     }
     if (calls.empty()) return "0";
     std::string name = fmt::format("default_{}_{}", name_of(device), kernel.id);
-    declarations_ +=
-        fmt::format("static int32_t {}(uint32_t index, void* value) {{ return {}; }}\n", name,
-                    join(calls, " || "));
+    declarations_ += fmt::format(
+        "static int32_t {}(uint32_t index, void* value) {{ return {}({}); }}\n", name,
+        device == DeviceKind::cpu ? "kernport_start_cpu(0) && " : "", join(calls, " || "));
     return name;
   }
 
@@ -161,10 +139,24 @@ class Writer {
     }
     const std::string stub = stub_symbol(kernel, device);
     declarations_ += fmt::format("void {}(void);\n", stub);
-    if (device == DeviceKind::cpu || kernel.host || kernel.variable)
-      return fmt::format("{{{}}}", stub);
-    declarations_ += fmt::format("int32_t {}(void**);\n", resolver_symbol(kernel));
-    return fmt::format("{{{}, 0, {}}}", stub, resolver_symbol(kernel));
+    if (!kernel.is_kernel()) return fmt::format("{{{}}}", stub);
+    declarations_ += fmt::format("int32_t {}(void**);\n", resolver_symbol(kernel, device));
+    return fmt::format("{{{}, 0, {}}}", stub, resolver_symbol(kernel, device));
+  }
+
+  /// The variable is found in the module of any kernel of its unit.
+  std::string entry(const LocalStatic& variable, const Unit& unit, DeviceKind device) {
+    const auto kernel = std::ranges::find_if(unit.kernels, [&](const KernelInfo& each) {
+      return each.is_kernel() && !each.obstacle(device);
+    });
+    const std::string& symbol = variable.symbols[static_cast<size_t>(device)];
+    if (symbol.empty() || kernel == unit.kernels.end()) return "{0}";
+    if (device == DeviceKind::cuda) declarations_ += "#include <kernport/stub/local_static.h>\n";
+    declarations_ += fmt::format(
+        "static int32_t locate_{0}_{1}(const kp_launch* launch) {{ return "
+        "kernport_locate_{0}_static(launch, {2}, {3}); }}\n",
+        name_of(device), count_, resolver_symbol(*kernel, device), literal(symbol));
+    return fmt::format("{{(void (*)(void))locate_{}_{}}}", name_of(device), count_);
   }
 
   std::map<std::string, size_t> types_;
@@ -183,8 +175,11 @@ std::string descriptor_text(const std::vector<Unit>& units, const Strings& archi
     for (const KernelInfo& kernel : unit.kernels) writer.add(kernel);
     for (const LocalStatic& variable : unit.statics) writer.add(variable, unit);
   }
-  return writer.finish(
-      architectures, std::ranges::max_element(units, {}, &Unit::toolkit_version)->toolkit_version);
+  const bool for_cpu = !stub_symbols(units, DeviceKind::cpu).empty();
+  return (for_cpu ? "#include <kernport/stub/cpu_start.h>\n" : "") +
+         writer.finish(
+             architectures,
+             std::ranges::max_element(units, {}, &Unit::toolkit_version)->toolkit_version);
 }
 
 Strings stub_symbols(const std::vector<Unit>& units, DeviceKind device) {

@@ -47,39 +47,38 @@ std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
   return text + ")";
 }
 
+/// A function's body, which on the CPU first starts that build.
+std::string body_of(const std::string& call, DeviceKind device, const char* launch) {
+  return device == DeviceKind::cuda
+             ? fmt::format("{{ return {}; }}\n", call)
+             : fmt::format("{{ return kernport_start_cpu({}) ? {} : 1; }}\n", launch, call);
+}
+
 std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
-  constexpr const char* exported = R"(extern "C" __attribute__((visibility("default"))))";
+  const auto stub = [&](const std::string& call) {
+    return fmt::format(R"(extern "C" __attribute__((visibility("default"))) {} {})",
+                       stub_declaration(kernel, device), body_of(call, device, "kernport_launch"));
+  };
+  std::string text = fmt::format("#line 1 \"{}\"\n", stub_file(kernel));
   if (kernel.variable) {
-    return fmt::format(
-        "#line 1 \"{}\"\n{} {} {{ return kernport_locate<{}>(kernport_launch, ::{}); }}\n",
-        stub_file(kernel), exported, stub_declaration(kernel, device), kernel.result.type->size,
-        kernel.name);
+    return text + stub(fmt::format("kernport_locate<{}>(kernport_launch, ::{})",
+                                   kernel.result.type->size, kernel.name));
   }
   std::string arguments = "kernport_launch";
   for (size_t i = 0; i < kernel.parameters.size(); ++i)
     arguments += fmt::format(", kernport_{}", i);
   const std::string type = stub_function_type(kernel);
-  const std::string address = "&::" + kernel.name;
-  std::string call = device == DeviceKind::cuda
-                         ? fmt::format("kernport_launch_cuda<{}>", type)
-                         : fmt::format("kernport_launch_cpu<{}, {} >", type, address);
+  text += fmt::format("using {} = {};\n", type, kernel.function_type);
   if (kernel.host) {
-    call = fmt::format("kernport_call_host<{}, {}>",
-                       kernel.result.type ? wire_type(*kernel.result.type) : "void", type);
-    arguments = address + ", " + arguments;
+    return text + stub(fmt::format("kernport_call_host<{}, {}>(&::{}, {})",
+                                   kernel.result.type ? wire_type(*kernel.result.type) : "void",
+                                   type, kernel.name, arguments));
   }
-  std::string text = fmt::format(
-      "#line 1 \"{}\"\nusing {} = {};\n"
-      "{} {} {{ return {}({}); }}\n",
-      stub_file(kernel), type, kernel.function_type, exported, stub_declaration(kernel, device),
-      call, arguments);
-  if (device == DeviceKind::cuda && !kernel.host) {
-    text += fmt::format(
-        "extern \"C\" int32_t {}(void** kernport_0) {{ return kernport_resolve<{}>(kernport_0, "
-        "{}); }}\n",
-        resolver_symbol(kernel), type, address);
-  }
-  return text;
+  return text + stub(fmt::format("kernport_launch_cuda<{}>({})", type, arguments)) +
+         fmt::format("extern \"C\" int32_t {}(void** kernport_0) ",
+                     resolver_symbol(kernel, device)) +
+         body_of(fmt::format("kernport_resolve<{}>(kernport_0, &::{})", type, kernel.name), device,
+                 "nullptr");
 }
 
 }  // namespace
@@ -95,8 +94,8 @@ std::string stub_function_type(const KernelInfo& kernel) {
   return fmt::format("kernport_type_{}", kernel.id);
 }
 
-std::string resolver_symbol(const KernelInfo& kernel) {
-  return fmt::format("kernport_resolve_{}", kernel.id);
+std::string resolver_symbol(const KernelInfo& kernel, DeviceKind device) {
+  return fmt::format("kernport_resolve_{}_{}", name_of(device), kernel.id);
 }
 
 std::string stub_definitions(const Unit& unit, DeviceKind device) {

@@ -7,7 +7,7 @@ namespace kp {
 
 /// The stub's symbol, such as "kernport_cuda_0_vadd".
 std::string stub_symbol(const KernelInfo& kernel, DeviceKind device);
-std::string resolver_symbol(const KernelInfo& kernel);
+std::string resolver_symbol(const KernelInfo& kernel, DeviceKind device);
 /// The name that a stub gives to the type of its function's address.
 std::string stub_function_type(const KernelInfo& kernel);
 

@@ -5,17 +5,11 @@
 
 namespace kp {
 
-/// What a file needs on the CPU that would slow the others.
-struct CpuDialect {
-  bool lockstep = false;   ///< see kernport/cpu/lockstep.hpp
-  bool converges = false;  ///< __activemask knows a call by its address, so each must have one copy
-};
-
 /// The files that the compilers are given. Each includes the user's source as it is.
 std::string probe_text(Workspace& workspace, const Unit& unit);
-std::string cpu_text(Workspace& workspace, const Unit& unit, CpuDialect dialect);
 /// These two also write the stubs into `folder`, as a header that the user's warnings leave alone.
-std::string cuda_text(Workspace& workspace, const Unit& unit, const fs::path& folder);
+std::string cuda_text(Workspace& workspace, const Unit& unit, DeviceKind device,
+                      const fs::path& folder);
 /// For a source that is not CUDA.
 std::string plain_text(Workspace& workspace, const Unit& unit, DeviceKind device,
                        const fs::path& folder);

@@ -108,10 +108,10 @@ ImageContents::ImageContents(const std::string& bytes) {
   });
 }
 
-ImageContents::ImageContents(std::string cubin, const DebugInfo& debug) {
-  const size_t size = cubin.size();
-  add_module(std::move(cubin), "", &debug);
-  modules.push_back({0, size});
+ImageContents::ImageContents(const std::string& code, const DebugInfo& debug) {
+  const bool cubin = code.starts_with(ELFMAG);
+  add_module(cubin ? code : "", cubin ? "" : code, &debug);
+  modules.push_back({0, code.size()});
 }
 
 void ImageContents::add_fatbin(std::string_view bytes, size_t offset) {
@@ -142,12 +142,10 @@ void ImageContents::add_module(std::string cubin, const std::string& ptx, const 
     const CubinModule module(file);
     gatherer.add(module);
     if (architectures.empty()) architectures = {module.target};
-    if (debug) {
-      gatherer.add(*debug);
-    } else if (module.has_debug_info) {
+    if (!debug && module.has_debug_info)
       gatherer.add(DebugInfo(file, [](const std::string&) { return true; }));
-    }
   }
+  if (debug) gatherer.add(*debug);
   gatherer.finish(modules.size(), entries);
 }
 

@@ -10,8 +10,8 @@ namespace kp {
 struct ImageContents {
   /// Takes anything for which is_code_image holds. Fails with a LibraryError if it is broken.
   explicit ImageContents(const std::string& bytes);
-  /// Of a cubin, whose types are in the debug information of another build.
-  ImageContents(std::string cubin, const DebugInfo& debug);
+  /// Of a cubin or PTX, whose types are in the debug information of another build.
+  ImageContents(const std::string& code, const DebugInfo& debug);
 
   /// Takes the user's declaration of a kernel or a variable, and returns the indices of the entries
   /// that it is for. Fails with an ArgumentError if the image contradicts it.

@@ -11,6 +11,7 @@
 #include "nvrtc/declarations.hpp"
 #include "nvrtc/nvrtc.hpp"
 #include "signature/names.hpp"
+#include "signature/probe.hpp"
 #include "signature/ptx.hpp"
 #include "signature/ptx_state.hpp"
 
@@ -18,7 +19,7 @@ namespace kp {
 namespace {
 
 bool needs_nvcc(const Recipe& recipe) {
-  return recipe.cpu || recipe.architectures.size() != 1 || recipe.relocatable ||
+  return (recipe.cuda && (recipe.cpu || recipe.architectures.size() != 1)) || recipe.relocatable ||
          !recipe.libraries.empty() || !recipe.exports.empty() || !recipe.host_flags.empty() ||
          !recipe.pre_includes.empty();
 }
@@ -51,6 +52,7 @@ class QuickBuild {
     folders_ = recipe.include_dirs + recipe.system_include_dirs;
     flags_ = Strings{"-std=" + recipe.standard} + macro_flags(recipe.macros) + recipe.nvcc_flags +
              recipe.code_flags;
+    if (recipe.cpu) flags_.emplace_back("-DKERNPORT_CPU=1");
     for (const std::string& folder : folders_ + toolkit_folders()) flags_.push_back("-I" + folder);
   }
 
@@ -72,20 +74,27 @@ class QuickBuild {
   [[nodiscard]] std::optional<Nvrtc::Output> compile(const Strings& flags, const char* code,
                                                      const std::string& more = "") const {
     return nvrtc_.compile(recipe_.sources[0], text_ + more,
-                          flags + Strings{code + recipe_.architectures[0]}, recipe_.instantiate);
+                          flags + Strings{code + probe_architecture(recipe_)}, recipe_.instantiate);
+  }
+
+  [[nodiscard]] std::optional<Nvrtc::Output> compile_to_ptx(Strings flags) const {
+    flags.push_back(fmt::format("-arch=compute_{}", cpu_architecture));
+    if (!recipe_.debug) flags.emplace_back("-lineinfo");
+    return nvrtc_.compile(recipe_.sources[0], text_, flags, recipe_.instantiate);
   }
 
   std::optional<BuiltLibrary> attempt(const Strings& flags) {
     auto pending = std::async(std::launch::async, [&] {
       return compile(recipe_.debug ? flags : flags + Strings{"-G"}, "-arch=sm_");
     });
-    const auto code = compile(flags, "-arch=sm_");
+    const auto code = recipe_.cpu ? compile_to_ptx(flags) : compile(flags, "-arch=sm_");
     auto twin = pending.get();
-    if (!code || !twin || code->cubin.empty()) return std::nullopt;
+    if (!code || !twin || twin->cubin.empty()) return std::nullopt;
     const auto debug = read_types(ElfFile(twin->cubin), flags);
     if (!debug) return std::nullopt;
 
-    ImageContents contents(code->cubin, *debug);
+    const std::string& image = recipe_.cpu ? code->ptx : code->cubin;
+    ImageContents contents(image, *debug);
     const PtxModule ptx(code->ptx);
     contents.toolkit = ptx.toolkit_version;
     std::erase_if(contents.entries, [&](const KernelInfo& entry) {
@@ -111,7 +120,7 @@ class QuickBuild {
     }
     const bool lacks_defaults = has_default_arguments(files_.user, contents.entries);
     std::ranges::move(writable_statics(ptx), std::back_inserter(contents.entries));
-    return BuiltLibrary{.bytes = contents.description(code->cubin),
+    return BuiltLibrary{.bytes = contents.description(image),
                         .files = files_,
                         .is_image = true,
                         .lacks_defaults = lacks_defaults};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cpu/tokens.hpp"
 #include "signature/model.hpp"
+#include "signature/tokens.hpp"
 
 namespace kp {
 

@@ -91,6 +91,8 @@ struct KernelInfo {
     block(DeviceKind::cpu, reason);
   }
 
+  [[nodiscard]] bool is_kernel() const { return !host && !variable; }
+
   size_t id = 0;  ///< unique in the library
   std::string symbol;
   size_t module = 0;          ///< among those of a code image
@@ -126,8 +128,7 @@ inline std::string variable_key(size_t source, const std::string& name) {
 struct LocalStatic {
   std::string name;  ///< as local_static_name gives it
   uint64_t size = 0;
-  std::string cuda_symbol;  ///< each is empty unless that target's code has the variable
-  std::string cpu_symbol;
+  std::array<std::string, 2> symbols;  ///< by DeviceKind; empty unless that target's code has it
 };
 
 /// One source file, and what the compilers have told of it.

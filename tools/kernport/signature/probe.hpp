@@ -5,7 +5,7 @@
 
 namespace kp {
 
-/// The architecture whose `__CUDA_ARCH__` branches the CPU build takes.
+/// The architecture that the CPU build is compiled for.
 inline constexpr int cpu_architecture = 80;
 
 /// The architecture that signatures are read for.

@@ -3,10 +3,13 @@
 // headers, whose names a plain C++ source may use for itself.
 #pragma once
 
+#include <kernport/kernport_module.h>
 #include <stdint.h>
 #include <string.h>
 
 #include <type_traits>
+
+extern "C" int kernport_start_cpu(const kp_launch* launch);  // see cpu_start.h
 
 // Some sources define `float` or `double` as a macro.
 using kernport_float32 = float;

@@ -1,4 +1,5 @@
-// What a generated GPU stub calls. The prefixed names are safe from the user's macros.
+// What a generated stub calls, on either device. The prefixed names are safe from the user's
+// macros.
 #pragma once
 
 #include <cuda_runtime.h>

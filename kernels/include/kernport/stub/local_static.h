@@ -9,8 +9,8 @@ int cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned
                                      unsigned long long flags, void* result);
 
 /* `resolve` gives a kernel of the variable's module. */
-static int32_t kernport_locate_static(const kp_launch* launch, int32_t (*resolve)(void**),
-                                      const char* symbol) {
+static int32_t kernport_locate_cuda_static(const kp_launch* launch, int32_t (*resolve)(void**),
+                                           const char* symbol) {
   enum { version = 12000, not_found = 500 };
   int (*module_of)(void** module, void* kernel) = NULL;
   int (*variable_in)(void** address, size_t* size, void* module, const char* symbol) = NULL;

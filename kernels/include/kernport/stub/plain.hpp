@@ -1,5 +1,4 @@
-// What the generated stub of a host function calls in the build for the GPU, and in a source that
-// is not CUDA. For the CPU device, cpu_runtime.hpp defines what this declares.
+// What the generated stub of a host function calls. Its source need not be CUDA.
 #pragma once
 
 #include <kernport/stub/host.hpp>
@@ -9,7 +8,6 @@
 
 extern "C" int kernport_take_error() __asm__("cudaGetLastError");
 extern "C" const char* kernport_error_text(int status) __asm__("cudaGetErrorString");
-extern "C" void kernport_note_host_call(const kp_launch* launch);
 
 namespace kernport_stub {
 
@@ -22,15 +20,9 @@ struct LinkedRuntime {
 
 template <class WireResult, class Function, class... Wire>
 static int32_t kernport_call_host(Function function, const kp_launch* launch, Wire... arguments) {
-#ifdef KERNPORT_CPU_STUBS
-  kernport_note_host_call(launch);
-#elif defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM) && !defined(KERNPORT_CPU_STUBS)
   const kernport_stub::DefaultStreamOrder order(*launch);
 #endif
-  const int32_t status = kernport_stub::call_host<kernport_stub::LinkedRuntime, WireResult>(
-      *launch, function, arguments...);
-#ifdef KERNPORT_CPU_STUBS
-  kernport_note_host_call(nullptr);
-#endif
-  return status;
+  return kernport_stub::call_host<kernport_stub::LinkedRuntime, WireResult>(*launch, function,
+                                                                            arguments...);
 }

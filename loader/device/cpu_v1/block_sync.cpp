@@ -4,7 +4,7 @@
 #include <bit>
 #include <thread>
 
-#include "device/cpu/block_runner.hpp"
+#include "device/cpu_v1/block_runner.hpp"
 
 namespace kp {
 namespace {

@@ -1,4 +1,4 @@
-#include "cpu/tokens.hpp"
+#include "signature/tokens.hpp"
 
 #include <algorithm>
 #include <cctype>

@@ -3,8 +3,8 @@
 #include <array>
 #include <chrono>
 
-#include "device/cpu/fiber.hpp"
-#include "device/cpu/grid.hpp"
+#include "device/cpu_v1/fiber.hpp"
+#include "device/cpu_v1/grid.hpp"
 #include "device/device.hpp"
 
 namespace kp {

@@ -1,8 +1,8 @@
-#include "device/cpu/grid.hpp"
+#include "device/cpu_v1/grid.hpp"
 
 #include <algorithm>
 
-#include "device/cpu/block_runner.hpp"
+#include "device/cpu_v1/block_runner.hpp"
 
 namespace kp {
 

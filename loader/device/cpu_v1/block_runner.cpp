@@ -1,4 +1,4 @@
-#include "device/cpu/block_runner.hpp"
+#include "device/cpu_v1/block_runner.hpp"
 
 #include <fmt/core.h>
 

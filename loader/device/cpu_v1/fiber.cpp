@@ -1,4 +1,4 @@
-#include "device/cpu/fiber.hpp"
+#include "device/cpu_v1/fiber.hpp"
 
 #include <sys/mman.h>
 

@@ -1,0 +1,27 @@
+#include "device/cpu/run_kernel.hpp"
+
+#include <fmt/core.h>
+
+#include "device/cpu/cores.hpp"
+#include "device/cpu/cpu_host.hpp"
+
+namespace kp {
+
+std::optional<engine::Fault> run_on_cpu(engine::Launch launch) {
+  Cores& cores = Cores::get();
+  // A thread that a host function has started would wait for ever for a turn that a graph holds.
+  const Cores::Turn turn = is_in_cpu_stub() ? cores.take_turn() : Cores::Turn();
+  const auto alone = cores.lock_pool();
+  Interruption* interruption = Interruption::of_this_thread;
+  if (interruption) launch.stop = &interruption->requested;
+  auto fault = engine::run(launch, cores.pool());
+  if (!fault) return fault;
+  if (interruption && fault->kind == engine::Fault::Kind::interrupted)
+    interruption->has_ended_a_kernel = true;
+  fault->text = fmt::format("{} faulted on the CPU in {}", launch.kernel->name, fault->text);
+  return fault;
+}
+
+void wait_for_running_kernel() { Cores::get().lock_pool(); }
+
+}  // namespace kp

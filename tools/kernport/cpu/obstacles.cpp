@@ -1,0 +1,64 @@
+#include "cpu/obstacles.hpp"
+
+#include <algorithm>
+#include <regex>
+
+#include "cpu/cpu_code.hpp"
+#include "library/fatbin.hpp"
+#include "runtime/runtime.hpp"
+#include "signature/names.hpp"
+#include "signature/ptx.hpp"
+#include "support/elf.hpp"
+
+namespace kp {
+namespace {
+
+/// The symbol of a file-local kernel holds a digest of the file, so it is not the probe's.
+std::string without_digest(const std::string& symbol) {
+  const size_t start = symbol.starts_with("__nv_static") ? symbol.find("_Z") : 0;
+  return start == std::string::npos ? symbol : demangle(symbol.substr(start));
+}
+
+}  // namespace
+
+void block_by_ptx(Unit& unit, const std::string& ptx, engine::Program& program) {
+  const PtxModule module(ptx);
+  for (KernelInfo& kernel : unit.kernels) {
+    if (!kernel.is_kernel() || kernel.obstacle(DeviceKind::cpu)) continue;
+    auto entry = module.entries.find(kernel.symbol);
+    if (entry == module.entries.end()) {
+      entry = std::ranges::find(module.entries, without_digest(kernel.symbol),
+                                [](const auto& each) { return without_digest(each.first); });
+    }
+    const auto* lowered = entry == module.entries.end() ? nullptr : program.kernel(entry->first);
+    if (lowered && !lowered->obstacle.empty()) kernel.block(DeviceKind::cpu, lowered->obstacle);
+  }
+}
+
+Strings relocatable_ptx(const fs::path& object) {
+  std::string bytes = read_file(object);
+  const auto sections = ElfFile(bytes).sections();
+  const auto section = std::ranges::find(sections, "__nv_relfatbin", &ElfFile::Section::name);
+  if (section == sections.end()) return {};
+  Strings texts;
+  const auto all =
+      std::string_view(bytes).substr(section->header.sh_offset, section->header.sh_size);
+  for (size_t at = 0; (at = all.find_first_not_of('\0', at)) < all.size();) {
+    const Fatbin fatbin(all.substr(at));
+    if (std::string text = fatbin.ptx_for_cpu(); !text.empty()) texts.push_back(std::move(text));
+    at += fatbin.size;
+  }
+  return texts;
+}
+
+std::optional<std::string> gpu_only_symbol(const std::string& symbol) {
+  static const std::regex library(
+      "(cu[A-Z]|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|npp[ics]).*");
+  const bool is_lacking = is_runtime_symbol(symbol) ? !runtime::find_function(symbol)
+                                                    : symbol.find_first_of("cn") == 0 &&
+                                                          std::regex_match(symbol, library);
+  if (!is_lacking) return std::nullopt;
+  return "it calls " + symbol + ", which is GPU-only";
+}
+
+}  // namespace kp
