@@ -65,6 +65,7 @@ def build_here(source, output, *flags):
 
 SLOW = 40_000_000  # ticks: long enough that the host is well ahead of a kernel on a GPU
 LOAD_RUNTIME = f"lib = kp.load({str(KERNELS / 'runtime.cu')!r})\n"
+GPU_ONLY = "#ifdef KERNPORT_CPU\n#error GPU only\n#endif\n"
 
 
 def ints(*values):

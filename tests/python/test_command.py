@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import BUILD, KERNELS, ROOT, answer, answer_source, kernport, run, write
+from support import BUILD, GPU_ONLY, KERNELS, ROOT, answer, answer_source, kernport, run, write
 
 import kernport as kp
 
@@ -31,7 +31,7 @@ def test_with_no_gpu_a_library_holds_the_common_architectures_ptx_and_the_cpu_bu
 def test_a_library_exports_its_module_and_stubs_alone(portable):
     names = exports(portable)
     stubs = [name for name in names if re.fullmatch(r"kernport_(cuda|cpu)_\d+_\w+", name)]
-    assert set(names) - set(stubs) == {"kernport_module"}
+    assert set(names) - set(stubs) == {"kernport_module", "kernport_connect"}
     assert len(stubs) == 2 * len(kp.load(portable).info["kernels"])
     assert not re.search(
         "kernport|cuda", " ".join(re.findall(r"NEEDED.*", run("readelf", "-d", portable).stdout))
@@ -60,18 +60,18 @@ def test_inspect_prints_cpp_and_json(portable):
 
 
 def test_a_failed_cpu_build_leaves_the_gpu_build(tmp_path):
-    source = write(
-        tmp_path / "a.cu", answer_source(1, "#ifndef __NVCC__\n#error nvcc only\n#endif")
-    )
+    source = write(tmp_path / "a.cu", answer_source(1, GPU_ONLY))
     result = kernport("build", source, "--arch", "sm_80", cwd=tmp_path)
-    assert f"answer will not run on the CPU: the host compiler rejects {source}:2" in result.stderr
-    assert "nvcc only" in kernport("inspect", tmp_path / "liba.so").stdout
+    assert (
+        f"answer will not run on the CPU: for compute_80, nvcc rejects {source}:2" in result.stderr
+    )
+    assert "GPU only" in kernport("inspect", tmp_path / "liba.so").stdout
     library = kp.load(tmp_path / "liba.so")
     assert library.info["targets"] == ["cuda"]
     if kp.device().kind == "cuda":
         assert answer(library) == 1
     else:
-        with pytest.raises(kp.LaunchError, match="cannot run on the CPU.*nvcc only"):
+        with pytest.raises(kp.LaunchError, match="cannot run on the CPU.*GPU only"):
             answer(library)
 
 

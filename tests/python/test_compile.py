@@ -29,6 +29,7 @@ static __global__ void all(Body b, const Body* p, Color c, Either e, Bits f, Pla
   *out = b.at.y + int(b.level) + p->id + c + e.i + f.a + g.re + v->x + float(h) + z.y + first.id + int(steps[0]) + hidden;
 }
 """
+CPU_BRANCH = "#ifdef KERNPORT_CPU\n#define N 8\n#else\n#define N 7\n#endif"
 
 
 def by_nvrtc(library):
@@ -57,6 +58,7 @@ def test_nvrtc_gives_the_signatures_that_nvcc_does(tmp_path, text):
     inline = kp.compile(text, **GPU)
     assert by_nvrtc(inline)
     assert interface(inline) == interface(kp.load(write(tmp_path / "a.cu", text), **GPU))
+    assert interface(inline) == interface(kp.compile(text, target="cpu"))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,7 @@ def test_a_program_is_three_lines():
     )
     lib.twice([1, 2, 3], result := [0] * 3)
     assert result == [2, 4, 6]
-    assert by_nvrtc(lib) == (kp.device().kind == "cuda")
+    assert by_nvrtc(lib)
 
 
 def test_templates_are_built_on_demand():
@@ -94,7 +96,6 @@ def test_templates_are_built_on_demand():
         lib["add<missing, 1>"]
 
 
-@pytest.mark.cuda
 def test_structs_variables_and_cuda_s_headers_run():
     lib = kp.compile(TYPES)
     body = {"id": 1, "at": (0, 2, 0), "level": "high", "next": None, "masses": (0, 0)}
@@ -127,17 +128,24 @@ def test_structs_variables_and_cuda_s_headers_run():
 
 @pytest.mark.cuda
 def test_the_cpu_gets_a_build_of_its_own():
-    lib = kp.compile(answer_source(7))
+    lib = kp.compile(answer_source("N", CPU_BRANCH))
     with kp.device("cpu"):
-        assert answer(lib) == 7
+        assert answer(lib) == 8
     assert answer(lib) == 7
+
+
+@pytest.mark.cpu
+def test_the_cpu_s_macro_is_defined_and_a_fault_has_its_line():
+    assert answer(kp.compile(answer_source("N", CPU_BRANCH))) == 8
+    with pytest.raises(kp.DeviceError, match="at <source>:2"):
+        answer(kp.compile(answer_source("out[1]")))
 
 
 def test_an_error_has_the_source_s_own_line():
     with pytest.raises(kp.CompileError, match=r'<source>\(2\): error: identifier "N"'):
         kp.compile(answer_source("N"))
     lib = kp.compile(answer_source("N + T + size"), defines={"N": 1, "T": 2, "size": 4})
-    assert (answer(lib), by_nvrtc(lib)) == (7, kp.device().kind == "cuda")
+    assert (answer(lib), by_nvrtc(lib)) == (7, True)
     with pytest.raises(kp.ArgumentError, match="Files go to load"):
         kp.compile(KERNELS / "basic.cu")
 

@@ -1,11 +1,7 @@
 """Barriers, shared memory, spinning and faults."""
 
-import re
-import shutil
-import sys
-
 import pytest
-from support import KERNELS, answer, python, run, write
+from support import KERNELS, answer, python
 
 import kernport as kp
 
@@ -131,29 +127,3 @@ for blocks in (100, 200000):
 """
     small, large = map(int, python(script).stdout.split())
     assert large - small < 2048  # KiB
-
-
-@pytest.mark.cpu
-@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
-def test_gdb_steps_through_a_kernel_by_its_own_lines(tmp_path):
-    text = "__global__ void k(int* out) {\nint x = threadIdx.x + 40;\n__syncthreads();\nx += 2;\n*out = x;\n}"
-    script = f"import kernport as kp; kp.load({str(write(tmp_path / 'k.cu', text))!r}, flags='-G').k(kp.zeros(1, 'int32'), threads=2)"
-    commands = [
-        "set breakpoint pending on",
-        "break k.cu:4 if threadIdx.x == 1",
-        "run",
-        "next",
-        "print x",
-        "info line",
-    ]
-    output = run(
-        "gdb",
-        "-batch",
-        "-nx",
-        *(f"-ex={c}" for c in commands),
-        "--args",
-        sys.executable,
-        "-c",
-        script,
-    ).stdout
-    assert re.search(r"^4\s+x \+= 2;\n5\s+\*out = x;\n\$1 = 43$", output, re.M), output

@@ -1,4 +1,4 @@
-"""Every function of the CPU dialect, with the GPU as its reference."""
+"""CUDA's intrinsics and maths functions on the CPU device, with the GPU as its reference."""
 
 import pickle
 from pathlib import Path

@@ -73,33 +73,27 @@ def test_host_functions_are_checked_like_kernels(lib):
 
 @pytest.fixture(scope="module")
 def mixed():
-    return kp.load(KERNELS / "gpu_only.cu", libraries="cublas")
+    return kp.load(KERNELS / "libraries.cu", libraries="cublas")
 
 
 @pytest.mark.parametrize(
-    ("mark", "construct", "expected"),
-    [
-        ("ptx", "inline PTX", 2),
-        ("wmma", "wmma", 3),
-        ("cub", "CUB", 4),
-        ("thrust", "Thrust", 5),
-        ("cublas", "cublasCreate", 6),
-    ],
+    ("name", "expected"),
+    [("plain", 1), ("with_ptx", 2), ("with_wmma", 3), ("with_cub", 4), ("with_thrust", 5)],
 )
-def test_a_gpu_only_construct_is_named_with_its_line(mixed, mark, construct, expected):
-    source = KERNELS / "gpu_only.cu"
-    line = 1 + [text.endswith(f"// {mark}") for text in source.read_text().splitlines()].index(True)
+def test_ptx_and_nvidia_s_headers_run(mixed, name, expected):
+    mixed[name](out := kp.zeros(1, "int32"))
+    assert out.tolist() == [expected]
+
+
+def test_a_function_that_calls_what_the_cpu_lacks_is_gpu_only(mixed):
+    reason = r"it calls cublasCreate\w*, which is GPU-only"
     out = kp.zeros(1, "int32")
-    mixed.plain(out, threads=1)
-    assert out.tolist() == [1]
-    options = {} if mark in ("thrust", "cublas") else {"threads": 1}
     if kp.device().kind == "cuda":
-        mixed[f"with_{mark}"](out, **options)
-        assert out.tolist() == [expected]
+        mixed.with_cublas(out)
+        assert out.tolist() == [6]
         return
-    reason = rf"it uses {construct}\w*, at {re.escape(str(source))}:{line}\b"
     with pytest.raises(kp.LaunchError, match=f"cannot run on the CPU: {reason}"):
-        mixed[f"with_{mark}"](out, **options)
+        mixed.with_cublas(out)
     assert re.search(f"not on cpu: {reason}", kernport("inspect", mixed.info["path"]).stdout)
 
 

@@ -8,7 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import KERNELS, gpu_architecture, ints, kernport, python, run, write
+from support import (
+    KERNELS,
+    answer,
+    answer_source,
+    gpu_architecture,
+    ints,
+    kernport,
+    python,
+    run,
+    write,
+)
 
 import kernport as kp
 
@@ -30,6 +40,14 @@ BY_HAND = """/* .entry fake(.param .u32 x) { */ .version 7.0 .target sm_75 .addr
   ld.param.u64 %p, [out]; ld.param.s32 %v, [value]; st.global.s32 [%p], %v; ret;
 }"""
 each_format = pytest.mark.parametrize("name", RECIPES)
+
+
+def runnable(*names):
+    """Only a GPU runs a cubin."""
+    marks = {name: [pytest.mark.cuda] if name.endswith(".cubin") else [] for name in names}
+    return pytest.mark.parametrize(
+        "name", [pytest.param(name, marks=marks[name]) for name in names]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +83,7 @@ def test_names_sizes_and_mangled_types_are_listed(images, name):
     assert parameters(lib, "wide", "size") == [4, 8000, 8]
     assert parameters(lib, "ns::polynomial", "type") == ["const float32*", "float32*", "uint32"]
     assert parameters(lib, "shapes", "type")[:3] == ["const float32[3]*", "float4", "const Pair*"]
-    assert lib.info["targets"] == ["cuda"]
+    assert lib.info["targets"] == (["cuda"] if name.endswith(".cubin") else ["cuda", "cpu"])
     assert kp.load(data=(images / name).read_bytes()).info["kernels"] == lib.info["kernels"]
 
 
@@ -195,15 +213,33 @@ def test_inspect_prints_an_image(images):
     assert info["architectures"] == [ARCH, ARCH.replace("sm", "compute")]
 
 
-def test_the_cpu_says_that_it_cannot_run_one(images):
-    script = f"kp.load({str(images / 'a.ptx')!r})['scale<int>']([1], 2)"
+def test_the_cpu_says_that_it_cannot_run_a_cubin(images):
+    script = f"kp.load({str(images / 'a.cubin')!r})['scale<int>']([1], 2)"
     errors = python(script, check=False, KERNPORT_DEVICE="cpu").stderr
     assert "LaunchError: scale<int>(int*, int) cannot run on the CPU" in errors
-    assert "only a GPU runs" in errors
+    assert "no PTX. Build it with -arch=compute_80" in errors
 
 
-@pytest.mark.cuda
-@each_format
+@pytest.mark.cpu
+def test_an_unknown_instruction_leaves_the_other_kernels_of_its_image():
+    kernel = BY_HAND[BY_HAND.index(".visible") :]
+    lib = kp.load(data=BY_HAND + kernel.replace("store", "odd").replace("ret;", "nonsense.x;"))
+    lib.store(out := ints(0), -4)
+    assert out.tolist() == [-4]
+    assert [each["devices"] for each in lib.info["kernels"] if each["name"] == "odd"] == [["cuda"]]
+    with pytest.raises(kp.LaunchError, match=r"odd.* cannot run on the CPU: .*nonsense\.x"):
+        lib.odd(out, 1)
+
+
+@pytest.mark.cpu
+def test_the_cpu_takes_the_ptx_that_is_nearest_its_own(tmp_path):
+    codes = [f"-gencode=arch=compute_{n},code=compute_{n}" for n in (75, 90)]
+    source = write(tmp_path / "a.cu", answer_source("__CUDA_ARCH__"))
+    run("nvcc", "-fatbin", *reversed(codes), source, "-o", tmp_path / "a.fatbin")
+    assert answer(kp.load(tmp_path / "a.fatbin")) == 750
+
+
+@runnable(*RECIPES)
 def test_kernels_and_variables_work(images, name):
     lib = kp.load(images / name, signatures=["float coeffs[4]", "float gain", "int launches"])
     lib.globals["coeffs"].write([1, 10, 0, 0])
@@ -222,8 +258,7 @@ def test_kernels_and_variables_work(images, name):
         lib["ns::polynomial"](x, x, 2)
 
 
-@pytest.mark.cuda
-@each_format
+@runnable(*RECIPES)
 def test_a_signature_gives_every_check(images, name):
     lib = kp.load((images / name).read_bytes())
     vadd, c = lib[VADD], [0, 0]
@@ -243,8 +278,7 @@ def test_a_signature_gives_every_check(images, name):
         vadd(c, c, c, 2)
 
 
-@pytest.mark.cuda
-@pytest.mark.parametrize("name", ["a.ptx", "a.cubin", "plain.so"])
+@runnable("a.ptx", "a.cubin", "plain.so")
 def test_typed_values_need_no_signature(images, name):
     lib, out = kp.load(images / name), np.zeros(1)
     values = np.float32(0.5), ctypes.c_double(0.25), kp.Scalar(-(2**40), "int64"), np.int16(-7)
@@ -258,11 +292,13 @@ def test_typed_values_need_no_signature(images, name):
     assert total == [123]
 
 
-@pytest.mark.cuda
 @pytest.mark.parametrize(
     ("name", "last"),
     [
-        *(("a.cubin", value) for value in (2, 2.0, np.int64(2), None)),
+        *(
+            pytest.param("a.cubin", value, marks=pytest.mark.cuda)
+            for value in (2, 2.0, np.int64(2), None)
+        ),
         *(("a.ptx", value) for value in (-1, 2**31, 2.0, np.float32(2), np.int8(2))),
     ],
 )
@@ -276,7 +312,6 @@ def test_nothing_is_guessed(images, name, last):
     assert c.tolist() == [2, 4]
 
 
-@pytest.mark.cuda
 def test_a_variable_of_unknown_sign_is_read_only_where_that_does_not_matter(images):
     launches = kp.load(images / "a.ptx").globals["launches"]
     launches.write([7])
@@ -286,7 +321,6 @@ def test_a_variable_of_unknown_sign_is_read_only_where_that_does_not_matter(imag
         launches.tolist()
 
 
-@pytest.mark.cuda
 def test_an_image_s_kernel_is_bound_and_recorded(images):
     x = ints(1, 2)
     bound = kp.load(images / "a.fatbin")["scale<int>"].bind(x, 2)

@@ -24,8 +24,6 @@ template <int N> __global__ void h(int* out) { *out = look_up(N + threadIdx.x); 
 @pytest.fixture(scope="module", params=["file", "inline"])
 def load(request, tmp_path_factory):
     if request.param == "inline":
-        if kp.device().kind == "cpu":
-            pytest.skip("on the CPU, inline source is built as a file is")
         return lambda: kp.compile(STATE, instantiate=["f<float>"])
     source = write(tmp_path_factory.mktemp("state") / "a.cu", STATE)
     return lambda: kp.load(source, instantiate=["f<float>"])

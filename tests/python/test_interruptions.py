@@ -14,7 +14,7 @@ def _name_the_device(monkeypatch):
 
 # The timer's thread runs only if the wait lets it.
 GATE = """
-import os, signal, threading
+import os, signal, threading, time
 flag, seen = kp.zeros(1, "int32", memory="pinned"), kp.zeros(1, "int32")
 gate = flag.numpy(copy=False)
 def interrupted(work):
@@ -43,8 +43,16 @@ def interrupted(work):
     ],
 )
 def test_ctrl_c_ends_a_wait_and_the_work_goes_on(wait):
+    """On the CPU, where Ctrl-C would end its own thread's kernel, another thread launches it."""
     script = f"""
-print(interrupted(lambda: (lib.wait_for_flag(flag, seen, threads=1), {wait})))
+if kp.device().kind == "cpu":
+    (started := seen.numpy(copy=False))[0] = -1
+    threading.Thread(target=lambda: lib.wait_for_flag(flag, seen, threads=1)).start()
+    while started[0] != 0:
+        time.sleep(0.01)
+else:
+    lib.wait_for_flag(flag, seen, threads=1)
+print(interrupted(lambda: {wait}))
 print(interrupted(lambda: ({wait}, seen.tolist())))
 gate[0] = 1
 print(seen.tolist())
@@ -56,7 +64,7 @@ def test_ctrl_c_stops_a_build_and_its_compilers(tmp_path, cache):
     # The compiler reads from a pipe that nothing writes to, so it cannot end by itself.
     source = write(tmp_path / "a.cu", '#include "pipe.h"\n')
     script = f"""
-import glob, time
+import glob
 os.mkfifo({str(tmp_path / "pipe.h")!r})
 def running():
     def read(path):
@@ -156,22 +164,6 @@ for _ in range(2):
 """
     result = python(LOAD_RUNTIME + EVERYTHING + DRIVER + script)
     assert (result.stdout, result.stderr) == (("True " * 7 + "[7]\n") * 2, "")
-
-
-@pytest.mark.cpu
-def test_a_fault_after_its_wait_was_given_up_is_raised_once(tmp_path, cache):
-    source = "__global__ void late(const int* flag) { while (!__ldcv(flag)); __trap(); }"
-    script = f"""
-lib = kp.load({str(write(tmp_path / "a.cu", source))!r})
-print(interrupted(lambda: lib.late(flag, threads=1)))
-gate[0] = 1
-for _ in range(2):
-    try:
-        print(seen.tolist())
-    except kp.DeviceError as error:
-        print("__trap" in str(error))
-"""
-    assert python(GATE + script).stdout == "True\nTrue\n[0]\n"
 
 
 def test_exit_with_a_kernel_still_running_is_quiet():

@@ -1,7 +1,7 @@
 """Libraries of several files, and one that is written by hand."""
 
 import pytest
-from support import BUILD, ROOT, answer, answer_source, run, write
+from support import BUILD, GPU_ONLY, ROOT, answer, answer_source, run, write
 
 import kernport as kp
 
@@ -50,9 +50,7 @@ def test_an_archive_serves_the_sources(tmp_path):
 def test_a_function_whose_source_is_gpu_only_is_not_borrowed_by_the_cpu(tmp_path):
     files = [
         write(tmp_path / "a.cpp", 'int far(); extern "C" int near() { return far(); }'),
-        write(
-            tmp_path / "b.cu", "#ifndef __NVCC__\n#error nvcc only\n#endif\nint far() { return 1; }"
-        ),
+        write(tmp_path / "b.cu", GPU_ONLY + "int far() { return 1; }"),
     ]
     (near,) = kp.load(files, **BOTH).info["kernels"]
     assert near["unavailable"] == {

@@ -243,7 +243,6 @@ def test_an_instance_follows_its_template(tmp_path, cache):
     assert answer(kernels) == 30
 
 
-@pytest.mark.cuda
 def test_a_code_image_reloads(tmp_path):
     def build(value):
         run(

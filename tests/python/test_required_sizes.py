@@ -26,7 +26,7 @@ def lib(request, tmp_path_factory):
     architecture = kp.device().properties["architecture"] if on_gpu else "sm_90"
     if request.param == "source":
         return kp.load(SOURCE, arch=architecture)
-    if not on_gpu:
+    if not on_gpu and request.param == "cubin":
         pytest.skip("needs a GPU")
     image = tmp_path_factory.mktemp("image") / f"k.{request.param}"
     run("nvcc", f"-{request.param}", f"-arch={architecture}", SOURCE, "-o", image)
@@ -65,7 +65,6 @@ def test_with_block_size_a_grid_counts_clusters_as_in_cuda(lib):
     assert sizes(lib.fixed_both, grid=3) == [32, 1, 6]
 
 
-@pytest.mark.cuda
 def test_ptx_with_reqntid():
     kp.load(data=PTX).width(out := kp.zeros(1, "uint32"), threads=1000)
     assert out.tolist() == [96]

@@ -4,7 +4,7 @@ import functools
 import re
 
 import pytest
-from support import answer, answer_source, write
+from support import answer, answer_source, kernport, python, write
 
 import kernport as kp
 
@@ -152,18 +152,53 @@ def test_a_kernel_that_cannot_be_exported_is_listed_and_the_rest_work(tmp_path):
         library.callback(None, threads=1)
 
 
-def test_inline_ptx_takes_only_its_own_kernels_off_the_cpu(tmp_path):
+CPU_BRANCHES = """
+    int on_the_host() { return 1; }
+    QUALIFIERS int which() {
+    #ifdef KERNPORT_CPU
+      return CPU_VALUE;
+    #else
+      return 2;
+    #endif
+    }"""
+
+
+@pytest.mark.parametrize(
+    ("qualifiers", "value", "on_the_cpu"),
+    [
+        ("__device__", 3, 3),
+        ("__device__", "on_the_host()", 2),
+        ("__host__ __device__", "on_the_host()", 2),
+    ],
+)
+def test_a_branch_for_the_cpu_is_taken_if_it_is_device_code(
+    tmp_path, qualifiers, value, on_the_cpu
+):
+    source = write(tmp_path / "a.cu", answer_source("which()", CPU_BRANCHES))
+    defines = f"-DQUALIFIERS={qualifiers}", f"-DCPU_VALUE={value}"
+    notes = kernport("build", source, *defines, "--target", kp.device().kind, cwd=tmp_path).stderr
+    expected = on_the_cpu if kp.device().kind == "cpu" else 2
+    assert answer(kp.load(tmp_path / "liba.so")) == expected
+    assert ("without KERNPORT_CPU" in notes) == (kp.device().kind == "cpu" and expected == 2)
+
+
+def test_constructors_run_in_order_before_the_first_use_and_destructors_at_the_end(tmp_path):
     text = """
-        __device__ int lane() { int id; asm("mov.u32 %0, %%laneid;" : "=r"(id)); return id; }
-        __global__ void uses_ptx(int* out) { *out = lane() + 9; }"""
-    source = write(tmp_path / "a.cu", answer_source(1, text))
-    library = load(source)
-    assert answer(library) == 1
-    if kp.device().kind == "cuda":
-        assert answer(library, "uses_ptx") == 9
-    else:
-        with pytest.raises(kp.LaunchError, match=re.escape(f"inline PTX, at {source}:2")):
-            answer(library, "uses_ptx")
+        #include <cstdio>
+        #include <string>
+        struct Noisy { ~Noisy() { puts("destroyed"); } int value; };
+        Noisy late{(int)std::string("abc").size()};
+        int order;
+        __attribute__((constructor(200))) void second() { order = 10 * order + 2; }
+        __attribute__((constructor(150))) void first() { order = 10 * order + 1; }
+        __attribute__((destructor)) void last() { puts("last"); }
+        extern "C" int state(int more = late.value) { return 10 * order + more; }"""
+    script = f"""
+with kp.load({str(write(tmp_path / "a.cu", text))!r}) as lib:
+    print(lib.state(), flush=True)
+kp.synchronize()"""
+    value, *ends = python(script).stdout.split()
+    assert (value, sorted(ends)) == ("123", ["destroyed", "last"])
 
 
 def test_a_function_as_a_template_argument(tmp_path):

@@ -12,9 +12,12 @@
 namespace kp {
 namespace {
 
+/// What a build does with the source's tests of KERNPORT_CPU.
+enum class Branches : uint8_t { none_seen, taken, skipped };
+
 struct Attempt {
   std::string architecture;
-  bool takes_cpu_branches;
+  Branches branches;
 };
 
 bool has_cpu_branches(const Unit& unit) {
@@ -27,11 +30,12 @@ bool has_cpu_branches(const Unit& unit) {
 /// call host functions from a kernel, as version 1 allowed. The rest of it can still run.
 std::vector<Attempt> attempts_for(const Recipe& recipe, const Unit& unit) {
   Strings architectures{std::to_string(cpu_architecture)};
-  if (const std::string own = probe_architecture(recipe); own != architectures[0])
+  if (const std::string own = probe_architecture(recipe); std::stoi(own) > cpu_architecture)
     architectures.push_back(own);
   std::vector<Attempt> attempts;
-  for (const bool branches :
-       has_cpu_branches(unit) ? std::vector{true, false} : std::vector{false}) {
+  for (const Branches branches : has_cpu_branches(unit)
+                                     ? std::vector{Branches::taken, Branches::skipped}
+                                     : std::vector{Branches::none_seen}) {
     for (const std::string& architecture : architectures)
       attempts.push_back({architecture, branches});
   }
@@ -40,11 +44,13 @@ std::vector<Attempt> attempts_for(const Recipe& recipe, const Unit& unit) {
 
 CompiledUnit compile_as(const Attempt& attempt, Workspace& workspace, Unit& unit) {
   Strings flags = cpu_code_flags(workspace.recipe(), attempt.architecture);
-  if (!attempt.takes_cpu_branches) return compile_cuda(workspace, unit, DeviceKind::cpu, flags);
-  // From a __host__ __device__ function, nvcc only warns of such a call, and leaves it out.
-  std::erase(flags, "-w");
-  flags.emplace_back("-Werror=cross-execution-space-call");
-  return compile_cuda(workspace, unit, DeviceKind::cpu, flags, "#define KERNPORT_CPU 1\n");
+  if (attempt.branches == Branches::taken) {
+    // Of such a call in a __host__ __device__ function, nvcc only warns, and leaves it out.
+    std::erase(flags, "-w");
+    flags.emplace_back("-Werror=cross-execution-space-call");
+  }
+  return compile_cuda(workspace, unit, DeviceKind::cpu, flags,
+                      attempt.branches == Branches::skipped ? "" : "#define KERNPORT_CPU 1\n");
 }
 
 /// Such as "a.cu:3: expected a type"; none unless the message tells of an error in a source.
@@ -63,12 +69,13 @@ CpuUnit compile_for_cpu(Workspace& workspace, Unit& unit) {
   for (const KernelInfo& kernel : unit.kernels)
     obstacles.push_back(kernel.obstacle(DeviceKind::cpu));
   std::string failure;
-  const std::vector<Attempt> attempts = attempts_for(workspace.recipe(), unit);
-  for (const Attempt& attempt : attempts) {
+  for (const Attempt& attempt : attempts_for(workspace.recipe(), unit)) {
+    // Such a source has said that it is not for the CPU.
+    if (attempt.branches == Branches::skipped && failure.find("#error") != std::string::npos) break;
     try {
       CpuUnit built{compile_as(attempt, workspace, unit)};
       built.warnings.clear();
-      if (attempt.takes_cpu_branches != attempts[0].takes_cpu_branches) {
+      if (attempt.branches == Branches::skipped) {
         built.warnings =
             fmt::format("{} is built for the CPU without KERNPORT_CPU, with which nvcc rejects {}",
                         unit.source, first_error_in(failure).value_or("it"));

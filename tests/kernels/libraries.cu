@@ -11,32 +11,32 @@ __global__ void plain(int* out) { *out = 1; }
 
 __device__ int lane() {
   int id;
-  asm volatile("mov.u32 %0, %%laneid;" : "=r"(id));  // ptx
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(id));
   return id;
 }
 __global__ void with_ptx(int* out) { *out = lane() + 2; }
 
 __global__ void with_wmma(int* out) {
-  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;  // wmma
+  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
   wmma::fill_fragment(sums, 3);
   *out = sums.x[0];
 }
 
 __global__ void with_cub(int* out) {
-  using Reduce = cub::BlockReduce<int, 1>;  // cub
+  using Reduce = cub::BlockReduce<int, 1>;
   __shared__ Reduce::TempStorage storage;
   *out = Reduce(storage).Sum(4);
 }
 
 extern "C" void with_thrust(int* out) {
-  thrust::device_pointer_cast(out)[0] = 5;  // thrust
+  thrust::device_pointer_cast(out)[0] = 5;
   thrust::sort(thrust::device_pointer_cast(out), thrust::device_pointer_cast(out + 1));
 }
 
 extern "C" void with_cublas(int* out) {
   cublasHandle_t handle;
   const int six = 6;
-  cublasCreate(&handle);  // cublas
+  cublasCreate(&handle);
   cublasSetVector(1, sizeof six, &six, 1, out, 1);
   cublasDestroy(handle);
 }
