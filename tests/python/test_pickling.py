@@ -63,8 +63,9 @@ def test_images_and_inline_source_keep_their_types(cache):
     store, other = pickle.loads(pickle.dumps((declared, inline)))
     assert store.signature == "store(int* out, int32_t value)"
     assert other.types["P"] is inline.types["P"]
+    store(out := ints(0, 0), 4, threads=1)
+    assert out.tolist() == [4, 0]
     if kp.device().kind == "cuda":
-        store(out := ints(0, 0), 4, threads=1)
         other.answer(out[1:], {"a": 5}, threads=1)
         assert out.tolist() == [4, 5]
 
@@ -114,6 +115,5 @@ def test_pickles_of_version_1_open():
     kernel, steps = pickle.loads(bytes.fromhex(json.loads(STORED.read_text())["python"]))
     assert kernel.signature == "store(int* out, int32_t value)"
     assert steps.tolist() == [{"tag": 1, "by": 2.5, "mode": "multiply"}]
-    if kp.device().kind == "cuda":
-        kernel(out := ints(0), 4, threads=1)
-        assert out.tolist() == [4]
+    kernel(out := ints(0), 4, threads=1)
+    assert out.tolist() == [4]

@@ -107,3 +107,10 @@ def test_the_hand_written_example(tmp_path):
     assert buffer.tolist() == [0, 0, 0]
     graph.launch(kp.Stream())
     assert buffer.tolist() == [3, 2, 1]
+
+
+def test_relocatable_code_has_its_static_kernels_and_their_statics(tmp_path):
+    text = """static __global__ void first(int* out) { *out = 1; }
+        namespace { __global__ void second(int* out) { static int calls; *out = ++calls; } }"""
+    library = kp.load(write(tmp_path / "a.cu", text), flags="-rdc=true")
+    assert [answer(library, name) for name in ("first", "second", "second")] == [1, 1, 2]

@@ -37,7 +37,7 @@ class CompileTest < Minitest::Test
     lib = Kernport.load(data: self.class.cubin, signatures: "add(const int* x, float* y, int n)")
 
     assert_equal "add(const int* x, float* y, int n)", lib["add"].signature
-    return assert_refused(/only a GPU runs/, Kernport::LaunchError) { lib.add([1], [0], 1) } unless gpu?
+    return assert_refused(/and no PTX/, Kernport::LaunchError) { lib.add([1], [0], 1) } unless gpu?
 
     lib.add([1], result = [0], n: -3)
 

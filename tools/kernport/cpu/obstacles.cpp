@@ -15,8 +15,8 @@ namespace {
 
 /// The symbol of a file-local kernel holds a digest of the file, so it is not the probe's.
 std::string without_digest(const std::string& symbol) {
-  const size_t start = symbol.starts_with("__nv_static") ? symbol.find("_Z") : 0;
-  return start == std::string::npos ? symbol : demangle(symbol.substr(start));
+  const auto function = demangle_function(symbol);
+  return function ? function->name + function->parameters : symbol;
 }
 
 }  // namespace

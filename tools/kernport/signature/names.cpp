@@ -1,6 +1,7 @@
 #include "signature/names.hpp"
 
 #include <boost/core/demangle.hpp>
+#include <charconv>
 #include <regex>
 
 #include "cache/programs.hpp"
@@ -32,6 +33,18 @@ std::string as_written(const std::string& demangled) {
   return std::regex_replace(std::regex_replace(text, tag, ""), function, "&$1");
 }
 
+/// Relocatable device code puts "__nv_static_N_", N characters and "_" before a static's symbol.
+std::string without_static_prefix(const std::string& symbol) {
+  constexpr std::string_view prefix = "__nv_static_";
+  if (!symbol.starts_with(prefix)) return symbol;
+  size_t length = 0;
+  const char* end =
+      std::from_chars(&symbol[prefix.size()], symbol.data() + symbol.size(), length).ptr;
+  const auto start = static_cast<size_t>(end - symbol.data()) + 2;
+  return length < symbol.size() && start + length < symbol.size() ? symbol.substr(start + length)
+                                                                  : symbol;
+}
+
 }  // namespace
 
 std::string demangle(const std::string& symbol) {
@@ -42,6 +55,8 @@ std::string demangle(const std::string& symbol) {
 }
 
 std::optional<FunctionName> demangle_function(const std::string& symbol) {
+  if (const std::string plain = without_static_prefix(symbol); plain != symbol)
+    return demangle_function(plain);
   const std::string text = demangle(symbol);
   if (text != symbol || !symbol.starts_with("_Z") || symbol.size() < longest_symbol / 2)
     return split_function(text);
@@ -51,10 +66,9 @@ std::optional<FunctionName> demangle_function(const std::string& symbol) {
 }
 
 std::optional<std::string> local_static_name(const std::string& symbol) {
-  // Relocatable device code puts a prefix before a static's symbol.
-  const size_t start = symbol.starts_with("__nv_static") ? symbol.find("_ZZ") : 0;
-  if (start == std::string::npos || symbol.compare(start, 3, "_ZZ") != 0) return std::nullopt;
-  const std::string name = demangle(symbol.substr(start));
+  const std::string plain = without_static_prefix(symbol);
+  if (!plain.starts_with("_ZZ")) return std::nullopt;
+  const std::string name = demangle(plain);
   const std::string own = name.substr(name.rfind(':') + 1);
   const size_t at = symbol.rfind(own);
   return name + (at == std::string::npos ? "" : symbol.substr(at + own.size()));
