@@ -1,8 +1,9 @@
 """From nothing to a kernel that is ready."""
 
+import sys
 from collections.abc import Iterator
 
-from workers import Contender, Group, Worker, compare
+from workers import HERE, Contender, Group, Worker, compare
 
 
 def groups() -> Iterator[Group]:
@@ -15,8 +16,18 @@ def groups() -> Iterator[Group]:
     yield compare("`load` of a small .cu", "ms", contenders, rounds=5)
 
     contenders = [
+        Contender("For the GPU alone", worker, "build-cuda"),
+        Contender("For both devices", worker, "build-cuda,cpu", 1.3),
+        Contender("For the CPU alone", worker, "build-cpu"),
+    ]
+    yield compare("`kernport build` of a small .cu", "ms", contenders, rounds=5)
+
+    on_gpu = Contender("Kernport `compile`", worker, "inline", 2)
+    cpu_worker = Worker(sys.executable, HERE / "loading_worker.py", device="cpu")
+    contenders = [
         Contender("CuPy RawKernel", worker, "cupy-inline"),
-        Contender("Kernport `compile`", worker, "inline", 2),
+        on_gpu,
+        Contender("On the CPU, against the GPU", cpu_worker, "inline", 1.5, against=on_gpu),
     ]
     yield compare("Inline source to its first result", "ms", contenders, rounds=15)
 

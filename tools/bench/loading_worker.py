@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cupy
 from protocol import Work, serve
+from workers import BUILD
 
 import kernport as kp
 
@@ -67,6 +68,25 @@ def from_file(folder: Path, how: str) -> Work:
     return work
 
 
+def building(folder: Path, targets: str) -> Work:
+    source, library = folder / "built.cu", folder / "built.so"
+    command = [str(BUILD / "bin/kernport"), "build", str(source), "-o", str(library)]
+
+    def runs_on(device: str, number: int) -> bool:
+        with kp.device(device), kp.load(library) as loaded:
+            return run_add(loaded) == [number] * 4
+
+    def work(_count: int) -> tuple[float, bool]:
+        number = random.randrange(2**31)
+        source.write_text(SOURCE.format(number))
+        start = time.perf_counter()
+        subprocess.run([*command, "--target", targets], check=True, stdout=subprocess.DEVNULL)
+        seconds = time.perf_counter() - start
+        return seconds, all(runs_on(device, number) for device in targets.split(","))
+
+    return work
+
+
 def importing(*command: str) -> Work:
     def work(_count: int) -> tuple[float, bool]:
         seconds, version = subprocess.check_output(command, text=True).split()
@@ -83,6 +103,10 @@ def main(folder: Path) -> None:
         {
             **{
                 how: functools.partial(from_file, folder, how) for how in ("nvcc", "cold", "cached")
+            },
+            **{
+                f"build-{targets}": functools.partial(building, folder, targets)
+                for targets in ("cuda", "cuda,cpu", "cpu")
             },
             "inline": lambda: inline(lambda source: run_add(kp.compile(source))),
             "cupy-inline": lambda: inline(run_in_cupy),
