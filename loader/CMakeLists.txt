@@ -11,7 +11,11 @@ target_include_directories(kernport_core PUBLIC .)
 target_compile_definitions(kernport_core PUBLIC KERNPORT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kernport_core
   PUBLIC kernport_engine kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
-  PRIVATE Boost::context system::cudart_static system::ffi rt Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE kernport_runtime Boost::context system::cudart_static system::ffi rt Threads::Threads
+  ${CMAKE_DL_LIBS})
+# The engine, the runtime and the core call one another.
+target_link_libraries(kernport_engine PRIVATE kernport_core)
+set_target_properties(kernport_core PROPERTIES LINK_INTERFACE_MULTIPLICITY 3)
 # A fork waits for a static variable that is being initialised: see support/fork.cpp.
 target_link_options(kernport_core INTERFACE
   LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)

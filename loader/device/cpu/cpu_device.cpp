@@ -1,35 +1,23 @@
 #include "device/cpu/cpu_device.hpp"
 
 #include <malloc.h>
-#include <sys/sysinfo.h>
 
 #include <cstdlib>
 
 #include "device/cpu/cpu_code.hpp"
 #include "device/cpu/cpu_stream.hpp"
+#include "device/cpu/figures.hpp"
 #include "engine/known_memory.hpp"
 #include "engine/launch.hpp"
 #include "engine/texture.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace kp {
 namespace {
 
-constexpr size_t cuda_alignment = 512;
-
-Device::MemoryFigures system_memory() {
-  struct sysinfo info{};
-  sysinfo(&info);
-  return {(uint64_t{info.totalram} + info.totalswap) * info.mem_unit,
-          (uint64_t{info.freeram} + info.bufferram + info.freeswap) * info.mem_unit, 0};
-}
-
 std::byte* allocate_aligned(size_t size) {
-  // Linux may grant what it does not have, and end the process when that is touched.
-  static const uint64_t total = system_memory().total;
   void* memory = nullptr;
-  if (size > total || posix_memalign(&memory, cuda_alignment, size) != 0) return nullptr;
+  if (!fits_in_memory(size) || posix_memalign(&memory, cuda_alignment, size) != 0) return nullptr;
   return static_cast<std::byte*>(memory);
 }
 
@@ -57,7 +45,7 @@ std::vector<size_t> latest_first(const std::vector<Node>& nodes) {
 class CpuDevice final : public Device {
  public:
   explicit CpuDevice(int index)
-      : Device({DeviceKind::cpu, index, "CPU, " + counted(WorkerPool::cores(), "core"), "cpu"}) {
+      : Device({DeviceKind::cpu, index, cpu_name(), "cpu"}) {
     set_default_stream(std::make_shared<CpuStream>(*this));
   }
 
@@ -113,9 +101,8 @@ class CpuDevice final : public Device {
     std::free(memory);
   }
   MemoryFigures memory() override {
-    MemoryFigures figures = system_memory();
-    figures.reserved = account().used;
-    return figures;
+    const SystemMemory system = system_memory();
+    return {system.total, system.free, account().used};
   }
   void trim() override { malloc_trim(0); }
   MemoryKind classify(const std::byte* /*address*/, size_t /*size*/) override {
