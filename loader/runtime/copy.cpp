@@ -40,6 +40,7 @@ Rows rows_in(const cudaPitchedPtr& memory, const cudaPos& corner, const cudaExte
              bool writes, bool on_device) {
   if (box.height > 1 || box.depth > 1)
     require(sum(corner.x, box.width) <= memory.pitch, cudaErrorInvalidPitchValue);
+  require(memory.pitch == 0 || box.width <= memory.pitch);
   if (box.depth > 1) require(sum(corner.y, box.height) <= memory.ysize, cudaErrorInvalidPitchValue);
   const size_t slice = product(memory.pitch, memory.ysize);
   const size_t offset =

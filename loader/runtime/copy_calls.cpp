@@ -28,8 +28,6 @@ WorkPtr plane_copy(const Plane& to, const Plane& from, size_t width, size_t heig
                    cudaMemcpyKind kind) {
   cudaArray_const_t array = to.array ? to.array : from.array;
   const size_t unit = array ? texel_size(find<Array>(array)->image) : 1;
-  for (const Plane& side : {to, from})
-    require(side.array || height == 0 || width <= side.pitch, cudaErrorInvalidPitchValue);
   require(width % unit == 0 && to.x % unit == 0 && from.x % unit == 0);
   return std::make_shared<Copy>(cudaMemcpy3DParms{const_cast<cudaArray_t>(from.array),
                                                   {from.x / unit, from.y, 0},

@@ -27,7 +27,7 @@ struct DeviceSettings {
 
 size_t& limit_setting(cudaLimit limit) {
   auto& limits = lasting<DeviceSettings>().limits;
-  require(limit < limits.size());
+  require(limit < limits.size(), cudaErrorUnsupportedLimit);
   return limits[limit];
 }
 
@@ -132,7 +132,10 @@ STAND_IN_DESPITE_FAULT(cudaDeviceCanAccessPeer, int* can, int device, int peer) 
   pointee(can) = 0;
 }
 
-STAND_IN(cudaDeviceEnablePeerAccess, int, unsigned) { refuse(cudaErrorInvalidDevice); }
+STAND_IN(cudaDeviceEnablePeerAccess, int peer, unsigned /*flags*/) {
+  require_device(peer);
+  refuse(cudaErrorPeerAccessUnsupported);
+}
 
 STAND_IN(cudaDeviceDisablePeerAccess, int peer) {
   require_device(peer);

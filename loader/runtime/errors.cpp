@@ -1,6 +1,8 @@
 #include "runtime/errors.hpp"
 
+#include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -29,6 +31,13 @@ struct ActiveCalls : std::vector<HostCall::State*> {};
 thread_local HostCall::State* own_call = nullptr;
 thread_local cudaError_t last_error = cudaSuccess;
 cudaError_t sticky_error_outside_calls = cudaSuccess;
+/// That of a fault outside calls, until a function has returned it.
+std::atomic<cudaError_t> unseen_error = cudaSuccess;
+
+/// glibc goes on with the remaining handlers when one calls exit.
+void fail_for_unseen_error(int status, void* /*unused*/) {
+  if (status == 0 && unseen_error != cudaSuccess) std::exit(EXIT_FAILURE);
+}
 
 /// A thread that is in no host function is taken for a helper of the latest one.
 HostCall::State* current_call() {
@@ -68,7 +77,10 @@ const Symbol error_symbols[] = {
 
 }  // namespace
 
-cudaError_t set_last_error(cudaError_t error) { return last_error = error; }
+cudaError_t set_last_error(cudaError_t error) {
+  if (unseen_error == error) unseen_error = cudaSuccess;
+  return last_error = error;
+}
 
 void report_failure(kp_status status, const std::string& message) {
   if (own_call) return record_stub_failure(status, message);
@@ -83,6 +95,9 @@ void report_fault(const engine::Fault& fault) {
   if (sticky_error() != cudaSuccess) return;
   current_sticky_error() = error_for(fault.kind);
   report_failure(KP_DEVICE_ERROR, fault.text);
+  if (current_call()) return;
+  unseen_error = sticky_error();
+  on_exit(fail_for_unseen_error, nullptr);
 }
 
 cudaError_t sticky_error() { return current_sticky_error(); }

@@ -16,7 +16,7 @@ cudaError_t set_last_error(cudaError_t error);
 /// Explains what an error code cannot.
 void report_failure(kp_status status, const std::string& message);
 
-/// Reports it, and makes it the sticky error.
+/// Reports it, and makes it the sticky error. A program that never sees that cannot exit with 0.
 void report_fault(const engine::Fault& fault);
 
 /// What most functions return once a kernel has faulted; else cudaSuccess.

@@ -23,6 +23,11 @@ std::shared_ptr<Event> uncaptured_event(cudaEvent_t handle) {
   return event;
 }
 
+void await_event(cudaEvent_t handle) {
+  uncaptured_event(handle);
+  refuse_if_strict_capture();
+}
+
 }  // namespace
 
 void EventWork::run() const {
@@ -59,8 +64,8 @@ STAND_IN(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned f
   submit(stream, std::make_shared<EventWork>(cudaGraphNodeTypeWaitEvent, event));
 }
 
-STAND_IN(cudaEventQuery, cudaEvent_t event) { uncaptured_event(event); }
-STAND_IN(cudaEventSynchronize, cudaEvent_t event) { uncaptured_event(event); }
+STAND_IN(cudaEventQuery, cudaEvent_t event) { await_event(event); }
+STAND_IN(cudaEventSynchronize, cudaEvent_t event) { await_event(event); }
 
 STAND_IN(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   require(milliseconds);

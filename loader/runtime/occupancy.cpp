@@ -29,7 +29,9 @@ void set_function_attribute(const void* host_address, cudaFuncAttribute attribut
       require(value >= cudaSharedmemCarveoutDefault && value <= cudaSharedmemCarveoutMaxShared);
       function->settings.carveout = value;
       break;
-    default: refuse(cudaErrorInvalidValue);  // the others are for clusters
+    case cudaFuncAttributeNonPortableClusterSizeAllowed:
+    case cudaFuncAttributeClusterSchedulingPolicyPreference: break;
+    default: refuse(cudaErrorInvalidValue);  // the others require clusters
   }
 }
 

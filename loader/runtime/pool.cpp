@@ -87,6 +87,7 @@ void allocate_from(cudaMemPool_t handle, void** address, size_t size, cudaStream
     *address = parameters.dptr;
     return;
   }
+  refuse_if_strict_capture();
   const size_t most = pool->description.maxSize;
   require(most == 0 || sum(pool->usage->current, size) <= most, cudaErrorMemoryAllocation);
   const auto allocation = std::make_shared<Allocation>(kind_for(pool->description), size);

@@ -27,6 +27,12 @@ void create_stream(cudaStream_t* handle, unsigned flags, int priority) {
   *handle = stream->handle<cudaStream_t>();
 }
 
+/// Its work is done already, so only a capture can stand in the way.
+void await_stream(cudaStream_t handle) {
+  refuse_if_capturing(*use_stream(handle));
+  refuse_if_strict_capture();
+}
+
 cudaLaunchAttributeValue& stream_attribute(Stream& stream, cudaLaunchAttributeID id) {
   require(id == cudaLaunchAttributeAccessPolicyWindow || id == cudaLaunchAttributePriority ||
           id == cudaLaunchAttributeSynchronizationPolicy ||
@@ -123,8 +129,8 @@ STAND_IN(cudaStreamCopyAttributes, cudaStream_t to, cudaStream_t from) {
   find_stream(to)->attributes = find_stream(from)->attributes;
 }
 
-STAND_IN(cudaStreamSynchronize, cudaStream_t stream) { refuse_if_capturing(*use_stream(stream)); }
-STAND_IN(cudaStreamQuery, cudaStream_t stream) { refuse_if_capturing(*use_stream(stream)); }
+STAND_IN(cudaStreamSynchronize, cudaStream_t stream) { await_stream(stream); }
+STAND_IN(cudaStreamQuery, cudaStream_t stream) { await_stream(stream); }
 
 STAND_IN(cudaLaunchHostFunc, cudaStream_t stream, cudaHostFn_t function, void* data) {
   submit(stream, std::make_shared<HostFunction>(cudaHostNodeParams{function, data}));

@@ -151,11 +151,11 @@ STAND_IN(cudaCreateSurfaceObject, cudaSurfaceObject_t* handle, const cudaResourc
 }
 
 STAND_IN(cudaDestroyTextureObject, cudaTextureObject_t handle) {
-  if (handle != 0) find<TextureObject>(as_pointer(handle))->destroy();
+  if (const auto object = find_or_null<TextureObject>(as_pointer(handle))) object->destroy();
 }
 
 STAND_IN(cudaDestroySurfaceObject, cudaSurfaceObject_t handle) {
-  if (handle != 0) find<SurfaceObject>(as_pointer(handle))->destroy();
+  if (const auto object = find_or_null<SurfaceObject>(as_pointer(handle))) object->destroy();
 }
 
 STAND_IN(cudaGetTextureObjectResourceDesc, cudaResourceDesc* resource, cudaTextureObject_t handle) {
