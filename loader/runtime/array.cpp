@@ -167,13 +167,13 @@ STAND_IN(cudaGetMipmappedArrayLevel, cudaArray_t* array, cudaMipmappedArray_cons
   pointee(array) = mipmap->levels[level]->handle<cudaArray_t>();
 }
 
-STAND_IN(cudaFreeArray, cudaArray_t handle) {
+STAND_IN_TO_RELEASE(cudaFreeArray, cudaArray_t handle) {
   if (!handle) return;
   const auto array = find<Array>(handle);
   if (array->is_retained()) array->destroy();  // a level goes with its mipmap
 }
 
-STAND_IN(cudaFreeMipmappedArray, cudaMipmappedArray_t handle) {
+STAND_IN_TO_RELEASE(cudaFreeMipmappedArray, cudaMipmappedArray_t handle) {
   if (handle) find<MipmappedArray>(handle)->destroy();
 }
 

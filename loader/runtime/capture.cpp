@@ -150,7 +150,7 @@ STAND_IN(cudaStreamBeginCaptureToGraph, cudaStream_t stream, cudaGraph_t handle,
   add_dependencies(*find_stream(stream), nodes);
 }
 
-STAND_IN(cudaStreamEndCapture, cudaStream_t handle, cudaGraph_t* result) {
+STAND_IN_TO_RELEASE(cudaStreamEndCapture, cudaStream_t handle, cudaGraph_t* result) {
   set_if_given(result, nullptr);
   const auto stream = find_stream(handle);
   const std::shared_ptr<Capture> capture = stream->point.capture;

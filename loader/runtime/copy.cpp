@@ -38,10 +38,12 @@ Rows rows_in(const Array& array, const cudaPos& corner, const cudaExtent& box) {
 
 Rows rows_in(const cudaPitchedPtr& memory, const cudaPos& corner, const cudaExtent& box,
              bool writes, bool on_device) {
-  if (box.height > 1 || box.depth > 1)
-    require(sum(corner.x, box.width) <= memory.pitch, cudaErrorInvalidPitchValue);
-  require(memory.pitch == 0 || box.width <= memory.pitch);
-  if (box.depth > 1) require(sum(corner.y, box.height) <= memory.ysize, cudaErrorInvalidPitchValue);
+  const bool has_rows = box.height > 1 || box.depth > 1;
+  require(
+      (!has_rows || box.width <= memory.pitch) && (box.depth == 1 || box.height <= memory.ysize),
+      cudaErrorInvalidPitchValue);
+  require(memory.pitch == 0 || sum(corner.x, box.width) <= memory.pitch);
+  require(box.depth == 1 || sum(corner.y, box.height) <= memory.ysize);
   const size_t slice = product(memory.pitch, memory.ysize);
   const size_t offset =
       sum(sum(product(corner.z, slice), product(corner.y, memory.pitch)), corner.x);

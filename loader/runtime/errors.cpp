@@ -95,13 +95,15 @@ void report_fault(const engine::Fault& fault) {
   if (sticky_error() != cudaSuccess) return;
   current_sticky_error() = error_for(fault.kind);
   report_failure(KP_DEVICE_ERROR, fault.text);
-  if (current_call()) return;
+  if (is_in_host_call()) return;
   unseen_error = sticky_error();
   on_exit(fail_for_unseen_error, nullptr);
 }
 
 cudaError_t sticky_error() { return current_sticky_error(); }
 void clear_sticky_error() { current_sticky_error() = cudaSuccess; }
+
+bool is_in_host_call() { return current_call() != nullptr; }
 
 bool reaches_host_memory() {
   const HostCall::State* call = current_call();

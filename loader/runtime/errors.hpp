@@ -23,6 +23,8 @@ void report_fault(const engine::Fault& fault);
 cudaError_t sticky_error();
 void clear_sticky_error();
 
+bool is_in_host_call();
+
 /// As in engine::Launch, for the current thread's work.
 bool reaches_host_memory();
 

@@ -46,7 +46,7 @@ STAND_IN(cudaEventCreate, cudaEvent_t* event) { create_event(event, cudaEventDef
 STAND_IN(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags) {
   create_event(event, flags);
 }
-STAND_IN(cudaEventDestroy, cudaEvent_t event) { find<Event>(event)->destroy(); }
+STAND_IN_TO_RELEASE(cudaEventDestroy, cudaEvent_t event) { find<Event>(event)->destroy(); }
 STAND_IN(cudaEventRecord, cudaEvent_t event, cudaStream_t stream) { record_event(event, stream); }
 
 STAND_IN(cudaEventRecordWithFlags, cudaEvent_t event, cudaStream_t stream, unsigned flags) {

@@ -152,7 +152,7 @@ STAND_IN(cudaGraphInstantiateWithParams, cudaGraphExec_t* executable, cudaGraph_
   parameters->result_out = cudaGraphInstantiateSuccess;
 }
 
-STAND_IN(cudaGraphExecDestroy, cudaGraphExec_t executable) {
+STAND_IN_TO_RELEASE(cudaGraphExecDestroy, cudaGraphExec_t executable) {
   find<Executable>(executable)->destroy();
 }
 

@@ -176,7 +176,7 @@ STAND_IN(cudaGraphCreate, cudaGraph_t* graph, unsigned flags) {
   *graph = create<Graph>()->handle<cudaGraph_t>();
 }
 
-STAND_IN(cudaGraphDestroy, cudaGraph_t handle) {
+STAND_IN_TO_RELEASE(cudaGraphDestroy, cudaGraph_t handle) {
   const auto graph = find<Graph>(handle);
   require(graph->is_retained());  // and not a node's, or a capture's
   graph->destroy();

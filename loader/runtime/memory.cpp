@@ -16,11 +16,11 @@ struct AllocationsByAddress : std::map<uintptr_t, Allocation*, std::greater<>> {
 
 uintptr_t as_number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
-/// The last one that starts at or before an address, if it ends after `above`.
-Allocation* allocation_before(uintptr_t address, uintptr_t above) {
+Allocation* last_overlapping(const void* address, size_t size) {
   const AllocationsByAddress& all = lasting<AllocationsByAddress>();
-  const auto found = all.lower_bound(address);
-  return found != all.end() && found->first + found->second->size > above ? found->second : nullptr;
+  const auto found = all.lower_bound(sum(as_number(address), size - 1));
+  if (found == all.end()) return nullptr;
+  return found->first + found->second->size > as_number(address) ? found->second : nullptr;
 }
 
 size_t aligned_size(size_t size) {
@@ -62,6 +62,9 @@ std::shared_ptr<std::byte> allocate_bytes(size_t size) {
 
 Allocation::Allocation(Kind its_kind, size_t its_size)
     : kind(its_kind), size(its_size), storage(allocate_bytes(size)), address(storage.get()) {
+  // The program may have freed memory here that it had registered.
+  while (Allocation* stale = last_overlapping(address, size))
+    std::static_pointer_cast<Allocation>(stale->shared_from_this())->close();
   lasting<AllocationsByAddress>()[as_number(address)] = this;
 }
 
@@ -76,12 +79,12 @@ Allocation::~Allocation() {
 }
 
 std::shared_ptr<Allocation> Allocation::at(const void* address) {
-  Allocation* found = allocation_before(as_number(address), as_number(address));
+  Allocation* found = last_overlapping(address, 1);
   return found ? std::static_pointer_cast<Allocation>(found->shared_from_this()) : nullptr;
 }
 
 bool Allocation::any_overlaps(const void* address, size_t size) {
-  return allocation_before(sum(as_number(address), size - 1), as_number(address)) != nullptr;
+  return last_overlapping(address, size) != nullptr;
 }
 
 void Allocation::open() {
@@ -149,11 +152,11 @@ STAND_IN(cudaHostAlloc, void** address, size_t size, unsigned flags) {
   allocate(address, Allocation::Kind::pinned, size, flags);
 }
 
-STAND_IN(cudaFree, void* address) {
+STAND_IN_TO_RELEASE(cudaFree, void* address) {
   free_allocation(address, Allocation::Kind::device, Allocation::Kind::managed);
 }
 
-STAND_IN(cudaFreeHost, void* address) {
+STAND_IN_TO_RELEASE(cudaFreeHost, void* address) {
   free_allocation(address, Allocation::Kind::pinned, Allocation::Kind::pinned);
 }
 
@@ -168,7 +171,7 @@ STAND_IN(cudaHostRegister, void* address, size_t size, unsigned flags) {
   allocation->open();
 }
 
-STAND_IN(cudaHostUnregister, void* address) {
+STAND_IN_TO_RELEASE(cudaHostUnregister, void* address) {
   require(address);
   const auto allocation = Allocation::at(address);
   require(allocation != nullptr, cudaErrorHostMemoryNotRegistered);

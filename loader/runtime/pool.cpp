@@ -141,7 +141,7 @@ STAND_IN(cudaMallocFromPoolAsync, void** address, size_t size, cudaMemPool_t poo
   allocate_from(pool, address, size, stream);
 }
 
-STAND_IN(cudaFreeAsync, void* address, cudaStream_t stream) {
+STAND_IN_TO_RELEASE(cudaFreeAsync, void* address, cudaStream_t stream) {
   const bool is_captured = use_stream(stream)->point.capture != nullptr;
   if (!address) return;
   if (is_captured) return submit(stream, std::make_shared<FreeWork>(address));
@@ -157,7 +157,7 @@ STAND_IN(cudaMemPoolCreate, cudaMemPool_t* pool, const cudaMemPoolProps* descrip
   *pool = create<Pool>(*description)->handle<cudaMemPool_t>();
 }
 
-STAND_IN(cudaMemPoolDestroy, cudaMemPool_t handle) {
+STAND_IN_TO_RELEASE(cudaMemPoolDestroy, cudaMemPool_t handle) {
   const auto pool = find<Pool>(handle);
   require(!pool->is_default);
   pool->destroy();

@@ -51,7 +51,8 @@ bool has_per_thread_default() { return per_thread_default; }
 cudaError_t call_stand_in(void (*body)(const void*), const void* context, AfterFault after_fault,
                           bool per_thread) {
   const Locked locked;
-  if (after_fault == AfterFault::fails && sticky_error() != cudaSuccess)
+  if (sticky_error() != cudaSuccess && after_fault != AfterFault::works &&
+      (after_fault == AfterFault::fails || !is_in_host_call()))
     return set_last_error(sticky_error());
   per_thread_default = per_thread;
   try {

@@ -10,6 +10,9 @@
 #define STAND_IN(name, ...) STAND_IN_WITH(AfterFault::fails, name, __VA_ARGS__)
 /// The same, for a function that still works once a kernel has faulted.
 #define STAND_IN_DESPITE_FAULT(name, ...) STAND_IN_WITH(AfterFault::works, name, __VA_ARGS__)
+/// For one that releases something. It works after a fault in a host function's call, since the
+/// device goes on afterwards, and a destructor that failed would end the process.
+#define STAND_IN_TO_RELEASE(name, ...) STAND_IN_WITH(AfterFault::works_in_calls, name, __VA_ARGS__)
 
 #define STAND_IN_WITH(after_fault, name, ...)                               \
   static void stand_in_##name(__VA_ARGS__);                                 \
@@ -89,7 +92,7 @@ void* checked(Function* function) {
   return reinterpret_cast<void*>(function);
 }
 
-enum class AfterFault : uint8_t { fails, works };
+enum class AfterFault : uint8_t { fails, works_in_calls, works };
 
 /// Calls `body(context)` under the lock. What it throws becomes the thread's last error.
 cudaError_t call_stand_in(void (*body)(const void*), const void* context, AfterFault after_fault,

@@ -86,7 +86,7 @@ STAND_IN(cudaStreamCreateWithPriority, cudaStream_t* stream, unsigned flags, int
   create_stream(stream, flags, priority);
 }
 
-STAND_IN(cudaStreamDestroy, cudaStream_t handle) {
+STAND_IN_TO_RELEASE(cudaStreamDestroy, cudaStream_t handle) {
   const auto stream = find<Stream>(handle);
   require(stream->belongs_to_user, Stream::invalid);
   if (is_capture_origin(*stream)) end_capture(*stream);

@@ -9,11 +9,13 @@
 namespace kp::runtime {
 namespace {
 
-/// Its handle is the one that kernels use.
+/// The engine's handles are small numbers, as those of the default streams are.
+void* image_key(uint64_t handle) { return as_pointer(~handle); }
+
 struct ImageObject : Object {
   static constexpr cudaError_t invalid = cudaErrorInvalidValue;
   ImageObject(engine::Texture made, const cudaResourceDesc& its_resource)
-      : Object(as_pointer(made.handle())), texture(std::move(made)), resource(its_resource) {}
+      : Object(image_key(made.handle())), texture(std::move(made)), resource(its_resource) {}
 
   engine::Texture texture;
   cudaResourceDesc resource;
@@ -150,30 +152,30 @@ STAND_IN(cudaCreateSurfaceObject, cudaSurfaceObject_t* handle, const cudaResourc
   *handle = create<SurfaceObject>(engine::Texture(array->image), *resource)->texture.handle();
 }
 
-STAND_IN(cudaDestroyTextureObject, cudaTextureObject_t handle) {
-  if (const auto object = find_or_null<TextureObject>(as_pointer(handle))) object->destroy();
+STAND_IN_TO_RELEASE(cudaDestroyTextureObject, cudaTextureObject_t handle) {
+  if (const auto object = find_or_null<TextureObject>(image_key(handle))) object->destroy();
 }
 
-STAND_IN(cudaDestroySurfaceObject, cudaSurfaceObject_t handle) {
-  if (const auto object = find_or_null<SurfaceObject>(as_pointer(handle))) object->destroy();
+STAND_IN_TO_RELEASE(cudaDestroySurfaceObject, cudaSurfaceObject_t handle) {
+  if (const auto object = find_or_null<SurfaceObject>(image_key(handle))) object->destroy();
 }
 
 STAND_IN(cudaGetTextureObjectResourceDesc, cudaResourceDesc* resource, cudaTextureObject_t handle) {
-  pointee(resource) = find<TextureObject>(as_pointer(handle))->resource;
+  pointee(resource) = find<TextureObject>(image_key(handle))->resource;
 }
 
 STAND_IN(cudaGetSurfaceObjectResourceDesc, cudaResourceDesc* resource, cudaSurfaceObject_t handle) {
-  pointee(resource) = find<SurfaceObject>(as_pointer(handle))->resource;
+  pointee(resource) = find<SurfaceObject>(image_key(handle))->resource;
 }
 
 STAND_IN(cudaGetTextureObjectTextureDesc, cudaTextureDesc* description,
          cudaTextureObject_t handle) {
-  pointee(description) = find<TextureObject>(as_pointer(handle))->description;
+  pointee(description) = find<TextureObject>(image_key(handle))->description;
 }
 
 STAND_IN(cudaGetTextureObjectResourceViewDesc, cudaResourceViewDesc* result,
          cudaTextureObject_t handle) {
-  const auto view = find<TextureObject>(as_pointer(handle))->view;
+  const auto view = find<TextureObject>(image_key(handle))->view;
   if (!view) refuse(cudaErrorInvalidValue);
   pointee(result) = *view;
 }

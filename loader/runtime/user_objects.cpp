@@ -50,7 +50,7 @@ STAND_IN(cudaUserObjectRetain, cudaUserObject_t object, unsigned count) {
   find<UserObject>(object)->add_references(reference_count(count));
 }
 
-STAND_IN(cudaUserObjectRelease, cudaUserObject_t object, unsigned count) {
+STAND_IN_TO_RELEASE(cudaUserObjectRelease, cudaUserObject_t object, unsigned count) {
   find<UserObject>(object)->drop_references(reference_count(count));
 }
 
