@@ -141,8 +141,7 @@ WarpFunction copy_to_shared(bool by_predicate) {
 }
 
 void lower_copy(Form& form, Builder& builder) {
-  if (form.take_space() != Space::shared) throw Unsupported();
-  if (form.take_space() != Space::global) throw Unsupported();
+  if (!form.take("global") || form.take_space() != Space::shared) throw Unsupported();
   const size_t operands = form.operand_count() - (form.take("L2::cache_hint") ? 1 : 0);
   form.take_cache_hints();
   const uint64_t size = form[2].bits;

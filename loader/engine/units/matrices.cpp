@@ -240,13 +240,14 @@ struct QuadProducts {
       for (size_t i = 0; i < 8; ++i) {
         const size_t row = gives_halves ? index_of(lane) : (index_of(lane) & 5) + (i & 2);
         const size_t column = gives_halves ? i : (i & 5) + (lane & 2);
-        float sum = gives_halves ? -0.0F : 0.0F;
-        for (size_t k = 0; k < 4; ++k) {
-          sum += factor(warp.in, a_is_row_major, lane, row, k) *
+        const float old = sums.size() == 4 ? half_at(sums, member(lane, row), column)
+                                           : float_of(static_cast<uint32_t>(sums[i][lane]));
+        const auto term = [&](size_t k) {
+          return factor(warp.in, a_is_row_major, lane, row, k) *
                  factor(warp.in.subspan(2), !b_is_row_major, lane, column, k);
-        }
-        sum += sums.size() == 4 ? half_at(sums, member(lane, row), column)
-                                : float_of(static_cast<uint32_t>(sums[i][lane]));
+        };
+        const float sum = gives_halves ? term(0) + term(1) + old + term(2) + term(3)
+                                       : 0.0F + term(0) + term(1) + term(2) + term(3) + old;
         if (!gives_halves) {
           warp.out[i][lane] = bits_of(canonical(sum));
         } else {

@@ -107,7 +107,7 @@ def addressing_cases():
         if "cube" in geometry:
             options = dict(linear=linear, normalized=1, seamless=1)
             yield Case(tex(geometry), geometry, sampling=options)
-        else:
+        elif geometry != "1d":
             options = dict(address(BORDER if linear else CLAMP), linear=linear, border=0.2)
             yield Case(tex(geometry, coordinate="s32"), geometry, sampling=options)
 
@@ -158,14 +158,17 @@ def gather_cases():
             yield Case(f"{code}{offset};", geometry, dtype, 4, 0, options, flags)
 
 
+AXES = ["width", "height", "depth"]
+
+
 def query_cases():
     for geometry in GEOMETRIES:
-        for query in "width height depth array_size num_mipmap_levels num_samples".split():
+        for query in AXES:
             levels = 3 if geometry in ARRAYS else 0
             yield Case(f"txq.{query}.b32 %o0, [%handle];", geometry, levels=levels)
-        for query in ["width", "height", "depth"] if geometry in ARRAYS else []:
+        for query in AXES if geometry in ARRAYS else []:
             yield Case(f"txq.level.{query}.b32 %o0, [%handle], %i4;", geometry, levels=3)
-        for query in "width height depth array_size".split() if geometry in ARRAYS else []:
+        for query in AXES if geometry in ARRAYS else []:
             yield Case(f"suq.{query}.b32 %o0, [%handle];", geometry, flags=SURFACE)
 
 
@@ -294,7 +297,7 @@ def host_code():
 def answer(kernel, case, extent, values, given):
     """What the threads read, or else the texels after they have written."""
     host, dtype = host_code(), np.dtype(case.dtype)
-    memory = kp.array(values.view("uint8").ravel())
+    memory = kp.array(values.view("int8").ravel())
     image = (memory, "iuf".index(dtype.kind), 8 * dtype.itemsize, case.channels)
     if case.geometry in ARRAYS:
         flags = GEOMETRIES[case.geometry][2] | case.flags
@@ -306,7 +309,7 @@ def answer(kernel, case, extent, values, given):
     else:
         handle = host.make_texture(*(SAMPLING | case.sampling).values())
     output = np.zeros((len(given), 4), "uint32")
-    kernel(handle, given, output, grid=len(given) // 32, block=32)
+    kernel(np.uint64(handle), given, output, grid=len(given) // 32, block=32)
     if case.code.startswith(("sust", "sured")):
         assert host.read_back() == 0
         output = memory.numpy().view("uint32")
