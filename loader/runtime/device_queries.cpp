@@ -45,7 +45,8 @@ uint64_t answer_about_kernel(const Call& call, const char* name, Arguments... ar
     }
     std::shared_ptr<Function> function;
   } const handle(call.kernel(1));
-  return answer_query<Answer>(call, name, handle.function->template handle<const void*>(), arguments...);
+  return answer_query<Answer>(call, name, handle.function->template handle<const void*>(),
+                              arguments...);
 }
 
 uint64_t query_occupancy(const Call& call) {
@@ -63,13 +64,16 @@ uint64_t readable_text(const char* text) {
 }
 
 constexpr auto device_queries = std::to_array<engine::units::NamedFunction>({
-    {"__cudaCDP2GetDevice", [](const Call& call) { return answer_query<int>(call, "cudaGetDevice"); }},
+    {"__cudaCDP2GetDevice",
+     [](const Call& call) { return answer_query<int>(call, "cudaGetDevice"); }},
     {"__cudaCDP2GetDeviceCount",
      [](const Call& call) { return answer_query<int>(call, "cudaGetDeviceCount"); }},
     {"__cudaCDP2RuntimeGetVersion",
      [](const Call& call) { return answer_query<int>(call, "cudaRuntimeGetVersion"); }},
     {"__cudaCDP2DeviceGetCacheConfig",
-     [](const Call& call) { return answer_query<cudaFuncCache>(call, "cudaDeviceGetCacheConfig"); }},
+     [](const Call& call) {
+       return answer_query<cudaFuncCache>(call, "cudaDeviceGetCacheConfig");
+     }},
     {"__cudaCDP2DeviceGetSharedMemConfig",
      [](const Call& call) {
        return answer_query<cudaSharedMemConfig>(call, "cudaDeviceGetSharedMemConfig");
@@ -99,7 +103,8 @@ constexpr auto device_queries = std::to_array<engine::units::NamedFunction>({
      }},
 });
 
-[[maybe_unused]] const bool has_device_queries = (engine::units::supply_queries(device_queries), true);
+[[maybe_unused]] const bool has_device_queries =
+    (engine::units::supply_queries(device_queries), true);
 
 }  // namespace
 }  // namespace kp::runtime

@@ -135,7 +135,7 @@ def test_a_kernel_copies_and_fills(nested):
 
 @pytest.mark.unsanitized("its calls fail")
 def test_a_kernel_asks_about_the_device(nested):
-    answers, text = kp.zeros(8, "int32"), kp.zeros(32, "uint8")
+    answers, text = kp.zeros(8, "int32"), kp.zeros(32, "int8")
     nested.asks(answers, text, threads=1)
     _, warp, threads, blocks, *results = answers.tolist()
     assert (warp, threads, results) == (32, 64, [INVALID_DEVICE, NO_MEMORY, 1, INVALID_VALUE])

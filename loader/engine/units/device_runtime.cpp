@@ -12,7 +12,8 @@
 namespace kp::engine::units {
 namespace {
 
-/// cudaStreamTailLaunch and cudaStreamFireAndForget, and the handle of every other stream and event.
+/// cudaStreamTailLaunch and cudaStreamFireAndForget, and the handle of every other stream and
+/// event.
 constexpr uint64_t tail_stream = 3;
 constexpr uint64_t forgotten_stream = 4;
 constexpr uint64_t made_handle = 16;
@@ -157,7 +158,8 @@ void check_rows(const Call& call, const Rows& rows, const cudaExtent& extent, bo
   each_row(extent, [&](size_t y, size_t z) {
     for (size_t x = 0; x < extent.width; x += most) {
       const auto size = static_cast<uint32_t>(std::min(most, extent.width - x));
-      std::ignore = call.warp.locate(call.lane, ptx::Space::global, rows.at(y, z) + x, size, 1, writes);
+      std::ignore =
+          call.warp.locate(call.lane, ptx::Space::global, rows.at(y, z) + x, size, 1, writes);
     }
   });
 }
@@ -171,13 +173,15 @@ cudaError_t copy_rows(const Call& call, Rows to, Rows from, cudaExtent extent, u
   check_rows(call, from, extent, false);
   return submit_work(call, stream, [=](WorkerPool& /*pool*/) {
     each_row(extent, [&](size_t y, size_t z) {
-      std::memmove(std::bit_cast<void*>(to.at(y, z)), std::bit_cast<void*>(from.at(y, z)), extent.width);
+      std::memmove(std::bit_cast<void*>(to.at(y, z)), std::bit_cast<void*>(from.at(y, z)),
+                   extent.width);
     });
     return std::nullopt;
   });
 }
 
-cudaError_t fill_rows(const Call& call, Rows to, uint64_t value, cudaExtent extent, uint64_t stream) {
+cudaError_t fill_rows(const Call& call, Rows to, uint64_t value, cudaExtent extent,
+                      uint64_t stream) {
   if (!rows_fit(to, extent)) return cudaErrorInvalidValue;
   check_rows(call, to, extent, true);
   return submit_work(call, stream, [=](WorkerPool& /*pool*/) {
@@ -189,7 +193,8 @@ cudaError_t fill_rows(const Call& call, Rows to, uint64_t value, cudaExtent exte
 }
 
 cudaError_t copy_1d(const Call& call) {
-  return copy_rows(call, {call[0], call[2], 1}, {call[1], call[2], 1}, {call[2], 1, 1}, call[3], call[4]);
+  return copy_rows(call, {call[0], call[2], 1}, {call[1], call[2], 1}, {call[2], 1, 1}, call[3],
+                   call[4]);
 }
 
 cudaError_t copy_2d(const Call& call) {
@@ -206,8 +211,8 @@ cudaError_t copy_3d(const Call& call) {
     const Rows all{std::bit_cast<uint64_t>(memory.ptr), memory.pitch, memory.ysize};
     return Rows{all.at(first.y, first.z) + first.x, all.pitch, all.slice};
   };
-  return copy_rows(call, rows(copy.dstPtr, copy.dstPos), rows(copy.srcPtr, copy.srcPos), copy.extent,
-                   kind, call[1]);
+  return copy_rows(call, rows(copy.dstPtr, copy.dstPos), rows(copy.srcPtr, copy.srcPos),
+                   copy.extent, kind, call[1]);
 }
 
 cudaError_t fill_1d(const Call& call) {

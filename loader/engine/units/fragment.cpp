@@ -61,7 +61,8 @@ void Fragment::write(const Matrix& matrix, std::span<Warp::Lanes> to) const {
   each_word([to, &matrix]<class Word>(Word, size_t index, size_t lane, size_t place) {
     to[index][lane] = matrix.as<Word>()[place];
   });
-  for (size_t own = registers(), index = own; index < to.size(); ++index) to[index] = to[index - own];
+  for (size_t own = registers(), index = own; index < to.size(); ++index)
+    to[index] = to[index - own];
 }
 
 }  // namespace kp::engine::units

@@ -11,7 +11,8 @@
 namespace kp::engine {
 
 /// Memory that kernels allocate. Its records are kept apart from it and it is never unmapped, so a
-/// kernel that overruns a block, or uses a freed one, harms only other blocks. Any thread may use it.
+/// kernel that overruns a block, or uses a freed one, harms only other blocks. Any thread may use
+/// it.
 class Heap {
  public:
   explicit Heap(uint64_t limit) : limit_(limit) {}
@@ -35,8 +36,8 @@ class Heap {
   SpinLock lock_;
   uint64_t capacity_ = 0;
   std::deque<KnownMemory> regions_;
-  std::unordered_map<uint64_t, uint64_t> blocks_;        ///< from address to size
-  std::map<uint64_t, uint64_t> gaps_;                    ///< likewise
+  std::unordered_map<uint64_t, uint64_t> blocks_;         ///< from address to size
+  std::map<uint64_t, uint64_t> gaps_;                     ///< likewise
   std::set<std::pair<uint64_t, uint64_t>> gaps_by_size_;  ///< size and address
 };
 

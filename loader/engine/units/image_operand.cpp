@@ -36,12 +36,13 @@ void ImageOperand::check(const Warp& warp, uint32_t lane, Geometry geometry) con
   };
   if (geometry == geometry_) return;
   if (is_flat(geometry) && (is_flat(geometry_) || geometry_ == Geometry::line)) return;
-  constexpr std::array names{"linear memory",      "one axis",           "two axes",
-                             "three axes",         "layers of one axis", "layers of two axes",
+  constexpr std::array names{"linear memory",     "one axis",           "two axes",
+                             "three axes",        "layers of one axis", "layers of two axes",
                              "a cubemap's faces", "layers of cubemaps"};
-  warp.fault(lane, Fault::Kind::trap,
-             fmt::format("it gives coordinates for {} to a texture or surface that has {}",
-                         names[static_cast<size_t>(geometry_)], names[static_cast<size_t>(geometry)]));
+  warp.fault(
+      lane, Fault::Kind::trap,
+      fmt::format("it gives coordinates for {} to a texture or surface that has {}",
+                  names[static_cast<size_t>(geometry_)], names[static_cast<size_t>(geometry)]));
 }
 
 namespace {
@@ -77,7 +78,8 @@ void lower_image_query(Form& form, Builder& builder) {
     warp.each_lane([&](uint32_t lane) {
       const Image& image = texture_object(warp, lane, warp.in[0][lane]).image;
       const auto index = static_cast<uint32_t>(warp.in[1][lane]);
-      warp.out[0][lane] = index < image.levels.size() ? extent(image, image.levels[index], axis) : 0;
+      warp.out[0][lane] =
+          index < image.levels.size() ? extent(image, image.levels[index], axis) : 0;
     });
   };
   builder.each_warp(query, {builder.output(form[0])},

@@ -95,7 +95,8 @@ struct MatrixTransfer {
     const auto lane = static_cast<uint32_t>(std::countr_zero(warp.active));
     const uint32_t bits = bit_size(fragment.element);
     const uint32_t size = run_length() * bits / 8;
-    const auto stride = static_cast<uint64_t>(int64_t{static_cast<int32_t>(warp.in[1][lane])} * bits / 8);
+    const auto stride =
+        static_cast<uint64_t>(int64_t{static_cast<int32_t>(warp.in[1][lane])} * bits / 8);
     for (size_t run = 0; run < runs(); ++run) {
       std::byte* there = warp.locate(lane, space, warp.in[0][lane] + run * stride, size,
                                      std::max(bits / 8, has_lines ? 4U : 1U), Writes);
@@ -108,7 +109,8 @@ struct MatrixTransfer {
   void turn(const Matrix& from, size_t rows, size_t columns, Matrix& to) const {
     constexpr std::array sizes{transpose_elements<uint8_t>, transpose_elements<uint16_t>,
                                transpose_elements<uint32_t>, transpose_elements<uint64_t>};
-    sizes[static_cast<size_t>(std::countr_zero(bit_size(fragment.element) / 8))](from, rows, columns, to);
+    sizes[static_cast<size_t>(std::countr_zero(bit_size(fragment.element) / 8))](from, rows,
+                                                                                 columns, to);
   }
 
   void load(Warp& warp) const {
@@ -170,7 +172,8 @@ Product::Picks sparse_picks(const Fragment& left, const Warp::Lanes& metadata, s
       const size_t unit = k * bits / unit_bits;
       const size_t per_row = unit_bits == 16 ? 8 : 16;
       const size_t field = (unit / per_row * 2 + row / 8) * per_row + unit % per_row;
-      const uint64_t place = metadata[row % 8 * 4 + (first_lane + field / 16) % 4] >> (field % 16 * 2) & 3;
+      const uint64_t place =
+          metadata[row % 8 * 4 + (first_lane + field / 16) % 4] >> (field % 16 * 2) & 3;
       const uint64_t bit = (unit / 2 * 4 + place) * unit_bits + k * bits % unit_bits;
       picks[row * left.length + k] = static_cast<uint8_t>(bit / bits);
     }
@@ -220,7 +223,9 @@ void lower_product(Form& form, Builder& builder, const Shape& shape,
 /// A GPU of today works it out with plain floats.
 struct QuadProducts {
   /// Of the eight lanes of `lane`'s product.
-  static size_t member(size_t lane, size_t index) { return (lane & 12) + index % 4 + index / 4 * 16; }
+  static size_t member(size_t lane, size_t index) {
+    return (lane & 12) + index % 4 + index / 4 * 16;
+  }
   static size_t index_of(size_t lane) { return lane % 4 + lane / 16 * 4; }
 
   static float half_at(std::span<const Warp::Lanes> registers, size_t lane, size_t i) {
@@ -262,11 +267,13 @@ struct QuadProducts {
   bool b_is_row_major;
 };
 
-void lower_quad_products(Form& form, Builder& builder, const QuadProducts& products, bool adds_floats) {
+void lower_quad_products(Form& form, Builder& builder, const QuadProducts& products,
+                         bool adds_floats) {
   std::vector<Value> inputs;
   if (add_inputs(inputs, builder, form[1], ptx::Type::b32) != 2) throw Unsupported();
   if (add_inputs(inputs, builder, form[2], ptx::Type::b32) != 2) throw Unsupported();
-  const size_t sums = add_inputs(inputs, builder, form[3], adds_floats ? ptx::Type::f32 : ptx::Type::b32);
+  const size_t sums =
+      add_inputs(inputs, builder, form[3], adds_floats ? ptx::Type::f32 : ptx::Type::b32);
   std::vector<Value> outputs = outputs_of(builder, form[0]);
   if (sums != (adds_floats ? 8 : 4) || (outputs.size() != 8 && outputs.size() != sums))
     throw Unsupported();
@@ -346,7 +353,8 @@ void lower_movmatrix(Form& form, Builder& builder) {
   take_square(form);
   if (!form.take("trans")) throw Unsupported();
   const auto move = [](Warp& warp) {
-    const auto pairs = per_lane([&](size_t lane) { return static_cast<uint32_t>(warp.in[0][lane]); });
+    const auto pairs =
+        per_lane([&](size_t lane) { return static_cast<uint32_t>(warp.in[0][lane]); });
     spread_square(std::bit_cast<Square>(pairs), true, warp.out[0]);
   };
   builder.each_warp(move, {builder.output(form[0])}, {builder.input(form[1], ptx::Type::b32)},

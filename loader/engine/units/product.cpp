@@ -24,7 +24,8 @@ const uint8_t* picks_of(const Product& product, const Product::Picks* picks, siz
 /// Turns the lines of the right factor into columns.
 template <class T, size_t Size>
 void transpose(const Fragment& right, const std::array<T, Size>& from, std::array<T, Size>& to) {
-  for (size_t lines = right.lines, length = right.length, first = 0; first < lines; first += strip) {
+  for (size_t lines = right.lines, length = right.length, first = 0; first < lines;
+       first += strip) {
     for (size_t k = 0; k < length; ++k) {
 #pragma GCC unroll 8
       for (size_t i = first; i < first + strip; ++i) to[k * lines + i] = from[i * length + k];
@@ -34,7 +35,8 @@ void transpose(const Fragment& right, const std::array<T, Size>& from, std::arra
 
 template <class Visit>
 void each_element(const Fragment& fragment, Visit visit) {
-  for (size_t first = 0, count = size_t{fragment.lines} * fragment.length; first < count; first += 32) {
+  for (size_t first = 0, count = size_t{fragment.lines} * fragment.length; first < count;
+       first += 32) {
     KP_INDEPENDENT_LANES
     for (size_t i = 0; i < 32; ++i) visit(first + i);
   }
@@ -57,7 +59,8 @@ void decode_floats(const Fragment& fragment, const Matrix& matrix, Floats& value
   } else if (fragment.element == Element::bf16) {
     each_element(fragment, [&](size_t i) { values[i] = bfloat_to_float(narrow[i]); });
   } else {
-    each_element(fragment, [&](size_t i) { values[i] = float_of(matrix.as<uint32_t>()[i] & kept); });
+    each_element(fragment,
+                 [&](size_t i) { values[i] = float_of(matrix.as<uint32_t>()[i] & kept); });
   }
 }
 
@@ -89,7 +92,7 @@ struct Factor {
 struct Terms {
   const Factor& left;
   const Factor& right;
-  size_t first;   ///< in `left`
+  size_t first;  ///< in `left`
   size_t count;
   const uint8_t* picks;
   size_t column;
@@ -112,7 +115,8 @@ void add_ordinary(const Terms& terms, const std::array<float, strip>& old_powers
   IntStrip top = *reinterpret_cast<const IntStrip*>(old_powers.data());
 #pragma GCC unroll 4
   for (size_t k = 0; k < terms.count; ++k) {
-    const auto power = reinterpret_cast<IntStrip>(*at(terms.right.powers, k) * terms.left.powers[terms.first + k]);
+    const auto power =
+        reinterpret_cast<IntStrip>(*at(terms.right.powers, k) * terms.left.powers[terms.first + k]);
     top = power > top ? power : top;
   }
   const auto highest = reinterpret_cast<FloatStrip>(top);
@@ -125,7 +129,8 @@ void add_ordinary(const Terms& terms, const std::array<float, strip>& old_powers
   }
   using DoubleStrip = double __attribute__((vector_size(8 * strip), aligned(8)));
   *reinterpret_cast<DoubleStrip*>(cut.sums.data()) = __builtin_convertvector(sum, DoubleStrip);
-  *reinterpret_cast<DoubleStrip*>(cut.highest.data()) = __builtin_convertvector(highest, DoubleStrip);
+  *reinterpret_cast<DoubleStrip*>(cut.highest.data()) =
+      __builtin_convertvector(highest, DoubleStrip);
 }
 
 constexpr double lowest_power = 0x1p-133;
@@ -175,7 +180,8 @@ void add_block(const Terms& terms, bool is_ordinary, bool in_halves, float* sums
     }
   };
   // Adding 0 makes a zero positive.
-  if (!in_halves) return finish([](double sum) { return canonical(float_toward_zero(sum) + 0.0F); });
+  if (!in_halves)
+    return finish([](double sum) { return canonical(float_toward_zero(sum) + 0.0F); });
   finish([](double sum) {
     const float odd = arithmetic::rounded_to_odd(sum);
     return std::abs(odd) <= 0x1p-25F ? 0.0F : odd;
@@ -234,11 +240,13 @@ using Integers = std::array<int32_t, 1024>;
 
 void decode_integers(const Fragment& fragment, const Matrix& matrix, Integers& values) {
   const auto* bytes = matrix.as<uint8_t>();
-  const int32_t sign = fragment.element == Element::s8 ? 128 : (fragment.element == Element::s4 ? 8 : 0);
+  const int32_t sign =
+      fragment.element == Element::s8 ? 128 : (fragment.element == Element::s4 ? 8 : 0);
   if (bit_size(fragment.element) == 8) {
     each_element(fragment, [&](size_t i) { values[i] = (bytes[i] ^ sign) - sign; });
   } else {
-    each_element(fragment, [&](size_t i) { values[i] = ((bytes[i / 2] >> (i % 2 * 4) & 15) ^ sign) - sign; });
+    each_element(fragment,
+                 [&](size_t i) { values[i] = ((bytes[i / 2] >> (i % 2 * 4) & 15) ^ sign) - sign; });
   }
 }
 
@@ -262,7 +270,8 @@ void multiply_integers(const Product& product, const Matrix& a, const Matrix& b,
       int32_t* sums = c.as<int32_t>() + row * columns + column;
       for (size_t i = 0; i < strip; ++i) {
         const int64_t sum = int64_t{sums[i]} + dot[i];
-        sums[i] = static_cast<int32_t>(product.saturates ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX) : sum);
+        sums[i] = static_cast<int32_t>(
+            product.saturates ? std::clamp<int64_t>(sum, INT32_MIN, INT32_MAX) : sum);
       }
     }
   }
@@ -275,8 +284,8 @@ void multiply_bits(const Product& product, const Matrix& a, const Matrix& b, Mat
     for (size_t k = 0; k < words; ++k) {
       const uint64_t left = a.as<uint64_t>()[i / columns * words + k];
       const uint64_t right = b.as<uint64_t>()[i % columns * words + k];
-      c.as<uint32_t>()[i] +=
-          static_cast<uint32_t>(std::popcount(product.counts_differences ? left ^ right : left & right));
+      c.as<uint32_t>()[i] += static_cast<uint32_t>(
+          std::popcount(product.counts_differences ? left ^ right : left & right));
     }
   }
 }
@@ -289,10 +298,11 @@ void Product::check() const {
   const auto holds_sums = [&](const Fragment& fragment) {
     if (is_integer(factor)) return fragment.element == Element::s32;
     if (factor == Element::f64) return fragment.element == Element::f64;
-    return fragment.element == Element::f32 || (fragment.element == Element::f16 && factor == Element::f16);
+    return fragment.element == Element::f32 ||
+           (fragment.element == Element::f16 && factor == Element::f16);
   };
-  const bool factors_agree = is_integer(factor) ? bit_size(factor) == bit_size(right.element)
-                                                : factor == right.element;
+  const bool factors_agree =
+      is_integer(factor) ? bit_size(factor) == bit_size(right.element) : factor == right.element;
   const bool fits = factor == Element::b1 || left.length <= (is_integer(factor) ? 64 : 16);
   if (!holds_sums(sums) || !holds_sums(result) || !factors_agree || !fits ||
       factor == Element::f32 || factor == Element::s32 || (saturates && !is_integer(factor)) ||

@@ -49,7 +49,8 @@ void apply_address_mode(Indices& indices, uint32_t mode, int32_t size) {
   } else {
     const int32_t period = mode == KP_WRAP ? size : 2 * size;
     indices = per_lane([&](size_t lane) {
-      const float turns = std::floor(static_cast<float>(indices[lane]) / static_cast<float>(period));
+      const float turns =
+          std::floor(static_cast<float>(indices[lane]) / static_cast<float>(period));
       const int32_t index = indices[lane] - static_cast<int32_t>(turns) * period;
       return index < size ? index : period - 1 - index;
     });
@@ -79,7 +80,8 @@ void copy_texels(const std::byte* first, const PerLane<uint64_t>& offsets, uint3
     const auto lane = static_cast<size_t>(std::countr_zero(lanes));
     std::array<Channel, Channels> texel;
     std::memcpy(&texel, first + offsets[lane], sizeof texel);
-    for (uint32_t channel = 0; channel < Channels; ++channel) texels[channel][lane] = texel[channel];
+    for (uint32_t channel = 0; channel < Channels; ++channel)
+      texels[channel][lane] = texel[channel];
   }
 }
 
@@ -88,6 +90,21 @@ constexpr std::array texel_copiers{copy_texels<Channel, 1>, copy_texels<Channel,
                                    copy_texels<Channel, 4>};
 
 bool is_outside(int32_t index, uint32_t size) { return static_cast<uint32_t>(index) >= size; }
+
+/// Only three texels meet at a cube's corner, so the weight of the fourth goes to them.
+void share_missing_corner(const std::array<Indices, 2>& x, const std::array<Indices, 2>& y,
+                          uint32_t size, std::array<Tap, 4>& taps) {
+  for (size_t lane = 0; lane < warp_size; ++lane) {
+    for (size_t corner = 0; corner < taps.size(); ++corner) {
+      if (!is_outside(x[corner & 1][lane], size) || !is_outside(y[corner >> 1][lane], size)) continue;
+      const int32_t weight = std::exchange(taps[corner].weight[lane], -1);
+      const int32_t third = (weight + 1) / 3;
+      taps[corner ^ 1].weight[lane] += third;
+      taps[corner ^ 2].weight[lane] += third;
+      taps[corner ^ 3].weight[lane] += weight - 2 * third;
+    }
+  }
+}
 
 }  // namespace
 
@@ -138,7 +155,8 @@ void Sampler::find_span(const Points& points, size_t axis, uint32_t size, Mode m
   }
 
   // From here on it is in 256ths, from the middle of the first texel.
-  place = per_lane([&](size_t lane) { return ((place[lane] + 1) >> 1) + 256 * offsets[lane] - 128; });
+  place =
+      per_lane([&](size_t lane) { return ((place[lane] + 1) >> 1) + 256 * offsets[lane] - 128; });
   if (seamless_ || (mode == Mode::linear && address == KP_CLAMP)) {
     const int32_t margin = seamless_ ? 128 : 0;
     place = per_lane([&](size_t lane) {
@@ -170,7 +188,8 @@ void Sampler::read(const Image::Level& level, const Indices& x, const Indices& y
   PerLane<uint64_t> offsets;
   uint32_t inside = 0;
   with_simd([&, size = level.size, row_bytes = level.row_bytes, each = texture_.texel_size()] {
-    inside = lanes & lanes_where([&](size_t lane) { return (x[lane] | y[lane] | slice[lane]) >= 0; });
+    inside =
+        lanes & lanes_where([&](size_t lane) { return (x[lane] | y[lane] | slice[lane]) >= 0; });
     offsets = per_lane([&](size_t lane) {
       const uint32_t row =
           static_cast<uint32_t>(slice[lane]) * size[1] + static_cast<uint32_t>(y[lane]);
@@ -220,8 +239,17 @@ void Sampler::add_level(const Points& points, const Image::Level& level, const I
         return side == 0 ? share[lane] - second : second;
       });
       set_weights(own, spans[0].weight, spans[1].weight, taps);
-      for (size_t corner = 0; corner < taps.size(); ++corner)
-        readers[corner] = lanes_where([&](size_t lane) { return taps[corner].weight[lane] != 0; });
+      if (seamless_) share_missing_corner(spans[0].index, spans[1].index, level.size[0], taps);
+      for (size_t corner = 0; corner < taps.size(); ++corner) {
+        Indices& weight = taps[corner].weight;
+        weight = per_lane([&, bits = 4 * side + corner](size_t lane) {
+          int32_t least = share[lane];
+          for (size_t axis = 0; axis < 3; ++axis)
+            least = std::min(least, spans[axis].weight[lane] | static_cast<int32_t>(~bits >> axis & 1));
+          return least == 0 ? -1 : weight[lane];
+        });
+        readers[corner] = lanes_where([&](size_t lane) { return weight[lane] >= 0; });
+      }
     });
     size_t used = 0;
     for (size_t corner = 0; corner < taps.size(); ++corner) {
@@ -256,7 +284,8 @@ void Sampler::sample(const Points& points, Texels& results) const {
     const auto share = per_lane([&, own = static_cast<int32_t>(index) * whole_weight](size_t lane) {
       return std::max(whole_weight - std::abs(levels[lane] - own), 0);
     });
-    if (all.size() == 1 || (lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; })) != 0)
+    if (all.size() == 1 ||
+        (lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; })) != 0)
       add_level(points, all[index], share, filter);
   }
   filter.finish(results);
@@ -279,7 +308,8 @@ void Sampler::fetch(const std::array<Indices, 3>& indices, Texels& results) cons
   const Image::Level& level = texture_.image.levels[0];
   const auto x = per_lane([&, size = level.size](size_t lane) {
     int32_t index = indices[0][lane];
-    for (size_t axis = 0; axis < 3; ++axis) index |= is_outside(indices[axis][lane], size[axis]) ? -1 : 0;
+    for (size_t axis = 0; axis < 3; ++axis)
+      index |= is_outside(indices[axis][lane], size[axis]) ? -1 : 0;
     return index;
   });
   read(level, x, indices[1], indices[2], lanes_, {}, results);

@@ -9,7 +9,8 @@ namespace kp::engine::units {
 
 /// Rounded towards zero, as a GPU takes a mipmap's levels.
 inline int32_t in_256ths(float level) {
-  return std::isnan(level) ? 0 : static_cast<int32_t>(std::clamp(level, -1e3F, 1e3F) * whole_weight);
+  return std::isnan(level) ? 0
+                           : static_cast<int32_t>(std::clamp(level, -1e3F, 1e3F) * whole_weight);
 }
 
 /// Where each lane reads a texture. A coordinate or an offset that an instruction lacks is 0.

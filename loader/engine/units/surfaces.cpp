@@ -160,7 +160,8 @@ void lower_sured(Form& form, Builder& builder) {
   inputs.push_back(builder.input(form[1], type));
   const auto reduce = [=, reduction = static_cast<Reduction>(*index)](Warp& warp) {
     access.each(warp, size, true, [&](uint32_t lane, const Image& image, std::byte* bytes) {
-      const bool is_signed = access.is_formatted() ? image.kind == KP_TYPE_SIGNED : ptx::is_signed(type);
+      const bool is_signed =
+          access.is_formatted() ? image.kind == KP_TYPE_SIGNED : ptx::is_signed(type);
       const auto apply = size == 4 ? reduce_at<uint32_t> : reduce_at<uint64_t>;
       apply(bytes, reduction, is_signed, warp.in.back()[lane]);
     });

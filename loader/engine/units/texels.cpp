@@ -66,8 +66,7 @@ const SrgbTable srgb_table;
 
 float widened_half(uint32_t stored) {
   const float value = half_to_float(static_cast<uint16_t>(stored));
-  return std::isnan(value) ? float_of((stored & 0x8000) << 16 | 0x7f800000 | stored << 13)
-                           : value;
+  return std::isnan(value) ? float_of((stored & 0x8000) << 16 | 0x7f800000 | stored << 13) : value;
 }
 
 uint16_t half_toward_zero(float value) {
@@ -87,27 +86,50 @@ double to_srgb(double linear) {
   return linear <= 0.0031308 ? linear * 12.92 : 1.055 * std::pow(linear, 1 / 2.4) - 0.055;
 }
 
-/// The taps' floats are cut to `fraction_bits` below the highest exponent among them.
+/// The weighted floats of some taps, each cut to `fraction_bits` below their highest exponent.
 template <class Decode, class Exponent>
-void add_floats(PerLane<double>& sum, std::span<const Tap> taps, uint32_t channel,
-                int32_t fraction_bits, int32_t lowest, Decode decode, Exponent exponent) {
-  PerLane<int32_t> highest;
+void sum_floats(FilterSum& sum, std::span<const Tap> taps, uint32_t channel, int32_t fraction_bits,
+                int32_t lowest, Decode decode, Exponent exponent) {
+  PerLane<int32_t>& highest = sum.exponent;
   highest.fill(lowest);
   for (const Tap& tap : taps) {
     highest = per_lane([&](size_t lane) {
       const int32_t own = exponent(tap.texels[channel][lane]);
-      return std::max(highest[lane], tap.weight[lane] == 0 ? lowest : own);
+      return std::max(highest[lane], tap.weight[lane] > 0 ? own : lowest);
     });
   }
   const auto up = per_lane([&](size_t lane) { return two_to_the(fraction_bits - highest[lane]); });
-  const auto step = per_lane([&](size_t lane) { return two_to_the(highest[lane] - fraction_bits); });
+  sum.value.fill(-0.0);
   for (const Tap& tap : taps) {
     const auto values = per_lane([&](size_t lane) {
       const float value = decode(tap.texels[channel][lane]);
-      return tap.weight[lane] == 0 ? -0.0F : value;
+      const float unweighted = exponent_of(value) > 127 ? value : value * 0;
+      return tap.weight[lane] > 0 ? value : (tap.weight[lane] == 0 ? unweighted : -0.0F);
     });
+    sum.value = per_lane([&](size_t lane) {
+      return sum.value[lane] + std::trunc(values[lane] * up[lane]) * std::max(tap.weight[lane], 1);
+    });
+  }
+  sum.value = per_lane(
+      [&](size_t lane) { return sum.value[lane] * two_to_the(highest[lane] - fraction_bits); });
+}
+
+/// Adds the floats of another slice or level. Both are rounded down at a place that moves in steps
+/// of four bits.
+void add_sums(FilterSum& sum, const FilterSum& more, int32_t fraction_bits) {
+  sum.exponent = per_lane([&](size_t lane) { return std::max(sum.exponent[lane], more.exponent[lane]); });
+  sum.value = per_lane([&](size_t lane) {
+    const int32_t last = ((sum.exponent[lane] + 3) | 3) - 6 - fraction_bits;
+    const double up = two_to_the(-last);
+    return (std::floor(sum.value[lane] * up) + std::floor(more.value[lane] * up)) * two_to_the(last);
+  });
+}
+
+void add_integers(PerLane<double>& sum, std::span<const Tap> taps, uint32_t channel,
+                  const Range& range) {
+  for (const Tap& tap : taps) {
     sum = per_lane([&](size_t lane) {
-      return sum[lane] + std::trunc(values[lane] * up[lane]) * step[lane] * tap.weight[lane];
+      return sum[lane] + range.extended(tap.texels[channel][lane]) * std::max(tap.weight[lane], 0);
     });
   }
 }
@@ -156,7 +178,8 @@ void convert(const TextureObject& texture, Texels& texels) {
   with_simd([&, range = Range(texture.image)] {
     for (uint32_t channel = 0; channel < texels.size(); ++channel) {
       const auto change = [&words = texels[channel]](auto function) {
-        words = per_lane([&](size_t lane) { return std::bit_cast<uint32_t>(function(words[lane])); });
+        words =
+            per_lane([&](size_t lane) { return std::bit_cast<uint32_t>(function(words[lane])); });
       };
       if (channel >= texture.image.channels) {
         texels[channel].fill(0);
@@ -176,42 +199,40 @@ void convert(const TextureObject& texture, Texels& texels) {
   });
 }
 
-Filter::Filter(const TextureObject& texture) : texture_(texture) {
-  for (uint32_t channel = 0; channel < texture.image.channels; ++channel) sums_[channel].fill(-0.0);
-}
-
 void Filter::add(std::span<const Tap> taps) {
   constexpr int32_t guard_bits = 4;
   with_simd([&, range = Range(texture_.image)] {
     for (uint32_t channel = 0; channel < texture_.image.channels; ++channel) {
-      PerLane<double>& sum = sums_[channel];
-      switch (encoding_of(texture_, channel)) {
+      const Encoding encoding = encoding_of(texture_, channel);
+      FilterSum more;
+      FilterSum& sum = is_empty_ || encoding == Encoding::scaled ? sums_[channel] : more;
+      const int32_t fraction_bits = (encoding == Encoding::float32 ? 23 : 10) + guard_bits;
+      switch (encoding) {
         case Encoding::float32:
-          add_floats(
-              sum, taps, channel, 23 + guard_bits, -126,
+          sum_floats(
+              sum, taps, channel, fraction_bits, -126,
               [](uint32_t bits) { return flushed(float_of(bits)); },
               [](uint32_t bits) { return exponent_of(float_of(bits)); });
           break;
         case Encoding::float16:
-          add_floats(
-              sum, taps, channel, 10 + guard_bits, -14,
+          sum_floats(
+              sum, taps, channel, fraction_bits, -14,
               [](uint32_t bits) { return half_to_float(static_cast<uint16_t>(bits)); },
               [](uint32_t bits) { return static_cast<int32_t>(bits >> 10 & 31) - 15; });
           break;
         case Encoding::srgb:
-          add_floats(
+          sum_floats(
               sum, taps, channel, 7, -7, [](uint32_t code) { return srgb_table.values[code]; },
               [](uint32_t code) { return srgb_table.exponents[code]; });
           break;
         default:
-          for (const Tap& tap : taps) {
-            sum = per_lane([&](size_t lane) {
-              return sum[lane] + range.extended(tap.texels[channel][lane]) * tap.weight[lane];
-            });
-          }
+          if (is_empty_) sum.value.fill(0);
+          add_integers(sum.value, taps, channel, range);
       }
+      if (&sum == &more) add_sums(sums_[channel], more, fraction_bits);
     }
   });
+  is_empty_ = false;
 }
 
 void Filter::finish(Texels& results) const {
@@ -221,15 +242,15 @@ void Filter::finish(Texels& results) const {
       if (channel >= texture_.image.channels) {
         results[channel].fill(0);
       } else if (encoding == Encoding::scaled) {
-        results[channel] = scaled_sums(Range(texture_.image), sums_[channel]);
+        results[channel] = scaled_sums(Range(texture_.image), sums_[channel].value);
       } else {
         const bool is_half = encoding != Encoding::float32;
         const uint32_t nan = is_half ? float_nan >> 13 << 13 : float_nan;
-        results[channel] = per_lane([&, fraction_bits = is_half ? 10 : 23,
-                                     lowest = is_half ? -14 : -127](size_t lane) {
-          const float value = flushed(rounded_sum(sums_[channel][lane], fraction_bits, lowest));
-          return std::isnan(value) ? nan : bits_of(value);
-        });
+        results[channel] = per_lane(
+            [&, fraction_bits = is_half ? 10 : 23, lowest = is_half ? -14 : -127](size_t lane) {
+              const float value = flushed(rounded_sum(sums_[channel].value[lane], fraction_bits, lowest));
+              return std::isnan(value) ? nan : bits_of(value);
+            });
       }
     }
   });

@@ -16,6 +16,8 @@ constexpr int32_t whole_weight = 256;
 /// A texel that each lane's filter reads.
 struct Tap {
   Texels texels;
+  /// Negative if the filter does not reach it. Where it has only been rounded to 0, an infinite
+  /// texel or a NaN still counts.
   PerLane<int32_t> weight;
 };
 
@@ -25,10 +27,16 @@ std::array<uint32_t, 4> border_texel(const TextureObject& texture);
 /// Turns stored channels into floats or 32-bit integers. One that the image lacks becomes 0.
 void convert(const TextureObject& texture, Texels& texels);
 
+/// One channel's weighted texels.
+struct FilterSum {
+  PerLane<double> value;
+  PerLane<int32_t> exponent;  ///< the highest among those texels
+};
+
 /// Sums the taps of a texture that is read as floats.
 class Filter {
  public:
-  explicit Filter(const TextureObject& texture);
+  explicit Filter(const TextureObject& texture) : texture_(texture) {}
 
   /// Up to four taps of one slice of one level, which are rounded together.
   void add(std::span<const Tap> taps);
@@ -36,7 +44,8 @@ class Filter {
 
  private:
   const TextureObject& texture_;
-  std::array<PerLane<double>, 4> sums_;
+  std::array<FilterSum, 4> sums_;
+  bool is_empty_ = true;
 };
 
 /// What `sust.p` stores in a channel.

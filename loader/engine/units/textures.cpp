@@ -13,7 +13,8 @@ using Triple = std::array<float, 3>;
 
 template <class T>
 PerLane<T> words_of(const Warp::Lanes& lanes) {
-  return per_lane([&](size_t lane) { return std::bit_cast<T>(static_cast<uint32_t>(lanes[lane])); });
+  return per_lane(
+      [&](size_t lane) { return std::bit_cast<T>(static_cast<uint32_t>(lanes[lane])); });
 }
 
 /// A GPU's estimate, which needs no square root.
@@ -40,8 +41,10 @@ class TextureRead {
     std::vector<Value> inputs;
     const TextureRead read(form, builder, gathered, inputs);
     const bool asks_residency = form[0].kind == ptx::Operand::Kind::pair;
-    std::vector<Value> outputs = outputs_of(builder, asks_residency ? form[0].parts.at(0) : form[0]);
-    if (outputs.size() != form.take_vector() || outputs.size() != (read.result_ == Type::f16x2 ? 2 : 4))
+    std::vector<Value> outputs =
+        outputs_of(builder, asks_residency ? form[0].parts.at(0) : form[0]);
+    if (outputs.size() != form.take_vector() ||
+        outputs.size() != (read.result_ == Type::f16x2 ? 2 : 4))
       throw Unsupported();
     builder.each_warp(read, std::move(outputs), std::move(inputs));
     if (asks_residency) builder.move(builder.output(form[0].parts.at(1)), builder.constant(1));
@@ -51,9 +54,10 @@ class TextureRead {
     for (uint32_t left = warp.active; left != 0;) {
       const auto first = static_cast<uint32_t>(std::countr_zero(left));
       const uint64_t handle = warp.in[0][first];
-      const uint32_t lanes = left & with_simd([&] {
-        return lanes_where([&](size_t lane) { return warp.in[0][lane] == handle; });
-      });
+      const uint32_t lanes =
+          left & with_simd([&] {
+            return lanes_where([&](size_t lane) { return warp.in[0][lane] == handle; });
+          });
       const TextureObject& texture = texture_object(warp, first, handle);
       check(warp, first, texture);
       Texels results{};
@@ -73,8 +77,8 @@ class TextureRead {
         result_(form.take_type()),
         coordinate_(form.take_type()),
         image_(form, builder, form[1], coordinate_, inputs) {
-    if (coordinate_ != Type::f32 && (coordinate_ != Type::s32 || image_.is_cubemap() ||
-                                     levels_ != Levels::base || gathered))
+    if (coordinate_ != Type::f32 &&
+        (coordinate_ != Type::s32 || image_.is_cubemap() || levels_ != Levels::base || gathered))
       throw Unsupported();
     size_t next = 2;
     const auto add_vector = [&](Type type) {
@@ -110,17 +114,19 @@ class TextureRead {
     if (coordinate_ == Type::s32)
       return sampler.fetch(with_simd([&] { return indices(warp); }), results);
     Points points = with_simd([&] { return points_of(warp, texture); });
-    if (levels_ != Levels::base && texture.image.levels.size() > 1) set_levels(warp, texture, points);
+    if (levels_ != Levels::base && texture.image.levels.size() > 1)
+      set_levels(warp, texture, points);
     if (image_.is_cubemap()) move_to_faces(points);
     if (gathered_) return sampler.gather(points, static_cast<uint32_t>(*gathered_), results);
     sampler.sample(points, results);
   }
 
-  /// Only the low four bits of an offset count.
+  /// Only the low four bits of an offset count, or six in a gather.
   [[nodiscard]] PerLane<int32_t> offsets(const Warp& warp, size_t axis) const {
     if (offset_input_ == 0) return {};
     const auto given = words_of<int32_t>(warp.in[offset_input_ + axis]);
-    return per_lane([&, spare = gathered_ ? 26 : 28](size_t lane) { return given[lane] << spare >> spare; });
+    return per_lane(
+        [&, spare = gathered_ ? 26 : 28](size_t lane) { return given[lane] << spare >> spare; });
   }
 
   [[nodiscard]] std::array<PerLane<int32_t>, 3> indices(const Warp& warp) const {
@@ -199,7 +205,8 @@ class TextureRead {
   void give(Warp& warp, uint32_t lanes, Texels& results) const {
     if (result_ == Type::f16 || result_ == Type::f16x2) {
       for (PerLane<uint32_t>& words : results)
-        words = per_lane([&](size_t lane) -> uint32_t { return float_to_half(float_of(words[lane])); });
+        words =
+            per_lane([&](size_t lane) -> uint32_t { return float_to_half(float_of(words[lane])); });
     }
     for (size_t i = 0; i < warp.out.size(); ++i) {
       if (result_ == Type::f16x2) {
