@@ -35,7 +35,7 @@ template <class To, class From>
 auto truncated(From a) {
   using Limits = std::numeric_limits<To>;
   using Result = std::conditional_t<sizeof(To) >= 4, To, decltype(extended_small<int8_t>(0))>;
-  constexpr From beyond = static_cast<From>(Limits::max() / 2 + 1) * 2;
+  constexpr From beyond = static_cast<From>(uint64_t{1} << (Limits::digits - 1)) * 2;
   constexpr auto least = static_cast<From>(Limits::min());
   constexpr bool nan_is_zero = sizeof(To) < 8 && sizeof(From) < 8;
   constexpr auto for_nan = static_cast<To>(nan_is_zero ? 0 : uint64_t{1} << (bit_count<To> - 1));
