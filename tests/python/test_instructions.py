@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from instructions import FAMILIES
 from instructions.form import target_of
-from instructions.record import differences
+from instructions.record import approximate_checksums, differences
 from support import gpu_architecture, python
 
 
@@ -18,17 +18,10 @@ def test_forms_give_the_recorded_answers(family):
 
 @pytest.mark.cpu
 def test_portable_code_gives_the_same_bits():
-    """That includes the approximate forms."""
     script = """
-from instructions import FAMILIES, form, record
-for family, generate in FAMILIES.items():
-    forms = list(generate())
-    for one, outputs in zip(forms, record.answers(forms, form.target_of(family))):
-        print(one.text, record.checksum(outputs))
+from instructions import FAMILIES, record
+print([text for family in FAMILIES for text in record.differences(family)])
+print(record.approximate_checksums())
 """
-    portable, usual = (
-        python(script, cwd=Path(__file__).parent, KERNPORT_CPU_SIMD=simd).stdout.splitlines()
-        for simd in ("0", None)
-    )
-    assert len(usual) > 3000
-    assert sorted(set(portable) ^ set(usual)) == []
+    portable = python(script, cwd=Path(__file__).parent, KERNPORT_CPU_SIMD=0)
+    assert portable.stdout.splitlines() == ["[]", str(approximate_checksums())]

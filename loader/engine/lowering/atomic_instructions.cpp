@@ -31,6 +31,12 @@ constexpr auto float_sum = [](float a, float b) { return canonical(a + b); };
 constexpr auto flushed_sum = [](float a, float b) {
   return canonical(flushed(flushed(a) + flushed(b)));
 };
+constexpr auto double_sum = [](double a, double b) { return passing_nan(a + b, a, b); };
+/// In global memory, even a signalling NaN is passed on as it is.
+constexpr auto global_double_sum = [](double a, double b) {
+  if (std::isunordered(a, b)) return std::isnan(b) ? b : a;
+  return double_sum(a, b);
+};
 constexpr auto half_sum = [](auto a, auto b) {
   const auto part = [&](unsigned shift) {
     return uint32_t{float_to_half(half_to_float(static_cast<uint16_t>(a >> shift)) +
@@ -102,7 +108,9 @@ Atomic addition(ptx::Type type) {
     case ptx::Type::f32:
       return change_atomically<uint32_t, changed<uint32_t, float, flushed_sum>,
                                changed<uint32_t, float, float_sum>>;
-    case ptx::Type::f64: return change_atomically<uint64_t, changed<uint64_t, double, added>>;
+    case ptx::Type::f64:
+      return change_atomically<uint64_t, changed<uint64_t, double, global_double_sum>,
+                               changed<uint64_t, double, double_sum>>;
     default: return by_size<added>(type);
   }
 }

@@ -17,8 +17,9 @@ uint64_t literal_bits(const ptx::Operand& operand, ptx::Type type) {
   using ptx::Type;
   const bool is_integer = operand.kind == OperandKind::integer;
   const bool is_single = operand.kind == OperandKind::float32;
+  // ptxas does not convert a 0f literal to a double: it takes the bits.
   if (is_integer ? type != Type::f32 && type != Type::f64
-                 : size_of(type) == (is_single ? 4 : 8) || (is_single && type == Type::b64))
+                 : size_of(type) == (is_single ? 4 : 8) || (is_single && size_of(type) == 8))
     return operand.bits;
   auto number = std::bit_cast<double>(operand.bits);
   if (is_integer) number = static_cast<double>(static_cast<int64_t>(operand.bits));

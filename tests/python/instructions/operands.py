@@ -64,6 +64,16 @@ def float_edges(exponent, fraction):
     return [*either, *(sign + number for number in either), *positive]
 
 
+def float_limits(exponent, fraction):
+    """Numbers around the limits of the integers and of the other floats."""
+    unit, bias = 1 << fraction, (1 << exponent - 1) - 1
+    powers = [-149, -133, -126, -24, -14, 7, 8, 15, 16, 23, 31, 32, 52, 63, 64, 126, 128]
+    # Each power of two, and the ties just under it in bfloat16, half and float.
+    ties = [0, *(unit >> digits for digits in (8, 11, 24) if digits < fraction)]
+    near = [(bias + p) * unit - tie for p in powers if -bias < p <= bias + 1 for tie in ties]
+    return [sign + x + step for sign in (0, unit << exponent) for x in near for step in (-1, 0, 1)]
+
+
 def random_floats(exponent, fraction, *seed):
     bias = (1 << exponent - 1) - 1
     # Anywhere; near 1; where integers and halves are; tiny; and where products underflow.
@@ -101,6 +111,9 @@ def column(kind, position):
         edges, rest = COUNTS, below(70, kind, position) >> below(2, "small", position)
     elif kind in FLOATS:
         edges, rest = float_edges(*FLOATS[kind]), random_floats(*FLOATS[kind], kind, position)
+        if position == 0:
+            limits = words(float_limits(*FLOATS[kind]))
+            rest[-len(limits) :] = limits
     else:
         edges, rest = integer_edges(bits_of(kind)), random_integers(bits_of(kind), position)
     assert len(edges) <= 40

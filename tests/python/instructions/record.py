@@ -71,7 +71,7 @@ def values_of(words, kind):
 
 @np.errstate(invalid="ignore")
 def are_close(form, words, recorded):
-    """Zeros, infinities and NaNs that the GPU gives count as numbers only where they are near."""
+    """An infinity must be the same one, and a NaN may be any."""
     got, _ = values_of(words, form.outputs[0])
     expected, place = values_of(recorded, form.outputs[0])
     near = abs(got - expected) <= form.error.ulps * place + form.error.absolute
@@ -92,6 +92,11 @@ def differences(family):
     entries = " ".join(recorded["answers"]).split()
     results = zip(forms, answers(forms, target_of(family)), entries, strict=True)
     return [form.text for form, *result in results if not agrees(form, *result)]
+
+
+def approximate_checksums():
+    forms = [form for generate in FAMILIES.values() for form in generate() if form.error]
+    return {f.text: checksum(out) for f, out in zip(forms, answers(forms, "sm_90"), strict=True)}
 
 
 def write(gpu, answers_of=answers):

@@ -73,6 +73,7 @@ def loads_and_stores():
 
 def moves():
     yield from forms("mov.T", "T", "T", "pred b16 b32 b64 f32 f64")
+    yield from forms("mov.T d, {0f40490FDB,0d400921FB54442D18,-1.5}", "T", "T", "f32 f64")
     for whole, half in (("b32", "b16"), ("b64", "b32")):
         yield form(f"mov.{whole} d, {{ a, b }}", whole, f"{half} {half}")
         yield form(f"mov.{whole} {{ d, f }}, a", f"{half} {half}", whole)

@@ -13,6 +13,7 @@ SCALAR_OPERANDS = [
     ".max d, a.b2, b, c",
     " d.b1, a.b0, b.b2, c",
     " d.h1, a, b.h0, c",
+    " d.h0, a.h1, b, c",
 ]
 
 
