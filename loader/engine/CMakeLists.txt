@@ -9,3 +9,5 @@ target_include_directories(kernport_engine SYSTEM PRIVATE ${cudart_static_INCLUD
 # Each rounding is the instruction's own, and lanes are read as whichever type it names.
 target_compile_options(kernport_engine PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-plt)
+# Some loops over lanes cannot be vectorised, and with a sanitizer none can.
+target_compile_options(kernport_engine PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
