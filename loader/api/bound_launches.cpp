@@ -1,6 +1,7 @@
 #include "api/describe.hpp"
 #include "api/launch_steps.hpp"
 #include "call/tuning.hpp"
+#include "device/cpu/host_thread.hpp"
 #include "device/current.hpp"
 
 using namespace kp;
@@ -8,27 +9,33 @@ using namespace kp;
 namespace {
 
 /// With a null `tuning`, takes the sizes as they are given.
-kp_bound bind_launch(kp_kernel handle, kp_launch_options options, Arguments arguments,
-                     const kp_tuning* tuning) {
+void bind_launch(kp_kernel handle, kp_launch_options options, Arguments arguments,
+                 const kp_tuning* tuning, kp_bound& result) {
   const auto stream = current_stream(options.stream);
   const auto reference = handles::get<KernelReference>(handle);
   const Selection selection = select(*reference, *stream, options);
   Kernel& kernel = choose(*reference, selection, arguments, *stream);
   require_kernel(kernel);
-  Call call(selection.share(kernel), *stream);
-  call.frame().set_tagged(arguments);
-  std::vector<Timing> timings;
-  if (tuning) {
-    timings = tune(call, selection.choice->version, arguments, options, *tuning, *stream);
-  } else {
-    call.plan(options);
+  const auto call = std::make_shared<Call>(selection.share(kernel), *stream);
+  call->frame().set_tagged(arguments);
+  const auto timings = std::make_shared<std::vector<Timing>>();
+  const auto finish = [=, &result, fixed = reference->fix(selection, kernel, "a bound launch")] {
+    const auto bound = std::make_shared<Bound>(fixed, *call);
+    if (options.stream != 0) bound->stream = stream;
+    bound->timings = std::move(*timings);
+    reference->library().add(bound);
+    result = handles::add(bound);
+  };
+  if (!tuning) {
+    call->plan(options);
+    finish();
+    return;
   }
-  const auto bound =
-      std::make_shared<Bound>(reference->fix(selection, kernel, "a bound launch"), call);
-  if (options.stream != 0) bound->stream = stream;
-  bound->timings = std::move(timings);
-  reference->library().add(bound);
-  return handles::add(bound);
+  if (!stream->device().is_asynchronous()) stream->await();
+  const auto time_blocks = [=, version = selection.choice->version, choices = *tuning] {
+    *timings = tune(*call, version, arguments, options, choices, *stream);
+  };
+  call_interruptibly(stream->device(), time_blocks, finish);
 }
 
 }  // namespace
@@ -56,8 +63,8 @@ kp_status kp_kernel_bind(kp_kernel kernel, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, kp_bound* bound) {
   return waiting([&] {
     required(bound, "bound");
-    *bound = bind_launch(kernel, read_options(options), required(arguments, count, "arguments"),
-                         nullptr);
+    bind_launch(kernel, read_options(options), required(arguments, count, "arguments"), nullptr,
+                *bound);
   });
 }
 
@@ -68,8 +75,8 @@ kp_status kp_kernel_tune(kp_kernel kernel, const kp_launch_options* options,
     required(bound, "bound");
     const auto given = read_struct<kp_tuning>(tuning, "kp_tuning");
     required(given.blocks, given.block_count, "blocks");
-    *bound =
-        bind_launch(kernel, read_options(options), required(arguments, count, "arguments"), &given);
+    bind_launch(kernel, read_options(options), required(arguments, count, "arguments"), &given,
+                *bound);
   });
 }
 

@@ -24,7 +24,7 @@ kp_status kp_graph_add_host_step(kp_graph graph, const char* name, int32_t (*fun
       if (status != 0) fail(KP_LAUNCH_ERROR, "the host step {} returned {}", label, status);
     };
     handles::get<Graph>(graph)->add(
-        {label, {}, run, true, function ? Step::Kind::host : Step::Kind::pause});
+        {label, {}, run, true, function ? Step::Kind::host : Step::Kind::pause, true});
   });
 }
 

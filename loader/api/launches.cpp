@@ -122,12 +122,7 @@ void kp::call_host(kp_kernel handle, kp_launch_options options, Arguments argume
     result = type ? keep_decoder(std::move(*bytes)).value(*type, true) : kp_value{};
     if (uploads) uploads->finish();
   };
-  if (!stream->device().is_asynchronous() && patience::limited()) {
-    call_interruptibly(run, finish);
-    return;
-  }
-  run();
-  finish();
+  call_interruptibly(stream->device(), run, finish);
 }
 
 [[gnu::hot]] kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,

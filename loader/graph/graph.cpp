@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "device/cpu/host_thread.hpp"
 #include "support/error.hpp"
 #include "support/patience.hpp"
 #include "support/text.hpp"
@@ -114,6 +115,22 @@ void Graph::launch(size_t part, const std::shared_ptr<Stream>& stream) {
     fail(KP_ARGUMENT_ERROR, "the graph has {}, so none is numbered {}",
          counted(parts_.size(), "part"), part);
   }
+  const auto is_single = [](const Stage& stage) { return stage.single != nullptr; };
+  const auto stays = [](const Stage& stage) {
+    return stage.single && stage.single->needs_launching_thread;
+  };
+  // On the CPU, a stage of nodes that is alone can be abandoned as it is.
+  if (device_.is_asynchronous() || std::ranges::none_of(parts_[part], is_single) ||
+      std::ranges::any_of(parts_[part], stays)) {
+    run_part(part, stream);
+    return;
+  }
+  stream->await();
+  call_interruptibly(
+      device_, [self = shared_from_this(), part, stream] { self->run_part(part, stream); }, [] {});
+}
+
+void Graph::run_part(size_t part, const std::shared_ptr<Stream>& stream) {
   const std::vector<Stage>& stages = parts_[part];
   // Only the last thing that a call does can outlive it.
   for (size_t index = 0; index + 1 < stages.size(); ++index) {

@@ -30,6 +30,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   Stage compile(size_t begin, size_t end, const Dependencies& dependencies);
   void run(const Stage& stage, const std::shared_ptr<Stream>& stream);
+  void run_part(size_t part, const std::shared_ptr<Stream>& stream);
 
   Device& device_;
   bool overlap_;

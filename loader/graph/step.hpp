@@ -18,6 +18,7 @@ struct Step {
   std::function<void(Queue&)> run;
   bool hides_uses = false;  ///< it may touch other memory too
   Kind kind = Kind::node;
+  bool needs_launching_thread = false;
 };
 
 /// Has `work` queue itself on a GPU's stream, in order with the other uses of its memory.

@@ -98,7 +98,7 @@ def test_released_memory_is_not_known(lib):
     beside, adopted = ints(0), kp.adopt(host.ctypes.data, 4, "int32", owner=host)
     distance = (host.ctypes.data - beside.address) // 4
     assert read(lib, beside, distance + 3) == 3
-    adopted.close()
+    adopted.free()
     with fault_of("reads"):
         read(lib, beside, distance + 3)
 
@@ -123,7 +123,7 @@ def stored_by_kernel(lib, pointer, out):
 
 def copied(lib, pointer, out):
     table = kp.zeros(1, lib.types["const int32*"])
-    table.copy_from(kp.array([pointer], table.dtype))
+    table.write(kp.array([pointer], table.dtype))
     through_table(lib, table, out)
 
 
@@ -174,7 +174,17 @@ def interrupt():
     os.kill(os.getpid(), signal.SIGINT)
 with kp.graph() as graph:
     lib.launch_endless(count)
-for work in (lambda: lib.endless(count, grid=64, block=32), lambda: lib.launch_endless(count), graph.launch):
+with kp.graph() as mixed:
+    lib.endless(count, threads=1)
+    lib.launch_endless(count)
+for work in (
+    lambda: lib.endless(count, grid=64, block=32),
+    lambda: lib.endless(seen, threads=1),
+    lib.endless.bind(count, threads=1),
+    lambda: lib.launch_endless(count),
+    graph.launch,
+    mixed.launch,
+):
     count.fill(0)
     threading.Thread(target=interrupt).start()
     try:
@@ -183,8 +193,13 @@ for work in (lambda: lib.endless(count, grid=64, block=32), lambda: lib.launch_e
         lib.launch_reads(kp.array([7], "int32"), out := kp.zeros(1, "int32"), 0)
         kp.synchronize()
         print(out.tolist())
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    lib.endless.tune(count, threads=64)
+except KeyboardInterrupt:
+    print(kp.array([7], "int32").tolist())
 """
-    assert python(LOAD + script).stdout == "[7]\n" * 3
+    assert python(LOAD + script).stdout == "[7]\n" * 7
 
 
 def test_a_timeout_in_ruby_ends_an_endless_kernel():

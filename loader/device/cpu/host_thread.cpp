@@ -104,8 +104,10 @@ std::shared_ptr<HostThread> own_host_thread() {
 
 }  // namespace
 
-void call_interruptibly(std::function<void()> function, std::function<void()> finish) {
-  const auto thread = own_host_thread();
+void call_interruptibly(const Device& device, std::function<void()> function,
+                        std::function<void()> finish) {
+  const auto thread =
+      !device.is_asynchronous() && patience::limited() ? own_host_thread() : nullptr;
   // It is in use if a signal handler makes a call in the middle of another.
   if (!thread || thread->is_in_use()) {
     function();

@@ -2,11 +2,14 @@
 
 #include <functional>
 
+#include "device/device.hpp"
+
 namespace kp {
 
-/// For a call with a limit: runs a host function on a thread that serves the caller's alone, and
-/// then `finish` on the caller's. Abandoning the call ends the function's kernels, and waits for it
-/// to return.
-void call_interruptibly(std::function<void()> function, std::function<void()> finish);
+/// Runs a function that may launch kernels, and then `finish`. On a CPU device, in a call with a
+/// limit, the function has a thread that serves the caller's alone: abandoning the call ends the
+/// function's kernels, and waits for it to return.
+void call_interruptibly(const Device& device, std::function<void()> function,
+                        std::function<void()> finish);
 
 }  // namespace kp
