@@ -11,3 +11,5 @@ target_compile_options(kernport_engine PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-plt)
 # Some loops over lanes cannot be vectorised, and with a sanitizer none can.
 target_compile_options(kernport_engine PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+# Loading two fields of a register at once stalls on the two stores that have just written them.
+target_compile_options(kernport_engine PRIVATE -fno-tree-slp-vectorize)

@@ -14,20 +14,32 @@
 #define KP_INDEPENDENT_LANES _Pragma("GCC ivdep")
 #endif
 
+/// The elements of a vector that another one's numbers choose.
+#ifdef __clang__
+#define KP_PICK_LANES __builtin_shufflevector
+#else
+#define KP_PICK_LANES __builtin_shuffle
+#endif
+
 namespace kp::engine {
 
 /// Whether KP_SIMD functions may be called. KERNPORT_CPU_SIMD=0 chooses the portable forms.
 extern const bool has_simd;
 
-template <class Body>
-KP_SIMD auto as_simd(Body body) {
-  return body();
+template <class Body, class... Arguments>
+KP_SIMD auto as_simd(Body body, Arguments... arguments) {
+  return body(arguments...);
+}
+
+template <class Body, class... Arguments>
+[[gnu::noinline]] auto as_portable(Body body, Arguments... arguments) {
+  return body(arguments...);
 }
 
 /// Runs `body` as it is compiled for AVX2, or else as it is.
-template <class Body>
-auto with_simd(Body body) {
-  return has_simd ? as_simd(body) : body();
+template <class Body, class... Arguments>
+[[gnu::always_inline]] inline auto with_simd(Body body, Arguments... arguments) {
+  return has_simd ? as_simd(body, arguments...) : as_portable(body, arguments...);
 }
 
 }  // namespace kp::engine

@@ -150,11 +150,11 @@ Vector* combine(Tile& tile, const Register& a, const Register& b, uint32_t warps
 /// The greatest factor that leaves the vectors' sum small enough for 32 bits; none if it is not.
 std::optional<int64_t> common_scale(Tile& tile, const Register& a, const Register& b) {
   const auto x = tile.interval({0, a.scale, a.vector}, Width::wide, true, false);
-  const auto y = x ? tile.interval({0, b.scale, b.vector}, Width::wide, true, false) : x;
-  if (!x || !y) return {};
-  const int64_t factor = std::gcd(x->scale, y->scale);
+  const auto y = x.is_known ? tile.interval({0, b.scale, b.vector}, Width::wide, true, false) : x;
+  if (!y.is_known) return {};
+  const int64_t factor = std::gcd(x.scale, y.scale);
   const int64_t most = factor * std::numeric_limits<int32_t>::max() / 2;
-  const bool fits = std::max({-x->low, x->high, -y->low, y->high}) <= most;
+  const bool fits = std::max({-x.low, x.high, -y.low, y.high}) <= most;
   return fits && factor != 0 ? std::optional(factor) : std::nullopt;
 }
 
@@ -229,9 +229,9 @@ const Step* multiply_step(Tile& tile, const Step* step) {
 [[gnu::noinline]] Register widen_vector(Tile& tile, Register& value, bool is_signed) {
   if (is_signed && Registers::is_plain(value, Width::narrow))
     return Registers::shared(Registers::plain(value.vector));
-  if (const auto range = tile.interval(value, Width::narrow, is_signed, false)) {
+  if (const auto range = tile.interval(value, Width::narrow, is_signed, false); range.is_known) {
     return Registers::shared(
-        {static_cast<uint64_t>(range->base), static_cast<uint64_t>(range->scale), value.vector});
+        {static_cast<uint64_t>(range.base), static_cast<uint64_t>(range.scale), value.vector});
   }
   if (!is_signed) return evaluate(tile, vectorised<zero_extended>, {&value});
   return Registers::plain(tile.spelt_out(value, Width::narrow, tile.active.warps()));
@@ -260,8 +260,8 @@ template <Width W, class Number>
   if (!tile.lone && is_summarised(a) && is_summarised(b)) {
     const auto x = tile.interval(a, W, std::is_signed_v<Number>, false);
     const auto y = tile.interval(b, W, std::is_signed_v<Number>, false);
-    if (x && y && (x->high < y->low || x->low >= y->high))
-      return {(x->high < y->low) != negated ? 1U : 0U};
+    if (x.is_known && y.is_known && (x.high < y.low || x.low >= y.high))
+      return {(x.high < y.low) != negated ? 1U : 0U};
   }
   return evaluate(tile,
                   negated ? vectorised<is_less<Number, true>> : vectorised<is_less<Number, false>>,

@@ -1,5 +1,7 @@
 #include "engine/core/meetings.hpp"
 
+#include <cstring>
+
 #include "engine/core/tile.hpp"
 
 namespace kp::engine {
@@ -7,6 +9,51 @@ namespace {
 
 constexpr size_t first_input = 2;
 constexpr size_t members_input = 3;
+
+/// Gives each lane of those warps the value of its source.
+void permute(const Registers::Spread& in, const uint32_t* sources, uint32_t warps, uint32_t* out) {
+  for (size_t first = 0; first < warp_size; first += group_size) {
+    const uint32_t* own = sources + first;
+    uint32_t low = warp_size - group_size;
+    uint32_t high = 0;
+    for (size_t i = 0; i < group_size; ++i) {
+      low = std::min(low, own[i]);
+      high = std::max(high, own[i]);
+    }
+    const UnsignedGroup picks = *reinterpret_cast<const UnsignedGroup*>(own) - low;
+    const auto* words = static_cast<const uint32_t*>(in.data);
+    each_bit(warps, [&, varies = in.varies](uint32_t warp) {
+      const uint32_t* from = words + size_t{warp & varies} * warp_size;
+      uint32_t* to = out + size_t{warp} * warp_size + first;
+      if (high - low < group_size) {
+        UnsignedGroup near;
+        std::memcpy(&near, from + low, sizeof near);
+        *reinterpret_cast<UnsignedGroup*>(to) = KP_PICK_LANES(near, picks);
+        return;
+      }
+      for (size_t i = 0; i < group_size; ++i) to[i] = from[own[i]];
+    });
+  }
+}
+
+/// A shuffle of full warps that all have the same pattern.
+void shuffle_alike(Tile& tile, const Step& step) {
+  const auto input = [&](size_t i) -> Register& { return tile.slots[step.slots[first_input + i]]; };
+  alignas(32) std::array<uint32_t, warp_size> sources;
+  const uint32_t valid = step.details<steps::Meeting>().sources(
+      static_cast<uint32_t>(input(1).base), static_cast<uint32_t>(input(2).base), sources.data());
+  Vector* out = tile.pool.take(false);
+  Vector* predicates = tile.pool.take(false);
+  {
+    const Registers::Spread in(tile, input(0), Width::narrow);
+    with_simd([&] {
+      permute(in, sources.data(), tile.full_warps, out->words<uint32_t>());
+      std::fill_n(predicates->words<uint32_t>(), max_warps, valid);
+    });
+  }
+  tile.write(step.slots[0], Registers::plain(out), Width::narrow);
+  tile.write(step.slots[1], Registers::plain(predicates), Width::predicate);
+}
 
 }  // namespace
 
@@ -25,12 +72,17 @@ LaneMask Meetings::incomplete(Tile& tile, const Step& step) {
 }
 
 void Meetings::answer_together(Tile& tile, const Step& step) {
-  const auto answer = step.details<steps::Meeting>().answer;
+  const auto& meeting = step.details<steps::Meeting>();
+  const auto answer = meeting.answer;
   if (!answer) return;
+  if (meeting.sources && tile.full_warps == tile.active.warps() &&
+      !tile.slots[step.slots[first_input + 1]].vector && !tile.slots[step.slots[first_input + 2]].vector) {
+    shuffle_alike(tile, step);
+    return;
+  }
   std::array<Registers::Spread, 4> in;
   for (size_t i = 0; i < in.size(); ++i)
     in[i].set(tile, tile.slots[step.slots[first_input + i]], Width::narrow, tile.active.warps());
-  const bool only_a_varies = (in[1].varies | in[2].varies | in[3].varies) == 0;
   Vector* out = tile.pool.take(false);
   Vector* predicates = tile.pool.take(false);
   each_bit(tile.active.warps(), [&](uint32_t warp) {
@@ -38,8 +90,7 @@ void Meetings::answer_together(Tile& tile, const Step& step) {
                                       in[1].of_warp<uint32_t>(warp),
                                       in[2].of_warp<uint32_t>(warp),
                                       in[3].of_warp<uint32_t>(warp),
-                                      tile.active[warp],
-                                      only_a_varies};
+                                      tile.active[warp]};
     predicates->words<uint32_t>()[warp] =
         answer(given, out->words<uint32_t>() + size_t{warp} * warp_size);
   });
@@ -106,7 +157,7 @@ bool Meetings::settle_warp(Tile& tile, uint32_t warp) {
     if (const auto answer = static_cast<const steps::Meeting*>(kinds_[first + leader])->answer) {
       std::array<uint32_t, warp_size> out{};
       const uint32_t bits =
-          answer({&given_[0][first], &given_[1][first], &given_[2][first], members, present, false},
+          answer({&given_[0][first], &given_[1][first], &given_[2][first], members, present},
                  out.data());
       each_bit(present, [&](uint32_t bit) { answers_[first + bit] = out[bit]; });
       predicates_[warp] = (predicates_[warp] & ~present) | (bits & present);

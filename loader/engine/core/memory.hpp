@@ -55,6 +55,12 @@ class Memory {
     return window.kind == Window::Kind::shared ? block_offsets_[warp] : 0;
   }
 
+  /// The same for each warp.
+  [[nodiscard]] const uint64_t* offsets_of(const Window& window) const {
+    static constexpr std::array<uint64_t, max_warps> none{};
+    return window.kind == Window::Kind::shared ? block_offsets_.data() : none.data();
+  }
+
   /// The window of one thread's access, or else a fault.
   [[gnu::always_inline]] Window checked(uint32_t lane, ptx::Space space, uint64_t address,
                                         uint32_t size, uint32_t alignment, bool writes) {

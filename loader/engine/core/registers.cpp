@@ -51,50 +51,72 @@ void merge_lanes(Vector& into, const Registers::Spread& from, const LaneMask& ma
   });
 }
 
-using Group = int32_t __attribute__((vector_size(group_size * sizeof(int32_t))));
-using UnsignedGroup = uint32_t __attribute__((vector_size(sizeof(Group))));
+/// Whether each group of those warps is a progression by that step, in 32 bits.
+[[gnu::always_inline]] inline bool is_progression(const int32_t* numbers, uint32_t warps, uint32_t step) {
+  const UnsignedGroup offsets = UnsignedGroup{0, 1, 2, 3, 4, 5, 6, 7} * step;
+  UnsignedGroup breaks{};
+  each_bit(warps, [&](uint32_t warp) {
+    const int32_t* own = numbers + size_t{warp} * warp_size;
+#pragma GCC unroll 4
+    for (uint32_t lane = 0; lane < warp_size; lane += group_size) {
+      breaks |= (offsets + static_cast<uint32_t>(own[lane])) ^
+                *reinterpret_cast<const UnsignedGroup*>(own + lane);
+    }
+  });
+  uint32_t any = 0;
+  for (uint32_t lane = 0; lane < group_size; ++lane) any |= breaks[lane];
+  return any == 0;
+}
 
-Summary summary_of(const int32_t* numbers, const LaneMask& mask) {
-  return with_simd([&] {
+void summarise_lanes(const int32_t* numbers, const LaneMask& mask, Summary& all) {
+  with_simd([numbers, &mask, &all] {
     const int32_t first = numbers[mask.first()];
-    Group low = Group{} + first;
-    Group high = low;
+    const Group firsts = Group{} + first;
+    Group low = firsts;
+    Group high = firsts;
     Group varying{};
-    UnsignedGroup irregular{};
-    std::optional<uint32_t> step;
+    uint32_t full = 0;
+    const auto count_in = [&](const Group& group) {
+      low = group < low ? group : low;
+      high = group > high ? group : high;
+      varying |= group ^ firsts;
+    };
     each_bit(mask.warps(), [&](uint32_t warp) {
-      const int32_t* own = numbers + size_t{warp} * warp_size;
-      const bool full = mask[warp] == all_bits;
-      if (full && !step) step = static_cast<uint32_t>(own[1]) - static_cast<uint32_t>(own[0]);
-      const UnsignedGroup offsets = UnsignedGroup{0, 1, 2, 3, 4, 5, 6, 7} * step.value_or(0);
-      for (uint32_t lane = 0; lane < warp_size; lane += group_size) {
-        Group group;
-        std::memcpy(&group, own + lane, sizeof group);
-        if (full) {
-          irregular |= (offsets + static_cast<uint32_t>(own[lane])) ^
-                       __builtin_convertvector(group, UnsignedGroup);
-        } else {
-          const UnsignedGroup chosen =
-              UnsignedGroup{1, 2, 4, 8, 16, 32, 64, 128} & (mask[warp] >> lane);
-          group = chosen != 0 ? group : Group{} + first;
-        }
-        low = group < low ? group : low;
-        high = group > high ? group : high;
-        varying |= group ^ first;
+      const auto* own = reinterpret_cast<const Group*>(numbers + size_t{warp} * warp_size);
+      if (mask[warp] == all_bits) {
+        full |= 1U << warp;
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < warp_size / group_size; ++i) count_in(own[i]);
+        return;
+      }
+      for (uint32_t i = 0; i < warp_size / group_size; ++i) {
+        const UnsignedGroup chosen =
+            UnsignedGroup{1, 2, 4, 8, 16, 32, 64, 128} & (mask[warp] >> (i * group_size));
+        count_in(chosen != 0 ? own[i] : firsts);
       }
     });
-    Summary all{first, first, 0, static_cast<int32_t>(step.value_or(0)), true};
-    uint32_t breaks = 0;
-    for (uint32_t lane = 0; lane < group_size; ++lane) {
-      all.min = std::min<int32_t>(all.min, low[lane]);
-      all.max = std::max<int32_t>(all.max, high[lane]);
-      all.varying_bits |= static_cast<uint32_t>(varying[lane]);
-      breaks |= irregular[lane];
-    }
+    const auto fold = [&](auto other) {
+      Group others;
+      other(others, low);
+      low = others < low ? others : low;
+      other(others, high);
+      high = others > high ? others : high;
+      other(others, varying);
+      varying |= others;
+    };
+    fold([](Group& to, const Group& x) { to = __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3); });
+    fold([](Group& to, const Group& x) { to = __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5); });
+    fold([](Group& to, const Group& x) { to = __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6); });
+    all.min = low[0];
+    all.max = high[0];
+    all.varying_bits = static_cast<uint32_t>(varying[0]);
+    const auto* sample = reinterpret_cast<const uint32_t*>(numbers) +
+                         (full != 0 ? size_t{lowest_bit(full)} * warp_size : 0);
+    const uint32_t step = sample[1] - sample[0];
+    all.step = static_cast<int32_t>(step);
     // A progression that wraps around has a range of at least this.
     const bool may_wrap = int64_t{all.max} - all.min > std::numeric_limits<int32_t>::max();
-    all.is_regular = breaks == 0 && !may_wrap;
-    return all;
+    all.is_regular = !may_wrap && sample[7] - sample[0] == 7 * step && is_progression(numbers, full, step);
   });
 }
 
@@ -140,7 +162,8 @@ Vector* Registers::spelt_out(const Register& value, Width width, uint32_t warps)
   return out;
 }
 
-void Registers::blend(uint32_t slot, const Register& value, Width width) {
+void Registers::blend(uint32_t slot, uint64_t base, uint64_t scale, Vector* vector, Width width) {
+  const Register value{base, scale, vector};
   Register& own = slots[slot];
   if (own != value) {
     if (!own.vector || own.vector->owners > 1 || !is_plain(own, width)) {
@@ -173,33 +196,12 @@ void Registers::blend(uint32_t slot, const Register& value, Width width) {
 const Summary& Registers::summarise(Vector& vector, bool exact) const {
   if (mask_id == 0 || (vector.is_lasting && !exact)) {
     vector.has_whole = true;
-    return vector.whole = summary_of(vector.words<int32_t>(), all);
+    summarise_lanes(vector.words<int32_t>(), all, vector.whole);
+    return vector.whole;
   }
   vector.part_of = mask_id;
-  return vector.part = summary_of(vector.words<int32_t>(), active);
-}
-
-std::optional<Interval> Registers::interval(const Register& value, Width width, bool is_signed,
-                                            bool exact) const {
-  const bool wide = width == Width::wide;
-  Interval range{0, 0, wide ? static_cast<int64_t>(value.base) : static_cast<int32_t>(value.base),
-                 wide ? static_cast<int64_t>(value.scale) : static_cast<int32_t>(value.scale)};
-  if (value.vector) {
-    if (value.vector->is_wide || range.scale != static_cast<int32_t>(range.scale)) return {};
-    const Summary& known = summary(*value.vector, exact);
-    range.low = range.scale * (range.scale < 0 ? known.max : known.min);
-    range.high = range.scale * (range.scale < 0 ? known.min : known.max);
-  }
-  if (__builtin_add_overflow(range.low, range.base, &range.low) ||
-      __builtin_add_overflow(range.high, range.base, &range.high))
-    return {};
-  if (wide) return is_signed || range.low >= 0 ? std::optional(range) : std::nullopt;
-  const int64_t least = is_signed ? int64_t{static_cast<int32_t>(range.low)}
-                                  : int64_t{static_cast<uint32_t>(range.low)};
-  const int64_t turns = least - range.low;
-  range = {least, range.high + turns, range.base + turns, range.scale};
-  const int64_t most = is_signed ? int64_t{std::numeric_limits<int32_t>::max()} : int64_t{all_bits};
-  return range.high <= most ? std::optional(range) : std::nullopt;
+  summarise_lanes(vector.words<int32_t>(), active, vector.part);
+  return vector.part;
 }
 
 void Registers::note_active() {

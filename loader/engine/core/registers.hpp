@@ -8,6 +8,7 @@ namespace kp::engine {
 
 /// The least and the greatest of `base + scale * vector[lane]`, with no wrapping.
 struct Interval {
+  bool is_known;
   int64_t low;
   int64_t high;
   int64_t base;
@@ -51,7 +52,7 @@ class Registers {
 
   static Register shared(const Register& value) {
     if (value.vector) ++value.vector->owners;
-    return value;
+    return {value.base, value.scale, value.vector};
   }
   static Register plain(Vector* vector) { return {0, 1, vector}; }
   static bool is_plain(const Register& value, Width width) {
@@ -78,14 +79,15 @@ class Registers {
   }
 
   [[gnu::always_inline]] void write(uint32_t slot, const Register& value, Width width) {
+    const auto [base, scale, vector] = value;
     if (is_needed(slot)) [[unlikely]] {
-      blend(slot, value, width);
+      blend(slot, base, scale, vector, width);
       return;
     }
     Register& own = slots[slot];
-    Vector* old = own.vector;
-    own = value;
-    pool.release(old);
+    own.base = base;
+    own.scale = scale;
+    pool.release(std::exchange(own.vector, vector));
   }
 
   /// A new vector with the value in the lanes of those warps.
@@ -96,9 +98,29 @@ class Registers {
     if (vector.has_whole && (!exact || mask_id == 0)) return vector.whole;
     return mask_id != 0 && vector.part_of == mask_id ? vector.part : summarise(vector, exact);
   }
-  /// Of a register that is read as that kind of number. None if it may wrap, or has a wide vector.
-  [[nodiscard]] std::optional<Interval> interval(const Register& value, Width width, bool is_signed,
-                                                 bool exact) const;
+  /// Of a register that is read as that kind of number. Unknown if it may wrap, or is wide.
+  [[nodiscard, gnu::always_inline]] Interval interval(const Register& value, Width width,
+                                                      bool is_signed, bool exact) const {
+    const bool wide = width == Width::wide;
+    const int64_t base = wide ? static_cast<int64_t>(value.base) : static_cast<int32_t>(value.base);
+    const int64_t scale = wide ? static_cast<int64_t>(value.scale) : static_cast<int32_t>(value.scale);
+    int64_t low = 0;
+    int64_t high = 0;
+    if (value.vector) {
+      if (value.vector->is_wide || scale != static_cast<int32_t>(scale)) return {};
+      const Summary& known = summary(*value.vector, exact);
+      low = scale * (scale < 0 ? known.max : known.min);
+      high = scale * (scale < 0 ? known.min : known.max);
+    }
+    if (__builtin_add_overflow(low, base, &low) || __builtin_add_overflow(high, base, &high))
+      return {};
+    if (wide) return {is_signed || low >= 0, low, high, base, scale};
+    const int64_t least =
+        is_signed ? int64_t{static_cast<int32_t>(low)} : int64_t{static_cast<uint32_t>(low)};
+    const int64_t turns = least - low;
+    return {high + turns <= (is_signed ? all_bits / 2 : all_bits), least, high + turns, base + turns,
+            scale};
+  }
 
   /// Comes after each change of `active`.
   void note_active();
@@ -113,7 +135,7 @@ class Registers {
   LaneMask all;                  ///< the threads of a tile that has all its blocks
 
  private:
-  void blend(uint32_t slot, const Register& value, Width width);
+  void blend(uint32_t slot, uint64_t base, uint64_t scale, Vector* vector, Width width);
   const Summary& summarise(Vector& vector, bool exact) const;
 
   uint64_t masks_seen_ = 0;

@@ -65,11 +65,12 @@ struct Meeting {
     const uint32_t* c;
     const uint32_t* members;
     uint32_t present;
-    bool only_a_varies;
   };
   /// Sets `out` in the lanes that are present, and returns their predicates. Null if they only
   /// meet.
   uint32_t (*answer)(const Given& given, uint32_t* out);
+  /// Of a shuffle whose b and c are uniform: sets each lane's source, and returns the predicates.
+  uint32_t (*sources)(uint32_t b, uint32_t c, uint32_t* lanes) = nullptr;
 };
 /// A narrow out and a predicate; a, b, c and the members, all narrow. `data` is the Meeting.
 const Step* meet(Tile& tile, const Step* step);

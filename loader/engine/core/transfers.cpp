@@ -2,33 +2,17 @@
 #include <atomic>
 #include <cstring>
 
+#include "engine/core/copies.hpp"
 #include "engine/core/grid.hpp"
-#include "engine/core/tile.hpp"
 
 namespace kp::engine::steps {
 namespace {
 
 using WindowKind = Memory::Window::Kind;
 
-template <class T>
-[[gnu::always_inline]] inline T read_at(uint64_t address) {
-  return *reinterpret_cast<const T*>(Memory::at(address));
-}
-template <class T>
-[[gnu::always_inline]] inline void write_at(uint64_t address, T value) {
-  *reinterpret_cast<T*>(Memory::at(address)) = value;
-}
-
 /// The elements of one thread's access.
 template <class T>
 struct alignas(32) Elements : std::array<T, 4> {};
-
-[[gnu::always_inline]] inline uint64_t address_in(const Register& address, const Step& step,
-                                                  uint32_t lane) {
-  const uint64_t sum =
-      Registers::in_lane(address, Width::wide, lane) + static_cast<uint64_t>(step.number);
-  return step.access.narrow_address ? static_cast<uint32_t>(sum) : sum;
-}
 
 /// Copies in one piece, since another block may use these bytes at the same time.
 void copy_whole(void* to, const void* from, uint32_t size) {
@@ -69,198 +53,36 @@ template <bool Writes, class T>
   }
   for (size_t i = 0; i < access.count; ++i) {
     if constexpr (Writes) {
-      write_at<T>(address + i * sizeof(T), elements[i]);
+      copies::at<T>(address + i * sizeof(T)) = elements[i];
     } else {
-      elements[i] = read_at<T>(address + i * sizeof(T));
+      elements[i] = copies::at<T>(address + i * sizeof(T));
     }
   }
-}
-
-/// The checked addresses of all the active lanes: `start + scale * indices[lane]`.
-struct Addresses {
-  [[nodiscard]] uint64_t of(uint64_t origin, size_t lane) const {
-    return origin + static_cast<uint64_t>(scale * indices[lane]);
-  }
-
-  Memory::Window window;
-  uint64_t start = 0;
-  int64_t scale = 0;
-  const int32_t* indices = nullptr;
-  std::optional<int64_t> stride;  ///< in bytes, within each group of each full warp
-};
-
-alignas(64) constexpr std::array<int32_t, max_lanes> no_indices{};
-
-/// A wide vector's addresses as 32-bit offsets from one of them. None if they are too far apart.
-std::optional<Register> as_offsets(Tile& tile, const Register& address) {
-  const Registers::Spread spread(tile, address, Width::wide);
-  const uint64_t origin = Registers::in_lane(address, Width::wide, tile.active.first());
-  Vector* offsets = tile.pool.take(false);
-  const uint64_t far = with_simd([&] {
-    uint64_t high = 0;
-    each_bit(tile.active.warps(), [&](uint32_t warp) {
-      const uint64_t* in = spread.of_warp<uint64_t>(warp);
-      uint32_t* out = offsets->words<uint32_t>() + size_t{warp} * warp_size;
-      const uint32_t chosen = tile.active[warp];
-      KP_INDEPENDENT_LANES
-      for (size_t lane = 0; lane < warp_size; ++lane) {
-        const uint64_t take = 0 - static_cast<uint64_t>((chosen & lanes::bits[lane]) != 0);
-        high |= (in[lane] - origin + 0x8000'0000) & take;
-        out[lane] = static_cast<uint32_t>(in[lane] - origin);
-      }
-    });
-    return high >> 32U;
-  });
-  if (far == 0) return Register{origin, 1, offsets};
-  tile.pool.release(offsets);
-  return {};
-}
-
-/// Checks all the active lanes at once. With no window, each must be checked by itself.
-Addresses check_all(Tile& tile, const Step& step, const Register& address, bool writes) {
-  const Access& access = step.access;
-  const uint64_t size = access.bytes();
-  const Register moved{address.base + static_cast<uint64_t>(step.number), address.scale,
-                       address.vector};
-  for (const bool exact : {false, true}) {
-    const auto range =
-        tile.interval(moved, access.narrow_address ? Width::narrow : Width::wide, false, exact);
-    if (!range) continue;
-    const auto low = static_cast<uint64_t>(range->low);
-    Addresses all{tile.memory.window(access.space, low,
-                                     static_cast<uint64_t>(range->high) - low + size, writes)};
-    if (all.window.kind == WindowKind::none) continue;
-    uint64_t low_bits = low;
-    all.start = static_cast<uint64_t>(range->base) + all.window.shift;
-    all.indices = no_indices.data();
-    all.stride = 0;
-    if (address.vector) {
-      const Summary& summary = tile.summary(*address.vector, exact);
-      all.scale = range->scale;
-      all.indices = address.vector->words<int32_t>();
-      all.stride = summary.is_regular ? std::optional(summary.step * all.scale) : std::nullopt;
-      low_bits |= static_cast<uint64_t>(all.scale) * (summary.varying_bits & -summary.varying_bits);
-    }
-    if ((low_bits & (size - 1)) == 0) return all;
-  }
-  return {};
-}
-
-/// Owns the offsets of a step's addresses, where the register itself does not have them.
-class CheckedAddresses : public Addresses {
- public:
-  CheckedAddresses(Tile& tile, const Step& step, uint32_t slot, bool writes) : pool_(tile.pool) {
-    Register& address = tile.slots[slot];
-    std::optional<Register> offsets;
-    if (address.vector && address.vector->is_wide) {
-      offsets = as_offsets(tile, address);
-      if (!offsets) return;
-      if (!tile.is_needed(slot)) tile.write(slot, Registers::shared(*offsets), Width::wide);
-      owned_ = offsets->vector;
-    }
-    static_cast<Addresses&>(*this) = check_all(tile, step, offsets.value_or(address), writes);
-    if (step.access.is_volatile && window.kind == WindowKind::global) window = {};
-  }
-  CheckedAddresses(const CheckedAddresses&) = delete;
-  CheckedAddresses& operator=(const CheckedAddresses&) = delete;
-  ~CheckedAddresses() { pool_.release(owned_); }
-
-  [[nodiscard]] bool is_flat() const {
-    return window.kind == WindowKind::global || window.kind == WindowKind::shared;
-  }
-  /// Whether they are whole rows of local memory.
-  [[nodiscard]] bool are_rows(size_t size) const {
-    return window.kind == WindowKind::local && scale == 0 && size >= 4;
-  }
-
- private:
-  VectorPool& pool_;
-  Vector* owned_ = nullptr;
-};
-
-template <class T, class Word = lanes::Word<T>>
-[[gnu::always_inline]] inline void load_warp(Word* out, const Addresses& all, uint64_t origin,
-                                             size_t first) {
-  if (!all.stride) {
-#pragma GCC unroll 8
-    for (size_t lane = first; lane < first + warp_size; ++lane)
-      out[lane] = static_cast<Word>(read_at<T>(all.of(origin, lane)));
-    return;
-  }
-  const auto by_groups = [&](auto stride) {
-    for (size_t group = first; group < first + warp_size; group += group_size) {
-      const uint64_t from = all.of(origin, group);
-      KP_INDEPENDENT_LANES
-      for (size_t i = 0; i < group_size; ++i)
-        out[group + i] = static_cast<Word>(read_at<T>(from + i * stride));
-    }
-  };
-  if (*all.stride == sizeof(T)) {
-    by_groups(std::integral_constant<size_t, sizeof(T)>());
-  } else if (*all.stride == 0) {
-    by_groups(std::integral_constant<size_t, 0>());
-  } else {
-    by_groups(static_cast<size_t>(*all.stride));
-  }
-}
-
-template <class T, class Word = lanes::Word<T>>
-void load_flat(Tile& tile, const Addresses& given, const std::array<Word*, 4>& out, size_t count) {
-  with_simd([&] {
-    const Addresses all = given;
-    each_bit(tile.active.warps(), [&](uint32_t warp) {
-      const size_t first = size_t{warp} * warp_size;
-      const uint32_t chosen = tile.active[warp];
-      uint64_t origin = all.start + tile.memory.offset_of(all.window, warp);
-      for (size_t i = 0; i < count; ++i, origin += sizeof(T)) {
-        Word* words = out[i];
-        if (chosen == all_bits) {
-          load_warp<T>(words, all, origin, first);
-          continue;
-        }
-        std::fill_n(words + first, warp_size, 0);
-        each_bit(chosen, [&](uint32_t bit) {
-          words[first + bit] = static_cast<Word>(read_at<T>(all.of(origin, first + bit)));
-        });
-      }
-    });
-  });
-}
-
-template <class Word>
-void load_rows(Tile& tile, uint64_t offset, Word* out) {
-  const uint32_t* low = tile.memory.local_row(offset);
-  const uint32_t* high = tile.memory.local_row(offset + sizeof(Word) - 4);
-  with_simd([=, warps = tile.active.warps()] {
-    each_bit(warps, [=](uint32_t warp) {
-      const size_t first = size_t{warp} * warp_size;
-      KP_INDEPENDENT_LANES
-      for (size_t i = 0; i < warp_size; ++i)
-        out[first + i] = static_cast<Word>(low[first + i] | uint64_t{high[first + i]} << 32U);
-    });
-  });
 }
 
 template <class T>
 constexpr Width width_for = sizeof(T) == 8 ? Width::wide : Width::narrow;
 
+/// Whether the lanes can be moved in any order, and in pieces.
+bool is_bulk(const Addresses& all, const Access& access) {
+  return all.is_flat() && (!access.is_volatile || all.window.kind == WindowKind::shared);
+}
+
 template <class T, class Word = lanes::Word<T>>
-[[gnu::noinline]] void load_vectors(Tile& tile, const Step& step) {
+[[gnu::noinline]] void load_each_lane(Tile& tile, const Step& step, const Addresses& all,
+                                      const std::array<Word*, 4>& out) {
   const Access& access = step.access;
-  const uint32_t slot = step.slots[access.count];
-  const CheckedAddresses all(tile, step, slot, false);
-  std::array<Vector*, 4> vectors{};
-  std::array<Word*, 4> out{};
-  for (size_t i = 0; i < access.count; ++i) {
-    vectors[i] = tile.pool.take(sizeof(T) == 8);
-    out[i] = vectors[i]->words<Word>();
-  }
-  if (all.is_flat()) {
-    load_flat<T>(tile, all, out, access.count);
-  } else if (all.are_rows(sizeof(T))) {
-    for (size_t i = 0; i < access.count; ++i) load_rows(tile, all.start + i * sizeof(T), out[i]);
+  if (all.is_local() && all.scale == 0 && sizeof(T) >= 4) {
+    for (size_t i = 0; i < access.count; ++i)
+      with_simd([&] { copies::load_rows(tile, all.start + i * sizeof(T), out[i]); });
+  } else if (all.is_local() && sizeof(T) <= 4) {
+    for (size_t i = 0; i < access.count; ++i) {
+      copies::each_lane(tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
+        out[i][lane] = static_cast<Word>(*reinterpret_cast<T*>(tile.memory.local_byte(lane, at)));
+      });
+    }
   } else {
-    const Register pointer = tile.slots[slot];
+    const Register& pointer = tile.slots[step.slots[access.count]];
     tile.active.each([&](uint32_t lane) {
       const uint64_t address = address_in(pointer, step, lane);
       const auto window = all.window.kind != WindowKind::none
@@ -272,11 +94,57 @@ template <class T, class Word = lanes::Word<T>>
       for (size_t i = 0; i < access.count; ++i) out[i][lane] = static_cast<Word>(elements[i]);
     });
   }
+}
+
+template <class T, size_t Count, class Word = lanes::Word<T>>
+void load_bulk(Tile& tile, const Addresses& all, const std::array<Word*, 4>& out, size_t count) {
+  if constexpr (sizeof(T) == 4 && Count != 1) {
+    if (count == 4) copies::load_quads(tile, all, out);
+  }
+  const uint32_t partial = tile.active.warps() & ~tile.full_warps;
+  for (size_t i = 0; i < count; ++i) {
+    Word* words = out[i];
+    if (sizeof(T) != 4 || count != 4) copies::load_element<T>(tile, all, i * sizeof(T), words);
+    if (partial == 0) continue;
+    // Idle lanes get zeros, since a subnormal number would slow the later steps.
+    each_bit(partial, [&](uint32_t warp) {
+      copies::each_group([=](size_t lane) {
+        copies::fill_group(words + size_t{warp} * warp_size + lane, Word{0});
+      });
+    });
+    copies::each_lane(tile, all, partial, i * sizeof(T), [=](uint32_t lane, uint64_t address) {
+      words[lane] = static_cast<Word>(copies::at<T>(address));
+    });
+  }
+}
+
+/// `Count` is 1, or 0 for any.
+template <class T, size_t Count, class Word = lanes::Word<T>>
+[[gnu::noinline]] void load_vectors(Tile& tile, const Step& step) {
+  const Access& access = step.access;
+  const size_t count = Count != 0 ? Count : access.count;
+  const uint32_t slot = step.slots[count];
+  const Addresses all(tile, step, slot, false);
+  std::array<Vector*, 4> vectors;
+  std::array<Word*, 4> out;
+  for (size_t i = 0; i < count; ++i) {
+    vectors[i] = tile.pool.take(sizeof(T) == 8);
+    out[i] = vectors[i]->words<Word>();
+  }
+  if (is_bulk(all, access)) [[likely]] {
+    with_simd(
+        [](Tile* own, const Addresses* from, const std::array<Word*, 4>* to, size_t elements) {
+          load_bulk<T, Count>(*own, *from, *to, Count != 0 ? Count : elements);
+        },
+        &tile, &all, &out, count);
+  } else {
+    load_each_lane<T>(tile, step, all, out);
+  }
   if (access.is_volatile) {
     const uint32_t lane = tile.active.first();
     tile.note_poll(address_in(tile.slots[slot], step, lane) * 3 + out[0][lane]);
   }
-  for (size_t i = 0; i < access.count; ++i)
+  for (size_t i = 0; i < count; ++i)
     tile.write(step.slots[i], Registers::plain(vectors[i]), width_for<T>);
 }
 
@@ -288,85 +156,33 @@ bool is_common(const Tile& tile, const Memory::Window& window) {
          (tile.blocks == 1 || (warps & ~tile.warps_of(tile.block_of(lowest_bit(warps)))) == 0);
 }
 
-template <class T>
+/// Says whether all the active threads read the same bytes, which it has then loaded.
+template <class T, size_t Count>
+[[gnu::noinline]] bool load_once(Tile& tile, const Step& step, const Register& pointer) {
+  const Access& access = step.access;
+  const uint32_t lane = tile.active.first();
+  const uint64_t address = address_in(pointer, step, lane);
+  const auto window =
+      tile.memory.checked(lane, access.space, address, access.bytes(), access.bytes(), false);
+  if (Count == 1 && window.kind == WindowKind::global && !access.is_volatile) {
+    tile.write(step.slots[0], {static_cast<lanes::Word<T>>(copies::at<T>(address))}, width_for<T>);
+    return true;
+  }
+  if (!is_common(tile, window)) return false;
+  Elements<T> elements;
+  transfer_one<false>(tile, access, window, lane, address, elements);
+  if (access.is_volatile) tile.note_poll(address * 3 + static_cast<uint64_t>(elements[0]));
+  for (size_t i = 0; i < access.count; ++i)
+    tile.write(step.slots[i], {static_cast<lanes::Word<T>>(elements[i])}, width_for<T>);
+  return true;
+}
+
+template <class T, size_t Count>
 const Step* load_step(Tile& tile, const Step* step) {
-  const Access& access = step->access;
-  const Register& pointer = tile.slots[step->slots[access.count]];
-  if (!pointer.vector || tile.lone) {
-    const uint32_t lane = tile.active.first();
-    const uint64_t address = address_in(pointer, *step, lane);
-    const auto window =
-        tile.memory.checked(lane, access.space, address, access.bytes(), access.bytes(), false);
-    if (is_common(tile, window)) {
-      Elements<T> elements;
-      transfer_one<false>(tile, access, window, lane, address, elements);
-      if (access.is_volatile) tile.note_poll(address * 3 + static_cast<uint64_t>(elements[0]));
-      for (size_t i = 0; i < access.count; ++i)
-        tile.write(step->slots[i], {static_cast<lanes::Word<T>>(elements[i])}, width_for<T>);
-      return step + 1;
-    }
-  }
-  load_vectors<T>(tile, *step);
+  const Register& pointer = tile.slots[step->slots[Count != 0 ? Count : step->access.count]];
+  if ((pointer.vector && !tile.lone) || !load_once<T, Count>(tile, *step, pointer))
+    load_vectors<T, Count>(tile, *step);
   return step + 1;
-}
-
-template <class T, class Word = lanes::Word<T>>
-[[gnu::always_inline]] inline void store_warp(const Word* in, const Addresses& all, uint64_t origin,
-                                              size_t first) {
-  if (all.stride == int64_t{sizeof(T)}) {
-    for (size_t group = 0; group < warp_size; group += group_size) {
-      const uint64_t to = all.of(origin, first + group);
-      KP_INDEPENDENT_LANES
-      for (size_t i = 0; i < group_size; ++i)
-        write_at(to + i * sizeof(T), static_cast<T>(in[group + i]));
-    }
-    return;
-  }
-#pragma GCC unroll 8
-  for (size_t lane = 0; lane < warp_size; ++lane)
-    write_at(all.of(origin, first + lane), static_cast<T>(in[lane]));
-}
-
-using Spreads = std::array<Registers::Spread, 4>;
-
-template <class T, class Word = lanes::Word<T>>
-void store_flat(Tile& tile, const Addresses& given, const Spreads& in, size_t count) {
-  with_simd([&] {
-    const Addresses all = given;
-    each_bit(tile.active.warps(), [&](uint32_t warp) {
-      const size_t first = size_t{warp} * warp_size;
-      const uint32_t chosen = tile.active[warp];
-      uint64_t origin = all.start + tile.memory.offset_of(all.window, warp);
-      for (size_t i = 0; i < count; ++i, origin += sizeof(T)) {
-        const Word* words = in[i].template of_warp<Word>(warp);
-        if (chosen == all_bits) {
-          store_warp<T>(words, all, origin, first);
-          continue;
-        }
-        each_bit(chosen, [&](uint32_t bit) {
-          write_at(all.of(origin, first + bit), static_cast<T>(words[bit]));
-        });
-      }
-    });
-  });
-}
-
-template <class Word>
-void store_rows(Tile& tile, uint64_t offset, const Registers::Spread& from) {
-  for (uint32_t done = 0; done < sizeof(Word); done += 4) {
-    with_simd([&, row = tile.memory.local_row(offset + done)] {
-      each_bit(tile.active.warps(), [&](uint32_t warp) {
-        const Word* in = from.of_warp<Word>(warp);
-        uint32_t* out = row + size_t{warp} * warp_size;
-        const uint32_t chosen = tile.active[warp];
-        KP_INDEPENDENT_LANES
-        for (size_t lane = 0; lane < warp_size; ++lane) {
-          const uint32_t take = 0 - static_cast<uint32_t>((chosen & lanes::bits[lane]) != 0);
-          out[lane] = (static_cast<uint32_t>(in[lane] >> (8 * done)) & take) | (out[lane] & ~take);
-        }
-      });
-    });
-  }
 }
 
 template <class T>
@@ -384,23 +200,41 @@ template <class T>
   transfer_one<true>(tile, access, window, lane, address, elements);
 }
 
+template <class T, class Word = lanes::Word<T>>
+void store_bulk(Tile& tile, const Addresses& all, const Registers::Spread* in, size_t count) {
+  const bool are_rows = all.is_local() && all.scale == 0 && sizeof(T) >= 4;
+  const bool are_quads = all.is_flat() && sizeof(T) == 4 && count == 4;
+  if (are_quads) copies::store_quads(tile, all, in);
+  for (size_t i = 0; i < count; ++i) {
+    const auto element = [&](uint32_t lane) {
+      return static_cast<T>(in[i].of_warp<Word>(lane / warp_size)[lane % warp_size]);
+    };
+    if (are_rows) {
+      copies::store_rows<Word>(tile, all.start + i * sizeof(T), in[i]);
+    } else if (all.is_local()) {
+      copies::each_lane(tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
+        *reinterpret_cast<T*>(tile.memory.local_byte(lane, at)) = element(lane);
+      });
+    } else {
+      if (!are_quads) copies::store_element<T, Word>(tile, all, i * sizeof(T), in[i]);
+      copies::each_lane(tile, all, tile.active.warps() & ~tile.full_warps, i * sizeof(T),
+                        [&](uint32_t lane, uint64_t at) { copies::at<T>(at) = element(lane); });
+    }
+  }
+}
+
 template <class T>
 [[gnu::noinline]] void store_vectors(Tile& tile, const Step& step) {
   const size_t count = step.access.count;
-  const CheckedAddresses all(tile, step, step.slots[0], true);
-  if (!all.is_flat() && !all.are_rows(sizeof(T))) {
+  const Addresses all(tile, step, step.slots[0], true);
+  if (!is_bulk(all, step.access) && !(all.is_local() && (sizeof(T) <= 4 || all.scale == 0))) {
     tile.active.each([&](uint32_t lane) { store_lane<T>(tile, step, lane, all.window); });
     return;
   }
-  Spreads in;
+  std::array<Registers::Spread, 4> in;
   for (size_t i = 0; i < count; ++i)
     in[i].set(tile, tile.slots[step.slots[1 + i]], width_for<T>, tile.active.warps());
-  if (all.is_flat()) {
-    store_flat<T>(tile, all, in, count);
-    return;
-  }
-  for (size_t i = 0; i < count; ++i)
-    store_rows<lanes::Word<T>>(tile, all.start + i * sizeof(T), in[i]);
+  with_simd([&] { store_bulk<T>(tile, all, in.data(), count); });
 }
 
 template <class T>
@@ -413,14 +247,19 @@ const Step* store_step(Tile& tile, const Step* step) {
   return step + 1;
 }
 
+template <class T>
+Handler load_of(const Access& access) {
+  return access.count == 1 ? load_step<T, 1> : load_step<T, 0>;
+}
+
 }  // namespace
 
 Handler load(const Access& access) {
   switch (access.size) {
-    case 1: return access.is_signed ? load_step<int8_t> : load_step<uint8_t>;
-    case 2: return access.is_signed ? load_step<int16_t> : load_step<uint16_t>;
-    case 4: return load_step<uint32_t>;
-    default: return load_step<uint64_t>;
+    case 1: return access.is_signed ? load_of<int8_t>(access) : load_of<uint8_t>(access);
+    case 2: return access.is_signed ? load_of<int16_t>(access) : load_of<uint16_t>(access);
+    case 4: return load_of<uint32_t>(access);
+    default: return load_of<uint64_t>(access);
   }
 }
 

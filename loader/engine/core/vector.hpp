@@ -9,6 +9,8 @@ namespace kp::engine {
 
 /// Lanes are loaded and stored in groups of so many, where their addresses allow it.
 constexpr uint32_t group_size = 8;
+using Group = int32_t __attribute__((vector_size(group_size * sizeof(int32_t))));
+using UnsignedGroup = uint32_t __attribute__((vector_size(sizeof(Group))));
 
 /// What is known of a narrow vector's numbers, taken as signed, in some lanes.
 struct Summary {

@@ -12,34 +12,56 @@ using Given = Meeting::Given;
 
 enum class Shuffle : uint8_t { up, down, butterfly, index };
 
+/// Sets each lane's source, and returns the predicates. `b` and `c` give a lane's operands.
+template <Shuffle Mode, class B, class C>
+uint32_t find_sources(B b_of, C c_of, uint32_t* sources) {
+  uint32_t valid = 0;
+  KP_INDEPENDENT_LANES
+  for (uint32_t lane = 0; lane < warp_size; ++lane) {
+    const uint32_t b = b_of(lane) % warp_size;
+    const uint32_t segment = (c_of(lane) >> 8U) % warp_size;
+    const uint32_t bound = (lane & segment) | (c_of(lane) % warp_size & ~segment);
+    uint32_t source = (lane & segment) | (b & ~segment);
+    if constexpr (Mode == Shuffle::up) source = lane - b;
+    if constexpr (Mode == Shuffle::down) source = lane + b;
+    if constexpr (Mode == Shuffle::butterfly) source = lane ^ b;
+    const bool is_valid = Mode == Shuffle::up
+                              ? static_cast<int32_t>(source) >= static_cast<int32_t>(bound)
+                              : static_cast<int32_t>(source) <= static_cast<int32_t>(bound);
+    const uint32_t taken = 0U - static_cast<uint32_t>(is_valid);
+    sources[lane] = (source & taken) | (lane & ~taken);
+    valid |= lanes::bits[lane] & taken;
+  }
+  return valid;
+}
+
+template <Shuffle Mode>
+uint32_t common_sources(uint32_t b, uint32_t c, uint32_t* sources) {
+  return with_simd([=] {
+    return find_sources<Mode>([=](size_t /*lane*/) { return b; }, [=](size_t /*lane*/) { return c; }, sources);
+  });
+}
+
 /// A lane that is not present gives 0.
 template <Shuffle Mode>
 uint32_t shuffle(const Given& given, uint32_t* out) {
-  return with_simd([&] {
+  return with_simd([&given, out] {
     std::array<uint32_t, warp_size> sources;
-    uint32_t valid = 0;
-    for (uint32_t lane = 0; lane < warp_size; ++lane) {
-      const uint32_t b = given.b[lane] % warp_size;
-      const uint32_t segment = (given.c[lane] >> 8U) % warp_size;
-      const uint32_t bound = (lane & segment) | (given.c[lane] % warp_size & ~segment);
-      uint32_t source = (lane & segment) | (b & ~segment);
-      if constexpr (Mode == Shuffle::up) source = lane - b;
-      if constexpr (Mode == Shuffle::down) source = lane + b;
-      if constexpr (Mode == Shuffle::butterfly) source = lane ^ b;
-      const bool is_valid = Mode == Shuffle::up
-                                ? static_cast<int32_t>(source) >= static_cast<int32_t>(bound)
-                                : static_cast<int32_t>(source) <= static_cast<int32_t>(bound);
-      sources[lane] = is_valid ? source : lane;
-      valid |= lanes::bits[lane] & (0U - static_cast<uint32_t>(is_valid));
-    }
+    const uint32_t valid = find_sources<Mode>([b = given.b](size_t lane) { return b[lane]; },
+                                              [c = given.c](size_t lane) { return c[lane]; }, sources.data());
     const uint32_t* in = given.a;
+    const uint32_t present = given.present;
+#pragma GCC unroll 32
     for (uint32_t lane = 0; lane < warp_size; ++lane) out[lane] = in[sources[lane]];
-    if (given.present == all_bits) return valid;
-    for (uint32_t lane = 0; lane < warp_size; ++lane)
-      out[lane] &= 0U - ((given.present >> sources[lane]) & 1U);
+    if (present == all_bits) return valid;
+    KP_INDEPENDENT_LANES
+    for (uint32_t lane = 0; lane < warp_size; ++lane) out[lane] &= 0U - ((present >> sources[lane]) & 1U);
     return valid;
   });
 }
+
+template <Shuffle Mode>
+constexpr Meeting shuffling{shuffle<Mode>, common_sources<Mode>};
 
 enum class Vote : uint8_t { all, any, same, ballot };
 
@@ -125,10 +147,8 @@ const Meeting& take_meeting(Form& form, const std::array<Meeting, Count>& meetin
 }
 
 void lower_shfl(Form& form, RoutineBuilder& builder) {
-  static constexpr std::array<Meeting, 4> modes{{{shuffle<Shuffle::up>},
-                                                 {shuffle<Shuffle::down>},
-                                                 {shuffle<Shuffle::butterfly>},
-                                                 {shuffle<Shuffle::index>}}};
+  static constexpr std::array modes{shuffling<Shuffle::up>, shuffling<Shuffle::down>,
+                                    shuffling<Shuffle::butterfly>, shuffling<Shuffle::index>};
   const ptx::Type type = form.take_type();
   if (size_of(type) != 4) throw Unsupported();
   const auto [out, predicate] = output_pair(builder, form[0]);

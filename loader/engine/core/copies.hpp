@@ -1,0 +1,235 @@
+#pragma once
+
+#include <cstring>
+
+#include "engine/core/addresses.hpp"
+
+/// The loops that move a register's lanes from and to memory that has been checked.
+namespace kp::engine::copies {
+
+template <class T>
+[[gnu::always_inline]] inline T& at(uint64_t address) {
+  return *reinterpret_cast<T*>(Memory::at(address));
+}
+
+template <class T, size_t Count = group_size>
+struct Several {
+  typedef T Type __attribute__((vector_size(Count * sizeof(T))));  // NOLINT(modernize-use-using)
+};
+
+/// Copies a group of numbers, and converts each.
+template <class To, class From>
+[[gnu::always_inline]] inline void copy_group(To* to, const From* from) {
+  typename Several<From>::Type in;
+  std::memcpy(&in, from, sizeof in);
+  const auto out = __builtin_convertvector(in, typename Several<To>::Type);
+  std::memcpy(to, &out, sizeof out);
+}
+
+template <class Word>
+[[gnu::always_inline]] inline void fill_group(Word* to, Word value) {
+  const auto group = typename Several<Word>::Type{} + value;
+  std::memcpy(to, &group, sizeof group);
+}
+
+/// One warp's addresses.
+struct WarpAddresses {
+  [[nodiscard]] uint64_t operator[](size_t lane) const {
+    return origin + static_cast<uint64_t>(scale * indices[lane]);
+  }
+
+  uint64_t origin;
+  int64_t scale;
+  const int32_t* indices;
+};
+
+/// Calls `visit` with the number and the addresses of each of those warps.
+template <class Visit>
+[[gnu::always_inline]] inline void each_warp(const Tile& tile, const Addresses& all, uint32_t warps,
+                                             uint64_t offset, Visit visit) {
+  const uint64_t start = all.start + offset;
+  const int64_t scale = all.scale;
+  const int32_t* indices = all.indices;
+  const uint64_t* shifts = tile.memory.offsets_of(all.window);
+  for (; warps != 0; warps &= warps - 1) {
+    const size_t warp = lowest_bit(warps);
+    visit(warp, WarpAddresses{start + shifts[warp], scale, indices + warp * warp_size});
+  }
+}
+
+template <class Visit>
+[[gnu::always_inline]] inline void each_group(Visit visit) {
+  visit(0);
+  visit(group_size);
+  visit(2 * group_size);
+  visit(3 * group_size);
+}
+
+template <class T, class Word>
+void load_contiguous(const Tile& tile, const Addresses& all, Word* words) {
+  // The next tile most likely goes on where this one ends, and the processor stops at a page's end.
+  const bool streams = all.window.kind == Memory::Window::Kind::global;
+  const uint64_t ahead = uint64_t{max_lanes} * sizeof(T);
+  each_warp(tile, all, tile.full_warps, 0, [=](size_t warp, WarpAddresses from) {
+    each_group([=](size_t lane) {
+      copy_group(words + warp * warp_size + lane, &at<T>(from[lane]));
+    });
+    for (size_t done = 0; streams && done < warp_size * sizeof(T); done += 64)
+      __builtin_prefetch(Memory::at(from[0] + ahead + done), 0, 2);
+  });
+}
+
+/// Of the full warps.
+template <class T, class Word>
+void load_element(const Tile& tile, const Addresses& all, uint64_t offset, Word* words) {
+  const auto each = [&](auto visit) { each_warp(tile, all, tile.full_warps, offset, visit); };
+  if (all.stride == sizeof(T)) {
+    load_contiguous<T>(tile, all, words);
+  } else if (all.stride == 0) {
+    each([=](size_t warp, WarpAddresses from) {
+      each_group([=](size_t lane) {
+        fill_group(words + warp * warp_size + lane, static_cast<Word>(at<T>(from[lane])));
+      });
+    });
+  } else if (all.stride != Addresses::scattered) {
+    each([=, stride = static_cast<uint64_t>(all.stride)](size_t warp, WarpAddresses from) {
+      each_group([=](size_t first) {
+        const uint64_t address = from[first];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < group_size; ++i)
+          words[warp * warp_size + first + i] = static_cast<Word>(at<T>(address + i * stride));
+      });
+    });
+  } else if (all.scale == sizeof(T)) {
+    each([=](size_t warp, WarpAddresses from) {
+      from.scale = sizeof(T);
+#pragma GCC unroll 32
+      for (size_t lane = 0; lane < warp_size; ++lane)
+        words[warp * warp_size + lane] = static_cast<Word>(at<T>(from[lane]));
+    });
+  } else {
+    each([=](size_t warp, WarpAddresses from) {
+#pragma GCC unroll 32
+      for (size_t lane = 0; lane < warp_size; ++lane)
+        words[warp * warp_size + lane] = static_cast<Word>(at<T>(from[lane]));
+    });
+  }
+}
+
+/// Of the full warps. Where lanes have one address, the last one's value stays.
+template <class T, class Word>
+void store_element(const Tile& tile, const Addresses& all, uint64_t offset,
+                   const Registers::Spread& from) {
+  const auto* words = static_cast<const Word*>(from.data);
+  const size_t varies = from.varies;
+  const auto each = [&](auto visit) { each_warp(tile, all, tile.full_warps, offset, visit); };
+  if (all.stride == sizeof(T)) {
+    each([=](size_t warp, WarpAddresses to) {
+      each_group([=](size_t lane) {
+        copy_group(&at<T>(to[lane]), words + (warp & varies) * warp_size + lane);
+      });
+    });
+    return;
+  }
+  each([=](size_t warp, WarpAddresses to) {
+#pragma GCC unroll 32
+    for (size_t lane = 0; lane < warp_size; ++lane)
+      at<T>(to[lane]) = static_cast<T>(words[(warp & varies) * warp_size + lane]);
+  });
+}
+
+using Quad = Several<uint32_t, 4>::Type;
+
+/// Transposes the 4 by 4 words in the lower halves, and those in the upper ones.
+[[gnu::always_inline]] inline void transpose(UnsignedGroup& a, UnsignedGroup& b, UnsignedGroup& c,
+                                             UnsignedGroup& d) {
+  const UnsignedGroup ab = __builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13);
+  const UnsignedGroup ba = __builtin_shufflevector(a, b, 2, 10, 3, 11, 6, 14, 7, 15);
+  const UnsignedGroup cd = __builtin_shufflevector(c, d, 0, 8, 1, 9, 4, 12, 5, 13);
+  const UnsignedGroup dc = __builtin_shufflevector(c, d, 2, 10, 3, 11, 6, 14, 7, 15);
+  a = __builtin_shufflevector(ab, cd, 0, 1, 8, 9, 4, 5, 12, 13);
+  b = __builtin_shufflevector(ab, cd, 2, 3, 10, 11, 6, 7, 14, 15);
+  c = __builtin_shufflevector(ba, dc, 0, 1, 8, 9, 4, 5, 12, 13);
+  d = __builtin_shufflevector(ba, dc, 2, 3, 10, 11, 6, 7, 14, 15);
+}
+
+/// A `float4` or the like, for each lane of the full warps.
+inline void load_quads(const Tile& tile, const Addresses& all, const std::array<uint32_t*, 4>& out) {
+  each_warp(tile, all, tile.full_warps, 0, [&](size_t warp, WarpAddresses from) {
+    for (size_t first = 0; first < warp_size; first += group_size) {
+      std::array<UnsignedGroup, 4> rows;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) {
+        rows[i] = __builtin_shufflevector(at<Quad>(from[first + i]), at<Quad>(from[first + i + 4]), 0,
+                                          1, 2, 3, 4, 5, 6, 7);
+      }
+      transpose(rows[0], rows[1], rows[2], rows[3]);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i)
+        *reinterpret_cast<UnsignedGroup*>(out[i] + warp * warp_size + first) = rows[i];
+    }
+  });
+}
+
+inline void store_quads(const Tile& tile, const Addresses& all, const Registers::Spread* in) {
+  each_warp(tile, all, tile.full_warps, 0, [&](size_t warp, WarpAddresses to) {
+    for (size_t first = 0; first < warp_size; first += group_size) {
+      std::array<UnsignedGroup, 4> rows;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) {
+        rows[i] = *reinterpret_cast<const UnsignedGroup*>(
+            in[i].of_warp<uint32_t>(static_cast<uint32_t>(warp)) + first);
+      }
+      transpose(rows[0], rows[1], rows[2], rows[3]);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i)
+        at<Quad>(to[first + i]) = __builtin_shufflevector(rows[i], rows[i], 0, 1, 2, 3);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i)
+        at<Quad>(to[first + i + 4]) = __builtin_shufflevector(rows[i], rows[i], 4, 5, 6, 7);
+    }
+  });
+}
+
+/// Calls `visit` with each active lane of those warps, and its address.
+template <class Visit>
+[[gnu::always_inline]] inline void each_lane(const Tile& tile, const Addresses& all, uint32_t warps,
+                                             uint64_t offset, Visit visit) {
+  each_warp(tile, all, warps, offset, [&](size_t warp, WarpAddresses addresses) {
+    each_bit(tile.active[static_cast<uint32_t>(warp)], [&](uint32_t bit) {
+      visit(static_cast<uint32_t>(warp) * warp_size + bit, addresses[bit]);
+    });
+  });
+}
+
+/// From or to local memory, where all the lanes have one address, and so a row for each word.
+template <class Word>
+void load_rows(Tile& tile, uint64_t offset, Word* out) {
+  const uint32_t* low = tile.memory.local_row(offset);
+  const uint32_t* high = tile.memory.local_row(offset + sizeof(Word) - 4);
+  each_bit(tile.active.warps(), [=](uint32_t warp) {
+    const size_t first = size_t{warp} * warp_size;
+    KP_INDEPENDENT_LANES
+    for (size_t i = 0; i < warp_size; ++i)
+      out[first + i] = static_cast<Word>(low[first + i] | uint64_t{high[first + i]} << 32U);
+  });
+}
+
+template <class Word>
+void store_rows(Tile& tile, uint64_t offset, const Registers::Spread& from) {
+  for (uint32_t done = 0; done < sizeof(Word); done += 4) {
+    uint32_t* row = tile.memory.local_row(offset + done);
+    each_bit(tile.active.warps(), [&](uint32_t warp) {
+      const Word* in = from.of_warp<Word>(warp);
+      uint32_t* out = row + size_t{warp} * warp_size;
+      const uint32_t chosen = tile.active[warp];
+      KP_INDEPENDENT_LANES
+      for (size_t lane = 0; lane < warp_size; ++lane) {
+        const uint32_t take = 0 - static_cast<uint32_t>((chosen & lanes::bits[lane]) != 0);
+        out[lane] = (static_cast<uint32_t>(in[lane] >> (8 * done)) & take) | (out[lane] & ~take);
+      }
+    });
+  }
+}
+
+}  // namespace kp::engine::copies
