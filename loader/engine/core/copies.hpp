@@ -26,10 +26,12 @@ template <class To, class From>
   std::memcpy(to, &out, sizeof out);
 }
 
+/// `to` is in a register.
 template <class Word>
 [[gnu::always_inline]] inline void fill_group(Word* to, Word value) {
-  const auto group = typename Several<Word>::Type{} + value;
-  std::memcpy(to, &group, sizeof group);
+  const typename Several<Word>::Type first{value};
+  *reinterpret_cast<typename Several<Word>::Type*>(to) =
+      __builtin_shufflevector(first, first, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
 /// One warp's addresses.
@@ -65,17 +67,32 @@ template <class Visit>
   visit(3 * group_size);
 }
 
+/// Calls `visit` with the first lane of each group and its address. All four addresses are found
+/// first, since a load may have to wait for the stores before it.
+template <class Visit>
+[[gnu::always_inline]] inline void each_group_at(const WarpAddresses& addresses, Visit visit) {
+  const std::array<uint64_t, 4> firsts{addresses[0], addresses[group_size],
+                                       addresses[2 * group_size], addresses[3 * group_size]};
+  each_group([&](size_t lane) { visit(lane, firsts[lane / group_size]); });
+}
+
 template <class T, class Word>
 void load_contiguous(const Tile& tile, const Addresses& all, Word* words) {
-  // The next tile most likely goes on where this one ends, and the processor stops at a page's end.
-  const bool streams = all.window.kind == Memory::Window::Kind::global;
-  const uint64_t ahead = uint64_t{max_lanes} * sizeof(T);
-  each_warp(tile, all, tile.full_warps, 0, [=](size_t warp, WarpAddresses from) {
-    each_group([=](size_t lane) {
-      copy_group(words + warp * warp_size + lane, &at<T>(from[lane]));
+  const auto load = [=](size_t warp, WarpAddresses from) {
+    each_group_at(from, [out = words + warp * warp_size](size_t lane, uint64_t address) {
+      copy_group(out + lane, &at<T>(address));
     });
-    for (size_t done = 0; streams && done < warp_size * sizeof(T); done += 64)
-      __builtin_prefetch(Memory::at(from[0] + ahead + done), 0, 2);
+  };
+  if (all.window.kind != Memory::Window::Kind::global) {
+    each_warp(tile, all, tile.full_warps, 0, load);
+    return;
+  }
+  // The next tile most likely goes on where this one ends, and the processor stops at a page's end.
+  each_warp(tile, all, tile.full_warps, 0, [=](size_t warp, WarpAddresses from) {
+    const uint64_t ahead = from[0] + uint64_t{max_lanes} * sizeof(T);
+    for (size_t done = 0; done < warp_size * sizeof(T); done += 64)
+      __builtin_prefetch(Memory::at(ahead + done));
+    load(warp, from);
   });
 }
 
@@ -87,8 +104,8 @@ void load_element(const Tile& tile, const Addresses& all, uint64_t offset, Word*
     load_contiguous<T>(tile, all, words);
   } else if (all.stride == 0) {
     each([=](size_t warp, WarpAddresses from) {
-      each_group([=](size_t lane) {
-        fill_group(words + warp * warp_size + lane, static_cast<Word>(at<T>(from[lane])));
+      each_group_at(from, [out = words + warp * warp_size](size_t lane, uint64_t address) {
+        fill_group(out + lane, static_cast<Word>(at<T>(address)));
       });
     });
   } else if (all.stride != Addresses::scattered) {
@@ -125,8 +142,8 @@ void store_element(const Tile& tile, const Addresses& all, uint64_t offset,
   const auto each = [&](auto visit) { each_warp(tile, all, tile.full_warps, offset, visit); };
   if (all.stride == sizeof(T)) {
     each([=](size_t warp, WarpAddresses to) {
-      each_group([=](size_t lane) {
-        copy_group(&at<T>(to[lane]), words + (warp & varies) * warp_size + lane);
+      each_group_at(to, [in = words + (warp & varies) * warp_size](size_t lane, uint64_t address) {
+        copy_group(&at<T>(address), in + lane);
       });
     });
     return;
