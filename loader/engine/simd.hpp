@@ -11,7 +11,7 @@
 #ifdef __clang__
 #define KP_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define KP_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#define KP_INDEPENDENT_LANES _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif
 
 /// The elements of a vector that another one's numbers choose.

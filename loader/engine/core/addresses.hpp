@@ -68,8 +68,8 @@ class Addresses {
       scale = stride = 0;
     }
     if ((low_bits & (size - 1)) != 0) return false;
-    const auto [kind, shift] =
-        tile.memory.window(access.space, low, static_cast<uint64_t>(range.high) - low + size, writes);
+    const auto [kind, shift] = tile.memory.window(
+        access.space, low, static_cast<uint64_t>(range.high) - low + size, writes);
     window.kind = kind;
     window.shift = shift;
     start = static_cast<uint64_t>(range.base) + shift;

@@ -26,12 +26,11 @@ template <class To, class From>
   std::memcpy(to, &out, sizeof out);
 }
 
-/// `to` is in a register.
 template <class Word>
 [[gnu::always_inline]] inline void fill_group(Word* to, Word value) {
-  const typename Several<Word>::Type first{value};
-  *reinterpret_cast<typename Several<Word>::Type*>(to) =
-      __builtin_shufflevector(first, first, 0, 0, 0, 0, 0, 0, 0, 0);
+  // GCC vectorises this only as a loop.
+#pragma GCC unroll 1
+  for (size_t lane = 0; lane < group_size; ++lane) to[lane] = value;
 }
 
 /// One warp's addresses.
@@ -171,14 +170,15 @@ using Quad = Several<uint32_t, 4>::Type;
 }
 
 /// A `float4` or the like, for each lane of the full warps.
-inline void load_quads(const Tile& tile, const Addresses& all, const std::array<uint32_t*, 4>& out) {
+inline void load_quads(const Tile& tile, const Addresses& all,
+                       const std::array<uint32_t*, 4>& out) {
   each_warp(tile, all, tile.full_warps, 0, [&](size_t warp, WarpAddresses from) {
     for (size_t first = 0; first < warp_size; first += group_size) {
       std::array<UnsignedGroup, 4> rows;
 #pragma GCC unroll 4
       for (size_t i = 0; i < 4; ++i) {
-        rows[i] = __builtin_shufflevector(at<Quad>(from[first + i]), at<Quad>(from[first + i + 4]), 0,
-                                          1, 2, 3, 4, 5, 6, 7);
+        rows[i] = __builtin_shufflevector(at<Quad>(from[first + i]), at<Quad>(from[first + i + 4]),
+                                          0, 1, 2, 3, 4, 5, 6, 7);
       }
       transpose(rows[0], rows[1], rows[2], rows[3]);
 #pragma GCC unroll 4

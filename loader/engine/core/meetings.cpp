@@ -76,7 +76,8 @@ void Meetings::answer_together(Tile& tile, const Step& step) {
   const auto answer = meeting.answer;
   if (!answer) return;
   if (meeting.sources && tile.full_warps == tile.active.warps() &&
-      !tile.slots[step.slots[first_input + 1]].vector && !tile.slots[step.slots[first_input + 2]].vector) {
+      !tile.slots[step.slots[first_input + 1]].vector &&
+      !tile.slots[step.slots[first_input + 2]].vector) {
     shuffle_alike(tile, step);
     return;
   }
@@ -86,10 +87,8 @@ void Meetings::answer_together(Tile& tile, const Step& step) {
   Vector* out = tile.pool.take(false);
   Vector* predicates = tile.pool.take(false);
   each_bit(tile.active.warps(), [&](uint32_t warp) {
-    const steps::Meeting::Given given{in[0].of_warp<uint32_t>(warp),
-                                      in[1].of_warp<uint32_t>(warp),
-                                      in[2].of_warp<uint32_t>(warp),
-                                      in[3].of_warp<uint32_t>(warp),
+    const steps::Meeting::Given given{in[0].of_warp<uint32_t>(warp), in[1].of_warp<uint32_t>(warp),
+                                      in[2].of_warp<uint32_t>(warp), in[3].of_warp<uint32_t>(warp),
                                       tile.active[warp]};
     predicates->words<uint32_t>()[warp] =
         answer(given, out->words<uint32_t>() + size_t{warp} * warp_size);
@@ -156,9 +155,8 @@ bool Meetings::settle_warp(Tile& tile, uint32_t warp) {
     if ((members[leader] & tile.live[warp] & ~present) != 0) continue;
     if (const auto answer = static_cast<const steps::Meeting*>(kinds_[first + leader])->answer) {
       std::array<uint32_t, warp_size> out{};
-      const uint32_t bits =
-          answer({&given_[0][first], &given_[1][first], &given_[2][first], members, present},
-                 out.data());
+      const uint32_t bits = answer(
+          {&given_[0][first], &given_[1][first], &given_[2][first], members, present}, out.data());
       each_bit(present, [&](uint32_t bit) { answers_[first + bit] = out[bit]; });
       predicates_[warp] = (predicates_[warp] & ~present) | (bits & present);
     }

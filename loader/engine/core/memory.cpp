@@ -52,6 +52,16 @@ Memory::Window Memory::look_up(uint64_t address, uint64_t size, bool writes) {
   return {Window::Kind::global, 0};
 }
 
+uint64_t Memory::locate(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
+                        uint32_t alignment, bool writes) {
+  const Window found = checked(lane, space, address, size, alignment, writes);
+  if (found.kind == Window::Kind::local) {
+    throw ThreadFault{lane, Fault::Kind::illegal_address,
+                      "it gives local memory to an instruction that needs shared or global memory"};
+  }
+  return address + found.shift + offset_of(found, lane / warp_size);
+}
+
 void Memory::reserve_local(const Frame& frame, uint32_t lane) {
   if (uint64_t{frame.local_top} + frame.register_bytes > stack_limit) {
     throw ThreadFault{lane, Fault::Kind::stack_overflow,

@@ -70,6 +70,10 @@ class Memory {
     return found;
   }
 
+  /// The host's address of checked bytes of shared or global memory. Local memory is a fault.
+  uint64_t locate(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
+                  uint32_t alignment, bool writes);
+
   [[nodiscard]] uint32_t* local_row(uint64_t offset) { return &local_[offset / 4 * lanes_]; }
   [[nodiscard]] std::byte* local_byte(uint32_t lane, uint64_t offset) {
     return reinterpret_cast<std::byte*>(local_row(offset) + lane) + offset % 4;

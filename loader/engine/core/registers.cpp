@@ -52,7 +52,8 @@ void merge_lanes(Vector& into, const Registers::Spread& from, const LaneMask& ma
 }
 
 /// Whether each group of those warps is a progression by that step, in 32 bits.
-[[gnu::always_inline]] inline bool is_progression(const int32_t* numbers, uint32_t warps, uint32_t step) {
+[[gnu::always_inline]] inline bool is_progression(const int32_t* numbers, uint32_t warps,
+                                                  uint32_t step) {
   const UnsignedGroup offsets = UnsignedGroup{0, 1, 2, 3, 4, 5, 6, 7} * step;
   UnsignedGroup breaks{};
   each_bit(warps, [&](uint32_t warp) {
@@ -104,9 +105,15 @@ void summarise_lanes(const int32_t* numbers, const LaneMask& mask, Summary& all)
       other(others, varying);
       varying |= others;
     };
-    fold([](Group& to, const Group& x) { to = __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3); });
-    fold([](Group& to, const Group& x) { to = __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5); });
-    fold([](Group& to, const Group& x) { to = __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6); });
+    fold([](Group& to, const Group& x) {
+      to = __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3);
+    });
+    fold([](Group& to, const Group& x) {
+      to = __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5);
+    });
+    fold([](Group& to, const Group& x) {
+      to = __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6);
+    });
     all.min = low[0];
     all.max = high[0];
     all.varying_bits = static_cast<uint32_t>(varying[0]);
@@ -116,7 +123,8 @@ void summarise_lanes(const int32_t* numbers, const LaneMask& mask, Summary& all)
     all.step = static_cast<int32_t>(step);
     // A progression that wraps around has a range of at least this.
     const bool may_wrap = int64_t{all.max} - all.min > std::numeric_limits<int32_t>::max();
-    all.is_regular = !may_wrap && sample[7] - sample[0] == 7 * step && is_progression(numbers, full, step);
+    all.is_regular =
+        !may_wrap && sample[7] - sample[0] == 7 * step && is_progression(numbers, full, step);
   });
 }
 

@@ -103,7 +103,8 @@ class Registers {
                                                       bool is_signed, bool exact) const {
     const bool wide = width == Width::wide;
     const int64_t base = wide ? static_cast<int64_t>(value.base) : static_cast<int32_t>(value.base);
-    const int64_t scale = wide ? static_cast<int64_t>(value.scale) : static_cast<int32_t>(value.scale);
+    const int64_t scale =
+        wide ? static_cast<int64_t>(value.scale) : static_cast<int32_t>(value.scale);
     int64_t low = 0;
     int64_t high = 0;
     if (value.vector) {
@@ -118,8 +119,8 @@ class Registers {
     const int64_t least =
         is_signed ? int64_t{static_cast<int32_t>(low)} : int64_t{static_cast<uint32_t>(low)};
     const int64_t turns = least - low;
-    return {high + turns <= (is_signed ? all_bits / 2 : all_bits), least, high + turns, base + turns,
-            scale};
+    return {high + turns <= (is_signed ? all_bits / 2 : all_bits), least, high + turns,
+            base + turns, scale};
   }
 
   /// Comes after each change of `active`.

@@ -35,6 +35,20 @@ const Step* parameter(Tile& tile, const Step* step);
 Handler load(const Access& access);
 /// None; the address, and the elements.
 Handler store(const Access& access);
+/// An atomic operation on the lanes of one warp.
+struct Atomic {
+  struct Given {
+    const uint64_t* addresses;  ///< the host's
+    const void* b;
+    const void* c;
+    void* out;
+    uint32_t lanes;
+    bool is_shared;
+  };
+  void (*apply)(const Given& given);
+};
+/// out; the address, b and c. `data` is the Atomic, and `access.is_volatile` says that it polls.
+const Step* atomic(Tile& tile, const Step* step);
 const Step* fence(Tile& tile, const Step* step);
 /// A wide out; the size. `number` is the alignment.
 const Step* allocate_local(Tile& tile, const Step* step);

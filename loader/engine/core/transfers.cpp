@@ -77,9 +77,11 @@ template <class T, class Word = lanes::Word<T>>
       with_simd([&] { copies::load_rows(tile, all.start + i * sizeof(T), out[i]); });
   } else if (all.is_local() && sizeof(T) <= 4) {
     for (size_t i = 0; i < access.count; ++i) {
-      copies::each_lane(tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
-        out[i][lane] = static_cast<Word>(*reinterpret_cast<T*>(tile.memory.local_byte(lane, at)));
-      });
+      copies::each_lane(
+          tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
+            out[i][lane] =
+                static_cast<Word>(*reinterpret_cast<T*>(tile.memory.local_byte(lane, at)));
+          });
     }
   } else {
     const Register& pointer = tile.slots[step.slots[access.count]];
@@ -212,9 +214,10 @@ void store_bulk(Tile& tile, const Addresses& all, const Registers::Spread* in, s
     if (are_rows) {
       copies::store_rows<Word>(tile, all.start + i * sizeof(T), in[i]);
     } else if (all.is_local()) {
-      copies::each_lane(tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
-        *reinterpret_cast<T*>(tile.memory.local_byte(lane, at)) = element(lane);
-      });
+      copies::each_lane(tile, all, tile.active.warps(), i * sizeof(T),
+                        [&](uint32_t lane, uint64_t at) {
+                          *reinterpret_cast<T*>(tile.memory.local_byte(lane, at)) = element(lane);
+                        });
     } else {
       if (!are_quads) copies::store_element<T, Word>(tile, all, i * sizeof(T), in[i]);
       copies::each_lane(tile, all, tile.active.warps() & ~tile.full_warps, i * sizeof(T),

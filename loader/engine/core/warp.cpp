@@ -83,13 +83,8 @@ void Warp::write(uint32_t lane, ptx::Space space, uint64_t address, const void* 
 
 std::byte* Warp::locate(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
                         uint32_t alignment, bool writes) const {
-  const auto window =
-      tile_.memory.checked(index_ * warp_size + lane, space, address, size, alignment, writes);
-  if (window.kind == Memory::Window::Kind::local) {
-    fault(lane, Fault::Kind::illegal_address,
-          "it gives local memory to an instruction that needs shared or global memory");
-  }
-  return Memory::at(address + window.shift + tile_.memory.offset_of(window, index_));
+  return Memory::at(
+      tile_.memory.locate(index_ * warp_size + lane, space, address, size, alignment, writes));
 }
 
 void Warp::fault(uint32_t lane, Fault::Kind kind, std::string text) const {

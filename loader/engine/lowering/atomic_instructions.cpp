@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/arithmetic/floats.hpp"
+#include "engine/core/memory.hpp"
 #include "engine/lowering/routine_builder.hpp"
 
 namespace kp::engine {
@@ -51,39 +52,46 @@ Word swapped_if_equal(Word old, Word b, Word c) {
   return old == b ? c : old;
 }
 
-/// Lanes in a row that have the same address make one change together. Only its own core sees a
-/// block's shared memory, so that needs no lock.
-template <class Word, Change<Word> InGlobal, Change<Word> InShared = InGlobal>
-void change_atomically(Warp& warp, ptx::Space space) {
-  for (uint32_t left = warp.active; left != 0;) {
-    const auto first = static_cast<uint32_t>(std::countr_zero(left));
-    const uint64_t address = warp.in[0][first];
+/// Only its own core sees a block's shared memory, so that needs no lock. In global memory, lanes
+/// in a row that have the same address make one change together.
+template <class Word, Change<Word> InGlobal, Change<Word> InShared>
+void change_lanes(const steps::Atomic::Given& given) {
+  using Lane = lanes::Word<Word>;
+  const auto after = [out = static_cast<Lane*>(given.out), b = static_cast<const Lane*>(given.b),
+                      c = static_cast<const Lane*>(given.c)](uint32_t lane, Word value,
+                                                             Change<Word> change) {
+    out[lane] = value;
+    return change(value, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]));
+  };
+  const uint64_t* addresses = given.addresses;
+  const auto word = [=](uint32_t lane) -> Word& {
+    return *reinterpret_cast<Word*>(Memory::at(addresses[lane]));
+  };
+  if (given.is_shared) {
+    each_bit(given.lanes, [&](uint32_t lane) { word(lane) = after(lane, word(lane), InShared); });
+    return;
+  }
+  for (uint32_t left = given.lanes; left != 0;) {
+    const uint32_t first = lowest_bit(left);
     uint32_t same = 0;
-    for (; left != 0 && warp.in[0][static_cast<size_t>(std::countr_zero(left))] == address;
-         left &= left - 1)
+    for (; left != 0 && addresses[lowest_bit(left)] == addresses[first]; left &= left - 1)
       same |= left & -left;
-    const auto after = [&](Word value, Change<Word> change) {
-      for (uint32_t rest = same; rest != 0; rest &= rest - 1) {
-        const auto lane = static_cast<size_t>(std::countr_zero(rest));
-        warp.out[0][lane] = value;
-        value =
-            change(value, static_cast<Word>(warp.in[1][lane]), static_cast<Word>(warp.in[2][lane]));
-      }
-      return value;
-    };
-    Word& word = *reinterpret_cast<Word*>(
-        warp.locate(first, space, address, sizeof(Word), sizeof(Word), true));
-    if (space == ptx::Space::shared || address >= shared_window) {
-      word = after(word, InShared);
-      continue;
-    }
-    const std::atomic_ref<Word> atomic(word);
-    for (Word old = atomic.load(); !atomic.compare_exchange_weak(old, after(old, InGlobal));) {
-    }
+    const std::atomic_ref<Word> atomic(word(first));
+    Word old = atomic.load();
+    Word value;
+    do {
+      value = old;
+      each_bit(same, [&](uint32_t lane) { value = after(lane, value, InGlobal); });
+    } while (!atomic.compare_exchange_weak(old, value));
   }
 }
 
-using Atomic = void (*)(Warp&, ptx::Space);
+using Atomic = const steps::Atomic*;
+
+template <class Word, Change<Word> InGlobal, Change<Word> InShared>
+constexpr steps::Atomic atomic_change{change_lanes<Word, InGlobal, InShared>};
+template <class Word, Change<Word> InGlobal, Change<Word> InShared = InGlobal>
+constexpr Atomic change_atomically = &atomic_change<Word, InGlobal, InShared>;
 
 template <class Number, auto Function, class Word = std::make_unsigned_t<Number>>
 constexpr Atomic integer_atomic = change_atomically<Word, changed<Word, Number, Function>>;
@@ -153,11 +161,17 @@ void lower_atom(Form& form, RoutineBuilder& builder) {
   const bool compares = form.take("cas");
   const Atomic atomic = compares ? exchange_if_equal(type) : take_atomic(form, type);
   const size_t first = form.name() == "atom" ? 1 : 0;
-  builder.each_warp([=](Warp& warp) { atomic(warp, space); },
-                    {first == 1 ? builder.output(form[0]) : StepWriter::sink},
-                    {builder.address(form[first], space), builder.input(form[first + 1], type),
-                     compares ? builder.input(form[first + 2], type) : builder.constant(0)},
-                    Builder::Timing::polling);
+  const Location at = builder.locate(form[first], space);
+  Draft::Operation operation =
+      transfer(builder, at, {.size = static_cast<uint8_t>(size_of(type)), .is_volatile = true});
+  operation.step.run = steps::atomic;
+  operation.step.data = atomic;
+  const Width width = width_holding(type);
+  builder.emit(std::move(operation),
+               {{first == 1 ? builder.output(form[0]) : StepWriter::sink, width}},
+               {address_use(builder, at),
+                {builder.input(form[first + 1], type), width},
+                {compares ? builder.input(form[first + 2], type) : builder.constant(0), width}});
 }
 
 /// One core runs all of a block, so its threads see one another's writes with no fence.

@@ -176,19 +176,6 @@ void lower_prefetch(Form& form, RoutineBuilder& /*builder*/) {
   form.take_cache_hints();
 }
 
-/// A shared address has 32 bits, whatever register holds it.
-Draft::Operation transfer(StepWriter& builder, const Location& at, Access access) {
-  access.space = at.space;
-  access.narrow_address =
-      at.space == ptx::Space::shared || builder.width_of(at.base) != Width::wide;
-  access.is_volatile &= at.space != ptx::Space::local;
-  return {.step = {.number = static_cast<int64_t>(at.offset), .access = access}};
-}
-
-StepWriter::Use address_use(StepWriter& builder, const Location& at) {
-  return {at.base, builder.width_of(at.base) == Width::wide ? Width::wide : Width::narrow};
-}
-
 constexpr auto data_lowerings = std::to_array<OwnLowering>({
     {"mov", lower_mov},
     {"cvta", lower_cvta},
@@ -202,10 +189,24 @@ constexpr auto data_lowerings = std::to_array<OwnLowering>({
 
 }  // namespace
 
+/// A shared address has 32 bits, whatever register holds it.
+Draft::Operation transfer(StepWriter& builder, const Location& at, Access access) {
+  access.space = at.space;
+  access.narrow_address =
+      at.space == ptx::Space::shared || builder.width_of(at.base) != Width::wide;
+  access.is_volatile &= at.space != ptx::Space::local;
+  return {.step = {.number = static_cast<int64_t>(at.offset), .access = access},
+          .polls = access.is_volatile && at.space != ptx::Space::shared};
+}
+
+StepWriter::Use address_use(StepWriter& builder, const Location& at) {
+  return {at.base, builder.width_of(at.base) == Width::wide ? Width::wide : Width::narrow};
+}
+
 void load(StepWriter& builder, const Location& from, Access access, const std::vector<Value>& out) {
   Draft::Operation operation = transfer(builder, from, access);
   operation.step.run = steps::load(access);
-  operation.polls = access.is_volatile && window_of(from.space) == 0;
+
   std::vector<StepWriter::Use> outputs;
   outputs.reserve(out.size());
   for (const Value value : out) outputs.push_back({value, access.width(), access.is_signed});
@@ -215,6 +216,7 @@ void load(StepWriter& builder, const Location& from, Access access, const std::v
 void store(StepWriter& builder, const Location& to, Access access, const std::vector<Value>& in) {
   Draft::Operation operation = transfer(builder, to, access);
   operation.step.run = steps::store(access);
+  operation.polls = false;
   std::vector<StepWriter::Use> inputs{address_use(builder, to)};
   for (const Value value : in) inputs.push_back({value, access.width()});
   builder.emit(std::move(operation), {}, inputs);

@@ -72,6 +72,9 @@ class RoutineBuilder final : public StepWriter {
 std::optional<Value> special_register(StepWriter& builder, const ptx::Operand& operand);
 bool is_vector_register(std::string_view special_name);
 
+/// A step that uses memory there, with no handler yet; and its input for the address.
+Draft::Operation transfer(StepWriter& builder, const Location& at, Access access);
+StepWriter::Use address_use(StepWriter& builder, const Location& at);
 void load(StepWriter& builder, const Location& from, Access access, const std::vector<Value>& out);
 void store(StepWriter& builder, const Location& to, Access access, const std::vector<Value>& in);
 /// The access that moves a register of this width.

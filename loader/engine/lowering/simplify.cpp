@@ -49,6 +49,8 @@ void drop_unread(Draft& draft) {
       if (std::ranges::any_of(outputs_of(operation), [&](uint32_t out) { return reads[out] > 0; }))
         continue;
       if (operation.warp) operation.polls = operation.warp->polls = false;
+      if (operation.step.run == steps::atomic)
+        operation.polls = operation.step.access.is_volatile = false;
       if (!operation.is_pure) continue;
       for (const uint32_t value : inputs_of(operation)) --reads[value];
       operation.step.run = nullptr;

@@ -38,7 +38,8 @@ uint32_t find_sources(B b_of, C c_of, uint32_t* sources) {
 template <Shuffle Mode>
 uint32_t common_sources(uint32_t b, uint32_t c, uint32_t* sources) {
   return with_simd([=] {
-    return find_sources<Mode>([=](size_t /*lane*/) { return b; }, [=](size_t /*lane*/) { return c; }, sources);
+    return find_sources<Mode>([=](size_t /*lane*/) { return b; },
+                              [=](size_t /*lane*/) { return c; }, sources);
   });
 }
 
@@ -47,15 +48,17 @@ template <Shuffle Mode>
 uint32_t shuffle(const Given& given, uint32_t* out) {
   return with_simd([&given, out] {
     std::array<uint32_t, warp_size> sources;
-    const uint32_t valid = find_sources<Mode>([b = given.b](size_t lane) { return b[lane]; },
-                                              [c = given.c](size_t lane) { return c[lane]; }, sources.data());
+    const uint32_t valid =
+        find_sources<Mode>([b = given.b](size_t lane) { return b[lane]; },
+                           [c = given.c](size_t lane) { return c[lane]; }, sources.data());
     const uint32_t* in = given.a;
     const uint32_t present = given.present;
 #pragma GCC unroll 32
     for (uint32_t lane = 0; lane < warp_size; ++lane) out[lane] = in[sources[lane]];
     if (present == all_bits) return valid;
     KP_INDEPENDENT_LANES
-    for (uint32_t lane = 0; lane < warp_size; ++lane) out[lane] &= 0U - ((present >> sources[lane]) & 1U);
+    for (uint32_t lane = 0; lane < warp_size; ++lane)
+      out[lane] &= 0U - ((present >> sources[lane]) & 1U);
     return valid;
   });
 }
