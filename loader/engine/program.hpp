@@ -48,6 +48,7 @@ class Program {
   const Kernel* kernel_at(uint64_t address);
   /// A global or constant variable; with a null address if there is none.
   [[nodiscard]] std::span<std::byte> variable(std::string_view symbol, size_t module = 0) const;
+  [[nodiscard]] const ptx::Module& module(size_t index) const;
   /// Gives every variable its initial value again.
   void reset_variables();
 

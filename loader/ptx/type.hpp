@@ -40,4 +40,9 @@ constexpr std::optional<Type> type_named(std::string_view name) {
 
 enum class Space : uint8_t { generic, global, constant, shared, local, param, reg };
 
+/// Whether a variable there is one for the whole device, and outlasts a launch.
+constexpr bool is_device_wide(Space space) {
+  return space == Space::global || space == Space::constant;
+}
+
 }  // namespace kp::ptx

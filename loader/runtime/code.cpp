@@ -36,14 +36,6 @@ std::string ptx_of(const __fatBinC_Wrapper_t& wrapper) {
   return text;
 }
 
-int target_of(std::string_view ptx) {
-  constexpr std::string_view directive = "\n.target sm_";
-  int target = 0;
-  if (const size_t at = ptx.find(directive); at != std::string_view::npos)
-    std::from_chars(ptx.data() + at + directive.size(), ptx.data() + ptx.size(), target);
-  return target;
-}
-
 }  // namespace
 
 /// The device code of one object file, or of all the relocatable ones of a shared object.
@@ -76,7 +68,6 @@ class Binary final : public Object {
   const void* library;
   bool takes_more_modules;
   std::vector<const __fatBinC_Wrapper_t*> fatbins;
-  std::vector<int> architectures;  ///< of each module, once it is loaded
   std::vector<Variable> variables;
   /// Its modules, functions and variables, which own it in turn until it is unregistered.
   std::vector<std::shared_ptr<Object>> members;
@@ -84,18 +75,15 @@ class Binary final : public Object {
  private:
   void load() {
     takes_more_modules = false;
-    std::vector<int> targets;
     std::unique_ptr<engine::Program> loaded;
     {
       const Unlocked unlocked;
       std::vector<std::string> texts;
-      for (const auto* fatbin : fatbins)
-        targets.push_back(target_of(texts.emplace_back(ptx_of(*fatbin))));
+      for (const auto* fatbin : fatbins) texts.push_back(ptx_of(*fatbin));
       loaded = std::make_unique<engine::Program>(std::move(texts));
     }
     if (program_) return;  // another thread was faster
     program_ = std::move(loaded);
-    architectures = std::move(targets);
     for (Variable& variable : variables) {
       variable.bytes = program_->variable(variable.symbol, variable.module);
       if (!variable.bytes.data()) continue;
@@ -228,8 +216,10 @@ const engine::Kernel& Function::kernel() {
 
 int Function::architecture() {
   if (!binary_) return 10 * properties().major + properties().minor;
-  binary_->program();
-  return binary_->architectures[module_];
+  const std::string_view target = binary_->program().module(module_).target;
+  int number = 0;
+  std::from_chars(target.data() + target.find('_') + 1, target.data() + target.size(), number);
+  return number;
 }
 
 std::shared_ptr<Function> find_kernel(const void* host_address) {

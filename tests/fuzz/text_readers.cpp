@@ -7,7 +7,6 @@
 #include "signature/declaration.hpp"
 #include "signature/default_arguments.hpp"
 #include "signature/names.hpp"
-#include "signature/ptx_state.hpp"
 #include "support/text.hpp"
 
 using namespace kp;
@@ -43,7 +42,6 @@ bool fuzz::read_text(std::string bytes) {
       case 'f':
         if (const auto name = split_function(text)) read_parameters(name->parameters);
         break;
-      case 's': functions_with_state(text); break;
       case 'e':
         read_errors(text);
         tidy_output("unit.cu", text);

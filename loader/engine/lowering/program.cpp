@@ -64,6 +64,8 @@ std::span<std::byte> Program::variable(std::string_view symbol, size_t module) c
   return found ? found->bytes : std::span<std::byte>();
 }
 
+const ptx::Module& Program::module(size_t index) const { return state_->symbols.module(index); }
+
 void Program::reset_variables() {
   const std::scoped_lock guard(state_->lock);
   state_->symbols.reset_variables();

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <map>
 
-#include "build/preprocessed.hpp"
-#include "support/text.hpp"
+#include "ptx/reader.hpp"
+#include "support/error.hpp"
 
 namespace kp {
 namespace {
 
-constexpr const char* indirect_call = ".callprototype";
-constexpr std::string_view separators = " \t,;()[]{}+=";
+/// Stands for whatever a function may reach through a pointer, or through a body that is
+/// unreadable.
+constexpr const char* unknown_code = "<unknown code>";
 
 /// Strings, initialisers and the maths library's tables, which nothing writes, and assert().
 bool is_harmless(std::string_view name) {
@@ -18,17 +19,8 @@ bool is_harmless(std::string_view name) {
          name.starts_with("__const_$") || name.starts_with("__cudart_") || name == "__assertfail";
 }
 
-/// The name that a line at the top level declares, if it is one of these things.
-std::string declared(std::string_view line, std::initializer_list<std::string_view> things) {
-  const auto words = split(line.substr(0, line.find('=')), separators);
-  const auto thing = std::ranges::find_first_of(words, things);
-  if (thing == words.end() || words[0] == ".file") return "";
-  // A function's result comes before its name.
-  const auto name = std::find_if(thing, words.end(), [](const std::string& word) {
-    return word[0] != '.' && std::isdigit(static_cast<unsigned char>(word[0])) == 0 &&
-           !word.starts_with("func_retval");
-  });
-  return name == words.end() ? "" : *name;
+bool is_state(const ptx::Variable& variable) {
+  return ptx::is_device_wide(variable.space) && !is_harmless(variable.name);
 }
 
 using Users = PtxUses::Users;
@@ -48,30 +40,55 @@ std::set<std::string> all_users(const Users& users, std::vector<std::string> fou
   return all;
 }
 
+void add_names(const std::vector<ptx::Operand>& operands, std::set<std::string_view>& names) {
+  for (const ptx::Operand& operand : operands) {
+    if (!operand.name.empty() && !operand.name.starts_with('%')) names.insert(operand.name);
+    add_names(operand.parts, names);
+  }
+}
+
+/// Such a call names its prototype or its targets too.
+bool is_indirect_call(const ptx::Instruction& instruction) {
+  return instruction.name == "call" &&
+         std::ranges::count(instruction.operands, ptx::Operand::Kind::name, &ptx::Operand::kind) >
+             1;
+}
+
+/// The names in a body. The variables that it declares for the whole device join `state`.
+std::set<std::string_view> names_in(const ptx::Function& function,
+                                    std::vector<std::string>& state) {
+  ptx::Body body;
+  try {
+    body = ptx::read_body(function);
+  } catch (const Error&) {
+    return {unknown_code};
+  }
+  std::set<std::string_view> names;
+  for (const ptx::Statement& statement : body.statements) {
+    if (const auto* instruction = std::get_if<ptx::Instruction>(&statement)) {
+      add_names(instruction->operands, names);
+      if (is_indirect_call(*instruction)) names.insert(unknown_code);
+    } else if (const auto* variable = std::get_if<ptx::Variable>(&statement)) {
+      if (is_state(*variable)) state.emplace_back(variable->name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
-PtxUses::PtxUses(std::string_view ptx) : state_{indirect_call} {
-  std::string function;
-  int depth = 0;
-  for_each_line(ptx.substr(0, ptx.find("\t.section")), [&](std::string_view text) {
-    const std::string_view line = trim(text.substr(0, text.find("//")));
-    if (line.empty() || line.starts_with(".loc")) return;
-    if (depth > 0) {
-      for (const std::string& word : split(line, separators)) {
-        if (word[0] != '%') users_[word].insert(function);
-      }
-    } else if (line.starts_with('.') && !line.starts_with(".param")) {
-      const std::string code = declared(line, {".entry", ".func"});
-      if (!code.empty()) function = code;
-      const std::string name = code.empty()                  ? declared(line, {".global", ".const"})
-                               : line.starts_with(".extern") ? code
-                                                             : "";
-      if (!name.empty() && !is_harmless(name)) state_.push_back(name);
-    }
-    if (!line.starts_with(".file")) {
-      depth += static_cast<int>(std::ranges::count(line, '{') - std::ranges::count(line, '}'));
-    }
-  });
+PtxUses::PtxUses(std::string_view text) : state_{unknown_code} {
+  const ptx::Module module = ptx::read_module(text);
+  for (const ptx::Variable& variable : module.variables) {
+    if (is_state(variable)) state_.emplace_back(variable.name);
+  }
+  for (const auto& [alias, function] : module.aliases) users_[std::string(function)].emplace(alias);
+  for (const ptx::Function& function : module.functions) {
+    if (function.linkage == ptx::Linkage::external && !is_harmless(function.name))
+      state_.emplace_back(function.name);
+    for (const std::string_view name : names_in(function, state_))
+      users_[std::string(name)].emplace(function.name);
+  }
 }
 
 std::set<std::string> PtxUses::users_of(const std::string& symbol) const {
@@ -79,7 +96,7 @@ std::set<std::string> PtxUses::users_of(const std::string& symbol) const {
 }
 
 std::set<std::string> PtxUses::functions_with(std::vector<std::string> variables) const {
-  variables.emplace_back(indirect_call);
+  variables.emplace_back(unknown_code);
   return all_users(users_, std::move(variables));
 }
 

@@ -13,7 +13,8 @@ class PtxUses {
  public:
   using Users = std::map<std::string, std::set<std::string>>;
 
-  explicit PtxUses(std::string_view ptx);
+  /// Fails with a LibraryError if the text is not PTX.
+  explicit PtxUses(std::string_view text);
 
   /// Each gives the functions' symbols.
   [[nodiscard]] std::set<std::string> users_of(const std::string& symbol) const;
@@ -25,12 +26,8 @@ class PtxUses {
   [[nodiscard]] std::set<std::string> functions_with(std::vector<std::string> variables) const;
 
  private:
-  Users users_;  ///< of each word in a body
+  Users users_;  ///< of each name in a body
   std::vector<std::string> state_;
 };
-
-inline std::set<std::string> functions_with_state(std::string_view ptx) {
-  return PtxUses(ptx).functions_with_state();
-}
 
 }  // namespace kp
