@@ -208,7 +208,7 @@ class BodyReader {
   }
 
   Tokens tokens_;
-  VariableReader variables_{tokens_};
+  VariableReader variables_{tokens_, max_body_padding};
   Body body_;
   std::optional<uint32_t> source_line_;
   std::map<Position, uint32_t> latest_at_;  ///< an index of body_.source_lines

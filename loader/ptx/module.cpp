@@ -148,7 +148,7 @@ class ModuleReader {
 
   std::string_view text_;
   Tokens tokens_;
-  VariableReader variables_{tokens_};
+  VariableReader variables_{tokens_, max_padding};
   Module module_;
   std::unordered_map<std::string_view, size_t> indexes_;  ///< of module_.functions
 };

@@ -205,7 +205,7 @@ uint64_t VariableReader::read_row(Variable& variable, const Shape& shape, size_t
 void VariableReader::read_value(Variable& variable, uint64_t offset) {
   const uint32_t size = size_of(variable.type);
   padding_ += offset - variable.initial.size();
-  tokens_.check_limit(padding_, max_padding, "bytes between initial values");
+  tokens_.check_limit(padding_, most_padding_, "bytes between initial values");
   variable.initial.resize(offset + size);
 
   std::optional<Relocation> address;

@@ -18,7 +18,8 @@ Variable read_parameter(Tokens& tokens);
 /// Reads the declarations of a module or of a body.
 class VariableReader {
  public:
-  explicit VariableReader(Tokens& tokens) : tokens_(tokens) {}
+  VariableReader(Tokens& tokens, uint64_t most_padding)
+      : tokens_(tokens), most_padding_(most_padding) {}
 
   /// Reads from after the state space, up to and with the `;`. An opaque type gives no variable.
   std::vector<Variable> read(Space space, Linkage linkage);
@@ -31,6 +32,7 @@ class VariableReader {
   void read_value(Variable& variable, uint64_t offset);
 
   Tokens& tokens_;
+  uint64_t most_padding_;
   uint64_t padding_ = 0;
 };
 

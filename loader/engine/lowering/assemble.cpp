@@ -127,6 +127,7 @@ class Assembler {
         Run& run = runs_[left.back()];
         left.pop_back();
         if (!run.live.empty() && run.live.back() == value) continue;
+        draft_.budget.spend(sizeof value * (1 + run.sources.size()));
         run.live.push_back(value);
         lifetimes_[value].reach(run.first);
         lifetimes_[value].crosses_runs = true;
@@ -196,6 +197,7 @@ class Assembler {
       step.data = &routine_.steps[target];
       step.number = int64_t{at} + 1 - target;
     }
+    draft_.budget.spend(runs_.size() * routine_.slot_words * sizeof(uint64_t));
     routine_.needed.resize(runs_.size() * routine_.slot_words);
     for (size_t index = 0; index < runs_.size(); ++index) {
       const size_t start = index * routine_.slot_words;

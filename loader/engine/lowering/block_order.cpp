@@ -31,6 +31,7 @@ class LoopGatherer {
  public:
   explicit LoopGatherer(Draft& draft)
       : order(reverse_postorder(draft)),
+        budget_(draft.budget),
         blocks_(draft.blocks),
         sources_(blocks_.size()),
         position_(blocks_.size()),
@@ -49,6 +50,7 @@ class LoopGatherer {
 
  private:
   void renumber(size_t from, size_t to) {
+    budget_.spend((to - from) * sizeof(uint32_t));
     for (size_t at = from; at < to; ++at) position_[order[at]] = at;
   }
 
@@ -70,6 +72,7 @@ class LoopGatherer {
       blocks_[index].is_in_loop = true;
       last = std::max(last, position_[index]);
       ++count;
+      budget_.spend(sources_[index].size() * sizeof(uint32_t));
       left.insert(left.end(), sources_[index].begin(), sources_[index].end());
     }
     std::stable_partition(&order[first], &order[last] + 1,
@@ -87,8 +90,10 @@ class LoopGatherer {
       for (uint32_t* target : {&blocks_[source].next, &blocks_[source].taken}) {
         if (*target == head) *target = latch;
       }
-      std::ranges::replace(sources_[head], source, latch);
     }
+    std::ranges::replace_if(
+        sources_[head], [&](uint32_t source) { return position_[source] >= position_[head]; },
+        latch);
     sources_.push_back(returning);
     position_.push_back(at);
     loop_.push_back(head);
@@ -96,6 +101,7 @@ class LoopGatherer {
     renumber(at, order.size());
   }
 
+  Budget& budget_;
   std::vector<Draft::Block>& blocks_;
   std::vector<std::vector<uint32_t>> sources_;
   std::vector<size_t> position_;

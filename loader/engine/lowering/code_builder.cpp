@@ -66,6 +66,7 @@ const Routine& CodeBuilder::callee(const Symbols::Symbol& function) {
 
 void CodeBuilder::add_callees_like(const CallSite& site) {
   for (const Symbols::Symbol& symbol : symbols.all()) {
+    budget.spend(Budget::step / 4 + site.arguments.size());
     if (symbol.function && symbol.is_defined() && accepts(*symbol.function, site))
       code->by_address[symbol.address()] = &code->routines[routine_of(symbol)];
   }

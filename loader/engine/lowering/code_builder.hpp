@@ -1,14 +1,10 @@
 #pragma once
 
 #include "engine/core/code.hpp"
+#include "engine/lowering/budget.hpp"
 #include "engine/lowering/symbols.hpp"
 
 namespace kp::engine {
-
-/// Thrown with the reason why a routine is GPU-only, such as "it calls f, which is not defined".
-struct Obstacle {
-  std::string text;
-};
 
 /// Makes the Code of one kernel: a routine for it, and for each function that it may call.
 class CodeBuilder {
@@ -28,6 +24,7 @@ class CodeBuilder {
 
   Symbols& symbols;
   Kernel& kernel;
+  Budget budget;
   const std::shared_ptr<Code> code = std::make_shared<Code>();
 
  private:

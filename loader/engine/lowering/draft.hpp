@@ -4,6 +4,7 @@
 
 #include "engine/builder.hpp"
 #include "engine/core/code.hpp"
+#include "engine/lowering/budget.hpp"
 
 namespace kp::engine {
 
@@ -38,6 +39,7 @@ struct Draft {
     bool is_in_loop = false;
   };
 
+  Budget& budget;
   std::vector<ValueInfo> values;
   std::vector<Block> blocks;  ///< the entry first
 };

@@ -180,6 +180,7 @@ void RoutineBuilder::note_place(const ptx::Instruction& instruction) {
   if (line->line == 0) return;
   Place place{name(*line), line->line};
   while (line->inlined_at) {
+    whole.budget.spend(sizeof *line);
     line = &body_.source_lines[*line->inlined_at];
     place.outer_file = name(*line);
     place.outer_line = line->line;

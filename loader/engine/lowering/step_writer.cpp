@@ -9,7 +9,7 @@ uint32_t upper_word(uint64_t value) { return static_cast<uint32_t>(value >> 32U)
 
 }  // namespace
 
-StepWriter::StepWriter(CodeBuilder& builder) : whole(builder) {
+StepWriter::StepWriter(CodeBuilder& builder) : whole(builder), draft_{builder.budget} {
   draft_.values.push_back({Width::narrow});
   draft_.blocks.emplace_back();
 }
@@ -29,6 +29,7 @@ Value StepWriter::constant(uint64_t bits, Width width) {
 Value StepWriter::carry() { return carry_ ? *carry_ : *(carry_ = temporary(Width::narrow)); }
 
 void StepWriter::append(Draft::Operation operation) {
+  draft_.budget.spend(Budget::step);
   operation.step.place = place_;
   draft_.blocks[block_].operations.push_back(std::move(operation));
 }
@@ -174,6 +175,7 @@ Value StepWriter::plus(Value value, uint64_t number) {
 Value StepWriter::high_half(Value value) { return computed(vectorised<upper_word>, {value}); }
 
 uint32_t StepWriter::new_block() {
+  draft_.budget.spend(Budget::step);
   draft_.blocks.emplace_back();
   return static_cast<uint32_t>(draft_.blocks.size() - 1);
 }
