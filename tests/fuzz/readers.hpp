@@ -18,11 +18,13 @@ bool read_image(std::string bytes);
 bool read_cache_files(std::string bytes);
 bool read_text(std::string bytes);
 bool read_values(std::string bytes);
+bool read_ptx(std::string bytes);
 
 inline const std::map<std::string, bool (*)(std::string)> readers{
     {"library", read_library}, {"descriptor", read_descriptor},
     {"image", read_image},     {"cache", read_cache_files},
-    {"text", read_text},       {"values", read_values}};
+    {"text", read_text},       {"values", read_values},
+    {"ptx", read_ptx}};
 
 inline void require(bool holds, const char* property) {
   if (holds) return;

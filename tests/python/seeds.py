@@ -4,7 +4,7 @@ import struct
 import sys
 from pathlib import Path
 
-from support import BUILD, run, write
+from support import BUILD, KERNELS, run, write
 
 SOURCE = """
 namespace geometry {
@@ -98,8 +98,9 @@ def make(folder):
         "descriptor": [descriptor()],
         "image": code,
         "cache": cache_files(work),
-        "text": [*(text.encode() for text in TEXTS), b"s" + code[0]],
+        "text": [text.encode() for text in TEXTS],
         "values": values(),
+        "ptx": [code[0], *((KERNELS / f"{n}.ptx").read_bytes() for n in ("syntax", "families"))],
     }
     for reader, files in inputs.items():
         for index, data in enumerate(files):

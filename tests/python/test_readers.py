@@ -16,7 +16,9 @@ def inputs(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("reader", ["library", "descriptor", "image", "cache", "text", "values"])
+@pytest.mark.parametrize(
+    "reader", ["library", "descriptor", "image", "cache", "text", "values", "ptx"]
+)
 def test_a_reader_accepts_or_refuses_and_keeps_its_properties(inputs, reader):
     files, rounds = sorted((inputs / reader).iterdir()), 1500
     sound, varied = map(int, run(MUTATE, reader, rounds, *files).stdout.split())
