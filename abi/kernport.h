@@ -145,6 +145,10 @@ kp_status kp_device_limit_memory(kp_device device, uint64_t bytes);
 /* Waits for queued work, and hands the pool's unused memory back to the system. [waits] */
 kp_status kp_device_trim(kp_device device);
 
+/* The CPU device's stand-in for a symbol of the CUDA runtime, such as "cudaMalloc", or null if it
+ * has none. The programs that `kernport run` builds find theirs so. */
+kp_status kp_cpu_runtime_function(const char* name, void** function);
+
 /* ---- Streams and events ---------------------------------------------------------------- */
 
 /* Makes a stream on the current device. Its work may run beside that of other such streams, and

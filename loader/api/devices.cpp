@@ -2,6 +2,7 @@
 #include "api/describe.hpp"
 #include "device/current.hpp"
 #include "device/selection.hpp"
+#include "runtime/runtime.hpp"
 
 using namespace kp;
 
@@ -92,4 +93,9 @@ kp_status kp_device_trim(kp_device device) {
     found->await();
     found->reclaim();
   });
+}
+
+kp_status kp_cpu_runtime_function(const char* name, void** function) {
+  return guarded(
+      [&] { *required(function, "function") = runtime::find_function(required(name, "name")); });
 }

@@ -31,15 +31,19 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
   add("--instantiate", options.instantiate, "NAME<ARGS>", "Build an instance of a template kernel");
   add("--export", options.exports, "NAME", "Make a C++ host function callable");
   add("--target", options.targets, "cuda,cpu", "Devices to build for");
-  add("--nvcc-flag", options.nvcc_flags, "FLAG", "A flag for nvcc, like each word after --");
+  add("--nvcc-flag", options.nvcc_flags, "FLAG",
+      command.get_name() == "run" ? "A flag for nvcc" : "A flag for nvcc, like each word after --");
 }
 
 /// Returns the exit status.
 int run(Strings arguments) {
   BuildOptions options;
   const auto dashes = std::ranges::find(arguments, "--");
-  if (dashes != arguments.end()) options.nvcc_flags.assign(dashes + 1, arguments.end());
+  const Strings rest(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   arguments.erase(dashes, arguments.end());
+  // The words after the dashes are for the program that runs, or else for nvcc.
+  const bool runs = !arguments.empty() && arguments[0] == "run";
+  if (!runs) options.nvcc_flags = rest;
 
   CLI::App app("Builds CUDA source files into libraries that any language can call.", "kernport");
   app.set_version_flag("--version", KERNPORT_VERSION);
@@ -57,6 +61,11 @@ int run(Strings arguments) {
   build.add_option("--depfile", depfile, "Write a rule for make, with the headers that were read")
       ->type_name("FILE");
   build.callback([&] { commands::build(options, file, depfile); });
+
+  CLI::App& program = *app.add_subcommand("run", "Build a whole program, and run it");
+  add_build_options(program, options);
+  program.footer("The words after -- are the program's arguments.");
+  program.callback([&] { commands::run(options, rest); });
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
   inspect.add_option("library", file, "A kernel library, a code image or a source")
@@ -95,7 +104,10 @@ int run(Strings arguments) {
     std::ranges::reverse(arguments);  // as CLI11 takes them
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : KP_ARGUMENT_ERROR;
+    if (app.exit(error) == 0) return 0;
+    if (runs && dynamic_cast<const CLI::ExtrasError*>(&error))
+      std::cerr << "Give nvcc a flag with --nvcc-flag=FLAG, and the program its own after --.\n";
+    return KP_ARGUMENT_ERROR;
   }
   return status;
 }

@@ -10,6 +10,7 @@
 #include "device/selection.hpp"
 #include "library/source.hpp"
 #include "nvrtc/quick_build.hpp"
+#include "program/program.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -55,9 +56,10 @@ auto CacheWriter::writing(Write write) const try {
        folder().string(), error.what(), cache_remedy);
 }
 
-void CacheWriter::store(const fs::path& file, const std::string& text) const {
+void CacheWriter::store(const fs::path& file, const std::string& text,
+                        fs::perms permissions) const {
   prepare();
-  writing([&] { publish_file(file, text, for_owner); });
+  writing([&] { publish_file(file, text, permissions); });
 }
 
 CudaSystem CacheWriter::gpus() const {
@@ -84,6 +86,20 @@ fs::path CacheWriter::library(const BuildRequest& request) const {
   }
 }
 
+fs::path CacheWriter::program(const BuildOptions& options, const std::optional<Gpu>& gpu) const {
+  Recipe recipe = recipe_for({options}, gpu);
+  if (!(gpu ? recipe.cuda : recipe.cpu)) {
+    fail(KP_ARGUMENT_ERROR,
+         "the program would run on {}, which --target leaves out. KERNPORT_DEVICE chooses the "
+         "device.",
+         gpu ? "a GPU" : "the CPU");
+  }
+  recipe.program = true;
+  recipe.cuda = gpu.has_value();
+  recipe.cpu = !gpu;
+  return library(recipe);
+}
+
 fs::path CacheWriter::library(const Recipe& recipe) const {
   timespec start{};
   clock_gettime(CLOCK_REALTIME, &start);
@@ -96,12 +112,13 @@ fs::path CacheWriter::library(const Recipe& recipe) const {
   const auto lock = writing([&] { return lock_entry(entry, true); });
   if (auto library = library_of(entry)) return *library;
 
-  const BuiltLibrary built = build_quickest(recipe);
-  Manifest manifest{entry + (built.is_image ? ".image" : ".so"), built.files.user,
+  const BuiltLibrary built = recipe.program ? build_program(recipe) : build_quickest(recipe);
+  const char* suffix = built.is_image ? ".image" : ".so";
+  Manifest manifest{entry + (recipe.program ? ".program" : suffix), built.files.user,
                     built.files.system, shadowing_places(recipe, built.files), built.repeatable};
   manifest.by_content.insert(recipe.objects.begin(), recipe.objects.end());
   fs::remove(manifest_of(manifest.library));
-  store(manifest.library, built.bytes);
+  store(manifest.library, built.bytes, recipe.program ? fs::perms::owner_all : for_owner);
   store(manifest_of(manifest.library), manifest.record(start));
   shrink_cache(folder(), limit);
   return manifest.library;

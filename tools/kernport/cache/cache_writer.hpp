@@ -15,13 +15,18 @@ class CacheWriter : public Cache {
   /// Each gives the library, built now unless the cache has it.
   [[nodiscard]] fs::path library(const BuildRequest& request) const;
   [[nodiscard]] fs::path library(const Recipe& recipe) const;
+  /// The same, for an executable that runs on `gpu`, or else on the CPU.
+  [[nodiscard]] fs::path program(const BuildOptions& options, const std::optional<Gpu>& gpu) const;
+
+  /// The machine's GPUs. The driver is asked only if the cache does not remember them.
+  [[nodiscard]] CudaSystem gpus() const;
 
  private:
   /// Adds the remedy to a failure of `write`.
   template <class Write>
   auto writing(Write write) const;
-  void store(const fs::path& file, const std::string& text) const;
-  [[nodiscard]] CudaSystem gpus() const;
+  void store(const fs::path& file, const std::string& text,
+             fs::perms permissions = for_owner) const;
 };
 
 }  // namespace kp

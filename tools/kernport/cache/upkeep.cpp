@@ -28,7 +28,7 @@ struct CacheEntry {
 
 std::vector<CacheEntry> entries_of(const fs::path& folder) {
   static const std::regex ours(
-      R"(([0-9a-f-]{36})\.(so|image|cu|manifest|lock|gpus)(\.\d+\.partial)?)");
+      R"(([0-9a-f-]{36})\.(so|image|program|cu|manifest|lock|gpus)(\.\d+\.partial)?)");
   std::map<std::string, CacheEntry> found;
   std::error_code gone;
   for (const fs::path& file : fs::directory_iterator(folder, gone)) {
@@ -76,7 +76,8 @@ CacheUsage cache_usage(const fs::path& folder) {
   for (const CacheEntry& entry : entries_of(folder)) {
     usage.bytes += entry.bytes;
     for (const fs::path& file : entry.files) {
-      if (file.extension() == ".so" || file.extension() == ".image") ++usage.libraries;
+      const fs::path suffix = file.extension();
+      if (suffix == ".so" || suffix == ".image" || suffix == ".program") ++usage.libraries;
     }
   }
   return usage;

@@ -21,9 +21,17 @@ bool is_runtime_symbol(const std::string& symbol) {
          std::regex_match(symbol, name);
 }
 
+bool is_gpu_library_symbol(const std::string& symbol) {
+  static const std::regex name(
+      "(cu|cublas|cufft|curand|cusparse|cusolver|cudnn|cupti|cutensor|nccl|nvrtc|nvjpeg|nvJitLink"
+      R"(|nvml|npp[ics]?)[A-Z]\w*)");
+  return symbol.find_first_of("cn") == 0 && std::regex_match(symbol, name);
+}
+
 std::string compile_thunks(Workspace& workspace, const fs::path& merged) {
   std::string bytes = read_file(merged);
-  std::string text = "#include <kernport/stub/thunk.h>\n";
+  std::string text = fmt::format("#include <kernport/stub/{}.h>\n",
+                                 workspace.recipe().program ? "program" : "thunk");
   for (const ElfFile::Symbol& symbol : ElfFile(bytes).symbols(SHT_SYMTAB)) {
     if (symbol.section == SHN_UNDEF && is_runtime_symbol(symbol.name))
       text += fmt::format("KERNPORT_THUNK({})\n", symbol.name);

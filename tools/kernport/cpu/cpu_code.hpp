@@ -14,4 +14,7 @@ bool is_runtime_symbol(const std::string& symbol);
 /// An object that defines those of them that `merged` lacks, as kernport/stub/thunk.h says.
 std::string compile_thunks(Workspace& workspace, const fs::path& merged);
 
+/// Whether the symbol is of CUDA's driver or of one of NVIDIA's binary libraries.
+bool is_gpu_library_symbol(const std::string& symbol);
+
 }  // namespace kp

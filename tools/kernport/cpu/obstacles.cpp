@@ -1,7 +1,6 @@
 #include "cpu/obstacles.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "cpu/cpu_code.hpp"
 #include "library/fatbin.hpp"
@@ -52,11 +51,8 @@ Strings relocatable_ptx(const fs::path& object) {
 }
 
 std::optional<std::string> gpu_only_symbol(const std::string& symbol) {
-  static const std::regex library(
-      "(cu[A-Z]|cublas|cufft|curand|cusparse|cusolver|cudnn|nccl|nvrtc|npp[ics]).*");
-  const bool is_lacking = is_runtime_symbol(symbol) ? !runtime::find_function(symbol)
-                                                    : symbol.find_first_of("cn") == 0 &&
-                                                          std::regex_match(symbol, library);
+  const bool is_lacking =
+      is_runtime_symbol(symbol) ? !runtime::find_function(symbol) : is_gpu_library_symbol(symbol);
   if (!is_lacking) return std::nullopt;
   return "it calls " + symbol + ", which is GPU-only";
 }

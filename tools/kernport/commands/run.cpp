@@ -1,0 +1,71 @@
+#include <unistd.h>
+
+#include "build/workspace.hpp"
+#include "cache/cache_writer.hpp"
+#include "commands/commands.hpp"
+#include "device/selection.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp::commands {
+namespace {
+
+Strings own_environment() {
+  Strings entries;
+  for (char** entry = environ; *entry; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+void set_variable(Strings& entries, const std::string& name, const std::string& value) {
+  std::erase_if(entries, [&](const std::string& entry) { return entry.starts_with(name + "="); });
+  entries.push_back(name + "=" + value);
+}
+
+/// A program starts on its device 0, so a later GPU is made the only one that it sees.
+void show_only(Strings& entries, const Gpu& gpu) {
+  const Strings visible = split(environment("CUDA_VISIBLE_DEVICES"), ", ");
+  const auto index = static_cast<size_t>(gpu.index);
+  set_variable(entries, "CUDA_VISIBLE_DEVICES",
+               index < visible.size() ? visible[index] : std::to_string(index));
+  set_variable(entries, "KERNPORT_DEVICE", "cuda");
+}
+
+std::vector<char*> pointers_to(Strings& words) {
+  std::vector<char*> pointers;
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+void run(const BuildOptions& options, const Strings& arguments) {
+  Strings variables = own_environment();  // a build changes this process's
+  const CacheWriter cache;
+  const DeviceRequest device = DeviceRequest::from_environment();
+  const CudaSystem system = device.kind == DeviceKind::cpu ? CudaSystem() : cache.gpus();
+  const std::optional<Gpu> gpu = device.choose(system);
+  if (!gpu && !device.kind) announce_cpu(system);
+  if (gpu && gpu->index > 0) show_only(variables, *gpu);
+
+  for (int tries = 3;; --tries) {
+    stop_builds_on_signal();
+    fs::path program;
+    try {
+      program = cache.program(options, gpu);
+    } catch (const Error&) {
+      restore_signals();
+      throw;
+    }
+    restore_signals();
+    Strings words = Strings{program} + arguments;
+    execve(program.c_str(), pointers_to(words).data(), pointers_to(variables).data());
+    // Another process may make room in the cache at any time.
+    if (errno == ENOENT && tries > 0) continue;
+    const int cause = errno;
+    fail(KP_SYSTEM_ERROR, "cannot run {}: {}. {}, on a disk that allows programs.",
+         program.string(), std::generic_category().message(cause), cache_remedy);
+  }
+}
+
+}  // namespace kp::commands

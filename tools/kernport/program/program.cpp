@@ -1,0 +1,113 @@
+#include "program/program.hpp"
+
+#include <unistd.h>
+
+#include "build/diagnostics.hpp"
+#include "build/link.hpp"
+#include "build/parallel.hpp"
+#include "build/source_text.hpp"
+#include "cpu/cpu_code.hpp"
+#include "program/runtime_binding.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+struct ProgramObject {
+  fs::path file;
+  std::string warnings;
+  FilesRead files;
+};
+
+Strings device_code_flags(const Recipe& recipe) {
+  if (recipe.cuda) return gencode_flags(code_for(recipe.architectures));
+  Strings flags = cpu_code_flags(recipe);
+  std::erase(flags, "-w");  // no build for a GPU gives the warnings
+  return flags;
+}
+
+ProgramObject compile_source(Workspace& workspace, size_t index, FileKind language) {
+  const Recipe& recipe = workspace.recipe();
+  const std::string& source = recipe.sources[index];
+  const fs::path folder = workspace.folder(fmt::format("unit-{}", index));
+  const char* plain_suffix = language == FileKind::c ? "c" : "cpp";
+  // nvcc derives the names of file-local symbols from this one, so each unit has its own.
+  const fs::path text =
+      folder / fmt::format("unit{}.{}", index, language == FileKind::cuda ? "cu" : plain_suffix);
+  write_file(text,
+             (recipe.cpu ? "#define KERNPORT_CPU 1\n" : "") + workspace.include_source(source));
+  const auto nvcc = [&](const Strings& flags) {
+    const ProcessResult result =
+        workspace.nvcc(Workspace::Purpose::code, folder, flags,
+                       Strings{"-O2"} + workspace.preprocessor_flags(source));
+    if (result.status != 0) fail_to_compile(source, text, result.errors);
+    return tidy_output(text, result.errors);
+  };
+
+  ProgramObject object{folder / "unit.o"};
+  object.warnings = nvcc(Strings{"-c", "--keep", "--keep-dir", folder, text, "-o", object.file} +
+                         device_code_flags(recipe));
+  if (language != FileKind::cuda) {
+    nvcc({"-E", text, "-o", folder / "unit.ii"});
+    object.files.toolkit_include = workspace.toolkit_include();
+  }
+  for (const fs::path& kept : fs::directory_iterator(folder)) {
+    if (kept.extension() == ".ii") object.files.add(read_file(kept), workspace);
+  }
+  return object;
+}
+
+std::string link_program(Workspace& workspace, const Strings& objects, const FilesRead& files) {
+  const Recipe& recipe = workspace.recipe();
+  const fs::path folder = workspace.folder("link");
+  Strings flags = Strings{"-o", folder / "program"} + objects;
+  Strings host_flags = Strings{"-Wl,--as-needed"} + linker_flags(recipe, files);
+  if (recipe.cpu) {
+    const RuntimeBinding binding = bind_to_cpu_runtime(workspace, objects);
+    // It goes first, so that no library of the user's supplies CUDA's own runtime.
+    flags = Strings{binding.object} + flags + binding.nvcc_flags;
+    host_flags = binding.host_flags + host_flags;
+  }
+  flags = flags + (recipe.cuda && recipe.relocatable ? device_code_flags(recipe)
+                                                     : Strings{"--no-device-link"});
+  for (const std::string& name : recipe.libraries) flags.push_back("-l" + name);
+  const ProcessResult linked = workspace.nvcc(Workspace::Purpose::code, folder, flags, host_flags);
+  if (linked.status == 0) return read_file(folder / "program");
+
+  const std::string sources = join(recipe.sources, ", ");
+  if (linked.errors.find("undefined reference to `main'") != std::string::npos) {
+    fail(KP_COMPILE_ERROR,
+         "cannot run {}: there is no main function. Add one, or make a library with `kernport "
+         "build`.",
+         sources);
+  }
+  fail(KP_COMPILE_ERROR, "cannot link {}:\n{}", sources, trim(linked.errors));
+}
+
+}  // namespace
+
+BuiltLibrary build_program(const Recipe& recipe) {
+  const Toolchain toolchain(recipe);
+  if (isatty(STDERR_FILENO) != 0)
+    fmt::print(stderr, "kernport: building {} (once; it is cached)\n", join(recipe.sources, ", "));
+  Workspace workspace(recipe, toolchain);
+  const auto compile = [&](size_t index) {
+    ProgramObject object;
+    compile_in_its_language(recipe, recipe.sources[index], [&](FileKind language) {
+      object = compile_source(workspace, index, language);
+    });
+    return object;
+  };
+  BuiltLibrary built;
+  Strings objects;
+  for (const ProgramObject& object : in_parallel(recipe.sources.size(), compile)) {
+    if (!object.warnings.empty()) fmt::print(stderr, "{}\n", object.warnings);
+    objects.push_back(object.file);
+    built.files.add(object.files);
+  }
+  built.bytes = link_program(workspace, objects + workspace.objects(), built.files);
+  return built;
+}
+
+}  // namespace kp
