@@ -14,7 +14,7 @@ void copy_out(std::vector<T> list, T* result, size_t room) {
   std::ranges::copy(list, result);
 }
 
-size_t count_given(size_t length, const void* result, size_t room) {
+size_t count_given(size_t length, const cudaGraphNode_t* result, size_t room) {
   return result ? std::min(length, room) : length;
 }
 

@@ -1,4 +1,4 @@
-// Host functions whose calls must leave the runtime fit for the next.
+// Host functions for a script to call. Compiled with a default stream for each thread.
 #include <thread>
 
 __global__ void store(int* x, int value) { *x = value; }
@@ -25,6 +25,19 @@ void store_from_a_thread(int* x, int value) {
 
 void keep_stream(cudaStream_t stream) { kept = stream; }
 void store_on_kept_stream(int* x, int value) { store<<<1, 1, 0, kept>>>(x, value); }
+
+// Only a thread's own default stream can be captured. Returns the number of nodes.
+int capture_default_stream(int* x) {
+  cudaGraph_t graph = nullptr;
+  size_t nodes = 0;
+  cudaStreamBeginCapture(nullptr, cudaStreamCaptureModeGlobal);
+  store<<<1, 1>>>(x, 1);
+  cudaMemsetAsync(x, 1, sizeof *x);
+  cudaStreamEndCapture(cudaStreamPerThread, &graph);
+  cudaGraphGetNodes(graph, nullptr, &nodes);
+  cudaGraphDestroy(graph);
+  return nodes;
+}
 
 void make_a_sparse_array() {
   cudaArray_t array;

@@ -84,6 +84,7 @@ CASE(capture_rules) {
   const cudaEvent_t event = new_event();
   const cudaGraphExec_t executable = instantiated(new_graph());
   constexpr cudaError_t unsupported = cudaErrorStreamCaptureUnsupported;
+  OK(cudaEventRecord(event, side));
   SPOILS_CAPTURE(unsupported, cudaMalloc(&y, 4));
   SPOILS_CAPTURE(unsupported, cudaFree(x));
   SPOILS_CAPTURE(unsupported, cudaStreamSynchronize(stream));

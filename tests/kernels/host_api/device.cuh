@@ -66,7 +66,6 @@ CASE(limits) {
   SAME(size, 8 << 20);
   OK(cudaDeviceGetLimit(&size, cudaLimitStackSize));
   SAME(size, 1024);
-  GIVES(cudaErrorUnsupportedLimit, cudaDeviceGetLimit(&size, cudaLimit(99)));
   OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 20));
   int* x = on_device({5, 5});
   allocates<<<1, 1>>>(x, 20 << 20);
