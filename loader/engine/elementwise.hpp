@@ -16,6 +16,8 @@
 namespace kp::engine {
 
 constexpr uint32_t warp_size = 32;
+/// Lanes are loaded and stored in groups of so many, where their addresses allow it.
+constexpr uint32_t group_size = 8;
 
 /// What a register holds for each thread: 1 bit, 32 or 64.
 enum class Width : uint8_t { predicate, narrow, wide };
@@ -28,6 +30,24 @@ struct LaneArrays {
   uint32_t warps;                  ///< a bit for each
 };
 
+/// The operands of `a * b + c`, whose factors are read from memory, for each group of 8 lanes.
+struct ProductArrays {
+  /// A group's is at `start + shifts[warp] + scale * indices[its first lane]`.
+  struct Factor {
+    uint64_t start;
+    const uint64_t* shifts;
+    int64_t scale;
+    const int32_t* indices;
+    bool is_common;  ///< one number for the group; else eight in a row
+  };
+
+  void* out;
+  std::array<Factor, 2> factors;
+  const void* addend;
+  uint32_t addend_varies;
+  uint32_t warps;
+};
+
 struct Elementwise {
   uint64_t (*one)(uint64_t, uint64_t, uint64_t, uint64_t);
   void (*many)(const LaneArrays&);  ///< null if `one` is called for each thread
@@ -35,6 +55,7 @@ struct Elementwise {
   bool result_is_signed;  ///< how it extends into a wider register
   uint8_t arity;
   std::array<Width, 4> inputs;
+  void (*products)(const ProductArrays&) = nullptr;
 };
 
 namespace lanes {

@@ -7,11 +7,14 @@
 #define KP_SIMD [[gnu::flatten]]
 #endif
 
-/// Comes before a loop whose turns do not depend on one another.
+/// These come before a loop whose turns do not depend on one another: over a warp, or over a group,
+/// which GCC must not unroll before it vectorises.
 #ifdef __clang__
 #define KP_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
+#define KP_ONE_GROUP KP_INDEPENDENT_LANES
 #else
 #define KP_INDEPENDENT_LANES _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define KP_ONE_GROUP _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
 /// The elements of a vector that another one's numbers choose.

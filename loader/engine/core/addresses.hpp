@@ -45,6 +45,9 @@ class Addresses {
   int64_t scale;
   const int32_t* indices;
   int64_t stride;  ///< in bytes, within each group of each full warp; or `scattered`
+  bool is_linear;  ///< whether `stride` holds from group to group too
+  Vector* vector;  ///< that has the indices; or null
+  uint64_t end;    ///< of the highest access, in its own space
 
  private:
   [[gnu::always_inline]] bool check(Tile& tile, const Step& step, const Register& address,
@@ -62,14 +65,18 @@ class Addresses {
       scale = range.scale;
       indices = address.vector->words<int32_t>();
       stride = summary.is_regular ? summary.step * scale : scattered;
+      is_linear = summary.is_linear;
       low_bits |= static_cast<uint64_t>(scale) * (summary.varying_bits & -summary.varying_bits);
     } else {
       indices = no_indices.data();
       scale = stride = 0;
+      is_linear = true;
     }
     if ((low_bits & (size - 1)) != 0) return false;
     const auto [kind, shift] = tile.memory.window(
         access.space, low, static_cast<uint64_t>(range.high) - low + size, writes);
+    vector = address.vector;
+    end = static_cast<uint64_t>(range.high) + size;
     window.kind = kind;
     window.shift = shift;
     start = static_cast<uint64_t>(range.base) + shift;

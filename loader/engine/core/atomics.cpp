@@ -35,7 +35,8 @@ const Step* steps::atomic(Tile& tile, const Step* step) {
             access.space == ptx::Space::shared || address >= shared_window);
     });
   }
-  const Register result = Registers::plain(out);
+  tile.read_ahead.forget();
+const Register result = Registers::plain(out);
   if (access.is_volatile) {
     const uint32_t lane = tile.active.first();
     tile.note_poll(address_in(pointer, *step, lane) * 3 + Registers::in_lane(result, width, lane));

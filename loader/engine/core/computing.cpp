@@ -1,62 +1,17 @@
 // The steps that compute a register from others.
 #include <numeric>
 
-#include "engine/core/tile.hpp"
+#include "engine/core/operands.hpp"
 
 namespace kp::engine::steps {
 namespace {
 
 using Inputs = std::array<Register*, 4>;
 
-void lane_by_lane_loop(const Elementwise& operation, const LaneArrays& arrays) {
-  each_bit(arrays.warps, [&](uint32_t warp) {
-    uint32_t bits = 0;
-    for (uint32_t lane = 0; lane < warp_size; ++lane) {
-      std::array<uint64_t, 4> in{};
-      for (size_t i = 0; i < operation.arity; ++i) {
-        const uint32_t from = warp & arrays.varies[i];
-        if (operation.inputs[i] == Width::predicate) {
-          in[i] = lanes::Reader<bool>(arrays.in[i], from)[lane] ? 1 : 0;
-        } else {
-          in[i] = operation.inputs[i] == Width::wide
-                      ? lanes::Reader<uint64_t>(arrays.in[i], from)[lane]
-                      : lanes::Reader<uint32_t>(arrays.in[i], from)[lane];
-        }
-      }
-      const uint64_t result = operation.one(in[0], in[1], in[2], in[3]);
-      const size_t at = size_t{warp} * warp_size + lane;
-      if (operation.result == Width::wide) static_cast<uint64_t*>(arrays.out)[at] = result;
-      if (operation.result == Width::narrow)
-        static_cast<uint32_t*>(arrays.out)[at] = static_cast<uint32_t>(result);
-      bits |= static_cast<uint32_t>(result & 1U) << lane;
-    }
-    if (operation.result == Width::predicate) static_cast<uint32_t*>(arrays.out)[warp] = bits;
-  });
-}
-
 Vector* apply(Tile& tile, const Elementwise& operation, const Inputs& inputs, uint32_t warps) {
-  std::array<Registers::Spread, 4> spread;
-  Vector* out = tile.pool.take(operation.result == Width::wide);
-  LaneArrays arrays;
-  arrays.out = out->words<uint32_t>();
-  arrays.warps = warps;
-  for (size_t i = 0; i < operation.arity; ++i) {
-    const Register& input = *inputs[i];
-    if (input.vector && Registers::is_plain(input, operation.inputs[i])) {
-      arrays.in[i] = input.vector->words<uint32_t>();
-      arrays.varies[i] = all_bits;
-      continue;
-    }
-    spread[i].set(tile, input, operation.inputs[i], warps);
-    arrays.in[i] = spread[i].data;
-    arrays.varies[i] = spread[i].varies;
-  }
-  if (operation.many && has_simd) {
-    operation.many(arrays);
-  } else {
-    lane_by_lane_loop(operation, arrays);
-  }
-  return out;
+  Operands operands(tile, operation, warps);
+  for (size_t i = 0; i < operation.arity; ++i) operands.set(i, *inputs[i]);
+  return operands.apply();
 }
 
 /// The remembered result, if every input is uniform or lasting; else null.
@@ -83,22 +38,37 @@ Vector* recall(Tile& tile, const Elementwise& operation, const Inputs& inputs) {
 }
 
 template <size_t Arity>
-const Step* compute_step(Tile& tile, const Step* step) {
+[[gnu::noinline]] const Step* compute_vectors(Tile& tile, const Step* step) {
   const auto& operation = step->details<Elementwise>();
   Inputs inputs{};
-  std::array<uint64_t, 4> bases{};
-  bool varies = false;
+  bool may_be_known = true;
+#pragma GCC unroll 4
   for (size_t i = 0; i < Arity; ++i) {
     inputs[i] = &tile.slots[step->slots[1 + i]];
-    bases[i] = inputs[i]->base;
-    varies |= inputs[i]->vector != nullptr;
+    may_be_known &= !inputs[i]->vector || inputs[i]->vector->is_lasting;
   }
-  if (varies) {
+  if (may_be_known || tile.lone) {
     tile.write(step->slots[0], evaluate(tile, operation, inputs), operation.result);
-  } else {
-    tile.write(step->slots[0], {operation.one(bases[0], bases[1], bases[2], bases[3])},
-               operation.result);
+    return step + 1;
   }
+  Operands operands(tile, operation, tile.active.warps());
+#pragma GCC unroll 4
+  for (size_t i = 0; i < Arity; ++i) operands.set(i, *inputs[i]);
+  tile.write(step->slots[0], Registers::plain(operands.apply()), operation.result);
+  return step + 1;
+}
+
+template <size_t Arity>
+const Step* compute_step(Tile& tile, const Step* step) {
+  std::array<uint64_t, 4> bases{};
+#pragma GCC unroll 4
+  for (size_t i = 0; i < Arity; ++i) {
+    const Register& input = tile.slots[step->slots[1 + i]];
+    if (input.vector) return compute_vectors<Arity>(tile, step);
+    bases[i] = input.base;
+  }
+  const auto& operation = step->details<Elementwise>();
+  tile.write(step->slots[0], {operation.one(bases[0], bases[1], bases[2], bases[3])}, operation.result);
   return step + 1;
 }
 
@@ -187,16 +157,14 @@ const Step* move_step(Tile& tile, const Step* step) {
 }
 
 template <Width W>
+[[gnu::always_inline]] inline Register added(Tile& tile, Register& a, Register& b) {
+  if (a.vector && b.vector) return add_vectors<W>(tile, a, b);
+  return Registers::shared({a.base + b.base, a.vector ? a.scale : b.scale, a.vector ? a.vector : b.vector});
+}
+
+template <Width W>
 const Step* add_step(Tile& tile, const Step* step) {
-  Register& a = tile.slots[step->slots[1]];
-  Register& b = tile.slots[step->slots[2]];
-  if (a.vector && b.vector) {
-    tile.write(step->slots[0], add_vectors<W>(tile, a, b), W);
-  } else {
-    const Register& varying = a.vector ? a : b;
-    tile.write(step->slots[0], Registers::shared({a.base + b.base, varying.scale, varying.vector}),
-               W);
-  }
+  tile.write(step->slots[0], added<W>(tile, tile.slots[step->slots[1]], tile.slots[step->slots[2]]), W);
   return step + 1;
 }
 
@@ -211,18 +179,16 @@ template <Width W>
 }
 
 template <Width W>
+[[gnu::always_inline]] inline Register multiplied(Tile& tile, Register& a, Register& b) {
+  if (a.vector && b.vector) return multiply_vectors<W>(tile, a, b);
+  const uint64_t scale = static_cast<WordOf<W>>(a.vector ? a.scale * b.base : b.scale * a.base);
+  Vector* vector = a.vector ? a.vector : b.vector;
+  return Registers::shared({a.base * b.base, scale, scale != 0 ? vector : nullptr});
+}
+
+template <Width W>
 const Step* multiply_step(Tile& tile, const Step* step) {
-  Register& a = tile.slots[step->slots[1]];
-  Register& b = tile.slots[step->slots[2]];
-  if (a.vector && b.vector) {
-    tile.write(step->slots[0], multiply_vectors<W>(tile, a, b), W);
-  } else {
-    const Register& varying = a.vector ? a : b;
-    const uint64_t scale = static_cast<WordOf<W>>(varying.scale * (a.vector ? b.base : a.base));
-    tile.write(step->slots[0],
-               Registers::shared({a.base * b.base, scale, scale != 0 ? varying.vector : nullptr}),
-               W);
-  }
+  tile.write(step->slots[0], multiplied<W>(tile, tile.slots[step->slots[1]], tile.slots[step->slots[2]]), W);
   return step + 1;
 }
 
@@ -238,16 +204,36 @@ const Step* multiply_step(Tile& tile, const Step* step) {
 }
 
 template <bool Signed>
+[[gnu::always_inline]] inline Register widened(Tile& tile, Register& value) {
+  if (value.vector && !tile.lone) return widen_vector(tile, value, Signed);
+  const uint64_t low = Registers::in_lane(value, Width::narrow, tile.lone.value_or(0));
+  return {Signed ? static_cast<uint64_t>(static_cast<int32_t>(low)) : low};
+}
+
+template <bool Signed>
 const Step* widen_step(Tile& tile, const Step* step) {
-  Register& value = tile.slots[step->slots[1]];
-  if (value.vector && !tile.lone) {
-    tile.write(step->slots[0], widen_vector(tile, value, Signed), Width::wide);
-  } else {
-    const uint64_t low = Registers::in_lane(value, Width::narrow, tile.lone.value_or(0));
-    tile.write(step->slots[0], {Signed ? static_cast<uint64_t>(static_cast<int32_t>(low)) : low},
-               Width::wide);
-  }
+  tile.write(step->slots[0], widened<Signed>(tile, tile.slots[step->slots[1]]), Width::wide);
   return step + 1;
+}
+
+/// Gives up `a`.
+template <Width W>
+[[gnu::always_inline]] inline const Step* finish_multiply_add(Tile& tile, const Step* step, Register a) {
+  Register product = multiplied<W>(tile, a, tile.slots[step->slots[2]]);
+  tile.pool.release(a.vector);
+  tile.write(step->slots[0], added<W>(tile, product, tile.slots[step->slots[3]]), W);
+  tile.pool.release(product.vector);
+  return step + 1;
+}
+
+template <Width W>
+const Step* multiply_add_step(Tile& tile, const Step* step) {
+  return finish_multiply_add<W>(tile, step, Registers::shared(tile.slots[step->slots[1]]));
+}
+
+template <bool Signed>
+const Step* index_step(Tile& tile, const Step* step) {
+  return finish_multiply_add<Width::wide>(tile, step, widened<Signed>(tile, tile.slots[step->slots[1]]));
 }
 
 /// Whether its range costs nothing to learn.
@@ -303,6 +289,12 @@ Handler add(Width width) {
 Handler multiply(Width width) {
   return width == Width::wide ? multiply_step<Width::wide> : multiply_step<Width::narrow>;
 }
+
+Handler multiply_add(Width width) {
+  return width == Width::wide ? multiply_add_step<Width::wide> : multiply_add_step<Width::narrow>;
+}
+
+Handler index(bool is_signed) { return is_signed ? index_step<true> : index_step<false>; }
 
 Handler widen(bool is_signed) { return is_signed ? widen_step<true> : widen_step<false>; }
 

@@ -28,8 +28,7 @@ template <class To, class From>
 
 template <class Word>
 [[gnu::always_inline]] inline void fill_group(Word* to, Word value) {
-  // GCC vectorises this only as a loop.
-#pragma GCC unroll 1
+  KP_ONE_GROUP
   for (size_t lane = 0; lane < group_size; ++lane) to[lane] = value;
 }
 

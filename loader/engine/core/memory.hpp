@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engine/core/code.hpp"
 #include "engine/core/lane_mask.hpp"
 #include "engine/known_memory.hpp"
@@ -48,6 +50,11 @@ class Memory {
         return {Window::Kind::global, 0};
     }
     return look_up(address, size, writes);
+  }
+
+  /// Whether these bytes are in a piece of global memory that has just been used.
+  [[nodiscard]] bool is_recent(uint64_t address, uint64_t size) const {
+    return std::ranges::any_of(recent_, [=](const Extent& own) { return own.holds(address, size); });
   }
 
   /// What a warp adds to the window's shift.

@@ -51,22 +51,31 @@ void merge_lanes(Vector& into, const Registers::Spread& from, const LaneMask& ma
   });
 }
 
-/// Whether each group of those warps is a progression by that step, in 32 bits.
-[[gnu::always_inline]] inline bool is_progression(const int32_t* numbers, uint32_t warps,
-                                                  uint32_t step) {
+/// Finds whether the numbers of those warps go up by one step, in 32 bits.
+[[gnu::always_inline]] inline void find_pattern(const uint32_t* numbers, uint32_t warps, Summary& all) {
+  const uint32_t first = warps != 0 ? lowest_bit(warps) * warp_size : 0;
+  const uint32_t step = numbers[first + 1] - numbers[first];
+  all.step = static_cast<int32_t>(step);
+  all.is_regular = all.is_linear = false;
+  // A progression that wraps around has a range of at least this.
+  if (int64_t{all.max} - all.min > std::numeric_limits<int32_t>::max()) return;
+  if (numbers[first + group_size - 1] - numbers[first] != (group_size - 1) * step) return;
   const UnsignedGroup offsets = UnsignedGroup{0, 1, 2, 3, 4, 5, 6, 7} * step;
+  const uint32_t origin = numbers[first] - first * step;
   UnsignedGroup breaks{};
+  uint32_t gaps = 0;
   each_bit(warps, [&](uint32_t warp) {
-    const int32_t* own = numbers + size_t{warp} * warp_size;
 #pragma GCC unroll 4
-    for (uint32_t lane = 0; lane < warp_size; lane += group_size) {
-      breaks |= (offsets + static_cast<uint32_t>(own[lane])) ^
-                *reinterpret_cast<const UnsignedGroup*>(own + lane);
+    for (uint32_t group = 0; group < warp_size; group += group_size) {
+      const uint32_t lane = warp * warp_size + group;
+      breaks |= (offsets + numbers[lane]) ^ *reinterpret_cast<const UnsignedGroup*>(numbers + lane);
+      gaps |= numbers[lane] ^ (origin + lane * step);
     }
   });
   uint32_t any = 0;
   for (uint32_t lane = 0; lane < group_size; ++lane) any |= breaks[lane];
-  return any == 0;
+  all.is_regular = any == 0;
+  all.is_linear = (any | gaps) == 0;
 }
 
 void summarise_lanes(const int32_t* numbers, const LaneMask& mask, Summary& all) {
@@ -117,14 +126,7 @@ void summarise_lanes(const int32_t* numbers, const LaneMask& mask, Summary& all)
     all.min = low[0];
     all.max = high[0];
     all.varying_bits = static_cast<uint32_t>(varying[0]);
-    const auto* sample = reinterpret_cast<const uint32_t*>(numbers) +
-                         (full != 0 ? size_t{lowest_bit(full)} * warp_size : 0);
-    const uint32_t step = sample[1] - sample[0];
-    all.step = static_cast<int32_t>(step);
-    // A progression that wraps around has a range of at least this.
-    const bool may_wrap = int64_t{all.max} - all.min > std::numeric_limits<int32_t>::max();
-    all.is_regular =
-        !may_wrap && sample[7] - sample[0] == 7 * step && is_progression(numbers, full, step);
+    find_pattern(reinterpret_cast<const uint32_t*>(numbers), full, all);
   });
 }
 

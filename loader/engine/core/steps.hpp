@@ -12,6 +12,10 @@ Handler add(Width width);                          ///< out; a, b
 Handler multiply(Width width);                     ///< out; a, b
 Handler widen(bool is_signed);                     ///< out; a
 const Step* narrow(Tile& tile, const Step* step);  ///< out; a
+/// out; a, b, c.
+Handler multiply_add(Width width);
+/// The same, in 64 bits, with an `a` that it widens.
+Handler index(bool is_signed);
 /// out; a, b. `number` is 1 to negate.
 Handler less(Width width, bool is_signed);
 /// `data` is a WarpStep.
@@ -33,6 +37,9 @@ const Step* parameter(Tile& tile, const Step* step);
 
 /// The elements; the address, to which `number` is added.
 Handler load(const Access& access);
+/// A load of 4 or 8 bytes, which is the first of one or two that only the computing step after them
+/// reads. Where it can, it does them all at once, with no copy.
+Handler load_and_compute(size_t loads);
 /// None; the address, and the elements.
 Handler store(const Access& access);
 /// An atomic operation on the lanes of one warp.

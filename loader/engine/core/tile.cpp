@@ -63,6 +63,7 @@ void Tile::prepare(Grid& launched, uint32_t core) {
   memory.prepare(*this, lanes);
   meetings.restart();
   lasting_ = {};
+  read_ahead = {};
   root_ = new_frame(grid->code.routines.front());
   root_->register_bytes = root_->routine->register_bytes;
   fuel_ = tank;
@@ -76,6 +77,7 @@ void Tile::start(uint64_t first, uint32_t count) {
   for (uint32_t warp = count * block_warps; warp < grid->tile_blocks * block_warps; ++warp)
     live.set(warp, 0);
   barriers.restart();
+  read_ahead.forget();
   if (grid->code.uses_reserved_shared) memory.clear_reserved();
   polled_ = refuellings_ = polls_ = 0;
   frame = root_;
@@ -250,7 +252,8 @@ const Step* Tile::pause_at(const Step* target) {
   if (fuel_ <= 0) {
     if (grid->is_stopped()) throw Stopped();
     fuel_ = tank;
-    gives_way |= ++refuellings_ % tanks_in_a_turn == 0;
+ read_ahead.forget();
+ gives_way |= ++refuellings_ % tanks_in_a_turn == 0;
   }
   if (!gives_way) return target;
   resting_.add(active);

@@ -4,6 +4,7 @@
 #include "engine/core/meetings.hpp"
 #include "engine/core/memo.hpp"
 #include "engine/core/memory.hpp"
+#include "engine/core/read_ahead.hpp"
 #include "engine/core/registers.hpp"
 #include "engine/core/steps.hpp"
 
@@ -74,7 +75,10 @@ class Tile : public Registers {
   void end_active();
 
   /// Tells what a step has read of memory that others may change.
-  void note_poll(uint64_t seen) { polled_ = (polled_ + seen + 1) * 0x9E3779B97F4A7C15; }
+  void note_poll(uint64_t seen) {
+polled_ = (polled_ + seen + 1) * 0x9E3779B97F4A7C15;
+read_ahead.forget();
+}
   /// Comes before a jump backwards, and returns where the active threads go on.
   [[gnu::always_inline]] const Step* loop_to(const Step* target, int64_t length) {
     fuel_ -= length;
@@ -100,6 +104,7 @@ class Tile : public Registers {
   Barriers barriers;
   Meetings meetings;
   Memo memo;
+  ReadAhead read_ahead;
 
  private:
   const Step* choose();

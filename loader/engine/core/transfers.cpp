@@ -120,6 +120,27 @@ void load_bulk(Tile& tile, const Addresses& all, const std::array<Word*, 4>& out
   }
 }
 
+/// Says whether it has taken the elements from what the tile has read ahead.
+template <class T>
+bool load_ahead(Tile& tile, const Addresses& all, uint32_t* out) {
+  if (all.window.kind != WindowKind::global || all.stride < 8 || tile.full_warps != tile.active.warps())
+    return false;
+  uint32_t shift = 0;
+  Vector* words = tile.read_ahead.find(tile, all, sizeof(T), shift);
+  if (!words) return false;
+  with_simd([=, in = words->words<uint32_t>(), warps = tile.full_warps] {
+    using Extended = std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>;
+    constexpr uint32_t unused = 32 - 8 * sizeof(T);
+    each_bit(warps, [=](uint32_t warp) {
+      const size_t first = size_t{warp} * warp_size;
+      KP_INDEPENDENT_LANES
+      for (size_t i = 0; i < warp_size; ++i)
+        out[first + i] = static_cast<uint32_t>(static_cast<Extended>(in[first + i] << (unused - shift)) >> unused);
+    });
+  });
+  return true;
+}
+
 /// `Count` is 1, or 0 for any.
 template <class T, size_t Count, class Word = lanes::Word<T>>
 [[gnu::noinline]] void load_vectors(Tile& tile, const Step& step) {
@@ -132,6 +153,12 @@ template <class T, size_t Count, class Word = lanes::Word<T>>
   for (size_t i = 0; i < count; ++i) {
     vectors[i] = tile.pool.take(sizeof(T) == 8);
     out[i] = vectors[i]->words<Word>();
+  }
+  if constexpr (sizeof(T) < 4 && Count == 1) {
+    if (is_bulk(all, access) && load_ahead<T>(tile, all, out[0])) {
+      tile.write(step.slots[0], Registers::plain(vectors[0]), Width::narrow);
+      return;
+    }
   }
   if (is_bulk(all, access)) [[likely]] {
     with_simd(
@@ -242,6 +269,7 @@ template <class T>
 
 template <class T>
 const Step* store_step(Tile& tile, const Step* step) {
+ if (window_of(step->access.space) == 0) tile.read_ahead.forget();
   if (tile.lone) {
     store_lane<T>(tile, *step, *tile.lone, {});
   } else {

@@ -7,8 +7,7 @@
 
 namespace kp::engine {
 
-/// Lanes are loaded and stored in groups of so many, where their addresses allow it.
-constexpr uint32_t group_size = 8;
+
 using Group = int32_t __attribute__((vector_size(group_size * sizeof(int32_t))));
 using UnsignedGroup = uint32_t __attribute__((vector_size(sizeof(Group))));
 
@@ -19,6 +18,8 @@ struct Summary {
   uint32_t varying_bits;
   int32_t step;     ///< from a lane to the next
   bool is_regular;  ///< whether `step` holds in every group of every full warp
+  bool is_linear;   ///< whether it holds from group to group too
+
 };
 
 /// A number for each lane, which follow this header. It changes only while it has one owner.

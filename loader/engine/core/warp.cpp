@@ -110,7 +110,8 @@ const Step* steps::each_warp(Tile& tile, const Step* step) {
   boost::container::small_vector<Vector*, 8> results;
   for (size_t i = 0; i < own.outputs; ++i)
     results.push_back(tile.pool.take(own.widths[i] == Width::wide));
-  const uint32_t first = tile.active.first();
+  tile.read_ahead.forget();
+const uint32_t first = tile.active.first();
   each_bit(tile.active.warps(), [&](uint32_t index) {
     const bool is_first = index == first / warp_size;
     for (size_t i = own.outputs; i < operands.size(); ++i) {

@@ -206,6 +206,7 @@ StepWriter::Use address_use(StepWriter& builder, const Location& at) {
 void load(StepWriter& builder, const Location& from, Access access, const std::vector<Value>& out) {
   Draft::Operation operation = transfer(builder, from, access);
   operation.step.run = steps::load(access);
+  operation.is_plain_load = !access.is_volatile;
 
   std::vector<StepWriter::Use> outputs;
   outputs.reserve(out.size());

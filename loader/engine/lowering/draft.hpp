@@ -22,7 +22,9 @@ struct Draft {
     boost::container::small_vector<uint32_t, 6> values;  ///< its outputs, and then its inputs
     uint32_t outputs = 0;
     bool is_pure = false;  ///< whether it may be left out if nothing reads its outputs
-    bool polls = false;    ///< whether a loop around it may be waiting for another block
+    bool is_elementwise = false;
+    bool is_plain_load = false;  ///< whether it is not volatile
+bool polls = false;    ///< whether a loop around it may be waiting for another block
     bool parks = false;    ///< whether threads can wait at it, or at the next step
     WarpStep* warp = nullptr;
   };
@@ -48,7 +50,7 @@ struct Draft {
 /// all that lead to it, and a loop in one piece, with one jump back at its end.
 std::vector<uint32_t> order_blocks(Draft& draft);
 
-/// Leaves out what nothing reads, and puts constants for the values that only ever hold them.
+/// Makes its steps fewer.
 void simplify(Draft& draft);
 
 /// Fills in the routine's steps and slots.

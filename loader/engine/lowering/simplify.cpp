@@ -1,5 +1,6 @@
-// Takes out of a draft the steps that it does not need.
+// Takes out of a draft the steps that it does not need, and joins others.
 #include <algorithm>
+#include <numeric>
 
 #include "engine/core/steps.hpp"
 #include "engine/lowering/draft.hpp"
@@ -7,64 +8,180 @@
 namespace kp::engine {
 namespace {
 
-std::span<uint32_t> outputs_of(Draft::Operation& operation) {
+using Operation = Draft::Operation;
+using Operations = std::vector<Operation>;
+
+/// How far apart two steps may be, to be joined.
+constexpr size_t reach = 8;
+
+std::span<uint32_t> outputs_of(Operation& operation) {
   return {operation.values.data(), operation.outputs};
 }
 
-std::span<uint32_t> inputs_of(Draft::Operation& operation) {
+std::span<uint32_t> inputs_of(Operation& operation) {
   return {operation.values.data() + operation.outputs, operation.values.size() - operation.outputs};
 }
 
-/// Before its one write, a register may hold anything, and so may hold that constant.
-void spread_constants(Draft& draft) {
-  std::vector<uint32_t> writes(draft.values.size());
-  for (Draft::Block& block : draft.blocks) {
-    for (Draft::Operation& operation : block.operations) {
-      for (const uint32_t value : outputs_of(operation)) ++writes[value];
-    }
-  }
-  for (Draft::Block& block : draft.blocks) {
-    std::erase_if(block.operations, [&](const Draft::Operation& operation) {
-      if (operation.outputs != 1 || writes[operation.values[0]] != 1) return false;
-      Draft::ValueInfo& out = draft.values[operation.values[0]];
-      if (operation.step.run != steps::move(out.width)) return false;
-      out.constant = draft.values[operation.values[1]].constant;
-      return out.constant.has_value();
-    });
-  }
+uint32_t count_of(std::span<const uint32_t> values, uint32_t value) {
+  return static_cast<uint32_t>(std::ranges::count(values, value));
 }
 
-void drop_unread(Draft& draft) {
-  std::vector<uint32_t> reads(draft.values.size());
-  for (Draft::Block& block : draft.blocks) {
-    if (block.condition != Draft::none) ++reads[block.condition];
-    for (Draft::Operation& operation : block.operations) {
-      for (const uint32_t value : inputs_of(operation)) ++reads[value];
+void erase_dropped(Operations& operations) {
+  std::erase_if(operations, [](const Operation& operation) { return !operation.step.run; });
+}
+
+class Simplifier {
+ public:
+  explicit Simplifier(Draft& draft) : draft_(draft) {}
+
+  void simplify() {
+    count_uses();
+    drop_moves();
+    count_uses();
+    for (size_t index = draft_.blocks.size(); index-- > 0;) drop_unread(draft_.blocks[index].operations);
+    for (Draft::Block& block : draft_.blocks) {
+      for (size_t at = 0; at < block.operations.size(); ++at) join_multiply_add(block.operations, at);
+      erase_dropped(block.operations);
+      for (size_t at = 0; at < block.operations.size(); ++at) join_loads(block.operations, at);
     }
   }
-  for (size_t index = draft.blocks.size(); index-- > 0;) {
-    auto& operations = draft.blocks[index].operations;
+
+ private:
+  void count_uses() {
+    reads_.assign(draft_.values.size(), 0);
+    writes_ = reads_;
+    for (Draft::Block& block : draft_.blocks) {
+      if (block.condition != Draft::none) ++reads_[block.condition];
+      for (Operation& operation : block.operations) {
+        for (const uint32_t value : inputs_of(operation)) ++reads_[value];
+        for (const uint32_t value : outputs_of(operation)) ++writes_[value];
+      }
+    }
+  }
+
+  /// Whether the move's input gets its one value just before, so that the two always agree.
+  bool follows_source(Operations& operations, size_t at) {
+    const uint32_t out = operations[at].values[0];
+    const uint32_t in = operations[at].values[1];
+    for (size_t before = at; writes_[in] == 1 && before-- > 0 && at - before <= reach;) {
+      if (count_of(outputs_of(operations[before]), in) > 0) return true;
+      if (count_of(inputs_of(operations[before]), out) > 0) return false;
+    }
+    return false;
+  }
+
+  /// Before its one write, a register may hold anything, and so may hold what it will get.
+  void drop_moves() {
+    std::vector<uint32_t> meaning(draft_.values.size());
+    std::iota(meaning.begin(), meaning.end(), 0);
+    for (Draft::Block& block : draft_.blocks) {
+      for (size_t at = 0; at < block.operations.size(); ++at) {
+        Operation& operation = block.operations[at];
+        for (uint32_t& value : inputs_of(operation)) value = meaning[value];
+        if (operation.outputs != 1) continue;
+        const uint32_t out = operation.values[0];
+        if (writes_[out] != 1 || operation.step.run != steps::move(draft_.values[out].width)) continue;
+        const uint32_t in = operation.values[1];
+        if (!draft_.values[in].constant && !follows_source(block.operations, at)) continue;
+        meaning[out] = in;
+        operation.step.run = nullptr;
+      }
+      erase_dropped(block.operations);
+    }
+    const auto resolve = [&](uint32_t& value) {
+      while (meaning[value] != value) value = meaning[value];
+    };
+    for (Draft::Block& block : draft_.blocks) {
+      if (block.condition != Draft::none) resolve(block.condition);
+      for (Operation& operation : block.operations) std::ranges::for_each(inputs_of(operation), resolve);
+    }
+  }
+
+  void drop_unread(Operations& operations) {
     for (size_t at = operations.size(); at-- > 0;) {
-      Draft::Operation& operation = operations[at];
-      if (std::ranges::any_of(outputs_of(operation), [&](uint32_t out) { return reads[out] > 0; }))
+      Operation& operation = operations[at];
+      if (std::ranges::any_of(outputs_of(operation), [&](uint32_t out) { return reads_[out] > 0; }))
         continue;
       if (operation.warp) operation.polls = operation.warp->polls = false;
-      if (operation.step.run == steps::atomic)
-        operation.polls = operation.step.access.is_volatile = false;
+      if (operation.step.run == steps::atomic) operation.polls = operation.step.access.is_volatile = false;
       if (!operation.is_pure) continue;
-      for (const uint32_t value : inputs_of(operation)) --reads[value];
+      for (const uint32_t value : inputs_of(operation)) --reads_[value];
       operation.step.run = nullptr;
     }
-    std::erase_if(operations,
-                  [](const Draft::Operation& operation) { return !operation.step.run; });
+    erase_dropped(operations);
   }
-}
+
+  /// The earlier step whose one output only this one reads, if it can be put off until then.
+  std::optional<size_t> feeder(Operations& operations, size_t at, uint32_t value) {
+    if (writes_[value] != 1 || reads_[value] != 1) return {};
+    for (size_t from = at; from-- > 0 && at - from <= reach;) {
+      Operation& source = operations[from];
+      if (!source.step.run) continue;
+      if (source.outputs != 1 || source.values[0] != value) {
+        if (source.is_pure || source.is_plain_load) continue;
+        return {};
+      }
+      for (size_t between = from + 1; between < at; ++between) {
+        for (const uint32_t in : inputs_of(source)) {
+          if (count_of(outputs_of(operations[between]), in) > 0) return {};
+        }
+      }
+      return from;
+    }
+    return {};
+  }
+
+  void join_multiply_add(Operations& operations, size_t at) {
+    Operation& own = operations[at];
+    if (own.outputs != 1) return;
+    const Width width = draft_.values[own.values[0]].width;
+    const auto take = [&](uint32_t value, Handler handler) -> const Operation* {
+      const auto from = feeder(operations, at, value);
+      if (!from || operations[*from].step.run != handler) return nullptr;
+      operations[*from].step.run = nullptr;
+      return &operations[*from];
+    };
+    for (const size_t term : {size_t{1}, size_t{2}}) {
+      if (own.step.run != steps::add(width)) continue;
+      const Operation* product = take(own.values[term], steps::multiply(width));
+      if (!product) continue;
+      own.values = {own.values[0], product->values[1], product->values[2], own.values[3 - term]};
+      own.step.run = steps::multiply_add(width);
+    }
+    for (const bool is_signed : {false, true}) {
+      if (own.step.run != steps::multiply_add(Width::wide)) continue;
+      const Operation* widening = take(own.values[1], steps::widen(is_signed));
+      if (!widening) continue;
+      own.values[1] = widening->values[1];
+      own.step.run = steps::index(is_signed);
+    }
+  }
+
+  /// Puts up to two loads just before the computing step that alone reads them.
+  void join_loads(Operations& operations, size_t at) {
+    if (!operations[at].is_elementwise) return;
+    std::vector<size_t> loads;
+    for (const uint32_t value : inputs_of(operations[at])) {
+      const auto from = feeder(operations, at, value);
+      if (from && loads.size() < 2 && operations[*from].is_plain_load &&
+          operations[*from].step.access.size >= 4)
+        loads.push_back(*from);
+    }
+    std::ranges::sort(loads, std::greater());
+    for (size_t count = 1; count <= loads.size(); ++count) {
+      Operation* from = &operations[loads[count - 1]];
+      std::rotate(from, from + 1, &operations[at - count + 1]);
+      operations[at - count].step.run = steps::load_and_compute(count);
+    }
+  }
+
+  Draft& draft_;
+  std::vector<uint32_t> reads_;
+  std::vector<uint32_t> writes_;
+};
 
 }  // namespace
 
-void simplify(Draft& draft) {
-  spread_constants(draft);
-  drop_unread(draft);
-}
+void simplify(Draft& draft) { Simplifier(draft).simplify(); }
 
 }  // namespace kp::engine

@@ -76,6 +76,7 @@ void StepWriter::compute(const Elementwise& operation, Value out, std::initializ
   for (const Value value : in) inputs.push_back({value, operation.inputs[inputs.size()]});
   Draft::Operation step = pure(steps::compute(operation));
   step.step.data = &operation;
+  step.is_elementwise = true;
   emit(std::move(step), {{out, operation.result, operation.result_is_signed}}, inputs);
 }
 
