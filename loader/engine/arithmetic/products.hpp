@@ -17,7 +17,8 @@ KP_SIMD void add_products_as(const ProductArrays& given) {
     const uint64_t b_start = arrays.factors[1].start + arrays.factors[1].shifts[warp];
     const auto group_of = [=](const ProductArrays::Factor& factor, uint64_t start, size_t lane) {
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      return reinterpret_cast<const T*>(start + static_cast<uint64_t>(factor.scale * factor.indices[first + lane]));
+      return reinterpret_cast<const T*>(
+          start + static_cast<uint64_t>(factor.scale * factor.indices[first + lane]));
     };
 #pragma GCC unroll 4
     for (size_t group = 0; group < warp_size; group += group_size) {

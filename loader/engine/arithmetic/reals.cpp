@@ -217,8 +217,10 @@ void lower_rounded(Form& form, Builder& builder) {
 void lower_fused(Form& form, Builder& builder) {
   const RealForm real(form);
   const Elementwise* operation = &take_rounded<Fused>(form, real);
-  if (operation == &on_floats<Fused>(false)) operation = &with_products<float, OnFloats<Fused>::plain>;
-  if (operation == &vectorised<Fused::of_doubles>) operation = &with_products<double, Fused::of_doubles>;
+  if (operation == &on_floats<Fused>(false))
+    operation = &with_products<float, OnFloats<Fused>::plain>;
+  if (operation == &vectorised<Fused::of_doubles>)
+    operation = &with_products<double, Fused::of_doubles>;
   const Elementwise& on_halves =
       is_bfloat(real.type) ? vectorised<fused_to_odd<double>> : vectorised<fused_to_odd<float>>;
   apply(form, builder, is_half(real.type) ? on_halves : *operation, real);

@@ -39,6 +39,16 @@ class Addresses {
   }
   [[nodiscard]] bool is_local() const { return window.kind == Memory::Window::Kind::local; }
 
+  /// Where lane 0 would be, if the full warps' numbers follow one another in memory; else null.
+  template <class T>
+  [[nodiscard]] T* as_array(const Tile& tile, uint32_t size = sizeof(T)) const {
+    if (!is_flat() || !is_linear || stride != size || tile.full_warps == 0) return nullptr;
+    if (window.kind == Memory::Window::Kind::shared && tile.blocks > 1) return nullptr;
+    const uint32_t lane = lowest_bit(tile.full_warps) * warp_size;
+    return reinterpret_cast<T*>(
+        Memory::at(start + static_cast<uint64_t>(scale * indices[lane]) - uint64_t{lane} * size));
+  }
+
   Memory::Window window;
   /// A lane's is `start + scale * indices[lane]`, and what the window adds for its warp.
   uint64_t start;

@@ -36,7 +36,7 @@ const Step* steps::atomic(Tile& tile, const Step* step) {
     });
   }
   tile.read_ahead.forget();
-const Register result = Registers::plain(out);
+  const Register result = Registers::plain(out);
   if (access.is_volatile) {
     const uint32_t lane = tile.active.first();
     tile.note_poll(address_in(pointer, *step, lane) * 3 + Registers::in_lane(result, width, lane));

@@ -117,6 +117,7 @@ struct Code {
   std::vector<Place> places;
   uint32_t dynamic_shared = reserved_shared;  ///< its address
   bool uses_reserved_shared = false;
+  bool uses_grid_barrier = false;
   bool polls = false;  ///< whether it may wait for another block
 };
 

@@ -68,7 +68,8 @@ const Step* compute_step(Tile& tile, const Step* step) {
     bases[i] = input.base;
   }
   const auto& operation = step->details<Elementwise>();
-  tile.write(step->slots[0], {operation.one(bases[0], bases[1], bases[2], bases[3])}, operation.result);
+  tile.write(step->slots[0], {operation.one(bases[0], bases[1], bases[2], bases[3])},
+             operation.result);
   return step + 1;
 }
 
@@ -159,12 +160,14 @@ const Step* move_step(Tile& tile, const Step* step) {
 template <Width W>
 [[gnu::always_inline]] inline Register added(Tile& tile, Register& a, Register& b) {
   if (a.vector && b.vector) return add_vectors<W>(tile, a, b);
-  return Registers::shared({a.base + b.base, a.vector ? a.scale : b.scale, a.vector ? a.vector : b.vector});
+  return Registers::shared(
+      {a.base + b.base, a.vector ? a.scale : b.scale, a.vector ? a.vector : b.vector});
 }
 
 template <Width W>
 const Step* add_step(Tile& tile, const Step* step) {
-  tile.write(step->slots[0], added<W>(tile, tile.slots[step->slots[1]], tile.slots[step->slots[2]]), W);
+  tile.write(step->slots[0], added<W>(tile, tile.slots[step->slots[1]], tile.slots[step->slots[2]]),
+             W);
   return step + 1;
 }
 
@@ -188,7 +191,8 @@ template <Width W>
 
 template <Width W>
 const Step* multiply_step(Tile& tile, const Step* step) {
-  tile.write(step->slots[0], multiplied<W>(tile, tile.slots[step->slots[1]], tile.slots[step->slots[2]]), W);
+  tile.write(step->slots[0],
+             multiplied<W>(tile, tile.slots[step->slots[1]], tile.slots[step->slots[2]]), W);
   return step + 1;
 }
 
@@ -218,7 +222,8 @@ const Step* widen_step(Tile& tile, const Step* step) {
 
 /// Gives up `a`.
 template <Width W>
-[[gnu::always_inline]] inline const Step* finish_multiply_add(Tile& tile, const Step* step, Register a) {
+[[gnu::always_inline]] inline const Step* finish_multiply_add(Tile& tile, const Step* step,
+                                                              Register a) {
   Register product = multiplied<W>(tile, a, tile.slots[step->slots[2]]);
   tile.pool.release(a.vector);
   tile.write(step->slots[0], added<W>(tile, product, tile.slots[step->slots[3]]), W);
@@ -233,7 +238,8 @@ const Step* multiply_add_step(Tile& tile, const Step* step) {
 
 template <bool Signed>
 const Step* index_step(Tile& tile, const Step* step) {
-  return finish_multiply_add<Width::wide>(tile, step, widened<Signed>(tile, tile.slots[step->slots[1]]));
+  return finish_multiply_add<Width::wide>(tile, step,
+                                          widened<Signed>(tile, tile.slots[step->slots[1]]));
 }
 
 /// Whether its range costs nothing to learn.

@@ -13,19 +13,15 @@ namespace {
 [[gnu::noinline]] bool diverge(Tile& tile, const Step* step, Vector& predicate) {
   const uint32_t* bits = predicate.words<uint32_t>();
   const uint32_t flip = step->access.is_signed ? all_bits : 0;
-  uint32_t jumping = 0;
-  uint32_t staying = 0;
-  each_bit(tile.active.warps(), [&](uint32_t warp) {
-    jumping |= tile.active[warp] & (bits[warp] ^ flip);
-    staying |= tile.active[warp] & ~(bits[warp] ^ flip);
-  });
-  if (jumping == 0 || staying == 0) return jumping != 0;
   const auto* target = static_cast<const Step*>(step->data);
   const bool backward = target <= step;
+  const uint32_t to_later = backward ? ~flip : flip;
   LaneMask later;
-  each_bit(tile.active.warps(), [&](uint32_t warp) {
-    later.set(warp, tile.active[warp] & (bits[warp] ^ (backward ? ~flip : flip)));
+  const bool parts = with_simd([&] {
+    later.fill([&](size_t warp) { return tile.active[warp] & (bits[warp] ^ to_later); });
+    return !later.empty() && !tile.active.is_within(later);
   });
+  if (!parts) return later.empty() == backward;
   tile.split(backward ? step + 1 : target, later);
   return backward;
 }

@@ -138,6 +138,14 @@ void store_element(const Tile& tile, const Addresses& all, uint64_t offset,
   const auto* words = static_cast<const Word*>(from.data);
   const size_t varies = from.varies;
   const auto each = [&](auto visit) { each_warp(tile, all, tile.full_warps, offset, visit); };
+  if (T* array = all.as_array<T>(tile)) {
+    each_bit(tile.full_warps, [=](size_t warp) {
+      each_group([=](size_t lane) {
+        copy_group(array + warp * warp_size + lane, words + (warp & varies) * warp_size + lane);
+      });
+    });
+    return;
+  }
   if (all.stride == sizeof(T)) {
     each([=](size_t warp, WarpAddresses to) {
       each_group_at(to, [in = words + (warp & varies) * warp_size](size_t lane, uint64_t address) {
@@ -176,8 +184,11 @@ inline void load_quads(const Tile& tile, const Addresses& all,
       std::array<UnsignedGroup, 4> rows;
 #pragma GCC unroll 4
       for (size_t i = 0; i < 4; ++i) {
-        rows[i] = __builtin_shufflevector(at<Quad>(from[first + i]), at<Quad>(from[first + i + 4]),
-                                          0, 1, 2, 3, 4, 5, 6, 7);
+        Quad low;
+        Quad high;
+        std::memcpy(&low, Memory::at(from[first + i]), sizeof low);
+        std::memcpy(&high, Memory::at(from[first + i + 4]), sizeof high);
+        rows[i] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
       }
       transpose(rows[0], rows[1], rows[2], rows[3]);
 #pragma GCC unroll 4

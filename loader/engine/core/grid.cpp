@@ -173,7 +173,6 @@ void Grid::choose_tiles() {
       lanes * (routine.register_bytes / 2 + routine.local_bytes) + shared_end - reserved_shared;
   uint64_t most = std::max(cache_bytes / (block_bytes + 1),
                            block_bytes < 4 * cache_bytes ? least_lanes / lanes : 1);
-  if (const char* forced = std::getenv("KP_TILE")) most = std::strtoul(forced, nullptr, 10) / lanes;
   most = std::min({most, max_lanes / lanes, blocks_ / (2 * cores)});
   if (code.polls && !launch.cooperative) most = std::min(most, least_lanes / 2 / lanes);
   tile_blocks = static_cast<uint32_t>(std::bit_floor(std::max<uint64_t>(most, 1)));

@@ -5,22 +5,14 @@
 namespace kp::engine::steps {
 namespace {
 
-/// Where lane 0 would be, if the active lanes' numbers follow one another in memory; else null.
-[[gnu::always_inline]] inline const void* as_array(Tile& tile, const Addresses& all, const Step& step) {
-  if (!all.is_flat() || !all.is_linear || all.stride != step.access.size) return nullptr;
-  const bool is_global = all.window.kind == Memory::Window::Kind::global;
-  if (!is_global && tile.blocks > 1) return nullptr;
-  const uint32_t lane = lowest_bit(tile.full_warps) * warp_size;
-  const uint64_t first = all.start + static_cast<uint64_t>(all.scale * all.indices[lane]);
-  return Memory::at(first - uint64_t{lane} * step.access.size);
-}
-
 [[gnu::always_inline]] inline bool is_by_groups(const Addresses& all, const Step& step) {
   return all.is_flat() && (all.stride == 0 || all.stride == step.access.size);
 }
 
 /// Null unless the loads are the factors of a fused multiply-add, and each group is in one piece.
-[[gnu::always_inline]] inline Vector* sum_of_products(Tile& tile, const Step* step, const Addresses& first, const Addresses& second) {
+[[gnu::always_inline]] inline Vector* sum_of_products(Tile& tile, const Step* step,
+                                                      const Addresses& first,
+                                                      const Addresses& second) {
   const Step& computing = step[2];
   const auto& operation = computing.details<Elementwise>();
   const bool in_order = computing.slots[1] == step[0].slots[0];
@@ -47,8 +39,32 @@ namespace {
   return out;
 }
 
+/// Where the store would put lane 0, if the result can go straight there; else null.
 template <size_t Loads>
-Vector* from_arrays(Tile& tile, const Step* step, const std::array<const void*, Loads>& arrays) {
+std::byte* destination(Tile& tile, const Step* step,
+                       const std::array<const std::byte*, Loads>& arrays) {
+  const Step& store = step[Loads + 1];
+  std::byte* to =
+      Addresses(tile, store, store.slots[0], true).as_array<std::byte>(tile, store.access.size);
+  for (size_t i = 0; i < Loads; ++i) {
+    const bool is_same = to == arrays[i] && step[i].access.size == store.access.size;
+    const auto distance = reinterpret_cast<intptr_t>(to) - reinterpret_cast<intptr_t>(arrays[i]);
+    if (!is_same && std::abs(distance) < intptr_t{max_lanes} * 8) return nullptr;
+  }
+  return to;
+}
+
+template <size_t Loads>
+const Step* finish(Tile& tile, const Step* step, Vector* result) {
+  tile.write(step[Loads].slots[0], Registers::plain(result),
+             step[Loads].details<Elementwise>().result);
+  return step + Loads + 1;
+}
+
+template <size_t Loads, bool Stores>
+const Step* from_arrays(Tile& tile, const Step* step,
+                        const std::array<const std::byte*, Loads>& arrays) {
+  std::byte* to = Stores ? destination(tile, step, arrays) : nullptr;
   const Step& computing = step[Loads];
   const auto& operation = computing.details<Elementwise>();
   Operands operands(tile, operation, tile.full_warps);
@@ -62,36 +78,41 @@ Vector* from_arrays(Tile& tile, const Step* step, const std::array<const void*, 
       operands.set(i, tile.slots[slot]);
     }
   }
-  return operands.apply();
+  if (!to) return finish<Loads>(tile, step, operands.apply());
+  operands.apply(to);
+  tile.read_ahead.forget();
+  return step + Loads + 2;
 }
 
-template <size_t Loads>
-[[gnu::noinline]] Vector* computed_in_place(Tile& tile, const Step* step) {
+/// The next step; or null if it has done nothing.
+template <size_t Loads, bool Stores>
+[[gnu::always_inline]] inline const Step* compute_in_place(Tile& tile, const Step* step) {
   const Addresses first(tile, step[0], step[0].slots[1], false);
-  const void* array = as_array(tile, first, step[0]);
+  const auto* array = first.as_array<std::byte>(tile, step[0].access.size);
   if constexpr (Loads == 1) {
-    return array ? from_arrays<1>(tile, step, {array}) : nullptr;
+    return array ? from_arrays<1, Stores>(tile, step, {array}) : nullptr;
   } else {
     if (!is_by_groups(first, step[0])) return nullptr;
     const Addresses second(tile, step[1], step[1].slots[1], false);
-    const void* other = array ? as_array(tile, second, step[1]) : nullptr;
-    return other ? from_arrays<2>(tile, step, {array, other}) : sum_of_products(tile, step, first, second);
+    if (const auto* other = array ? second.as_array<std::byte>(tile, step[1].access.size) : nullptr)
+      return from_arrays<2, Stores>(tile, step, {array, other});
+    Vector* sums = sum_of_products(tile, step, first, second);
+    return sums ? finish<2>(tile, step, sums) : nullptr;
   }
 }
 
-template <size_t Loads>
+template <size_t Loads, bool Stores>
 const Step* load_and_compute_step(Tile& tile, const Step* step) {
   const bool may = tile.full_warps == tile.active.warps() && tile.slots[step->slots[1]].vector;
-  Vector* result = may ? computed_in_place<Loads>(tile, step) : nullptr;
-  if (!result) return load(step->access)(tile, step);
-  tile.write(step[Loads].slots[0], Registers::plain(result), step[Loads].details<Elementwise>().result);
-  return step + Loads + 1;
+  const Step* next = may ? compute_in_place<Loads, Stores>(tile, step) : nullptr;
+  return next ? next : load(step->access)(tile, step);
 }
 
 }  // namespace
 
-Handler load_and_compute(size_t loads) {
-  return loads == 1 ? load_and_compute_step<1> : load_and_compute_step<2>;
+Handler load_and_compute(size_t loads, bool stores) {
+  if (stores) return loads == 1 ? load_and_compute_step<1, true> : load_and_compute_step<2, true>;
+  return loads == 1 ? load_and_compute_step<1, false> : load_and_compute_step<2, false>;
 }
 
 }  // namespace kp::engine::steps

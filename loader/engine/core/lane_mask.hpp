@@ -18,7 +18,7 @@ template <class Visit>
 /// A set of a tile's threads. A lane is a thread's index in its tile.
 class LaneMask {
  public:
-  [[nodiscard]] uint32_t operator[](uint32_t warp) const { return words_[warp]; }
+  [[nodiscard]] uint32_t operator[](size_t warp) const { return words_[warp]; }
   /// A bit for each warp that has one.
   [[nodiscard]] uint32_t warps() const { return warps_; }
   [[nodiscard]] bool empty() const { return warps_ == 0; }
@@ -33,23 +33,46 @@ class LaneMask {
   void add(uint32_t warp, uint32_t lanes) { set(warp, words_[warp] | lanes); }
   void remove(uint32_t warp, uint32_t lanes) { set(warp, words_[warp] & ~lanes); }
 
+  /// Sets each warp's lanes to what `word` gives for it.
+  template <class Word>
+  [[gnu::always_inline]] void fill(Word word) {
+    uint32_t warps = 0;
+    KP_INDEPENDENT_LANES
+    for (size_t warp = 0; warp < max_warps; ++warp) {
+      words_[warp] = word(warp);
+      warps |= lanes::bits[warp] & (0U - static_cast<uint32_t>(words_[warp] != 0));
+    }
+    warps_ = warps;
+  }
+
   void add(const LaneMask& other) {
-    each_bit(other.warps_, [&](uint32_t warp) { words_[warp] |= other[warp]; });
+    KP_INDEPENDENT_LANES
+    for (size_t warp = 0; warp < max_warps; ++warp) words_[warp] |= other[warp];
     warps_ |= other.warps_;
   }
   void remove(const LaneMask& other) {
-    each_bit(warps_ & other.warps_, [&](uint32_t warp) { remove(warp, other[warp]); });
+    if ((warps_ & other.warps_) != 0)
+      fill([&](size_t warp) { return words_[warp] & ~other[warp]; });
   }
   [[nodiscard]] LaneMask among(const LaneMask& other) const {
     LaneMask both;
-    each_bit(warps_ & other.warps_, [&](uint32_t at) { both.set(at, words_[at] & other[at]); });
+    both.fill([&](size_t warp) { return words_[warp] & other[warp]; });
     return both;
   }
   [[nodiscard]] bool is_within(const LaneMask& other) const {
     if ((warps_ & ~other.warps_) != 0) return false;
     uint32_t outside = 0;
-    each_bit(warps_, [&](uint32_t warp) { outside |= words_[warp] & ~other[warp]; });
+    KP_INDEPENDENT_LANES
+    for (size_t warp = 0; warp < max_warps; ++warp) outside |= words_[warp] & ~other[warp];
     return outside == 0;
+  }
+  /// A bit for each warp that has all 32.
+  [[nodiscard]] uint32_t full_warps() const {
+    uint32_t full = 0;
+    KP_INDEPENDENT_LANES
+    for (size_t warp = 0; warp < max_warps; ++warp)
+      full |= lanes::bits[warp] & (0U - static_cast<uint32_t>(words_[warp] == all_bits));
+    return full;
   }
 
   template <class Visit>

@@ -1,5 +1,7 @@
 #include "engine/core/meetings.hpp"
 
+#include <fmt/core.h>
+
 #include <cstring>
 
 #include "engine/core/tile.hpp"
@@ -9,6 +11,11 @@ namespace {
 
 constexpr size_t first_input = 2;
 constexpr size_t members_input = 3;
+
+[[noreturn, gnu::noinline]] void refuse_outsider(uint32_t lane, uint32_t mask) {
+  throw ThreadFault{lane, Fault::Kind::trap,
+                    fmt::format("its own lane is not in the mask {:#x}", mask)};
+}
 
 /// Gives each lane of those warps the value of its source.
 void permute(const Registers::Spread& in, const uint32_t* sources, uint32_t warps, uint32_t* out) {
@@ -58,17 +65,40 @@ void shuffle_alike(Tile& tile, const Step& step) {
 }  // namespace
 
 LaneMask Meetings::incomplete(Tile& tile, const Step& step) {
-  LaneMask lanes;
-  const Register& members = tile.slots[step.slots[first_input + members_input]];
-  each_bit(tile.active.warps() & ~tile.full_warps, [&](uint32_t warp) {
-    const uint32_t absent = tile.live[warp] & ~tile.active[warp];
-    if (absent == 0) return;
-    each_bit(tile.active[warp], [&](uint32_t bit) {
-      if ((Registers::in_lane(members, Width::narrow, warp * warp_size + bit) & absent) != 0)
-        lanes.add(warp, 1U << bit);
+  LaneMask missing;
+  const Registers::Spread members(tile, tile.slots[step.slots[first_input + members_input]],
+                                  Width::narrow);
+  with_simd([&] {
+    each_bit(tile.active.warps(), [&](uint32_t warp) {
+      const uint32_t* masks = members.of_warp<uint32_t>(warp);
+      for (uint32_t left = tile.active[warp]; left != 0;) {
+        const uint32_t mask = masks[lowest_bit(left)];
+        uint32_t alike = 0;
+        KP_INDEPENDENT_LANES
+        for (size_t lane = 0; lane < warp_size; ++lane)
+          alike |= lanes::bits[lane] & (0U - static_cast<uint32_t>(masks[lane] == mask));
+        alike &= left;
+        left &= ~alike;
+        if ((alike & ~mask) != 0)
+          refuse_outsider(warp * warp_size + lowest_bit(alike & ~mask), mask);
+        if ((mask & tile.live[warp] & ~alike) != 0) missing.add(warp, alike);
+      }
     });
   });
-  return lanes;
+  return missing;
+}
+
+std::string Meetings::why_stuck(uint32_t lane) const {
+  const Column& masks = given_[members_input];
+  const uint32_t warp = lane / warp_size;
+  for (uint32_t left = masks[lane] & waiting_[warp]; left != 0; left &= left - 1) {
+    const uint32_t other = masks[warp * warp_size + lowest_bit(left)];
+    if (other == masks[lane]) continue;
+    return fmt::format(
+        "it waits with the mask {:#x} for lane {}, which waits with another mask, {:#x}",
+        masks[lane], lowest_bit(left), other);
+  }
+  return "it waits for lanes of its warp that never come";
 }
 
 void Meetings::answer_together(Tile& tile, const Step& step) {
@@ -129,9 +159,10 @@ const Step* Meetings::attend(Tile& tile, const Step* step) {
     tile.gather(step, waiting_);
     waiting_.remove(tile.active);
   }
-  if (tile.mask_id != 0 && tile.full_warps != tile.active.warps()) {
-    // A lane that must wait may be a member for another.
-    for (LaneMask lanes; !(lanes = incomplete(tile, *step)).empty();) {
+  const Register& members = tile.slots[step->slots[first_input + members_input]];
+  if (members.vector || static_cast<uint32_t>(members.base) != all_bits ||
+      (tile.mask_id != 0 && tile.full_warps != tile.active.warps())) {
+    if (const LaneMask lanes = incomplete(tile, *step); !lanes.empty()) {
       wait(tile, *step, lanes);
       if (!tile.split(step, lanes)) return Tile::nowhere();
     }

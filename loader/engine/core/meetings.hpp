@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "engine/core/lane_mask.hpp"
 
 namespace kp::engine {
@@ -15,6 +17,8 @@ class Meetings {
   [[nodiscard]] bool has(uint32_t lane) const {
     return ((waiting_[lane / warp_size] >> (lane % warp_size)) & 1U) != 0;
   }
+  /// Of a lane that waits, when no thread can move.
+  [[nodiscard]] std::string why_stuck(uint32_t lane) const;
   const Step* attend(Tile& tile, const Step* step);
   /// Answers those whose members all wait, at whichever steps, or have ended. Says whether there
   /// were any.
@@ -23,7 +27,7 @@ class Meetings {
  private:
   using Column = std::array<uint32_t, max_lanes>;
 
-  /// Those of the active lanes that have a member which is elsewhere.
+  /// Those of the active lanes that have a member which is elsewhere, or has another mask.
   static LaneMask incomplete(Tile& tile, const Step& step);
   static void answer_together(Tile& tile, const Step& step);
   void wait(Tile& tile, const Step& step, const LaneMask& lanes);

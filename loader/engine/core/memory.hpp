@@ -54,7 +54,8 @@ class Memory {
 
   /// Whether these bytes are in a piece of global memory that has just been used.
   [[nodiscard]] bool is_recent(uint64_t address, uint64_t size) const {
-    return std::ranges::any_of(recent_, [=](const Extent& own) { return own.holds(address, size); });
+    return std::ranges::any_of(recent_,
+                               [=](const Extent& own) { return own.holds(address, size); });
   }
 
   /// What a warp adds to the window's shift.

@@ -27,14 +27,18 @@ class Operands {
     arrays_.varies[index] = all_bits;
   }
 
-  [[gnu::always_inline]] Vector* apply() {
-    Vector* out = tile_.pool.take(operation_.result == Width::wide);
-    arrays_.out = out->words<uint32_t>();
+  [[gnu::always_inline]] void apply(void* out) {
+    arrays_.out = out;
     if (operation_.many && has_simd) {
       operation_.many(arrays_);
     } else {
       apply_lane_by_lane();
     }
+  }
+
+  [[gnu::always_inline]] Vector* apply() {
+    Vector* out = tile_.pool.take(operation_.result == Width::wide);
+    apply(out->words<uint32_t>());
     return out;
   }
 

@@ -52,7 +52,8 @@ void merge_lanes(Vector& into, const Registers::Spread& from, const LaneMask& ma
 }
 
 /// Finds whether the numbers of those warps go up by one step, in 32 bits.
-[[gnu::always_inline]] inline void find_pattern(const uint32_t* numbers, uint32_t warps, Summary& all) {
+[[gnu::always_inline]] inline void find_pattern(const uint32_t* numbers, uint32_t warps,
+                                                Summary& all) {
   const uint32_t first = warps != 0 ? lowest_bit(warps) * warp_size : 0;
   const uint32_t step = numbers[first + 1] - numbers[first];
   all.step = static_cast<int32_t>(step);
@@ -215,13 +216,8 @@ const Summary& Registers::summarise(Vector& vector, bool exact) const {
 }
 
 void Registers::note_active() {
-  uint32_t missing = all.warps() & ~active.warps();
-  full_warps = 0;
-  each_bit(active.warps(), [&](uint32_t warp) {
-    full_warps |= static_cast<uint32_t>(active[warp] == all_bits) << warp;
-    missing |= all[warp] & ~active[warp];
-  });
-  mask_id = missing == 0 ? 0 : ++masks_seen_;
+  full_warps = active.full_warps();
+  mask_id = all.is_within(active) ? 0 : ++masks_seen_;
   const bool alone = std::has_single_bit(active.warps()) &&
                      std::has_single_bit(active[lowest_bit(active.warps())]);
   lone = alone ? std::optional(active.first()) : std::nullopt;

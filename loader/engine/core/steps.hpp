@@ -38,8 +38,9 @@ const Step* parameter(Tile& tile, const Step* step);
 /// The elements; the address, to which `number` is added.
 Handler load(const Access& access);
 /// A load of 4 or 8 bytes, which is the first of one or two that only the computing step after them
-/// reads. Where it can, it does them all at once, with no copy.
-Handler load_and_compute(size_t loads);
+/// reads. With `stores`, only the store after that reads the result. Where it can, it does them all
+/// at once, with no copy.
+Handler load_and_compute(size_t loads, bool stores);
 /// None; the address, and the elements.
 Handler store(const Access& access);
 /// An atomic operation on the lanes of one warp.

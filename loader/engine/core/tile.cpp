@@ -252,8 +252,8 @@ const Step* Tile::pause_at(const Step* target) {
   if (fuel_ <= 0) {
     if (grid->is_stopped()) throw Stopped();
     fuel_ = tank;
- read_ahead.forget();
- gives_way |= ++refuellings_ % tanks_in_a_turn == 0;
+    read_ahead.forget();
+    gives_way |= ++refuellings_ % tanks_in_a_turn == 0;
   }
   if (!gives_way) return target;
   resting_.add(active);
@@ -284,9 +284,9 @@ void Tile::refuse_deadlock(const Step*& at) {
   const uint32_t lane = first.lanes.first();
   const bool meets = meetings.has(lane);
   at = meets ? first.step : first.step - 1;
-  throw ThreadFault{lane, Fault::Kind::deadlock,
-                    meets ? "it waits for lanes of its warp that never come, which is a deadlock"
-                          : "it waits at a barrier that can never complete, which is a deadlock"};
+  const std::string why =
+      meets ? meetings.why_stuck(lane) : "it waits at a barrier that can never complete";
+  throw ThreadFault{lane, Fault::Kind::deadlock, why + ", which is a deadlock"};
 }
 
 std::string Tile::describe(const ThreadFault& fault, const Step* step) const {

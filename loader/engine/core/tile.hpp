@@ -76,9 +76,9 @@ class Tile : public Registers {
 
   /// Tells what a step has read of memory that others may change.
   void note_poll(uint64_t seen) {
-polled_ = (polled_ + seen + 1) * 0x9E3779B97F4A7C15;
-read_ahead.forget();
-}
+    polled_ = (polled_ + seen + 1) * 0x9E3779B97F4A7C15;
+    read_ahead.forget();
+  }
   /// Comes before a jump backwards, and returns where the active threads go on.
   [[gnu::always_inline]] const Step* loop_to(const Step* target, int64_t length) {
     fuel_ -= length;

@@ -123,7 +123,8 @@ void load_bulk(Tile& tile, const Addresses& all, const std::array<Word*, 4>& out
 /// Says whether it has taken the elements from what the tile has read ahead.
 template <class T>
 bool load_ahead(Tile& tile, const Addresses& all, uint32_t* out) {
-  if (all.window.kind != WindowKind::global || all.stride < 8 || tile.full_warps != tile.active.warps())
+  if (all.window.kind != WindowKind::global || all.stride < 8 ||
+      tile.full_warps != tile.active.warps())
     return false;
   uint32_t shift = 0;
   Vector* words = tile.read_ahead.find(tile, all, sizeof(T), shift);
@@ -135,7 +136,8 @@ bool load_ahead(Tile& tile, const Addresses& all, uint32_t* out) {
       const size_t first = size_t{warp} * warp_size;
       KP_INDEPENDENT_LANES
       for (size_t i = 0; i < warp_size; ++i)
-        out[first + i] = static_cast<uint32_t>(static_cast<Extended>(in[first + i] << (unused - shift)) >> unused);
+        out[first + i] = static_cast<uint32_t>(
+            static_cast<Extended>(in[first + i] << (unused - shift)) >> unused);
     });
   });
   return true;
@@ -269,7 +271,7 @@ template <class T>
 
 template <class T>
 const Step* store_step(Tile& tile, const Step* step) {
- if (window_of(step->access.space) == 0) tile.read_ahead.forget();
+  if (window_of(step->access.space) == 0) tile.read_ahead.forget();
   if (tile.lone) {
     store_lane<T>(tile, *step, *tile.lone, {});
   } else {

@@ -7,7 +7,6 @@
 
 namespace kp::engine {
 
-
 using Group = int32_t __attribute__((vector_size(group_size * sizeof(int32_t))));
 using UnsignedGroup = uint32_t __attribute__((vector_size(sizeof(Group))));
 
@@ -19,7 +18,6 @@ struct Summary {
   int32_t step;     ///< from a lane to the next
   bool is_regular;  ///< whether `step` holds in every group of every full warp
   bool is_linear;   ///< whether it holds from group to group too
-
 };
 
 /// A number for each lane, which follow this header. It changes only while it has one owner.

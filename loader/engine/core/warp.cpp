@@ -47,18 +47,22 @@ void read_lanes(const Register& value, Width width, uint32_t warp, Warp::Lanes& 
 }
 
 void write_lanes(Vector& vector, Width width, uint32_t warp, const Warp::Lanes& lanes) {
-  const size_t first = size_t{warp} * warp_size;
-  if (width == Width::wide) {
-    std::ranges::copy(lanes, vector.words<uint64_t>() + first);
-  } else if (width == Width::narrow) {
-    for (size_t lane = 0; lane < warp_size; ++lane)
-      vector.words<uint32_t>()[first + lane] = static_cast<uint32_t>(lanes[lane]);
-  } else {
-    uint32_t word = 0;
-    for (size_t lane = 0; lane < warp_size; ++lane)
-      word |= lanes[lane] != 0 ? lanes::bits[lane] : 0;
-    vector.words<uint32_t>()[warp] = word;
-  }
+  with_simd([&, first = size_t{warp} * warp_size] {
+    const auto copy = [&]<class Word>(Word* out) {
+      KP_INDEPENDENT_LANES
+      for (size_t lane = 0; lane < warp_size; ++lane) out[lane] = static_cast<Word>(lanes[lane]);
+    };
+    if (width == Width::wide) {
+      copy(vector.words<uint64_t>() + first);
+    } else if (width == Width::narrow) {
+      copy(vector.words<uint32_t>() + first);
+    } else {
+      uint32_t word = 0;
+      for (size_t lane = 0; lane < warp_size; ++lane)
+        word |= lanes[lane] != 0 ? lanes::bits[lane] : 0;
+      vector.words<uint32_t>()[warp] = word;
+    }
+  });
 }
 
 }  // namespace
@@ -111,14 +115,14 @@ const Step* steps::each_warp(Tile& tile, const Step* step) {
   for (size_t i = 0; i < own.outputs; ++i)
     results.push_back(tile.pool.take(own.widths[i] == Width::wide));
   tile.read_ahead.forget();
-const uint32_t first = tile.active.first();
+  const uint32_t first = tile.active.first();
   each_bit(tile.active.warps(), [&](uint32_t index) {
     const bool is_first = index == first / warp_size;
     for (size_t i = own.outputs; i < operands.size(); ++i) {
       const Register& value = tile.slots[own.slots[i]];
       if (value.vector || is_first) read_lanes(value, own.widths[i], index, operands[i]);
     }
-    for (Warp::Lanes& lanes : out) lanes.fill(0);
+    if (!out.empty()) std::memset(out.data(), 0, out.size_bytes());
     Warp warp(tile, index, tile.active[index], in, out);
     own.function(warp);
     for (size_t i = 0; i < own.outputs; ++i) write_lanes(*results[i], own.widths[i], index, out[i]);

@@ -218,6 +218,7 @@ void store(StepWriter& builder, const Location& to, Access access, const std::ve
   Draft::Operation operation = transfer(builder, to, access);
   operation.step.run = steps::store(access);
   operation.polls = false;
+  operation.is_plain_store = !access.is_volatile;
   std::vector<StepWriter::Use> inputs{address_use(builder, to)};
   for (const Value value : in) inputs.push_back({value, access.width()});
   builder.emit(std::move(operation), {}, inputs);

@@ -24,8 +24,10 @@ struct Draft {
     bool is_pure = false;  ///< whether it may be left out if nothing reads its outputs
     bool is_elementwise = false;
     bool is_plain_load = false;  ///< whether it is not volatile
-bool polls = false;    ///< whether a loop around it may be waiting for another block
-    bool parks = false;    ///< whether threads can wait at it, or at the next step
+    bool is_plain_store = false;
+    bool feeds_store = false;  ///< whether only the next step reads it, which is a plain store
+    bool polls = false;        ///< whether a loop around it may be waiting for another block
+    bool parks = false;        ///< whether threads can wait at it, or at the next step
     WarpStep* warp = nullptr;
   };
 

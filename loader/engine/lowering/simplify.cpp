@@ -38,10 +38,13 @@ class Simplifier {
     count_uses();
     drop_moves();
     count_uses();
-    for (size_t index = draft_.blocks.size(); index-- > 0;) drop_unread(draft_.blocks[index].operations);
+    for (size_t index = draft_.blocks.size(); index-- > 0;)
+      drop_unread(draft_.blocks[index].operations);
     for (Draft::Block& block : draft_.blocks) {
-      for (size_t at = 0; at < block.operations.size(); ++at) join_multiply_add(block.operations, at);
+      for (size_t at = 0; at < block.operations.size(); ++at)
+        join_multiply_add(block.operations, at);
       erase_dropped(block.operations);
+      for (size_t at = 0; at < block.operations.size(); ++at) join_store(block.operations, at);
       for (size_t at = 0; at < block.operations.size(); ++at) join_loads(block.operations, at);
     }
   }
@@ -80,7 +83,8 @@ class Simplifier {
         for (uint32_t& value : inputs_of(operation)) value = meaning[value];
         if (operation.outputs != 1) continue;
         const uint32_t out = operation.values[0];
-        if (writes_[out] != 1 || operation.step.run != steps::move(draft_.values[out].width)) continue;
+        if (writes_[out] != 1 || operation.step.run != steps::move(draft_.values[out].width))
+          continue;
         const uint32_t in = operation.values[1];
         if (!draft_.values[in].constant && !follows_source(block.operations, at)) continue;
         meaning[out] = in;
@@ -93,7 +97,8 @@ class Simplifier {
     };
     for (Draft::Block& block : draft_.blocks) {
       if (block.condition != Draft::none) resolve(block.condition);
-      for (Operation& operation : block.operations) std::ranges::for_each(inputs_of(operation), resolve);
+      for (Operation& operation : block.operations)
+        std::ranges::for_each(inputs_of(operation), resolve);
     }
   }
 
@@ -103,7 +108,8 @@ class Simplifier {
       if (std::ranges::any_of(outputs_of(operation), [&](uint32_t out) { return reads_[out] > 0; }))
         continue;
       if (operation.warp) operation.polls = operation.warp->polls = false;
-      if (operation.step.run == steps::atomic) operation.polls = operation.step.access.is_volatile = false;
+      if (operation.step.run == steps::atomic)
+        operation.polls = operation.step.access.is_volatile = false;
       if (!operation.is_pure) continue;
       for (const uint32_t value : inputs_of(operation)) --reads_[value];
       operation.step.run = nullptr;
@@ -157,6 +163,16 @@ class Simplifier {
     }
   }
 
+  /// Puts a computing step just before the store that alone reads it.
+  void join_store(Operations& operations, size_t at) {
+    const Operation& store = operations[at];
+    if (!store.is_plain_store || store.step.access.count != 1 || store.step.access.size < 4) return;
+    const auto from = feeder(operations, at, store.values[1]);
+    if (!from || !operations[*from].is_elementwise) return;
+    operations[*from].feeds_store = true;
+    std::rotate(&operations[*from], &operations[*from + 1], &operations[at]);
+  }
+
   /// Puts up to two loads just before the computing step that alone reads them.
   void join_loads(Operations& operations, size_t at) {
     if (!operations[at].is_elementwise) return;
@@ -171,7 +187,7 @@ class Simplifier {
     for (size_t count = 1; count <= loads.size(); ++count) {
       Operation* from = &operations[loads[count - 1]];
       std::rotate(from, from + 1, &operations[at - count + 1]);
-      operations[at - count].step.run = steps::load_and_compute(count);
+      operations[at - count].step.run = steps::load_and_compute(count, operations[at].feeds_store);
     }
   }
 

@@ -73,6 +73,7 @@ std::optional<Value> special_register(StepWriter& builder, const ptx::Operand& o
   }
   for (const PlainRegister& plain : plain_registers) {
     if (plain.name != name) continue;
+    builder.whole.code->uses_grid_barrier |= plain.special == Special::grid_barrier;
     const Value value = builder.special(plain.special, plain.width);
     return plain.is_high_half ? builder.high_half(value) : value;
   }

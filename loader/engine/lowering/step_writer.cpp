@@ -209,7 +209,12 @@ void StepWriter::branch(Value condition, bool negated, uint32_t block) {
 void StepWriter::trap(std::string text) {
   each_warp(
       [text = std::move(text)](Warp& warp) {
-        warp.fault(static_cast<uint32_t>(std::countr_zero(warp.active)), Fault::Kind::trap, text);
+        const Launch& launch = warp.launch();
+        const bool lacks_barrier = launch.kernel->code->uses_grid_barrier && !launch.cooperative;
+        warp.fault(static_cast<uint32_t>(std::countr_zero(warp.active)), Fault::Kind::trap,
+                   text + (lacks_barrier
+                               ? ". To synchronise its grid, launch it with the cooperative option"
+                               : ""));
       },
       {}, {});
   stop(steps::exit);
