@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/properties.hpp"
@@ -169,11 +170,13 @@ STAND_IN(cudaGetMipmappedArrayLevel, cudaArray_t* array, cudaMipmappedArray_cons
 
 STAND_IN_TO_RELEASE(cudaFreeArray, cudaArray_t handle) {
   if (!handle) return;
+  await_backlog();
   const auto array = find<Array>(handle);
   if (array->is_retained()) array->destroy();  // a level goes with its mipmap
 }
 
 STAND_IN_TO_RELEASE(cudaFreeMipmappedArray, cudaMipmappedArray_t handle) {
+  await_backlog();
   if (handle) find<MipmappedArray>(handle)->destroy();
 }
 

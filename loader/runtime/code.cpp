@@ -17,6 +17,8 @@ namespace {
 
 struct VariablesByAddress : std::map<const std::byte*, VariableBytes, std::greater<>> {};
 
+bool any_variable_is_managed = false;
+
 /// The start of the shared object that holds an address. The dynamic linker has a lock of its own,
 /// so the runtime's must not be held.
 const void* library_of(const void* address) {
@@ -168,6 +170,7 @@ void register_managed_variable(void** handle, void** pointer, char* /*unused*/,
   const Locked locked;
   const auto module = module_of(handle);
   module->binary->variables.push_back({module->index, symbol, pointer});
+  any_variable_is_managed = true;
 }
 
 void load_module(void** handle) {
@@ -248,6 +251,8 @@ std::optional<VariableBytes> variable_at(const void* address) {
     return std::nullopt;
   return found->second;
 }
+
+bool has_managed_variables() { return any_variable_is_managed; }
 
 const engine::Kernel* kernel_of(const void* function) {
   const Locked locked;

@@ -58,4 +58,7 @@ struct VariableBytes {
 /// The registered variable that holds this device address.
 std::optional<VariableBytes> variable_at(const void* address);
 
+/// Whether any code has registered a __managed__ variable.
+bool has_managed_variables();
+
 }  // namespace kp::runtime

@@ -121,6 +121,13 @@ void Copy::run() const {
   }
 }
 
+bool Copy::can_be_deferred() const {
+  const auto is_pageable = [](const void* address) {
+    return address && memory_type_of(address) == cudaMemoryTypeUnregistered;
+  };
+  return !is_pageable(parameters.srcPtr.ptr) && !is_pageable(parameters.dstPtr.ptr);
+}
+
 WorkPtr linear_copy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
   return std::make_shared<Copy>(cudaMemcpy3DParms{
       .srcPtr = {const_cast<void*>(from)}, .dstPtr = {to}, .extent = {size, 1, 1}, .kind = kind});

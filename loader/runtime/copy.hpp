@@ -8,6 +8,8 @@ namespace kp::runtime {
 struct Copy final : Work {
   explicit Copy(const cudaMemcpy3DParms& given);
   void run() const override;
+  /// The caller may reuse pageable memory at once.
+  [[nodiscard]] bool can_be_deferred() const override;
 
   cudaMemcpy3DParms parameters;
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runtime/array.hpp"
+#include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/copy.hpp"
 #include "runtime/memory.hpp"
@@ -87,6 +88,7 @@ WorkPtr byte_fill(const cudaPitchedPtr& memory, int value, const cudaExtent& box
 /// For the functions that take no stream.
 void submit_now(const WorkPtr& work) {
   refuse_if_capturing(*use_stream(nullptr));
+  synchronize();
   work->run();
 }
 
@@ -107,7 +109,7 @@ STAND_IN(cudaMemcpyBatchAsync, void* const* to, const void* const* from, const s
   require(to && from && sizes && count > 0 && hints && first_indices && hint_count > 0);
   refuse_if_capturing(*use_stream(stream));
   for (size_t index = 0; index < count; ++index)
-    linear_copy(to[index], from[index], sizes[index], cudaMemcpyDefault)->run();
+    perform(linear_copy(to[index], from[index], sizes[index], cudaMemcpyDefault));
 }
 
 STAND_IN(cudaMemcpyPeer, void* to, int to_device, const void* from, int from_device, size_t size) {

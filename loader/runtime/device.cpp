@@ -6,6 +6,7 @@
 
 #include "device/cpu/run_kernel.hpp"
 #include "engine/units/heap.hpp"
+#include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/object.hpp"
@@ -40,6 +41,7 @@ void set_device_flags(unsigned flags) {
 
 /// Another thread may have one running.
 void wait_for_kernels() {
+  await_backlog();
   const Unlocked unlocked;
   wait_for_running_kernel();
 }

@@ -28,6 +28,11 @@ namespace {
 
 struct ActiveCalls : std::vector<HostCall::State*> {};
 
+/// The latest, which a call that fails in a loop does not repeat.
+struct PrintedMessage {
+  std::string text;
+};
+
 thread_local HostCall::State* own_call = nullptr;
 thread_local cudaError_t last_error = cudaSuccess;
 cudaError_t sticky_error_outside_calls = cudaSuccess;
@@ -88,6 +93,7 @@ void report_failure(kp_status status, const std::string& message) {
     if (!call->failure_on_another_thread) call->failure_on_another_thread.emplace(status, message);
     return;
   }
+  if (std::exchange(lasting<PrintedMessage>().text, message) == message) return;
   after_unlocking([message] { std::fprintf(stderr, "kernport: %s\n", message.c_str()); });
 }
 

@@ -23,9 +23,10 @@ std::shared_ptr<Event> uncaptured_event(cudaEvent_t handle) {
   return event;
 }
 
-void await_event(cudaEvent_t handle) {
-  uncaptured_event(handle);
+Ticket ticket_of_event(cudaEvent_t handle) {
+  const auto event = uncaptured_event(handle);
   refuse_if_strict_capture();
+  return event->ticket;
 }
 
 }  // namespace
@@ -37,9 +38,11 @@ void EventWork::run() const {
 }
 
 void record_event(cudaEvent_t event, cudaStream_t stream) {
-  const EventWork work(cudaGraphNodeTypeEventRecord, event);
-  work.run();
-  work.event->point = use_stream(stream)->point;
+  const auto work = std::make_shared<EventWork>(cudaGraphNodeTypeEventRecord, event);
+  work->event->point = use_stream(stream)->point;
+  if (work->event->point.capture) return;
+  submit(stream, work);
+  work->event->ticket = latest_ticket();
 }
 
 STAND_IN(cudaEventCreate, cudaEvent_t* event) { create_event(event, cudaEventDefault); }
@@ -58,19 +61,27 @@ STAND_IN(cudaEventRecordWithFlags, cudaEvent_t event, cudaStream_t stream, unsig
 
 STAND_IN(cudaStreamWaitEvent, cudaStream_t stream, cudaEvent_t event, unsigned flags) {
   require_flags(flags, cudaEventWaitExternal);
-  if (flags == cudaEventWaitDefault)
-    return wait_in_capture(use_stream(stream), *find<Event>(event));
-  require(use_stream(stream)->point.capture != nullptr, cudaErrorIllegalState);
+  const auto waiting = use_stream(stream);
+  if (flags == cudaEventWaitDefault) {
+    const auto awaited = find<Event>(event);
+    waiting->ticket = std::max(waiting->ticket, awaited->ticket);
+    return wait_in_capture(waiting, *awaited);
+  }
+  require(waiting->point.capture != nullptr, cudaErrorIllegalState);
   submit(stream, std::make_shared<EventWork>(cudaGraphNodeTypeWaitEvent, event));
 }
 
-STAND_IN(cudaEventQuery, cudaEvent_t event) { await_event(event); }
-STAND_IN(cudaEventSynchronize, cudaEvent_t event) { await_event(event); }
+STAND_IN(cudaEventQuery, cudaEvent_t event) {
+  require(is_finished(ticket_of_event(event)), cudaErrorNotReady);
+}
+
+STAND_IN(cudaEventSynchronize, cudaEvent_t event) { synchronize(ticket_of_event(event)); }
 
 STAND_IN(cudaEventElapsedTime, float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   require(milliseconds);
   const auto time_of = [](cudaEvent_t handle) {
     const auto event = uncaptured_event(handle);
+    require(is_finished(event->ticket), cudaErrorNotReady);
     const auto time = event->time;
     if (!time || (event->flags & cudaEventDisableTiming) != 0) refuse(Event::invalid);
     return *time;

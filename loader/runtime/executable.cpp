@@ -1,6 +1,7 @@
 // Instantiating, updating and running graphs.
 #include <algorithm>
 
+#include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/graph.hpp"
@@ -168,6 +169,7 @@ STAND_IN(cudaGraphUpload, cudaGraphExec_t executable, cudaStream_t stream) {
 STAND_IN(cudaGraphLaunch, cudaGraphExec_t handle, cudaStream_t stream) {
   const auto executable = find<Executable>(handle);
   refuse_if_capturing(*use_stream(stream));
+  synchronize();
   prepare_launch(*executable);
   run_graph(executable->graph);
 }

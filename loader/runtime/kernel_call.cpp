@@ -7,7 +7,9 @@
 
 #include "device/cpu/run_kernel.hpp"
 #include "device/limits.hpp"
+#include "engine/core/code.hpp"
 #include "runtime/errors.hpp"
+#include "runtime/memory.hpp"
 #include "runtime/occupancy.hpp"
 #include "runtime/properties.hpp"
 #include "runtime/stream.hpp"
@@ -82,6 +84,8 @@ void KernelCall::copy_arguments() {
   parameters_.kernelParams = addresses_.data();
   parameters_.extra = nullptr;
 }
+
+bool KernelCall::may_wait_for_host() const { return kernel_.code->polls && host_shares_memory(); }
 
 void KernelCall::run() const {
   const engine::Launch launch{.kernel = &kernel_,

@@ -16,6 +16,7 @@ class KernelCall final : public Work {
   KernelCall& operator=(const KernelCall&) = delete;
 
   void run() const override;
+  [[nodiscard]] bool may_wait_for_host() const override;
 
   /// Its kernelParams point into this.
   [[nodiscard]] const cudaKernelNodeParams& parameters() const { return parameters_; }

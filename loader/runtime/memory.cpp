@@ -5,6 +5,7 @@
 
 #include "device/cpu/figures.hpp"
 #include "device/cpu/run_kernel.hpp"
+#include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/code.hpp"
 #include "runtime/errors.hpp"
@@ -13,6 +14,9 @@ namespace kp::runtime {
 namespace {
 
 struct AllocationsByAddress : std::map<uintptr_t, Allocation*, std::greater<>> {};
+
+/// How many of them the host may use too.
+size_t shared_allocations = 0;
 
 uintptr_t as_number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
@@ -40,6 +44,7 @@ void allocate(void** address, Allocation::Kind kind, size_t size, unsigned flags
 void free_allocation(void* address, Allocation::Kind one_kind, Allocation::Kind other_kind) {
   refuse_if_strict_capture();
   if (!address) return;
+  await_backlog();
   const auto allocation = Allocation::at(address);
   require(allocation && allocation->address == address && allocation->is_open());
   require(allocation->kind == one_kind || allocation->kind == other_kind || allocation->usage);
@@ -66,14 +71,17 @@ Allocation::Allocation(Kind its_kind, size_t its_size)
   while (Allocation* stale = last_overlapping(address, size))
     std::static_pointer_cast<Allocation>(stale->shared_from_this())->close();
   lasting<AllocationsByAddress>()[as_number(address)] = this;
+  if (kind != Kind::device) ++shared_allocations;
 }
 
 Allocation::Allocation(void* its_address, size_t its_size)
     : kind(Kind::registered), size(its_size), address(static_cast<std::byte*>(its_address)) {
   lasting<AllocationsByAddress>()[as_number(address)] = this;
+  ++shared_allocations;
 }
 
 Allocation::~Allocation() {
+  if (kind != Kind::device) --shared_allocations;
   lasting<AllocationsByAddress>().erase(as_number(address));
   after_unlocking([kept = std::move(storage)] { wait_for_running_kernel(); });
 }
@@ -110,6 +118,8 @@ void require_range(const void* address, size_t size, bool writes, bool on_device
   if (!on_device || engine::find_known(as_number(address), size, writes)) return;
   require(reaches_host_memory() && !engine::find_known(as_number(address), 1, false));
 }
+
+bool host_shares_memory() { return shared_allocations > 0 || has_managed_variables(); }
 
 cudaMemoryType memory_type_of(const void* address) {
   if (const auto allocation = Allocation::at(address)) {
@@ -173,6 +183,7 @@ STAND_IN(cudaHostRegister, void* address, size_t size, unsigned flags) {
 
 STAND_IN_TO_RELEASE(cudaHostUnregister, void* address) {
   require(address);
+  await_backlog();
   const auto allocation = Allocation::at(address);
   require(allocation != nullptr, cudaErrorHostMemoryNotRegistered);
   require(allocation->kind == Allocation::Kind::registered && allocation->address == address);

@@ -70,6 +70,9 @@ class Allocation final : public Object {
 /// memory that a kernel could use.
 void require_range(const void* address, size_t size, bool writes, bool on_device);
 
+/// Whether there is pinned, registered or managed memory.
+bool host_shares_memory();
+
 /// What cudaPointerGetAttributes says.
 cudaMemoryType memory_type_of(const void* address);
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/properties.hpp"
 
@@ -145,6 +146,7 @@ STAND_IN_TO_RELEASE(cudaFreeAsync, void* address, cudaStream_t stream) {
   const bool is_captured = use_stream(stream)->point.capture != nullptr;
   if (!address) return;
   if (is_captured) return submit(stream, std::make_shared<FreeWork>(address));
+  await_backlog();
   const auto allocation = allocation_starting_at(address);
   require(allocation->is_open() &&
           (allocation->usage || allocation->kind == Allocation::Kind::device));

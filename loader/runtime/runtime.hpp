@@ -6,8 +6,8 @@
 
 #include "engine/program.hpp"
 
-/// The stand-in CUDA runtime, which nvcc's host code calls on the CPU device. All work is done
-/// before its call returns. Any thread may use it.
+/// The stand-in CUDA runtime, which nvcc's host code calls on the CPU device. Work is done
+/// before its call returns, but see backlog.hpp. Any thread may use it.
 namespace kp::runtime {
 
 /// The function that stands in for this symbol of the CUDA runtime, or null.

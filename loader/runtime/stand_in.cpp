@@ -59,7 +59,7 @@ cudaError_t call_stand_in(void (*body)(const void*), const void* context, AfterF
     body(context);
     return cudaSuccess;
   } catch (const Refusal& refusal) {
-    return set_last_error(refusal.error);
+    return refusal.error == cudaErrorNotReady ? refusal.error : set_last_error(refusal.error);
   } catch (const Error& error) {
     report_failure(error.status(), error.what());
     return set_last_error(error.status() == KP_OUT_OF_MEMORY_ERROR

@@ -12,6 +12,20 @@ constexpr int greatest_priority = -5;
 /// The handle of the stream that cudaStreamPerThread means on this thread.
 thread_local cudaStream_t thread_stream = nullptr;
 
+struct StreamCallback final : Work {
+  StreamCallback(cudaStream_t its_stream, cudaStreamCallback_t its_function, void* its_data)
+      : Work(cudaGraphNodeTypeHost), stream(its_stream), function(its_function), data(its_data) {}
+
+  void run() const override {
+    const Unlocked unlocked;
+    function(stream, cudaSuccess, data);
+  }
+
+  cudaStream_t stream;
+  cudaStreamCallback_t function;
+  void* data;
+};
+
 bool is_legacy(cudaStream_t handle) {
   return handle == cudaStreamLegacy || (!handle && !has_per_thread_default());
 }
@@ -27,10 +41,12 @@ void create_stream(cudaStream_t* handle, unsigned flags, int priority) {
   *handle = stream->handle<cudaStream_t>();
 }
 
-/// Its work is done already, so only a capture can stand in the way.
-void await_stream(cudaStream_t handle) {
-  refuse_if_capturing(*use_stream(handle));
+/// What a call that waits for the stream must wait for. A blocking stream may follow any other.
+Ticket ticket_of_stream(cudaStream_t handle) {
+  const auto stream = use_stream(handle);
+  refuse_if_capturing(*stream);
   refuse_if_strict_capture();
+  return stream->flags == cudaStreamNonBlocking ? stream->ticket : latest_ticket();
 }
 
 cudaLaunchAttributeValue& stream_attribute(Stream& stream, cudaLaunchAttributeID id) {
@@ -72,7 +88,8 @@ void submit(cudaStream_t stream, const WorkPtr& work) {
   if (found->point.capture) {
     capture_work(*found, work);
   } else {
-    work->run();
+    perform(work);
+    found->ticket = latest_ticket();
   }
 }
 
@@ -129,8 +146,11 @@ STAND_IN(cudaStreamCopyAttributes, cudaStream_t to, cudaStream_t from) {
   find_stream(to)->attributes = find_stream(from)->attributes;
 }
 
-STAND_IN(cudaStreamSynchronize, cudaStream_t stream) { await_stream(stream); }
-STAND_IN(cudaStreamQuery, cudaStream_t stream) { await_stream(stream); }
+STAND_IN(cudaStreamSynchronize, cudaStream_t stream) { synchronize(ticket_of_stream(stream)); }
+
+STAND_IN(cudaStreamQuery, cudaStream_t stream) {
+  require(is_finished(ticket_of_stream(stream)), cudaErrorNotReady);
+}
 
 STAND_IN(cudaLaunchHostFunc, cudaStream_t stream, cudaHostFn_t function, void* data) {
   submit(stream, std::make_shared<HostFunction>(cudaHostNodeParams{function, data}));
@@ -140,8 +160,7 @@ STAND_IN(cudaStreamAddCallback, cudaStream_t stream, cudaStreamCallback_t callba
          unsigned flags) {
   require(callback && flags == 0);
   refuse_if_capturing(*use_stream(stream));
-  const Unlocked unlocked;
-  callback(stream, cudaSuccess, data);
+  submit(stream, std::make_shared<StreamCallback>(stream, callback, data));
 }
 
 }  // namespace kp::runtime

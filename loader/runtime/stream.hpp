@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/backlog.hpp"
 #include "runtime/object.hpp"
 #include "runtime/work.hpp"
 
@@ -21,13 +22,14 @@ struct CapturePoint {
 /// Launch attributes that a stream or a node has been given. Most are only kept to be read back.
 using LaunchAttributes = std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue>;
 
-/// It queues nothing: work is done, or captured, when it is submitted.
+/// It has no queue of its own: work is performed, or captured, when it is submitted.
 struct Stream final : Object {
   static constexpr cudaError_t invalid = cudaErrorInvalidResourceHandle;
   using Object::Object;
   void on_reset() override;
 
   unsigned flags = cudaStreamDefault;
+  Ticket ticket = 0;             ///< of the backlog when it was last given work
   bool belongs_to_user = false;  ///< who may destroy it
   LaunchAttributes attributes;
   CapturePoint point;
@@ -38,6 +40,7 @@ struct Event final : Object {
   static constexpr cudaError_t invalid = cudaErrorInvalidResourceHandle;
 
   unsigned flags = cudaEventDefault;
+  Ticket ticket = 0;  ///< of the backlog when it was last recorded
   std::optional<std::chrono::steady_clock::time_point> time;
   CapturePoint point;  ///< if its latest record was captured
 };
@@ -60,7 +63,7 @@ std::shared_ptr<Stream> use_stream(cudaStream_t handle);
 /// Makes one of the loader's streams valid here. Host code may keep it from call to call.
 void adopt_stream(cudaStream_t handle);
 
-/// Runs the work, or adds it to the stream's capture.
+/// Performs the work, or adds it to the stream's capture.
 void submit(cudaStream_t stream, const WorkPtr& work);
 
 void record_event(cudaEvent_t event, cudaStream_t stream);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runtime/array.hpp"
+#include "runtime/backlog.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/properties.hpp"
 
@@ -153,10 +154,12 @@ STAND_IN(cudaCreateSurfaceObject, cudaSurfaceObject_t* handle, const cudaResourc
 }
 
 STAND_IN_TO_RELEASE(cudaDestroyTextureObject, cudaTextureObject_t handle) {
+  await_backlog();
   if (const auto object = find_or_null<TextureObject>(image_key(handle))) object->destroy();
 }
 
 STAND_IN_TO_RELEASE(cudaDestroySurfaceObject, cudaSurfaceObject_t handle) {
+  await_backlog();
   if (const auto object = find_or_null<SurfaceObject>(image_key(handle))) object->destroy();
 }
 

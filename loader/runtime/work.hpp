@@ -8,7 +8,7 @@
 
 namespace kp::runtime {
 
-/// What a stream does at once, and a graph's node each time. It has been checked when it is made.
+/// What a stream does once, and a graph's node each time. It has been checked when it is made.
 class Work {
  public:
   explicit Work(cudaGraphNodeType its_type) : type(its_type) {}
@@ -16,6 +16,10 @@ class Work {
 
   /// May let go of the lock.
   virtual void run() const {}
+  /// Whether it might end only after something that the host does later.
+  [[nodiscard]] virtual bool may_wait_for_host() const { return false; }
+  /// Whether it may run after its call has returned.
+  [[nodiscard]] virtual bool can_be_deferred() const { return true; }
 
   /// Refuses work of another kind.
   template <class T>

@@ -211,6 +211,36 @@ CASE(streams) {
   GIVES(cudaErrorInvalidResourceHandle, cudaStreamDestroy(nullptr));
 }
 
+__global__ void wait_for_flag(volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+
+CASE(kernel_that_waits_for_the_host) {
+  int *x = on_device({0}), *pinned = nullptr;
+  OK(cudaMallocHost(&pinned, 2 * sizeof(int)));
+  pinned[0] = pinned[1] = 0;
+  const cudaStream_t stream = new_stream();
+  const cudaEvent_t before = new_event(), after = new_event();
+  append<<<1, 1, 0, stream>>>(x, 1);  // a GPU could not load it while the other one runs
+  OK(cudaEventRecord(before, stream));
+  wait_for_flag<<<1, 1, 0, stream>>>(pinned);
+  append<<<1, 1, 0, stream>>>(x, 2);
+  OK(cudaMemcpyAsync(pinned + 1, x, sizeof(int), cudaMemcpyDeviceToHost, stream));
+  OK(cudaLaunchHostFunc(stream, append_five, pinned + 1));
+  OK(cudaEventRecord(after, stream));
+  OK(cudaEventSynchronize(before));
+  GIVES(cudaErrorNotReady, cudaEventQuery(after));
+  GIVES(cudaErrorNotReady, cudaStreamQuery(stream));
+  SAME(pinned[1], 0);
+  *static_cast<volatile int*>(pinned) = 1;
+  OK(cudaEventSynchronize(after));
+  SAME(pinned[1], 125);
+
+  wait_for_flag<<<1, 1, 0, stream>>>(nullptr);
+  GIVES(cudaErrorIllegalAddress, cudaStreamSynchronize(stream));
+}
+
 CASE(events) {
   cudaEvent_t start = new_event(), end = new_event(), untimed = new_event(cudaEventDisableTiming);
   float time = -1;
