@@ -85,6 +85,25 @@ def test_an_unsupported_function_fails_by_name_when_it_is_called():
     assert program("sums").stderr.count("cudaImportExternalMemory") == 0
 
 
+@pytest.mark.cpu
+def test_a_program_for_a_later_gpu_runs_the_kernels_that_do_not_need_one(tmp_path):
+    source = write(
+        tmp_path / "a.cu",
+        """#include <cstdio>
+        __global__ void later(unsigned* out) { *out = __clusterSizeInBlocks() + __clusterIdx().x; }
+        __global__ void elects() { asm volatile("{ .reg .pred p; elect.sync _|p, ~0; }"); }
+        __global__ void plain() { printf("plain\\n"); }
+        int main() {
+          plain<<<1, 1>>>();
+          elects<<<1, 32>>>();
+          return cudaGetLastError() == cudaErrorNoKernelImageForDevice ? 7 : 0;
+        }""",
+    )
+    result = kernport("run", source, "--arch", "sm_90", check=False)
+    assert (result.returncode, result.stdout) == (7, "plain\n"), result.stderr
+    assert "elects cannot run on the CPU: it uses the instruction elect.sync" in result.stderr
+
+
 def test_a_second_run_is_cached_until_a_header_changes(tmp_path, cache):
     folder = tmp_path / 'it\'s $(a) "folder"'
     source = write(

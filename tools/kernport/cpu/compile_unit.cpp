@@ -5,7 +5,6 @@
 #include "build/diagnostics.hpp"
 #include "build/plain_source.hpp"
 #include "cpu/cpu_code.hpp"
-#include "signature/probe.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -26,17 +25,14 @@ bool has_cpu_branches(const Unit& unit) {
   });
 }
 
-/// A source may need a later architecture for some of its kernels, and its branches for the CPU may
-/// call host functions from a kernel, as version 1 allowed. The rest of it can still run.
+/// A source's branches for the CPU may call host functions from a kernel, as version 1 allowed. The
+/// rest of it can still run.
 std::vector<Attempt> attempts_for(const Recipe& recipe, const Unit& unit) {
-  Strings architectures{std::to_string(cpu_architecture)};
-  if (const std::string own = probe_architecture(recipe); std::stoi(own) > cpu_architecture)
-    architectures.push_back(own);
   std::vector<Attempt> attempts;
   for (const Branches branches : has_cpu_branches(unit)
                                      ? std::vector{Branches::taken, Branches::skipped}
                                      : std::vector{Branches::none_seen}) {
-    for (const std::string& architecture : architectures)
+    for (const std::string& architecture : cpu_architectures(recipe))
       attempts.push_back({architecture, branches});
   }
   return attempts;

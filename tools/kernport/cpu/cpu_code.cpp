@@ -2,11 +2,19 @@
 
 #include <regex>
 
+#include "signature/probe.hpp"
 #include "support/elf.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
+
+Strings cpu_architectures(const Recipe& recipe) {
+  Strings architectures{std::to_string(cpu_architecture)};
+  if (const std::string own = probe_architecture(recipe); std::stoi(own) > cpu_architecture)
+    architectures.push_back(own);
+  return architectures;
+}
 
 Strings cpu_code_flags(const Recipe& recipe, const std::string& architecture) {
   Strings flags{fmt::format("-gencode=arch=compute_{0},code=compute_{0}", architecture),

@@ -20,11 +20,15 @@ struct ProgramObject {
   FilesRead files;
 };
 
-Strings device_code_flags(const Recipe& recipe) {
-  if (recipe.cuda) return gencode_flags(code_for(recipe.architectures));
-  Strings flags = cpu_code_flags(recipe);
-  std::erase(flags, "-w");  // no build for a GPU gives the warnings
-  return flags;
+/// The flags to try for a source's device code, in order.
+std::vector<Strings> device_code_flags(const Recipe& recipe) {
+  if (recipe.cuda) return {gencode_flags(code_for(recipe.architectures))};
+  std::vector<Strings> choices;
+  for (const std::string& architecture : cpu_architectures(recipe)) {
+    // No build for a GPU gives the warnings.
+    std::erase(choices.emplace_back(cpu_code_flags(recipe, architecture)), "-w");
+  }
+  return choices;
 }
 
 ProgramObject compile_source(Workspace& workspace, size_t index, FileKind language) {
@@ -38,18 +42,23 @@ ProgramObject compile_source(Workspace& workspace, size_t index, FileKind langua
   write_file(text,
              (recipe.cpu ? "#define KERNPORT_CPU 1\n" : "") + workspace.include_source(source));
   const auto nvcc = [&](const Strings& flags) {
-    const ProcessResult result =
-        workspace.nvcc(Workspace::Purpose::code, folder, flags,
-                       Strings{"-O2"} + workspace.preprocessor_flags(source));
+    return workspace.nvcc(Workspace::Purpose::code, folder, flags,
+                          Strings{"-O2"} + workspace.preprocessor_flags(source));
+  };
+  const auto warnings_of = [&](const ProcessResult& result) {
     if (result.status != 0) fail_to_compile(source, text, result.errors);
     return tidy_output(text, result.errors);
   };
 
   ProgramObject object{folder / "unit.o"};
-  object.warnings = nvcc(Strings{"-c", "--keep", "--keep-dir", folder, text, "-o", object.file} +
-                         device_code_flags(recipe));
+  ProcessResult compiled;
+  for (const Strings& flags : device_code_flags(recipe)) {
+    compiled = nvcc(Strings{"-c", "--keep", "--keep-dir", folder, text, "-o", object.file} + flags);
+    if (compiled.status == 0) break;
+  }
+  object.warnings = warnings_of(compiled);
   if (language != FileKind::cuda) {
-    nvcc({"-E", text, "-o", folder / "unit.ii"});
+    warnings_of(nvcc({"-E", text, "-o", folder / "unit.ii"}));
     object.files.toolkit_include = workspace.toolkit_include();
   }
   for (const fs::path& kept : fs::directory_iterator(folder)) {
@@ -69,7 +78,7 @@ std::string link_program(Workspace& workspace, const Strings& objects, const Fil
     flags = Strings{binding.object} + flags + binding.nvcc_flags;
     host_flags = binding.host_flags + host_flags;
   }
-  flags = flags + (recipe.cuda && recipe.relocatable ? device_code_flags(recipe)
+  flags = flags + (recipe.cuda && recipe.relocatable ? device_code_flags(recipe).front()
                                                      : Strings{"--no-device-link"});
   for (const std::string& name : recipe.libraries) flags.push_back("-l" + name);
   const ProcessResult linked = workspace.nvcc(Workspace::Purpose::code, folder, flags, host_flags);
