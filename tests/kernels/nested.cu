@@ -1,7 +1,9 @@
 // Kernels that launch kernels, and call the rest of CUDA's runtime. It needs -rdc=true.
 
 /// The first element of a log counts the others.
-__global__ void __launch_bounds__(64) note(int* log, int value) { log[atomicAdd(log, 1) + 1] = value; }
+__global__ void __launch_bounds__(64) note(int* log, int value) {
+  log[atomicAdd(log, 1) + 1] = value;
+}
 
 __global__ void notes_three(int* log, int first) {
   log[atomicAdd(log, 1) + 1] = first;

@@ -25,4 +25,12 @@ uint32_t lanes_where(Test test) {
   return found;
 }
 
+template <class From, class To>
+void copy_lanes(const PerLane<From>& from, uint32_t lanes, PerLane<To>& to) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const auto lane = static_cast<size_t>(std::countr_zero(lanes));
+    to[lane] = from[lane];
+  }
+}
+
 }  // namespace kp::engine::units

@@ -223,14 +223,17 @@ void multiply_floats(const Product& product, const Matrix& a, const Matrix& b,
 // ---- Doubles, integers and bits ----
 
 void multiply_doubles(const Product* product, const double* a, const double* b, double* c) {
-  const size_t columns = product->right.lines;
   const size_t length = product->left.length;
   with_simd([&] {
-    for (size_t i = 0; i < product->left.lines * columns; ++i) {
-      for (size_t k = 0; k < length; ++k) {
-        const double left = a[i / columns * length + k];
-        const double right = b[i % columns * length + k];
-        c[i] = passing_nan(std::fma(left, right, c[i]), right, c[i], left);
+    for (size_t k = 0; k < length; ++k) {
+      std::array<double, strip> right;
+      for (size_t i = 0; i < strip; ++i) right[i] = b[i * length + k];
+      for (size_t row = 0; row < product->left.lines; ++row) {
+        const double left = a[row * length + k];
+        double* sums = c + row * strip;
+        KP_INDEPENDENT_LANES
+        for (size_t i = 0; i < strip; ++i)
+          sums[i] = passing_nan(std::fma(left, right[i], sums[i]), right[i], sums[i], left);
       }
     }
   });
@@ -297,7 +300,7 @@ void Product::check() const {
   const bool is_sparse = left.length != right.length;
   const auto holds_sums = [&](const Fragment& fragment) {
     if (is_integer(factor)) return fragment.element == Element::s32;
-    if (factor == Element::f64) return fragment.element == Element::f64;
+    if (factor == Element::f64) return fragment.element == Element::f64 && right.lines == strip;
     return fragment.element == Element::f32 ||
            (fragment.element == Element::f16 && factor == Element::f16);
   };

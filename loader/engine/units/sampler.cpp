@@ -74,15 +74,19 @@ void set_weights(const Indices& share, const Indices& x, const Indices& y,
 }
 
 template <class Channel, uint32_t Channels>
-void copy_texels(const std::byte* first, const PerLane<uint64_t>& offsets, uint32_t lanes,
-                 Texels& texels) {
-  for (; lanes != 0; lanes &= lanes - 1) {
-    const auto lane = static_cast<size_t>(std::countr_zero(lanes));
-    std::array<Channel, Channels> texel;
-    std::memcpy(&texel, first + offsets[lane], sizeof texel);
-    for (uint32_t channel = 0; channel < Channels; ++channel)
-      texels[channel][lane] = texel[channel];
-  }
+void copy_texels(const std::byte* first, const PerLane<uint64_t>& offsets, Texels& texels) {
+  with_simd([&, first] {
+    PerLane<std::array<Channel, Channels>> stored;
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < warp_size; ++lane)
+      std::memcpy(&stored[lane], first + offsets[lane], sizeof stored[lane]);
+    KP_INDEPENDENT_LANES
+    for (size_t lane = 0; lane < warp_size; ++lane) {
+#pragma GCC unroll 4
+      for (size_t channel = 0; channel < Channels; ++channel)
+        texels[channel][lane] = stored[lane][channel];
+    }
+  });
 }
 
 template <class Channel>
@@ -96,7 +100,8 @@ void share_missing_corner(const std::array<Indices, 2>& x, const std::array<Indi
                           uint32_t size, std::array<Tap, 4>& taps) {
   for (size_t lane = 0; lane < warp_size; ++lane) {
     for (size_t corner = 0; corner < taps.size(); ++corner) {
-      if (!is_outside(x[corner & 1][lane], size) || !is_outside(y[corner >> 1][lane], size)) continue;
+      if (!is_outside(x[corner & 1][lane], size) || !is_outside(y[corner >> 1][lane], size))
+        continue;
       const int32_t weight = std::exchange(taps[corner].weight[lane], -1);
       const int32_t third = (weight + 1) / 3;
       taps[corner ^ 1].weight[lane] += third;
@@ -117,23 +122,13 @@ Sampler::Sampler(const Warp& warp, uint32_t lanes, const TextureObject& texture)
                   texture.image.is_mipmapped),
       seamless_(texture.sampling.seamless_cubemap && texture.is_cubemap()) {}
 
-template <class Visit>
-void Sampler::each_level(const Indices& levels, Visit visit) const {
-  for (uint32_t left = lanes_; left != 0;) {
-    const int32_t level = levels[static_cast<size_t>(std::countr_zero(left))];
-    const uint32_t same = left & lanes_where([&](size_t lane) { return levels[lane] == level; });
-    visit(texture_.image.levels[static_cast<size_t>(level)], same);
-    left &= ~same;
-  }
-}
-
-Indices Sampler::clamped_levels(const Points& points) const {
+Indices Sampler::clamped_levels(const Points& points, bool blends) const {
   const Sampling& sampling = texture_.sampling;
   const auto last = static_cast<int32_t>(texture_.image.levels.size() - 1) * whole_weight;
   const int32_t high = std::clamp(in_256ths(sampling.max_level), 0, last);
   const int32_t low = std::clamp(in_256ths(sampling.min_level), 0, high);
-  return per_lane([&, blends = sampling.linear_between_levels](size_t lane) {
-    const int32_t level = std::clamp(points.level[lane], low, high);
+  return per_lane([&](size_t lane) {
+    const int32_t level = std::min(std::max(points.level[lane], low), high);
     return blends ? level : (level + whole_weight / 2) & -whole_weight;
   });
 }
@@ -149,7 +144,6 @@ void Sampler::find_span(const Points& points, size_t axis, uint32_t size, Mode m
   if (mode == Mode::nearest) {
     span.index[0] = per_lane([&](size_t lane) { return (place[lane] >> 9) + offsets[lane]; });
     apply_address_mode(span.index[0], seamless_ ? uint32_t{KP_CLAMP} : address, count);
-    span.index[1] = span.index[0];
     span.weight.fill(0);
     return;
   }
@@ -177,36 +171,46 @@ void Sampler::find_spans(const Points& points, const Image::Level& level, Mode m
     for (size_t axis = 0; axis < axes_; ++axis)
       find_span(points, axis, level.size[axis], mode, spans[axis]);
     if (axes_ < 2) spans[1] = {};
-    if (axes_ < 3) spans[2] = {{points.slice, points.slice}, {}};
+    if (axes_ == 3) return;
+    spans[2].index[0] = points.slice;
+    spans[2].weight.fill(0);
   });
 }
 
 void Sampler::read(const Image::Level& level, const Indices& x, const Indices& y,
-                   const Indices& slice, uint32_t lanes, const std::array<uint32_t, 4>& outside,
-                   Texels& texels) const {
+                   const Indices& slice, uint32_t lanes, bool has_border, Texels& texels) const {
   const Image& image = texture_.image;
   PerLane<uint64_t> offsets;
   uint32_t inside = 0;
-  with_simd([&, size = level.size, row_bytes = level.row_bytes, each = texture_.texel_size()] {
-    inside =
-        lanes & lanes_where([&](size_t lane) { return (x[lane] | y[lane] | slice[lane]) >= 0; });
+  // The other lanes read the first texel.
+  with_simd([&, height = level.size[1], row_bytes = level.row_bytes,
+             shift = std::countr_zero(texture_.texel_size())] {
+    const auto kept = per_lane([&](size_t lane) {
+      return (lanes & lanes::bits[lane]) != 0
+                 ? ~static_cast<uint32_t>((x[lane] | y[lane] | slice[lane]) >> 31)
+                 : 0U;
+    });
+    inside = lanes_where([&](size_t lane) { return kept[lane] != 0; });
     offsets = per_lane([&](size_t lane) {
       const uint32_t row =
-          static_cast<uint32_t>(slice[lane]) * size[1] + static_cast<uint32_t>(y[lane]);
-      return row * row_bytes + uint64_t{static_cast<uint32_t>(x[lane])} * each;
+          static_cast<uint32_t>(slice[lane]) * height + static_cast<uint32_t>(y[lane]);
+      return (row & kept[lane]) * row_bytes +
+             (uint64_t{static_cast<uint32_t>(x[lane]) & kept[lane]} << shift);
     });
-    if (inside == ~0U) return;
-    for (uint32_t channel = 0; channel < image.channels; ++channel) {
-      texels[channel] = per_lane([&](size_t lane) {
-        return (lanes & lanes::bits[lane]) != 0 ? outside[channel] : texels[channel][lane];
-      });
-    }
   });
-  if (inside == 0) return;
-  texture_.check_reads(warp_, level, offsets, inside);
-  static constexpr std::array copiers{texel_copiers<uint8_t>, texel_copiers<uint16_t>,
-                                      texel_copiers<uint32_t>};
-  copiers[image.channel_size / 2][image.channels / 2](level.texels, offsets, inside, texels);
+  if (inside != 0) {
+    if (!image.owner) texture_.check_reads(warp_, level, offsets);
+    static constexpr std::array copiers{texel_copiers<uint8_t>, texel_copiers<uint16_t>,
+                                        texel_copiers<uint32_t>};
+    copiers[image.channel_size / 2][image.channels / 2](level.texels, offsets, texels);
+    if (inside == lanes) return;
+  }
+  const auto outside = has_border ? border_texel(texture_) : std::array<uint32_t, 4>();
+  for (uint32_t channel = 0; channel < image.channels; ++channel) {
+    for (size_t lane = 0; lane < warp_size; ++lane) {
+      if ((inside & lanes::bits[lane]) == 0) texels[channel][lane] = outside[channel];
+    }
+  }
 }
 
 void Sampler::read_corner(const Image::Level& level, const Spans& spans, size_t corner,
@@ -214,7 +218,7 @@ void Sampler::read_corner(const Image::Level& level, const Spans& spans, size_t 
   const Indices& x = spans[0].index[corner & 1];
   const Indices& y = spans[1].index[corner >> 1 & 1];
   const Indices& slice = spans[2].index[corner >> 2];
-  if (!seamless_) return read(level, x, y, slice, lanes, border_texel(texture_), texels);
+  if (!seamless_) return read(level, x, y, slice, lanes, true, texels);
 
   std::array folded{x, y, slice};
   const auto size = static_cast<int32_t>(level.size[0]);
@@ -223,72 +227,87 @@ void Sampler::read_corner(const Image::Level& level, const Spans& spans, size_t 
     const Face face(slice[lane] % 6);
     folded[2][lane] += face.fold(folded[0][lane], folded[1][lane], size).index() - face.index();
   }
-  read(level, folded[0], folded[1], folded[2], lanes, {}, texels);
+  read(level, folded[0], folded[1], folded[2], lanes, false, texels);
 }
 
 void Sampler::add_level(const Points& points, const Image::Level& level, const Indices& share,
                         Filter& filter) const {
   Spans spans;
   find_spans(points, level, texture_.sampling.linear ? Mode::linear : Mode::nearest, spans);
-  for (size_t side = 0; side < (axes_ == 3 ? 2U : 1U); ++side) {
+  // A lane's filter reaches the second texel along an axis unless it is just on the first.
+  std::array<uint32_t, 3> between{};
+  uint32_t sharers = 0;
+  with_simd([&] {
+    sharers = lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; });
+    for (size_t axis = 0; axis < axes_; ++axis)
+      between[axis] = lanes_where([&](size_t lane) { return spans[axis].weight[lane] != 0; });
+  });
+  for (size_t side = 0; side < ((between[2] & sharers) != 0 ? 2U : 1U); ++side) {
     std::array<Tap, 4> taps;
-    std::array<uint32_t, 4> readers{};
     with_simd([&] {
       const auto own = per_lane([&](size_t lane) {
         const int32_t second = part_of(share[lane], spans[2].weight[lane]);
         return side == 0 ? share[lane] - second : second;
       });
       set_weights(own, spans[0].weight, spans[1].weight, taps);
-      if (seamless_) share_missing_corner(spans[0].index, spans[1].index, level.size[0], taps);
-      for (size_t corner = 0; corner < taps.size(); ++corner) {
-        Indices& weight = taps[corner].weight;
-        weight = per_lane([&, bits = 4 * side + corner](size_t lane) {
-          int32_t least = share[lane];
-          for (size_t axis = 0; axis < 3; ++axis)
-            least = std::min(least, spans[axis].weight[lane] | static_cast<int32_t>(~bits >> axis & 1));
-          return least == 0 ? -1 : weight[lane];
-        });
-        readers[corner] = lanes_where([&](size_t lane) { return weight[lane] >= 0; });
-      }
     });
+    if (seamless_) share_missing_corner(spans[0].index, spans[1].index, level.size[0], taps);
     size_t used = 0;
-    for (size_t corner = 0; corner < taps.size(); ++corner) {
-      if ((readers[corner] & lanes_) == 0) continue;
+    for (size_t corner = 4 * side; corner < 4 * side + 4; ++corner) {
+      uint32_t readers = sharers;
+      for (size_t axis = 0; axis < 3; ++axis)
+        readers &= (corner >> axis & 1) != 0 ? between[axis] : ~0U;
+      if (readers == 0) continue;
       Tap& tap = taps[used++];
-      tap.weight = taps[corner].weight;
-      for (uint32_t channel = 0; channel < texture_.image.channels; ++channel)
-        tap.texels[channel].fill(0);
-      read_corner(level, spans, 4 * side + corner, readers[corner] & lanes_, tap.texels);
+      with_simd([&, &weight = taps[corner % 4].weight] {
+        tap.weight = per_lane([&](size_t lane) {
+          return weight[lane] | ((readers & lanes::bits[lane]) == 0 ? -1 : 0);
+        });
+      });
+      read_corner(level, spans, corner, readers, tap.texels);
     }
     filter.add(std::span(taps).first(used));
   }
 }
 
+void Sampler::read_nearest(const Points& points, const Image::Level& level, uint32_t lanes,
+                           Texels& results) const {
+  Spans spans;
+  find_spans(points, level, Mode::nearest, spans);
+  read_corner(level, spans, 0, lanes, results);
+  convert(texture_, results);
+}
+
 void Sampler::sample(const Points& points, Texels& results) const {
   const Sampling& sampling = texture_.sampling;
   const std::vector<Image::Level>& all = texture_.image.levels;
-  const Indices levels = all.size() > 1 ? clamped_levels(points) : Indices{};
   const bool blends = texture_.image.is_mipmapped && sampling.linear_between_levels;
-  if (!texture_.gives_floats() || (!sampling.linear && !blends)) {
-    each_level(per_lane([&](size_t lane) { return levels[lane] >> 8; }),
-               [&](const Image::Level& level, uint32_t lanes) {
-                 Spans spans;
-                 find_spans(points, level, Mode::nearest, spans);
-                 read_corner(level, spans, 0, lanes, results);
-               });
-    return convert(texture_, results);
-  }
+  const bool filters = texture_.gives_floats() && (sampling.linear || blends);
+  if (all.size() == 1 && !filters) return read_nearest(points, all[0], lanes_, results);
 
   Filter filter(texture_);
+  const Indices levels = with_simd([&] { return clamped_levels(points, filters && blends); });
+  uint32_t done = 0;
   for (size_t index = 0; index < all.size(); ++index) {
-    const auto share = per_lane([&, own = static_cast<int32_t>(index) * whole_weight](size_t lane) {
-      return std::max(whole_weight - std::abs(levels[lane] - own), 0);
+    Indices share;
+    const uint32_t lanes = with_simd([&, own = static_cast<int32_t>(index) * whole_weight] {
+      share = per_lane(
+          [&](size_t lane) { return std::max(whole_weight - std::abs(levels[lane] - own), 0); });
+      return lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; });
     });
-    if (all.size() == 1 ||
-        (lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; })) != 0)
+    if (lanes == 0) continue;
+    if (filters) {
       add_level(points, all[index], share, filter);
+    } else if (std::exchange(done, lanes) == 0) {
+      read_nearest(points, all[index], lanes, results);
+    } else {
+      Texels more;
+      read_nearest(points, all[index], lanes, more);
+      for (size_t channel = 0; channel < more.size(); ++channel)
+        copy_lanes(more[channel], lanes, results[channel]);
+    }
   }
-  filter.finish(results);
+  if (filters) filter.finish(results);
 }
 
 void Sampler::gather(const Points& points, uint32_t channel, Texels& results) const {
@@ -297,7 +316,7 @@ void Sampler::gather(const Points& points, uint32_t channel, Texels& results) co
   find_spans(points, level, Mode::gather, spans);
   constexpr std::array<size_t, 4> corners{2, 3, 1, 0};
   for (size_t i = 0; i < corners.size(); ++i) {
-    Texels texels{};
+    Texels texels;
     read_corner(level, spans, corners[i], lanes_, texels);
     convert(texture_, texels);
     results[i] = texels[channel];
@@ -306,13 +325,15 @@ void Sampler::gather(const Points& points, uint32_t channel, Texels& results) co
 
 void Sampler::fetch(const std::array<Indices, 3>& indices, Texels& results) const {
   const Image::Level& level = texture_.image.levels[0];
-  const auto x = per_lane([&, size = level.size](size_t lane) {
-    int32_t index = indices[0][lane];
-    for (size_t axis = 0; axis < 3; ++axis)
-      index |= is_outside(indices[axis][lane], size[axis]) ? -1 : 0;
-    return index;
+  const auto x = with_simd([&, size = level.size] {
+    return per_lane([&](size_t lane) {
+      const auto beyond = [&](size_t axis) {
+        return is_outside(indices[axis][lane], size[axis]) ? -1 : 0;
+      };
+      return indices[0][lane] | beyond(0) | beyond(1) | beyond(2);
+    });
   });
-  read(level, x, indices[1], indices[2], lanes_, {}, results);
+  read(level, x, indices[1], indices[2], lanes_, false, results);
   convert(texture_, results);
 }
 

@@ -42,20 +42,19 @@ class Sampler {
   };
   using Spans = std::array<Span, 3>;
 
-  /// Calls `visit` with each level that some lanes read, and those lanes.
-  template <class Visit>
-  void each_level(const PerLane<int32_t>& levels, Visit visit) const;
-  [[nodiscard]] PerLane<int32_t> clamped_levels(const Points& points) const;
+  [[nodiscard]] PerLane<int32_t> clamped_levels(const Points& points, bool blends) const;
   void find_span(const Points& points, size_t axis, uint32_t size, Mode mode, Span& span) const;
   void find_spans(const Points& points, const Image::Level& level, Mode mode, Spans& spans) const;
+  void read_nearest(const Points& points, const Image::Level& level, uint32_t lanes,
+                    Texels& results) const;
   void add_level(const Points& points, const Image::Level& level, const PerLane<int32_t>& share,
                  Filter& filter) const;
   /// Reads the texel at one corner of the spans: a bit for each axis, x lowest.
   void read_corner(const Image::Level& level, const Spans& spans, size_t corner, uint32_t lanes,
                    Texels& texels) const;
+  /// Where an index is negative it gives the border, or else zeros. Other lanes get any texel.
   void read(const Image::Level& level, const PerLane<int32_t>& x, const PerLane<int32_t>& y,
-            const PerLane<int32_t>& slice, uint32_t lanes, const std::array<uint32_t, 4>& outside,
-            Texels& texels) const;
+            const PerLane<int32_t>& slice, uint32_t lanes, bool has_border, Texels& texels) const;
 
   const Warp& warp_;
   uint32_t lanes_;

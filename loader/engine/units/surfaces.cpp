@@ -30,13 +30,20 @@ class SurfaceAccess {
   /// A `size` of 0 stands for a whole texel.
   template <class Visit>
   void each(const Warp& warp, uint32_t size, bool writes, Visit visit) const {
+    const TextureObject* surface = nullptr;
+    uint64_t handle = 0;
     warp.each_lane([&](uint32_t lane) {
-      const TextureObject& surface = texture_object(warp, lane, warp.in[0][lane]);
-      // A cubemap's faces are written as layers.
-      image_.check(warp, lane,
-                   surface.is_cubemap() ? Image::Geometry::layered_plane : surface.image.geometry);
-      std::byte* bytes = find(warp, lane, surface, size == 0 ? surface.texel_size() : size, writes);
-      if (bytes) visit(lane, surface.image, bytes);
+      if (!surface || warp.in[0][lane] != handle) {
+        handle = warp.in[0][lane];
+        surface = &texture_object(warp, lane, handle);
+        // A cubemap's faces are written as layers.
+        image_.check(
+            warp, lane,
+            surface->is_cubemap() ? Image::Geometry::layered_plane : surface->image.geometry);
+      }
+      std::byte* bytes =
+          find(warp, lane, *surface, size == 0 ? surface->texel_size() : size, writes);
+      if (bytes) visit(lane, surface->image, bytes);
     });
   }
 
@@ -46,9 +53,11 @@ class SurfaceAccess {
   [[nodiscard]] std::byte* find(const Warp& warp, uint32_t lane, const TextureObject& surface,
                                 uint32_t size, bool writes) const {
     const Image::Level& level = surface.image.levels[0];
-    std::array<int64_t, 3> at{};
-    for (size_t axis = 0; axis < image_.rank(); ++axis)
-      at[axis] = static_cast<int32_t>(warp.in[image_.coordinate(axis)][lane]);
+    const auto coordinate = [&](size_t axis) -> int64_t {
+      return axis < image_.rank() ? static_cast<int32_t>(warp.in[image_.coordinate(axis)][lane])
+                                  : 0;
+    };
+    std::array at{coordinate(0), coordinate(1), coordinate(2)};
     if (image_.is_layered()) at[2] = static_cast<uint16_t>(warp.in[ImageOperand::layer][lane]);
     if (is_formatted_) at[0] *= size;
     if ((at[0] & (size - 1)) != 0) {
@@ -58,6 +67,7 @@ class SurfaceAccess {
     const int64_t row = int64_t{level.size[0]} * surface.texel_size();
     const std::array<int64_t, 3> last{(row - size) & -int64_t{size}, level.size[1] - 1,
                                       level.size[2] - 1};
+#pragma GCC unroll 3
     for (size_t axis = 0; axis < 3; ++axis) {
       if (at[axis] >= 0 && at[axis] <= last[axis]) continue;
       if (outside_ == Outside::trap) {
@@ -82,6 +92,11 @@ uint32_t take_element_size(Form& form, size_t count) {
   const uint32_t size = ptx::size_of(form.take_type());
   if (form.take_vector() != count || size == 0 || size > 8) throw Unsupported();
   return size;
+}
+
+/// The usual size needs no call.
+void copy_element(void* to, const void* from, uint32_t size) {
+  size == 4 ? std::memcpy(to, from, 4) : std::memcpy(to, from, size);
 }
 
 enum class Reduction : uint8_t { add, min, max, bit_and, bit_or };
@@ -118,7 +133,7 @@ void lower_suld(Form& form, Builder& builder) {
     access.each(warp, size * static_cast<uint32_t>(warp.out.size()), false,
                 [&](uint32_t lane, const Image& /*image*/, const std::byte* bytes) {
                   for (size_t i = 0; i < warp.out.size(); ++i)
-                    std::memcpy(&warp.out[i][lane], bytes + i * size, size);
+                    copy_element(&warp.out[i][lane], bytes + i * size, size);
                 });
   };
   builder.each_warp(load, std::move(outputs), std::move(inputs));
@@ -134,7 +149,7 @@ void lower_sust(Form& form, Builder& builder) {
     access.each(warp, size * static_cast<uint32_t>(count), true,
                 [&](uint32_t lane, const Image& /*image*/, std::byte* bytes) {
                   for (size_t i = 0; i < count; ++i)
-                    std::memcpy(bytes + i * size, &warp.in[first + i][lane], size);
+                    copy_element(bytes + i * size, &warp.in[first + i][lane], size);
                 });
   };
   const auto store_texel = [=](Warp& warp) {

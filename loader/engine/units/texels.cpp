@@ -117,11 +117,13 @@ void sum_floats(FilterSum& sum, std::span<const Tap> taps, uint32_t channel, int
 /// Adds the floats of another slice or level. Both are rounded down at a place that moves in steps
 /// of four bits.
 void add_sums(FilterSum& sum, const FilterSum& more, int32_t fraction_bits) {
-  sum.exponent = per_lane([&](size_t lane) { return std::max(sum.exponent[lane], more.exponent[lane]); });
+  sum.exponent =
+      per_lane([&](size_t lane) { return std::max(sum.exponent[lane], more.exponent[lane]); });
   sum.value = per_lane([&](size_t lane) {
     const int32_t last = ((sum.exponent[lane] + 3) | 3) - 6 - fraction_bits;
     const double up = two_to_the(-last);
-    return (std::floor(sum.value[lane] * up) + std::floor(more.value[lane] * up)) * two_to_the(last);
+    return (std::floor(sum.value[lane] * up) + std::floor(more.value[lane] * up)) *
+           two_to_the(last);
   });
 }
 
@@ -248,7 +250,8 @@ void Filter::finish(Texels& results) const {
         const uint32_t nan = is_half ? float_nan >> 13 << 13 : float_nan;
         results[channel] = per_lane(
             [&, fraction_bits = is_half ? 10 : 23, lowest = is_half ? -14 : -127](size_t lane) {
-              const float value = flushed(rounded_sum(sums_[channel].value[lane], fraction_bits, lowest));
+              const float value =
+                  flushed(rounded_sum(sums_[channel].value[lane], fraction_bits, lowest));
               return std::isnan(value) ? nan : bits_of(value);
             });
       }

@@ -78,16 +78,15 @@ Texture::~Texture() {
 }
 
 void TextureObject::check_reads(const Warp& warp, const Image::Level& level,
-                                const Warp::Lanes& offsets, uint32_t lanes) const {
-  if (image.owner) return;
-  // One check covers all, from the first texel to the furthest.
-  auto furthest = static_cast<uint32_t>(std::countr_zero(lanes));
-  for (uint32_t lane = furthest; lane < warp_size; ++lane)
-    furthest = (lanes >> lane & 1) != 0 && offsets[lane] > offsets[furthest] ? lane : furthest;
-  const uint64_t start = reinterpret_cast<uint64_t>(level.texels);
-  const uint64_t end = offsets[furthest] + texel_size();
-  const auto size = static_cast<uint32_t>(std::min<uint64_t>(end, 1U << 31));
-  std::ignore = warp.locate(furthest, ptx::Space::global, start + end - size, size, 1, false);
+                                const Warp::Lanes& offsets) const {
+  const uint64_t end = std::ranges::max(offsets) + texel_size();
+  const auto lane = static_cast<uint32_t>(std::countr_zero(warp.active));
+  constexpr uint64_t most = uint64_t{1} << 31;
+  for (uint64_t done = 0; done < end; done += most) {
+    std::ignore =
+        warp.locate(lane, ptx::Space::global, reinterpret_cast<uint64_t>(level.texels) + done,
+                    static_cast<uint32_t>(std::min(end - done, most)), 1, false);
+  }
 }
 
 const TextureObject& texture_object(const Warp& warp, uint32_t lane, uint64_t handle) {

@@ -12,9 +12,8 @@ struct TextureObject {
   [[nodiscard]] bool gives_floats() const {
     return image.kind == KP_TYPE_FLOAT || (sampling.scaled && image.channel_size < 4);
   }
-  /// Ends the launch unless the lanes' texels, at these offsets in a level, are still allocated.
-  void check_reads(const Warp& warp, const Image::Level& level, const Warp::Lanes& offsets,
-                   uint32_t lanes) const;
+  /// Ends the launch unless a level's texels are still allocated, up to those at these offsets.
+  void check_reads(const Warp& warp, const Image::Level& level, const Warp::Lanes& offsets) const;
   /// Where `size` bytes of a level are, from byte `x` of a row. They must be inside the level.
   [[nodiscard]] std::byte* bytes_at(const Warp& warp, uint32_t lane, const Image::Level& level,
                                     size_t x, size_t y, size_t slice, uint32_t size,

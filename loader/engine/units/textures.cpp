@@ -60,7 +60,7 @@ class TextureRead {
           });
       const TextureObject& texture = texture_object(warp, first, handle);
       check(warp, first, texture);
-      Texels results{};
+      Texels results;
       read(warp, lanes, texture, results);
       with_simd([&] { give(warp, lanes, results); });
       left &= ~lanes;
@@ -215,10 +215,8 @@ class TextureRead {
       }
       if (lanes == warp.active) {
         warp.out[i] = per_lane([&](size_t lane) -> uint64_t { return results[i][lane]; });
-        continue;
-      }
-      for (size_t lane = 0; lane < warp_size; ++lane) {
-        if ((lanes & lanes::bits[lane]) != 0) warp.out[i][lane] = results[i][lane];
+      } else {
+        copy_lanes(results[i], lanes, warp.out[i]);
       }
     }
   }

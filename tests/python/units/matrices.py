@@ -190,7 +190,9 @@ def copy_forms():
     start = """mov.u32 %s, tile; mad.lo.u32 %t, %lane, 16, %s; mad.wide.u32 %a, %lane, 16, %in;
         st.shared.v4.b32 [%t], {%i0, %i1, %i2, %i3}; setp.lt.s32 %p, %i0, 0;
         createpolicy.fractional.L2::evict_last.L2::evict_unchanged.b64 %state, 0.5;"""
-    end = "cp.async.commit_group; cp.async.wait_group 0; ld.shared.v4.b32 {%o0, %o1, %o2, %o3}, [%t];"
+    end = (
+        "cp.async.commit_group; cp.async.wait_group 0; ld.shared.v4.b32 {%o0, %o1, %o2, %o3}, [%t];"
+    )
     kinds = [("ca", 4), ("ca", 8), ("ca", 16), ("cg", 16)]
     hints = [("", ""), (".L2::cache_hint.L2::128B", ", %state")]
     for (level, size), (hint, policy) in itertools.product(kinds, hints):
@@ -212,7 +214,9 @@ def barrier_forms():
             mbarrier.test_wait{space}.b64 %p, {place}, %state; shl.b32 %o1, %o1, 1;
             @%p or.b32 %o1, %o1, 1; mbarrier.test_wait.parity{space}.b64 %p, {place}, 1;
             shl.b32 %o2, %o2, 1; @%p or.b32 %o2, %o2, 1;"""
-        end = f"""mbarrier.arrive{space}.b64 _, {place}; {note} mbarrier.inval{space}.b64 {place};"""
+        end = (
+            f"""mbarrier.arrive{space}.b64 _, {place}; {note} mbarrier.inval{space}.b64 {place};"""
+        )
         actions = [
             (f"mbarrier.arrive{space}.b64 _, {place};", 7),
             (f"mbarrier.arrive.release.cta{space}.b64 %state, {place};", 9),

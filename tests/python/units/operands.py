@@ -20,7 +20,14 @@ def floats(seed, count, type, style):
     top = 2 ** (bits - fraction - 1) - 1
     raw, choice = noise(seed, count), noise((seed, 1), count, "uint32").astype("int64")
     bias = top // 2
-    spans = [(bias - 1, 3), (bias - 7, 12), (0, top), (0, 3), (bias // 2 - 7, 9), (bias * 3 // 2, 3)]
+    spans = [
+        (bias - 1, 3),
+        (bias - 7, 12),
+        (0, top),
+        (0, 3),
+        (bias // 2 - 7, 9),
+        (bias * 3 // 2, 3),
+    ]
     low, span = spans[style % 6]
     exponent, part = low + choice % span, raw % 2**fraction
     rare = (choice >> 16) % 256

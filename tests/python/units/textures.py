@@ -207,7 +207,9 @@ def query_cases():
 
 
 def surface_cases():
-    shapes = [(count, bits) for count in (1, 2, 4) for bits in (8, 16, 32, 64) if count * bits < 256]
+    shapes = [
+        (count, bits) for count in (1, 2, 4) for bits in (8, 16, 32, 64) if count * bits < 256
+    ]
     for geometry, clamp in itertools.product(ARRAYS, ["trap", "clamp", "zero"]):
         name = "a2d" if "cube" in geometry else geometry
         for count, bits in shapes if geometry == "2d" else [(1, 32)]:
