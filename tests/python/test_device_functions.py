@@ -101,7 +101,7 @@ def test_children_follow_streams_and_tail_launches_come_last(nested):
 
 def test_a_kernel_launches_itself(nested):
     out = kp.zeros(777, "float64")
-    nested.counts(out, dict(unused=0, first=0.5, count=777), grid=1, block=2, shared=16)
+    nested.counts(out, {"unused": 0, "first": 0.5, "count": 777}, grid=1, block=2, shared=16)
     assert out.tolist() == [i + 0.5 for i in range(777)]
 
 

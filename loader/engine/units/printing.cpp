@@ -111,7 +111,7 @@ class Printer {
     } else if (type == "c") {
       add(field(""), argument<int>());
     } else if (type == "p") {
-      add(field(""), argument<void*>());
+      add(field(""), std::bit_cast<void*>(argument<uint64_t>()));
     } else if (type == "s") {
       const size_t limit = precision_ < 0 ? longest_text : static_cast<size_t>(precision_);
       const auto address = argument<uint64_t>();

@@ -142,7 +142,7 @@ def wmma_moves(matrix, order, shape, type):
     for stride in [f", {STRIDE * 8 // BITS[type]}", ""]:
         if matrix == "d":
             code = f"wmma.store.d.{tail} [%out], {registers('i', 0, count)}{stride};"
-            yield Form(code.split()[0] + stride, code, [("bits", 16)], 0, wide)
+            yield Form(code.split(maxsplit=1)[0] + stride, code, [("bits", 16)], 0, wide)
         else:
             code = f"wmma.load.{matrix}.{tail} {registers('o', 0, count)}, [%in]{stride};"
             yield Form(code.split()[0] + stride, code, [("bits", 64)], count, wide)
@@ -207,7 +207,8 @@ def barrier_forms():
     for space, place in [(".shared", "[%t]"), ("", "[%a]")]:
         start = f"""mov.u32 %s, tile; mad.lo.u32 %t, %lane, 8, %s; cvt.u64.u32 %a, %t;
             cvta.shared.u64 %a, %a; and.b32 %s, %i0, 7; add.u32 %s, %s, 4;
-            mbarrier.init{space}.b64 {place}, %s; sub.u32 %s, %s, 3; mov.b32 %o1, 0; mov.b32 %o2, 0;
+            mbarrier.init{space}.b64 {place}, %s; sub.u32 %s, %s, 3;
+            mov.b32 %o1, 0; mov.b32 %o2, 0;
             mbarrier.arrive.noComplete{space}.b64 %state, {place}, %s;
             mbarrier.pending_count.b64 %o0, %state;"""
         note = f"""cp.async.wait_all; nanosleep.u32 2000;
@@ -230,9 +231,13 @@ def barrier_forms():
             yield Form(action.split()[0], code, [("bits", 1)], 3)
 
 
-FAMILIES = dict(
-    mma=mma_forms, wmma=wmma_forms, ldmatrix=tile_forms, copies=copy_forms, mbarrier=barrier_forms
-)
+FAMILIES = {
+    "mma": mma_forms,
+    "wmma": wmma_forms,
+    "ldmatrix": tile_forms,
+    "copies": copy_forms,
+    "mbarrier": barrier_forms,
+}
 
 
 def kernel_text(index, form):

@@ -4,8 +4,20 @@ import hashlib
 
 import numpy as np
 
-BITS = dict(f16=16, bf16=16, tf32=32, f32=32, f64=64, s32=32, s8=8, u8=8, s4=4, u4=4, b1=1)
-FRACTION = dict(f16=10, bf16=7, tf32=23, f32=23, f64=52)
+BITS = {
+    "f16": 16,
+    "bf16": 16,
+    "tf32": 32,
+    "f32": 32,
+    "f64": 64,
+    "s32": 32,
+    "s8": 8,
+    "u8": 8,
+    "s4": 4,
+    "u4": 4,
+    "b1": 1,
+}
+FRACTION = {"f16": 10, "bf16": 7, "tf32": 23, "f32": 23, "f64": 52}
 
 
 def noise(seed, count, dtype="uint64"):

@@ -1,7 +1,7 @@
 """Images, and a kernel for each form of the texture and surface instructions, with operands.
 
-A thread has 16 words of input: 4 coordinates; a level or two gradients of 4; and 4 offsets. Those of
-a surface have its data where the level would be. It has 4 words of output.
+A thread has 16 words of input: 4 coordinates; a level or two gradients of 4; and 4 offsets. Those
+of a surface have its data where the level would be. It has 4 words of output.
 """
 
 import functools
@@ -32,10 +32,10 @@ GEOMETRIES = {
 }
 ARRAYS = list(GEOMETRIES)[2:]
 PITCH = 256
-SAMPLING = dict(
-    address_x=CLAMP, address_y=CLAMP, address_z=CLAMP, linear=0, normalized=0, scaled=0, srgb=0,
-    seamless=0, blend_levels=0, bias=0.0, min_level=0.0, max_level=0.0, border=0.0,
-)  # fmt: skip
+SAMPLING = {
+    "address_x": CLAMP, "address_y": CLAMP, "address_z": CLAMP, "linear": 0, "normalized": 0, "scaled": 0, "srgb": 0,
+    "seamless": 0, "blend_levels": 0, "bias": 0.0, "min_level": 0.0, "max_level": 0.0, "border": 0.0,
+}  # fmt: skip
 
 
 @dataclass
@@ -79,7 +79,7 @@ def vector(first, count):
 
 
 def place(geometry):
-    name, _, flags, rank = GEOMETRIES[geometry]
+    _, _, flags, rank = GEOMETRIES[geometry]
     return f"[%handle, {vector(0, rank + (flags & LAYERED))}]"
 
 
@@ -98,7 +98,7 @@ PACK_HALVES = " mov.b32 %o0, {%h0, %h1}; mov.b32 %o1, {%h2, %h3};"
 
 
 def address(mode):
-    return dict(address_x=mode, address_y=mode, address_z=mode)
+    return {"address_x": mode, "address_y": mode, "address_z": mode}
 
 
 def result_of(dtype, scaled=0):
@@ -112,10 +112,10 @@ def addressing_cases():
             yield Case(tex(geometry), geometry, sampling=options)
             if "cube" not in geometry and (mode, normalized) in [(CLAMP, 0), (MIRROR, 1)]:
                 yield Case(tex(geometry, offset=True), geometry, sampling=options)
-        mixed = dict(address_x=WRAP, address_y=BORDER, address_z=MIRROR, normalized=1)
+        mixed = {"address_x": WRAP, "address_y": BORDER, "address_z": MIRROR, "normalized": 1}
         yield Case(tex(geometry), geometry, sampling=dict(mixed, linear=linear))
         if "cube" in geometry:
-            options = dict(linear=linear, normalized=1, seamless=1)
+            options = {"linear": linear, "normalized": 1, "seamless": 1}
             yield Case(tex(geometry), geometry, sampling=options)
         elif geometry != "1d":
             options = dict(address(BORDER if linear else CLAMP), linear=linear, border=0.2)
@@ -126,7 +126,7 @@ def addressing_cases():
         options = dict(address(WRAP), linear=1, normalized=1)
         yield Case(tex(geometry), geometry, channels=1, sampling=options, extent=extent)
     for instruction, geometry in [("1d", "2d"), ("1d", "a2d"), ("2d", "a2d"), ("a2d", "2d")]:
-        yield Case(tex(instruction), geometry, sampling=dict(linear=1))
+        yield Case(tex(instruction), geometry, sampling={"linear": 1})
     for geometry in ["buffer", "2d", "3d", "a2d"]:
         yield Case(tex(geometry, coordinate="s32", offset=True), geometry)
     yield Case(tex("2d").replace("%o3}", "%o3}|%p") + " selp.b32 %o3, 5, 6, %p;", "2d")
@@ -138,7 +138,7 @@ DTYPES = ["float32", "float16", "uint8", "int8", "uint16", "int16", "uint32", "i
 def format_cases():
     for dtype, channels in itertools.product(DTYPES, [1, 2, 4]):
         for scaled in [0, 1] if dtype in DTYPES[2:6] else [0]:
-            result, options = result_of(dtype, scaled), dict(scaled=scaled)
+            result, options = result_of(dtype, scaled), {"scaled": scaled}
             fetch = tex("buffer", result=result, coordinate="s32")
             yield Case(fetch, "buffer", dtype, channels, sampling=options)
             options = dict(options, **address(BORDER), border=0.3)
@@ -149,47 +149,53 @@ def format_cases():
         options = dict(address(BORDER), scaled=1, srgb=1, linear=linear, border=0.2)
         yield Case(tex("2d"), "2d", "uint8", channels, sampling=options)
     for result, dtype, linear in itertools.product(["f16", "f16x2"], DTYPES[:3], [0, 1]):
-        options = dict(linear=linear, scaled=int(dtype == "uint8"))
+        options = {"linear": linear, "scaled": int(dtype == "uint8")}
         yield Case(tex("2d", result=result), "2d", dtype, sampling=options)
     for dtype, style, geometry in itertools.product(DTYPES[:2], [2, 3, 7], ["1d", "2d", "3d"]):
-        for options in [{}, dict(linear=1)]:
+        for options in [{}, {"linear": 1}]:
             yield Case(tex(geometry), geometry, dtype, sampling=options, style=style)
-        options = dict(linear=1, blend_levels=1, normalized=1, max_level=9.0)
+        options = {"linear": 1, "blend_levels": 1, "normalized": 1, "max_level": 9.0}
         yield Case(tex(geometry, ".level"), geometry, dtype, 4, 3, options, style=style)
 
 
 def mipmap_cases():
     for geometry, linear, blend in itertools.product(ARRAYS, [0, 1], [0, 1]):
-        options = dict(linear=linear, blend_levels=blend, normalized=1, max_level=9.0)
+        options = {"linear": linear, "blend_levels": blend, "normalized": 1, "max_level": 9.0}
         yield Case(tex(geometry, ".level"), geometry, levels=4, sampling=options)
         extent = (40, 40, GEOMETRIES[geometry][1][2]) if "cube" in geometry else ()
         yield Case(tex(geometry, ".grad"), geometry, levels=4, sampling=options, extent=extent)
-    for geometry, options in [("2d", address(WRAP)), ("cube", dict(seamless=1))]:
-        options = dict(options, linear=1, blend_levels=1, max_level=9.0)
+    for geometry, edges in [("2d", address(WRAP)), ("cube", {"seamless": 1})]:
+        options = dict(edges, linear=1, blend_levels=1, max_level=9.0)
         yield Case(tex(geometry, ".level"), geometry, levels=4, sampling=options)
     for levels, blend in [(1, 0), (1, 1), (3, 1)]:
-        options = dict(scaled=1, srgb=1, blend_levels=blend, max_level=9.0)
+        options = {"scaled": 1, "srgb": 1, "blend_levels": blend, "max_level": 9.0}
         yield Case(tex("2d", ".level"), "2d", "uint8", levels=levels, sampling=options)
     for mode, blend in itertools.product(["", ".base", ".level", ".grad"], [0, 1]):
-        options = dict(blend_levels=blend, normalized=1, bias=0.8, min_level=0.3, max_level=2.2)
+        options = {
+            "blend_levels": blend,
+            "normalized": 1,
+            "bias": 0.8,
+            "min_level": 0.3,
+            "max_level": 2.2,
+        }
         yield Case(tex("2d", mode), "2d", levels=4, sampling=options)
         yield Case(tex("2d", mode, offset=True), "2d", sampling=dict(options, linear=1))
     for dtype in DTYPES[1:6]:
-        options = dict(linear=1, blend_levels=1, scaled=int(dtype[0] != "f"), max_level=9.0)
+        options = {"linear": 1, "blend_levels": 1, "scaled": int(dtype[0] != "f"), "max_level": 9.0}
         yield Case(tex("2d", ".level"), "2d", dtype, levels=4, sampling=dict(options, normalized=1))
 
 
 def gather_cases():
     for geometry, channel in itertools.product(["2d", "a2d", "cube", "acube"], "rgba"):
-        dtype = dict(r="float32", g="int16", b="uint8", a="float16")[channel]
-        mode = dict(r=CLAMP, g=BORDER, b=WRAP, a=MIRROR)[channel]
+        dtype = {"r": "float32", "g": "int16", "b": "uint8", "a": "float16"}[channel]
+        mode = {"r": CLAMP, "g": BORDER, "b": WRAP, "a": MIRROR}[channel]
         options = dict(address(mode), normalized=int(channel in "ba"))
         code = f"tld4.{channel}.{geometry}.v4.{result_of(dtype)}.f32 {OUTPUTS}, {place(geometry)}"
         for offset in ["", ", {%i12, %i13}"] if "2d" in geometry else [""]:
             flags = GATHER if geometry == "2d" else 0
             yield Case(f"{code}{offset};", geometry, dtype, 4, 0, options, flags)
         if "cube" in geometry:
-            yield Case(f"{code};", geometry, dtype, sampling=dict(seamless=1))
+            yield Case(f"{code};", geometry, dtype, sampling={"seamless": 1})
 
 
 AXES = ["width", "height", "depth"]
@@ -218,13 +224,13 @@ def surface_cases():
             data = "{" + ", ".join(f"%{letter}{i}" for i in range(count)) + "}"
             after = {"h": PACK_HALVES, "d": " mov.b64 {%o0, %o1}, %d0; mov.b64 {%o2, %o3}, %d1;"}
             dtype = f"uint{min(count * bits, 32)}"
-            image = dict(dtype=dtype, channels=max(1, count * bits // 32), flags=SURFACE)
+            image = {"dtype": dtype, "channels": max(1, count * bits // 32), "flags": SURFACE}
             load = f"suld.b.{form} {data}, {place(name)};{after.get(letter, '')}"
             yield Case(load, geometry, **image)
             yield Case(f"sust.b.{form} {place(name)}, {data};", geometry, **image)
     for geometry, clamp in [("1d", "trap"), ("2d", "zero"), ("3d", "clamp")]:
         for operation, types in REDUCTIONS.items():
-            for form, type in ((form, type) for form in "bp" for type in types[form]):
+            for form, type in ((key, type) for key in "bp" for type in types[key]):
                 wide = type.endswith("64")
                 code = f"sured.{form}.{operation}.{geometry}.{type}.{clamp} {place(geometry)}, "
                 code += "%d0;" if wide else "%o0;"
@@ -237,15 +243,15 @@ def surface_cases():
             yield Case(code, geometry, dtype, 2 if count == 1 else count, flags=SURFACE)
 
 
-ORDERED = dict(b=["u32", "s32", "u64", "s64"], p=["b32", "b64"])
-LOGICAL = dict(b=["b32"], p=["b32"])
-REDUCTIONS = {"add": dict(b=["u32", "s32", "u64"], p=["b32"]), "min": ORDERED, "max": ORDERED}
+ORDERED = {"b": ["u32", "s32", "u64", "s64"], "p": ["b32", "b64"]}
+LOGICAL = {"b": ["b32"], "p": ["b32"]}
+REDUCTIONS = {"add": {"b": ["u32", "s32", "u64"], "p": ["b32"]}, "min": ORDERED, "max": ORDERED}
 REDUCTIONS |= {"and": LOGICAL, "or": LOGICAL}
 
-FAMILIES = dict(
-    addressing=addressing_cases, formats=format_cases, mipmaps=mipmap_cases, gathers=gather_cases,
-    queries=query_cases, surfaces=surface_cases,
-)  # fmt: skip
+FAMILIES = {
+    "addressing": addressing_cases, "formats": format_cases, "mipmaps": mipmap_cases, "gathers": gather_cases,
+    "queries": query_cases, "surfaces": surface_cases,
+}  # fmt: skip
 THREADS = 256
 EDGES = np.float32([0, -0.0, 0.5, 1, -1, 2, 0.25, 1e-40, -1e-9, 1e9, -1e9, np.inf, -np.inf, np.nan])
 
