@@ -26,7 +26,7 @@ bool ImageOperand::is_layered() const {
 }
 
 size_t ImageOperand::rank() const {
-  constexpr std::array<size_t, 8> ranks{1, 1, 2, 3, 1, 2, 3, 3};
+  static constexpr std::array<size_t, 8> ranks{1, 1, 2, 3, 1, 2, 3, 3};
   return ranks[static_cast<size_t>(geometry_)];
 }
 

@@ -7,12 +7,18 @@ namespace kp::engine::units {
 template <class T>
 using PerLane = std::array<T, warp_size>;
 
-/// A value for each lane, from a loop that can be vectorised.
+/// Gives each lane a value, in a loop that can be vectorised. `function` may read the lane's old
+/// one.
+template <class T, class Function>
+void set_lanes(PerLane<T>& all, Function function) {
+  KP_INDEPENDENT_LANES
+  for (size_t lane = 0; lane < warp_size; ++lane) all[lane] = function(lane);
+}
+
 template <class Function>
 auto per_lane(Function function) {
   PerLane<decltype(function(size_t{}))> all;
-  KP_INDEPENDENT_LANES
-  for (size_t lane = 0; lane < warp_size; ++lane) all[lane] = function(lane);
+  set_lanes(all, function);
   return all;
 }
 

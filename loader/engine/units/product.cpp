@@ -79,7 +79,8 @@ struct Factor {
     each_element(fragment, [&, least = least_normal(fragment.element)](size_t i) {
       const float power = power_of(values[i], least);
       powers[i] = power;
-      extreme |= (power > 0x1p40F ? 1U : 0U) | (power > 0 && power < 0x1p-40F ? 1U : 0U);
+      const bool is_far = bits_of(power) - bits_of(0x1p-40F) > bits_of(0x1p40F) - bits_of(0x1p-40F);
+      extreme |= is_far ? bits_of(power) : 0;
     });
     return extreme == 0;
   }

@@ -43,12 +43,12 @@ Indices fixed_point(const PerLane<float>& coordinates, uint32_t size, bool norma
 /// Brings indices inside an axis, or makes them negative for the border.
 void apply_address_mode(Indices& indices, uint32_t mode, int32_t size) {
   if (mode == KP_CLAMP) {
-    indices = per_lane([&](size_t lane) { return std::min(std::max(indices[lane], 0), size - 1); });
+    set_lanes(indices, [&](size_t lane) { return std::min(std::max(indices[lane], 0), size - 1); });
   } else if (mode == KP_BORDER) {
-    indices = per_lane([&](size_t lane) { return indices[lane] < size ? indices[lane] : -1; });
+    set_lanes(indices, [&](size_t lane) { return indices[lane] < size ? indices[lane] : -1; });
   } else {
     const int32_t period = mode == KP_WRAP ? size : 2 * size;
-    indices = per_lane([&](size_t lane) {
+    set_lanes(indices, [&](size_t lane) {
       const float turns =
           std::floor(static_cast<float>(indices[lane]) / static_cast<float>(period));
       const int32_t index = indices[lane] - static_cast<int32_t>(turns) * period;
@@ -142,25 +142,25 @@ void Sampler::find_span(const Points& points, size_t axis, uint32_t size, Mode m
   Indices place = fixed_point(points.coordinates[axis], size, normalized_,
                               !seamless_ && (address == KP_WRAP || address == KP_MIRROR));
   if (mode == Mode::nearest) {
-    span.index[0] = per_lane([&](size_t lane) { return (place[lane] >> 9) + offsets[lane]; });
+    set_lanes(span.index[0], [&](size_t lane) { return (place[lane] >> 9) + offsets[lane]; });
     apply_address_mode(span.index[0], seamless_ ? uint32_t{KP_CLAMP} : address, count);
     span.weight.fill(0);
     return;
   }
 
   // From here on it is in 256ths, from the middle of the first texel.
-  place =
-      per_lane([&](size_t lane) { return ((place[lane] + 1) >> 1) + 256 * offsets[lane] - 128; });
+  set_lanes(place,
+            [&](size_t lane) { return ((place[lane] + 1) >> 1) + 256 * offsets[lane] - 128; });
   if (seamless_ || (mode == Mode::linear && address == KP_CLAMP)) {
     const int32_t margin = seamless_ ? 128 : 0;
-    place = per_lane([&](size_t lane) {
+    set_lanes(place, [&](size_t lane) {
       return std::min(std::max(place[lane], -margin), 256 * (count - 1) + margin);
     });
   }
-  span.weight = per_lane([&](size_t lane) { return place[lane] & 255; });
+  set_lanes(span.weight, [&](size_t lane) { return place[lane] & 255; });
   for (size_t side = 0; side < 2; ++side) {
-    span.index[side] =
-        per_lane([&](size_t lane) { return (place[lane] >> 8) + static_cast<int32_t>(side); });
+    set_lanes(span.index[side],
+              [&](size_t lane) { return (place[lane] >> 8) + static_cast<int32_t>(side); });
     if (!seamless_) apply_address_mode(span.index[side], address, count);
   }
 }
@@ -191,7 +191,7 @@ void Sampler::read(const Image::Level& level, const Indices& x, const Indices& y
                  : 0U;
     });
     inside = lanes_where([&](size_t lane) { return kept[lane] != 0; });
-    offsets = per_lane([&](size_t lane) {
+    set_lanes(offsets, [&](size_t lane) {
       const uint32_t row =
           static_cast<uint32_t>(slice[lane]) * height + static_cast<uint32_t>(y[lane]);
       return (row & kept[lane]) * row_bytes +
@@ -260,7 +260,7 @@ void Sampler::add_level(const Points& points, const Image::Level& level, const I
       if (readers == 0) continue;
       Tap& tap = taps[used++];
       with_simd([&, &weight = taps[corner % 4].weight] {
-        tap.weight = per_lane([&](size_t lane) {
+        set_lanes(tap.weight, [&](size_t lane) {
           return weight[lane] | ((readers & lanes::bits[lane]) == 0 ? -1 : 0);
         });
       });
@@ -291,8 +291,9 @@ void Sampler::sample(const Points& points, Texels& results) const {
   for (size_t index = 0; index < all.size(); ++index) {
     Indices share;
     const uint32_t lanes = with_simd([&, own = static_cast<int32_t>(index) * whole_weight] {
-      share = per_lane(
-          [&](size_t lane) { return std::max(whole_weight - std::abs(levels[lane] - own), 0); });
+      set_lanes(share, [&](size_t lane) {
+        return std::max(whole_weight - std::abs(levels[lane] - own), 0);
+      });
       return lanes_ & lanes_where([&](size_t lane) { return share[lane] != 0; });
     });
     if (lanes == 0) continue;

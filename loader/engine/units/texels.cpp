@@ -93,7 +93,7 @@ void sum_floats(FilterSum& sum, std::span<const Tap> taps, uint32_t channel, int
   PerLane<int32_t>& highest = sum.exponent;
   highest.fill(lowest);
   for (const Tap& tap : taps) {
-    highest = per_lane([&](size_t lane) {
+    set_lanes(highest, [&](size_t lane) {
       const int32_t own = exponent(tap.texels[channel][lane]);
       return std::max(highest[lane], tap.weight[lane] > 0 ? own : lowest);
     });
@@ -106,20 +106,21 @@ void sum_floats(FilterSum& sum, std::span<const Tap> taps, uint32_t channel, int
       const float unweighted = exponent_of(value) > 127 ? value : value * 0;
       return tap.weight[lane] > 0 ? value : (tap.weight[lane] == 0 ? unweighted : -0.0F);
     });
-    sum.value = per_lane([&](size_t lane) {
+    set_lanes(sum.value, [&](size_t lane) {
       return sum.value[lane] + std::trunc(values[lane] * up[lane]) * std::max(tap.weight[lane], 1);
     });
   }
-  sum.value = per_lane(
-      [&](size_t lane) { return sum.value[lane] * two_to_the(highest[lane] - fraction_bits); });
+  set_lanes(sum.value, [&](size_t lane) {
+    return sum.value[lane] * two_to_the(highest[lane] - fraction_bits);
+  });
 }
 
 /// Adds the floats of another slice or level. Both are rounded down at a place that moves in steps
 /// of four bits.
 void add_sums(FilterSum& sum, const FilterSum& more, int32_t fraction_bits) {
-  sum.exponent =
-      per_lane([&](size_t lane) { return std::max(sum.exponent[lane], more.exponent[lane]); });
-  sum.value = per_lane([&](size_t lane) {
+  set_lanes(sum.exponent,
+            [&](size_t lane) { return std::max(sum.exponent[lane], more.exponent[lane]); });
+  set_lanes(sum.value, [&](size_t lane) {
     const int32_t last = ((sum.exponent[lane] + 3) | 3) - 6 - fraction_bits;
     const double up = two_to_the(-last);
     return (std::floor(sum.value[lane] * up) + std::floor(more.value[lane] * up)) *
@@ -130,7 +131,7 @@ void add_sums(FilterSum& sum, const FilterSum& more, int32_t fraction_bits) {
 void add_integers(PerLane<double>& sum, std::span<const Tap> taps, uint32_t channel,
                   const Range& range) {
   for (const Tap& tap : taps) {
-    sum = per_lane([&](size_t lane) {
+    set_lanes(sum, [&](size_t lane) {
       return sum[lane] + range.extended(tap.texels[channel][lane]) * std::max(tap.weight[lane], 0);
     });
   }
@@ -180,8 +181,8 @@ void convert(const TextureObject& texture, Texels& texels) {
   with_simd([&, range = Range(texture.image)] {
     for (uint32_t channel = 0; channel < texels.size(); ++channel) {
       const auto change = [&words = texels[channel]](auto function) {
-        words =
-            per_lane([&](size_t lane) { return std::bit_cast<uint32_t>(function(words[lane])); });
+        set_lanes(words,
+                  [&](size_t lane) { return std::bit_cast<uint32_t>(function(words[lane])); });
       };
       if (channel >= texture.image.channels) {
         texels[channel].fill(0);
@@ -248,12 +249,12 @@ void Filter::finish(Texels& results) const {
       } else {
         const bool is_half = encoding != Encoding::float32;
         const uint32_t nan = is_half ? float_nan >> 13 << 13 : float_nan;
-        results[channel] = per_lane(
-            [&, fraction_bits = is_half ? 10 : 23, lowest = is_half ? -14 : -127](size_t lane) {
-              const float value =
-                  flushed(rounded_sum(sums_[channel].value[lane], fraction_bits, lowest));
-              return std::isnan(value) ? nan : bits_of(value);
-            });
+        set_lanes(results[channel], [&, fraction_bits = is_half ? 10 : 23,
+                                     lowest = is_half ? -14 : -127](size_t lane) {
+          const float value =
+              flushed(rounded_sum(sums_[channel].value[lane], fraction_bits, lowest));
+          return std::isnan(value) ? nan : bits_of(value);
+        });
       }
     }
   });

@@ -133,7 +133,7 @@ class TextureRead {
     std::array<PerLane<int32_t>, 3> all{};
     for (size_t axis = 0; axis < image_.rank(); ++axis) {
       const PerLane<int32_t> moves = offsets(warp, axis);
-      all[axis] = per_lane([&, &given = warp.in[image_.coordinate(axis)]](size_t lane) {
+      set_lanes(all[axis], [&, &given = warp.in[image_.coordinate(axis)]](size_t lane) {
         return static_cast<int32_t>(given[lane] + static_cast<uint32_t>(moves[lane]));
       });
     }
@@ -144,15 +144,18 @@ class TextureRead {
   [[nodiscard]] Points points_of(const Warp& warp, const TextureObject& texture) const {
     Points points;
     for (size_t axis = 0; axis < image_.rank(); ++axis) {
-      points.coordinates[axis] = words_of<float>(warp.in[image_.coordinate(axis)]);
-      points.offsets[axis] = offsets(warp, axis);
+      set_lanes(points.coordinates[axis], [&given = warp.in[image_.coordinate(axis)]](size_t lane) {
+        return float_of(static_cast<uint32_t>(given[lane]));
+      });
+      if (offset_input_ != 0) points.offsets[axis] = offsets(warp, axis);
     }
     if (!image_.is_layered()) return points;
     const uint32_t each = image_.is_cubemap() ? 6 : 1;
     const uint32_t last = texture.image.levels[0].size[2] / each - 1;
     const auto layers = words_of<uint32_t>(warp.in[ImageOperand::layer]);
-    points.slice = per_lane(
-        [&](size_t lane) { return static_cast<int32_t>(std::min(layers[lane], last) * each); });
+    set_lanes(points.slice, [&](size_t lane) {
+      return static_cast<int32_t>(std::min(layers[lane], last) * each);
+    });
     return points;
   }
 
@@ -205,16 +208,17 @@ class TextureRead {
   void give(Warp& warp, uint32_t lanes, Texels& results) const {
     if (result_ == Type::f16 || result_ == Type::f16x2) {
       for (PerLane<uint32_t>& words : results)
-        words =
-            per_lane([&](size_t lane) -> uint32_t { return float_to_half(float_of(words[lane])); });
+        set_lanes(words,
+                  [&](size_t lane) -> uint32_t { return float_to_half(float_of(words[lane])); });
     }
     for (size_t i = 0; i < warp.out.size(); ++i) {
       if (result_ == Type::f16x2) {
-        results[i] = per_lane(
-            [&](size_t lane) { return results[2 * i][lane] | results[2 * i + 1][lane] << 16; });
+        set_lanes(results[i], [&](size_t lane) {
+          return results[2 * i][lane] | results[2 * i + 1][lane] << 16;
+        });
       }
       if (lanes == warp.active) {
-        warp.out[i] = per_lane([&](size_t lane) -> uint64_t { return results[i][lane]; });
+        set_lanes(warp.out[i], [&](size_t lane) -> uint64_t { return results[i][lane]; });
       } else {
         copy_lanes(results[i], lanes, warp.out[i]);
       }
