@@ -35,8 +35,11 @@ class Face {
   /// Where a direction meets the face's plane. The face reaches from 0 to 1.
   [[nodiscard]] std::array<float, 3> point(const std::array<float, 3>& direction) const {
     const auto [s, t, distance] = project(direction);
-    const float scale = 1 / distance;
-    return {s * scale * 0.5F + 0.5F, t * scale * 0.5F + 0.5F, 0};
+    // It is rounded down, so that a point just short of the middle stays on its side.
+    const auto place = [scale = 1 / distance](float part) {
+      return std::floor(part * scale * 0x1p22F) * 0x1p-23F + 0.5F;
+    };
+    return {place(s), place(t), 0};
   }
 
   /// Moves a texel that is just beyond one edge to the face that adjoins there, and gives that.

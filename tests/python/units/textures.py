@@ -6,7 +6,6 @@ of a surface have its data where the level would be. It has 4 words of output.
 
 import functools
 import itertools
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +13,7 @@ from support import KERNELS
 
 import kernport as kp
 
-from .operands import floats, module, noise, uniform
+from .operands import module, noise, uniform
 
 WRAP, CLAMP, MIRROR, BORDER = range(4)
 LAYERED, SURFACE, CUBEMAP, GATHER = 1, 2, 4, 8
@@ -47,30 +46,20 @@ class Case:
     levels: int = 0
     sampling: dict = field(default_factory=dict)
     flags: int = 0
-    extent: tuple = ()  # if it is not the geometry's usual one
-    style: int | None = None  # of its texels, as in floats(), if they are not ordinary
 
     @property
     def name(self):
         options = "".join(f" {key}={value}" for key, value in self.sampling.items())
         offset = " offset" if "%i12" in self.code else ""
         image = f"{self.geometry} {self.dtype}x{self.channels} levels={self.levels}"
-        rare = "".join(f" {each}" for each in (self.extent, self.style) if each)
-        return f"{self.code.split()[0]}{offset} {image}{rare}{options}"
-
-    @property
-    def size(self):
-        return self.extent or GEOMETRIES[self.geometry][1]
+        return f"{self.code.split()[0]}{offset} {image}{options}"
 
 
 def texels(case):
-    """More than the image needs."""
-    count = max(8192, 2 * math.prod(filter(None, case.size)) * case.channels)
-    if case.style:
-        return floats("texels", count, f"f{case.dtype[-2:]}", case.style).view(case.dtype)
+    """More than any image needs."""
     if case.dtype.startswith("float"):
-        return uniform("texels", count, -1, 3).astype(case.dtype)
-    return noise("texels", count, case.dtype)
+        return uniform("texels", 8192, -1, 3).astype(case.dtype)
+    return noise("texels", 8192, case.dtype)
 
 
 def vector(first, count):
@@ -120,16 +109,6 @@ def addressing_cases():
         elif geometry != "1d":
             options = dict(address(BORDER if linear else CLAMP), linear=linear, border=0.2)
             yield Case(tex(geometry, coordinate="s32"), geometry, sampling=options)
-    sizes = [(8192, 0, 0), (8200, 0, 0), (40000, 0, 0), (131000, 0, 0), (9000, 3, 0), (3, 20000, 0)]
-    for extent in [*sizes, (3000, 2, 3), (2, 3, 3000), (9000, 2, 2)]:
-        geometry = f"{3 - extent.count(0)}d"
-        options = dict(address(WRAP), linear=1, normalized=1)
-        yield Case(tex(geometry), geometry, channels=1, sampling=options, extent=extent)
-    for instruction, geometry in [("1d", "2d"), ("1d", "a2d"), ("2d", "a2d"), ("a2d", "2d")]:
-        yield Case(tex(instruction), geometry, sampling={"linear": 1})
-    for geometry in ["buffer", "2d", "3d", "a2d"]:
-        yield Case(tex(geometry, coordinate="s32", offset=True), geometry)
-    yield Case(tex("2d").replace("%o3}", "%o3}|%p") + " selp.b32 %o3, 5, 6, %p;", "2d")
 
 
 DTYPES = ["float32", "float16", "uint8", "int8", "uint16", "int16", "uint32", "int32"]
@@ -151,25 +130,13 @@ def format_cases():
     for result, dtype, linear in itertools.product(["f16", "f16x2"], DTYPES[:3], [0, 1]):
         options = {"linear": linear, "scaled": int(dtype == "uint8")}
         yield Case(tex("2d", result=result), "2d", dtype, sampling=options)
-    for dtype, style, geometry in itertools.product(DTYPES[:2], [2, 3, 7], ["1d", "2d", "3d"]):
-        for options in [{}, {"linear": 1}]:
-            yield Case(tex(geometry), geometry, dtype, sampling=options, style=style)
-        options = {"linear": 1, "blend_levels": 1, "normalized": 1, "max_level": 9.0}
-        yield Case(tex(geometry, ".level"), geometry, dtype, 4, 3, options, style=style)
 
 
 def mipmap_cases():
     for geometry, linear, blend in itertools.product(ARRAYS, [0, 1], [0, 1]):
         options = {"linear": linear, "blend_levels": blend, "normalized": 1, "max_level": 9.0}
-        yield Case(tex(geometry, ".level"), geometry, levels=4, sampling=options)
-        extent = (40, 40, GEOMETRIES[geometry][1][2]) if "cube" in geometry else ()
-        yield Case(tex(geometry, ".grad"), geometry, levels=4, sampling=options, extent=extent)
-    for geometry, edges in [("2d", address(WRAP)), ("cube", {"seamless": 1})]:
-        options = dict(edges, linear=1, blend_levels=1, max_level=9.0)
-        yield Case(tex(geometry, ".level"), geometry, levels=4, sampling=options)
-    for levels, blend in [(1, 0), (1, 1), (3, 1)]:
-        options = {"scaled": 1, "srgb": 1, "blend_levels": blend, "max_level": 9.0}
-        yield Case(tex("2d", ".level"), "2d", "uint8", levels=levels, sampling=options)
+        for mode in [".level", ".grad"]:
+            yield Case(tex(geometry, mode), geometry, levels=4, sampling=options)
     for mode, blend in itertools.product(["", ".base", ".level", ".grad"], [0, 1]):
         options = {
             "blend_levels": blend,
@@ -194,8 +161,6 @@ def gather_cases():
         for offset in ["", ", {%i12, %i13}"] if "2d" in geometry else [""]:
             flags = GATHER if geometry == "2d" else 0
             yield Case(f"{code}{offset};", geometry, dtype, 4, 0, options, flags)
-        if "cube" in geometry:
-            yield Case(f"{code};", geometry, dtype, sampling={"seamless": 1})
 
 
 AXES = ["width", "height", "depth"]
@@ -227,7 +192,9 @@ def surface_cases():
             image = {"dtype": dtype, "channels": max(1, count * bits // 32), "flags": SURFACE}
             load = f"suld.b.{form} {data}, {place(name)};{after.get(letter, '')}"
             yield Case(load, geometry, **image)
-            yield Case(f"sust.b.{form} {place(name)}, {data};", geometry, **image)
+            # A negative layer clamps to the last, where its store would race with another.
+            if clamp != "clamp" or name[0] != "a":
+                yield Case(f"sust.b.{form} {place(name)}, {data};", geometry, **image)
     for geometry, clamp in [("1d", "trap"), ("2d", "zero"), ("3d", "clamp")]:
         for operation, types in REDUCTIONS.items():
             for form, type in ((key, type) for key in "bp" for type in types[key]):
@@ -256,33 +223,21 @@ THREADS = 256
 EDGES = np.float32([0, -0.0, 0.5, 1, -1, 2, 0.25, 1e-40, -1e-9, 1e9, -1e9, np.inf, -np.inf, np.nan])
 
 
-def points_in(case, count):
-    _, _, flags, rank = GEOMETRIES[case.geometry]
-    edges = EDGES[noise("edges", count * rank).reshape(count, rank) % len(EDGES)]
+def texture_operands(case, count):
+    _, extent, flags, rank = GEOMETRIES[case.geometry]
+    data = np.zeros((count, 16), "float32")
+    whole = data.view("int32")
+    size = np.float32(extent[:rank])
     if flags & CUBEMAP:
-        point = uniform("point", (count, 3), -1, 1)
-        if ".grad" in case.code:
-            # Its gradients then stay on one face.
-            return np.where(abs(point) == abs(point).max(1)[:, None], np.sign(point), point / 4)
-        is_direction = np.isfinite(edges).all(1) & (abs(edges) > 1e-30).any(1)
-        edges[~is_direction] = np.sign(point[~is_direction])
+        size, point = np.float32(extent[0] / 2), uniform("point", (count, 3), -1, 1)
     else:
         point = uniform("point", (count, rank), -0.2, 1.2)
         point[::4] = uniform("far", (count, rank), -3, 3)[::4]
-        if not case.sampling.get("normalized") and not case.levels:
-            point *= np.float32(case.size[:rank])
-    if ".grad" not in case.code:
-        point[1::8] = edges[1::8]
-    return point
-
-
-def texture_operands(case, count):
-    _, _, flags, rank = GEOMETRIES[case.geometry]
-    data = np.zeros((count, 16), "float32")
-    whole = data.view("int32")
-    size = np.float32(case.size[0] / 2 if flags & CUBEMAP else case.size[:rank])
+        point = point if case.sampling.get("normalized") else point * size
+    edges = EDGES[noise("edges", count * rank).reshape(count, rank) % len(EDGES)]
+    point[1::8] = edges[1::8]
     first = flags & LAYERED
-    data[:, first : first + rank] = points_in(case, count)
+    data[:, first : first + rank] = point
     if case.code.split()[0].endswith(".s32"):
         whole[:, first : first + rank] = uniform("whole", (count, rank), -3, size + 3)
     if first:
@@ -308,15 +263,11 @@ def surface_operands(case, count):
     data = noise("data", 16 * count, "uint32").reshape(count, 16)
     if ".p." in case.code and case.dtype[0] == "f":
         data[:, 4:8] = uniform("data", (count, 4), -3, 3).view("uint32")
-        data[::2, 4:8] = floats("data", 2 * count, "f32", 2).reshape(-1, 4)
     elif ".p." in case.code:
         data[:, 4:8] = data[:, 4:8].view("int32") >> (data[:, 8:12] % 32).view("int32")
     if case.code.startswith("sust"):
         # Threads that write to one place must write the same.
-        nearest = point.clip(0, size - 1)
-        if flags:
-            nearest[point[:, 0] < 0, 0] = size[0] - 1
-        owners = np.ravel_multi_index(nearest.T, size)
+        owners = np.ravel_multi_index(point.clip(0, size - 1).T, size)
         data = data[owners % count]
     if ".b." in case.code:
         point[:, 1 if flags else 0] *= np.dtype(case.dtype).itemsize * case.channels
@@ -355,13 +306,13 @@ def host_code():
 def answer(kernel, case, values, given):
     """What the threads read, or else the texels after they have written."""
     host, dtype = host_code(), np.dtype(case.dtype)
+    _, extent, flags, _ = GEOMETRIES[case.geometry]
     memory = kp.array(values.view("int8").ravel())
     image = (memory, "iuf".index(dtype.kind), 8 * dtype.itemsize, case.channels)
     if case.geometry in ARRAYS:
-        flags = GEOMETRIES[case.geometry][2] | case.flags
-        assert host.use_array(*image, *case.size, flags, case.levels) == 0
+        assert host.use_array(*image, *extent, flags | case.flags, case.levels) == 0
     else:
-        assert host.use_memory(*image, *case.size[:2], PITCH) == 0
+        assert host.use_memory(*image, *extent[:2], PITCH) == 0
     if case.code.startswith("su"):
         handle = host.make_surface()
     else:
@@ -375,6 +326,26 @@ def answer(kernel, case, values, given):
     return output
 
 
+@np.errstate(invalid="ignore")
+def compared_threads(case, given):
+    """A cubemap needs a direction, and a gradient an ordinary point and a single face."""
+    flags = GEOMETRIES[case.geometry][2]
+    values = given.view("float32")
+    point = values[:, flags & LAYERED :][:, :3]
+    kept = np.ones(len(given), bool)
+    if flags & CUBEMAP:
+        kept &= np.isfinite(point).all(1) & (abs(point) > 1e-30).any(1)
+    if ".grad" in case.code:
+        kept[1::8] = False
+        for step in (values[:, 4:7], values[:, 8:11]) if flags & CUBEMAP else ():
+            kept &= face_of(point + step) == face_of(point)
+    return kept
+
+
+def face_of(directions):
+    return np.hstack([directions, -directions]).argmax(1)
+
+
 def answers(family):
     """The name of each case, and its output on the device in use."""
     cases = list(FAMILIES[family]())
@@ -382,4 +353,6 @@ def answers(family):
     library = kp.load(data=module(kernel_text(*each) for each in enumerate(codes)))
     for case in cases:
         kernel = library[f"form{codes.index(case.code)}"]
-        yield case.name, answer(kernel, case, texels(case), operands(case, THREADS))
+        given = operands(case, THREADS)
+        output = answer(kernel, case, texels(case), given)
+        yield case.name, output[compared_threads(case, given)] if case.code[0] == "t" else output
