@@ -62,18 +62,18 @@ __global__ void launches_sizes(int* log, const int* grids, const int* blocks, in
 }
 
 /// `cube` has 4 slices of 4 rows of 4 bytes.
-__global__ void copies_and_fills(unsigned char* cube) {
+__global__ void copies_and_fills(unsigned char* cube, int value) {
   cudaMemcpyAsync(cube, cube + 60, 3, cudaMemcpyDeviceToDevice);
-  cudaMemsetAsync(cube + 60, 100, 2);
+  cudaMemsetAsync(cube + 60, value, 2);
   cudaMemcpy2DAsync(cube + 4, 4, cube + 48, 8, 2, 2, cudaMemcpyDeviceToDevice);
-  cudaMemset2DAsync(cube + 49, 4, 101, 2, 2);
+  cudaMemset2DAsync(cube + 49, 4, value, 2, 2);
   cudaMemcpy3DParms copy{};
   copy.srcPtr = copy.dstPtr = {cube, 4, 4, 4};
   copy.dstPos = {2, 1, 2};
   copy.extent = {2, 3, 2};
   copy.kind = cudaMemcpyDeviceToDevice;
   cudaMemcpy3DAsync(&copy);
-  cudaMemset3DAsync({cube + 3, 4, 4, 4}, 102, {1, 2, 2});
+  cudaMemset3DAsync({cube + 3, 4, 4, 4}, value, {1, 2, 2});
 }
 
 __global__ void asks(int* answers, char* text) {

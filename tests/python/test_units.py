@@ -12,6 +12,7 @@ from units.record import FAMILIES, differences
 import kernport as kp
 
 
+@pytest.mark.unsanitized("it reaches outside its images on purpose")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_forms_give_the_recorded_answers(family):
     if gpu_architecture() != "sm_90":
