@@ -311,7 +311,7 @@ void lower_wmma(Form& form, Builder& builder) {
   take_row_major(form);
   take_row_major(form);
   std::vector<Element> types = take_elements(form);
-  if (types.size() == 2) types.insert(types.begin() + 1, 2, Element::f16);
+  if (types.size() == 2) types = std::vector{types[0], Element::f16, Element::f16, types[1]};
   if (types.size() != 4) throw Unsupported();
   lower_product(form, builder, take_shape(form), types, false);
 }
