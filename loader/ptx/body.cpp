@@ -129,7 +129,7 @@ class BodyReader {
     if (tokens_.take_if(".loc")) return read_location();
     const Linkage linkage = take_linkage(tokens_).value_or(Linkage::internal);
     if (const auto space = take_state_space(tokens_)) {
-      for (Variable& variable : variables_.read(*space, linkage))
+      for (Variable& variable : read_variables(tokens_, *space, linkage))
         body_.statements.emplace_back(std::move(variable));
     } else if (tokens_.take_if(".pragma") || tokens_.take_if(".func")) {
       tokens_.skip_statement();
@@ -208,7 +208,6 @@ class BodyReader {
   }
 
   Tokens tokens_;
-  VariableReader variables_{tokens_, max_body_padding};
   Body body_;
   std::optional<uint32_t> source_line_;
   std::map<Position, uint32_t> latest_at_;  ///< an index of body_.source_lines

@@ -12,9 +12,6 @@ constexpr uint32_t max_nesting = 200;
 constexpr uint32_t max_registers = 1U << 22U;
 constexpr uint64_t max_variable_size = uint64_t{1} << 40U;
 constexpr uint32_t max_alignment = 1U << 24U;
-/// The zeros that short rows leave between initial values, in a module and in each body.
-constexpr uint64_t max_padding = uint64_t{1} << 26U;
-constexpr uint64_t max_body_padding = uint64_t{1} << 12U;
 constexpr uint32_t max_modifiers = 31;
 constexpr uint32_t max_vector_parts = 8;
 /// Of a vector in a matrix instruction.

@@ -37,7 +37,7 @@ class ModuleReader {
     Linkage linkage = Linkage::internal;
     while (const auto stated = take_linkage(tokens_)) linkage = *stated;
     if (const auto space = take_state_space(tokens_)) {
-      for (Variable& variable : variables_.read(*space, linkage))
+      for (Variable& variable : read_variables(tokens_, *space, linkage))
         module_.variables.push_back(std::move(variable));
       return;
     }
@@ -148,7 +148,6 @@ class ModuleReader {
 
   std::string_view text_;
   Tokens tokens_;
-  VariableReader variables_{tokens_, max_padding};
   Module module_;
   std::unordered_map<std::string_view, size_t> indexes_;  ///< of module_.functions
 };

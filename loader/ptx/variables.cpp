@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <span>
 
 #include "ptx/constant.hpp"
 #include "support/error.hpp"
@@ -119,6 +120,57 @@ uint64_t bits_as(const Tokens& tokens, const Constant& value, Type type) {
   return std::bit_cast<uint32_t>(static_cast<float>(value.as_double()));
 }
 
+void read_initial_value(Tokens& tokens, Variable& variable) {
+  const uint32_t size = size_of(variable.type);
+  const size_t offset = variable.initial.size();
+  variable.initial.resize(offset + size);
+
+  std::optional<Relocation> address;
+  Constant value;
+  const auto read_either = [&] {
+    if (at_name(tokens)) {
+      address = read_address(tokens);
+    } else {
+      value = read_constant(tokens);
+    }
+  };
+  read_either();
+  std::optional<uint8_t> byte;
+  if (!address && tokens.take_if('(')) {
+    byte = masked_byte(tokens, value);
+    read_either();
+    value.bits = (value.bits >> (8U * *byte)) & 0xFFU;
+    tokens.expect(')');
+  }
+  if (address) {
+    address->offset = offset;
+    address->first_byte = byte.value_or(0);
+    address->size = static_cast<uint8_t>(byte ? 1 : std::min(size, 8U));
+    variable.relocations.push_back(*address);
+  } else {
+    const uint64_t bits = bits_as(tokens, value, variable.type);
+    std::memcpy(&variable.initial[offset], &bits, std::min(size, 8U));
+  }
+}
+
+/// Gives the number of items in its braces. A short row leaves no gap before the next, as with
+/// NVIDIA's assembler.
+uint64_t read_row(Tokens& tokens, Variable& variable, std::span<const uint64_t> shape) {
+  if (shape.empty()) {
+    read_initial_value(tokens, variable);
+    return 1;
+  }
+  tokens.expect('{');
+  uint64_t count = 0;
+  for (; !tokens.take_if('}'); ++count) {
+    if (count > 0) tokens.expect(',');
+    if (count == shape[0] && count > 0)
+      tokens.refuse(fmt::format("{} has too many initial values", variable.name));
+    read_row(tokens, variable, shape.subspan(1));
+  }
+  return count;
+}
+
 }  // namespace
 
 std::optional<Linkage> take_linkage(Tokens& tokens) {
@@ -158,82 +210,28 @@ Variable read_parameter(Tokens& tokens) {
   return parameter;
 }
 
-std::vector<Variable> VariableReader::read(Space space, Linkage linkage) {
-  Variable common = read_qualifiers(tokens_, space);
+std::vector<Variable> read_variables(Tokens& tokens, Space space, Linkage linkage) {
+  Variable common = read_qualifiers(tokens, space);
   common.linkage = linkage;
   std::vector<Variable> variables;
   if (common.elements == 0) {
-    tokens_.skip_statement();
+    tokens.skip_statement();
     return variables;
   }
   do {
     Variable& variable = variables.emplace_back(common);
-    Shape shape = read_declarator(tokens_, variable);
+    std::vector<uint64_t> shape = read_declarator(tokens, variable);
     const bool is_open = variable.is_array && shape[0] == 0;
     if (variable.vector > 1) shape.push_back(variable.vector);
     uint64_t rows = 0;
-    if (tokens_.take_if('=')) {
-      if (variable.type == Type::pred) tokens_.refuse("a predicate has an initial value");
-      rows = read_row(variable, shape, 0, 0);
+    if (tokens.take_if('=')) {
+      if (variable.type == Type::pred) tokens.refuse("a predicate has an initial value");
+      rows = read_row(tokens, variable, shape);
     }
-    if (is_open) multiply_elements(tokens_, variable, rows);
-  } while (tokens_.take_if(','));
-  tokens_.expect(';');
+    if (is_open) multiply_elements(tokens, variable, rows);
+  } while (tokens.take_if(','));
+  tokens.expect(';');
   return variables;
-}
-
-/// Gives the number of items in its braces.
-uint64_t VariableReader::read_row(Variable& variable, const Shape& shape, size_t dimension,
-                                  uint64_t offset) {
-  if (dimension == shape.size()) {
-    read_value(variable, offset);
-    return 1;
-  }
-  uint64_t stride = size_of(variable.type);
-  for (size_t inner = dimension + 1; inner < shape.size(); ++inner) stride *= shape[inner];
-  const uint64_t room = shape[dimension] != 0 ? shape[dimension] : max_variable_size / stride;
-  tokens_.expect('{');
-  uint64_t count = 0;
-  for (; !tokens_.take_if('}'); ++count) {
-    if (count > 0) tokens_.expect(',');
-    if (count == room) tokens_.refuse(fmt::format("{} has too many initial values", variable.name));
-    read_row(variable, shape, dimension + 1, offset + count * stride);
-  }
-  return count;
-}
-
-void VariableReader::read_value(Variable& variable, uint64_t offset) {
-  const uint32_t size = size_of(variable.type);
-  padding_ += offset - variable.initial.size();
-  tokens_.check_limit(padding_, most_padding_, "bytes between initial values");
-  variable.initial.resize(offset + size);
-
-  std::optional<Relocation> address;
-  Constant value;
-  const auto read_either = [&] {
-    if (at_name(tokens_)) {
-      address = read_address(tokens_);
-    } else {
-      value = read_constant(tokens_);
-    }
-  };
-  read_either();
-  std::optional<uint8_t> byte;
-  if (!address && tokens_.take_if('(')) {
-    byte = masked_byte(tokens_, value);
-    read_either();
-    value.bits = (value.bits >> (8U * *byte)) & 0xFFU;
-    tokens_.expect(')');
-  }
-  if (address) {
-    address->offset = offset;
-    address->first_byte = byte.value_or(0);
-    address->size = static_cast<uint8_t>(byte ? 1 : std::min(size, 8U));
-    variable.relocations.push_back(*address);
-  } else {
-    const uint64_t bits = bits_as(tokens_, value, variable.type);
-    std::memcpy(&variable.initial[offset], &bits, std::min(size, 8U));
-  }
 }
 
 }  // namespace kp::ptx

@@ -12,7 +12,7 @@ HEAD = ".version 7.8\n.target sm_75\n.address_size 64\n"
     ("name", "words"),
     [
         ("constants", [30, 6, -3, -4, 15, 20, 31, 1, 7, 9]),
-        ("initial_values", [0, -2, 3, 8, -5, 8, 42, 9, 16]),
+        ("initial_values", [-2, 3, 1, 8, -5, 8, 42, 9, 16]),
         ("statements", [5, 1, 42, 85, 99]),
     ],
 )
@@ -28,14 +28,13 @@ def test_syntax_means_what_it_does_to_nvidias_assembler(name, words):
     [
         (".global .b32 a = " + "(" * 10**5, "200 levels of nesting"),
         (".global .b8 a[1048576][1048577];", "1099511627776 bytes in a variable"),
-        (".global .b8 a[2][1000000000] = {{1}, {2}};", "bytes between initial values"),
         (".global .align 3 .b8 a;", "not a power of two"),
         (".global .b8 a[2] = {1, 2, 3};", "a has too many initial values"),
         (".global .b32 a = 1 / 0;", "divided by zero"),
         (".global .b64 a = 18446744073709551616;", "fits 64 bits"),
         (".entry f() {} .entry f() {}", "defines f twice"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_declaration_is_refused_with_its_line(text, cause):
     with pytest.raises(kp.LibraryError, match=cause) as refusal:
@@ -46,7 +45,6 @@ def test_a_bad_declaration_is_refused_with_its_line(text, cause):
 BODIES = {
     "scopes": ("{" * 201 + "}" * 201, "200 levels of nesting"),
     "registers": (".reg .b32 r<4194305>;", "4194304 registers"),
-    "padding": (".global .b8 a[2][9000] = {{1}, {2}};", "bytes between initial values"),
     "frame": (".local .b8 a[4294967297];", "KiB of local memory"),
     "label": ("bra nowhere;", "no label nowhere"),
     "operands": (".reg .b32 r; add.s32 r, r;", "add.s32, at line 4"),
