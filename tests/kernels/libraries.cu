@@ -4,6 +4,7 @@
 #include <thrust/sort.h>
 
 #include <cub/block/block_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 
 using namespace nvcuda;
 
@@ -28,9 +29,20 @@ __global__ void with_cub(int* out) {
   *out = Reduce(storage).Sum(4);
 }
 
-extern "C" void with_thrust(int* out) {
-  thrust::device_pointer_cast(out)[0] = 5;
-  thrust::sort(thrust::device_pointer_cast(out), thrust::device_pointer_cast(out + 1));
+extern "C" void with_thrust(int* values, int count) {
+#ifndef KERNPORT_SIGNATURES_ONLY
+  thrust::sort(thrust::device_pointer_cast(values), thrust::device_pointer_cast(values + count));
+#endif
+}
+
+extern "C" cudaError_t with_scan(const int* values, int* sums, int count) {
+  size_t size = 0;
+  void* scratch = nullptr;
+  cub::DeviceScan::InclusiveSum(scratch, size, values, sums, count);
+  cudaMalloc(&scratch, size);
+  const cudaError_t status = cub::DeviceScan::InclusiveSum(scratch, size, values, sums, count);
+  cudaFree(scratch);
+  return status;
 }
 
 extern "C" void with_cublas(int* out) {

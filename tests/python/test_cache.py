@@ -195,7 +195,7 @@ def test_a_build_whose_own_disk_is_full_fails(tmp_path):
     (tmp_path / "full").symlink_to("/dev/full")
     compiler = Compiler(tmp_path / "bin", "g++")
     compiler.install(
-        f'case "$*" in *rewritten.ii*) exec "{compiler.real}" "$@" -o "{tmp_path}/full";; esac'
+        f'case "$*" in *cudafe1.cpp*) exec "{compiler.real}" "$@" -o "{tmp_path}/full";; esac'
     )
     arguments = ["build", write(tmp_path / "a.cu", answer_source(1)), "--target", "cpu"]
     result = kernport(

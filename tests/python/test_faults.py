@@ -2,7 +2,9 @@
 
 import ctypes
 import mmap
+import os
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -236,6 +238,16 @@ names = [open(f"/proc/self/task/{{task}}/comm").read() for task in os.listdir("/
 print(kp.device().name, names.count("kernport-cpu\\n"))
 """
     assert python(script).stdout == "CPU, 1 core 1\n"  # the thread that a script hands work to
+
+
+@pytest.mark.parametrize(("quota", "most"), [("50000", 1), ("100001", 2), ("max", 2**20)])
+def test_the_cores_follow_a_container_s_quota(quota, most):
+    if run("unshare", "-rm", "true", check=False).returncode != 0:
+        pytest.skip("needs mount namespaces")
+    limit = 'mount -t tmpfs none /sys/fs/cgroup && echo "$0 100000" >/sys/fs/cgroup/cpu.max && "$@"'
+    script = "import kernport as kp; print(kp.device().properties['multiprocessors'])"
+    cores = run("unshare", "-rm", "sh", "-c", limit, quota, sys.executable, "-c", script).stdout
+    assert int(cores) == min(most, len(os.sched_getaffinity(0)))
 
 
 UNKNOWN = """__global__ void answer(int* out) { *out = 1; }

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from support import KERNELS, kernport
 
@@ -78,11 +79,21 @@ def mixed():
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("plain", 1), ("with_ptx", 2), ("with_wmma", 3), ("with_cub", 4), ("with_thrust", 5)],
+    [("plain", 1), ("with_ptx", 2), ("with_wmma", 3), ("with_cub", 4)],
 )
 def test_ptx_and_nvidia_s_headers_run(mixed, name, expected):
     mixed[name](out := kp.zeros(1, "int32"))
     assert out.tolist() == [expected]
+
+
+@pytest.mark.parametrize("count", [1, 1000, 50_001])
+def test_thrust_s_and_cub_s_device_algorithms_run(mixed, count):
+    given = np.random.default_rng(count).integers(-30_000, 30_000, count, "int32")
+    values, sums = kp.array(given), kp.zeros(count, "int32")
+    mixed.with_scan(values, sums, count)
+    mixed.with_thrust(values, count)
+    np.testing.assert_array_equal(sums.numpy(), given.cumsum())
+    np.testing.assert_array_equal(values.numpy(), np.sort(given))
 
 
 def test_a_function_that_calls_what_the_cpu_lacks_is_gpu_only(mixed):
@@ -98,6 +109,6 @@ def test_a_function_that_calls_what_the_cpu_lacks_is_gpu_only(mixed):
 
 
 def test_kernels_from_system_headers_are_not_listed(mixed):
-    marks = ("ptx", "wmma", "cub", "thrust", "cublas")
+    marks = ("ptx", "wmma", "cub", "thrust", "scan", "cublas")
     assert mixed.kernels == ["plain", *(f"with_{mark}" for mark in marks)]
     assert not mixed.globals

@@ -1,22 +1,12 @@
 #include "device/cpu/worker_pool.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <array>
-
+#include "device/cpu/usable_cores.hpp"
 #include "support/quiet_thread.hpp"
 
 namespace kp {
 
 size_t WorkerPool::cores() {
-  static const size_t count = [] {
-    std::array<cpu_set_t, 8> mask{};  // for 8,192 cores
-    if (sched_getaffinity(getpid(), sizeof mask, mask.data()) != 0)
-      return size_t{std::max(1U, std::thread::hardware_concurrency())};
-    return static_cast<size_t>(CPU_COUNT_S(sizeof mask, mask.data()));
-  }();
+  static const size_t count = count_usable_cores();
   return count;
 }
 

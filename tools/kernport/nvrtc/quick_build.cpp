@@ -80,7 +80,14 @@ class QuickBuild {
   [[nodiscard]] std::optional<Nvrtc::Output> compile_to_ptx(Strings flags) const {
     flags.push_back(fmt::format("-arch=compute_{}", cpu_architecture));
     if (!recipe_.debug) flags.emplace_back("-lineinfo");
-    return nvrtc_.compile(recipe_.sources[0], text_, flags, recipe_.instantiate);
+    auto output = nvrtc_.compile(recipe_.sources[0], text_, flags, recipe_.instantiate);
+    // NVRTC takes the label for a relative path, and puts the current folder before it.
+    const std::string path_end = fmt::format("/{}\"", inline_label);
+    for (size_t end = 0; output && (end = output->ptx.find(path_end)) != std::string::npos;) {
+      const size_t start = output->ptx.rfind('"', end) + 1;
+      output->ptx.erase(start, end + 1 - start);
+    }
+    return output;
   }
 
   std::optional<BuiltLibrary> attempt(const Strings& flags) {
