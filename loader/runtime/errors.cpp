@@ -116,6 +116,11 @@ bool reaches_host_memory() {
   return call && call->reaches_host_memory;
 }
 
+void accept_stream(void* stream) {
+  const Locked locked;
+  adopt_stream(static_cast<cudaStream_t>(stream));
+}
+
 HostCall::HostCall(const kp_launch& launch, bool reaches_host_memory)
     : state_(std::make_unique<State>(State{reaches_host_memory, own_call})) {
   const Locked locked;

@@ -51,6 +51,7 @@ KernelCall::KernelCall(const cudaKernelNodeParams& given, bool cooperative)
       cooperative_(cooperative) {
   if (!kernel_.obstacle.empty())
     fail(KP_LAUNCH_ERROR, "{} cannot run on the CPU: {}", kernel_.name, kernel_.obstacle);
+  if (kernel_.declaration->blocks_are_clusters) refuse_unsupported("a grid that counts clusters");
   check_sizes();
   copy_arguments();
 }

@@ -22,6 +22,9 @@ const engine::Kernel* kernel_of(const void* function);
 /// object, before it is closed.
 void unregister_library(const void* address) noexcept;
 
+/// Makes the address of one of the loader's streams a valid cudaStream_t.
+void accept_stream(void* stream);
+
 /// Says that this thread is in the host function of `launch`, whose stream becomes a valid
 /// cudaStream_t. A kernel's fault then goes to record_stub_failure(), and is forgotten at the end.
 /// Outside one, a fault is written to stderr and lasts until cudaDeviceReset.

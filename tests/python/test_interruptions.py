@@ -44,6 +44,8 @@ def interrupted(work):
 )
 def test_ctrl_c_ends_a_wait_and_the_work_goes_on(wait):
     """On the CPU, where Ctrl-C would end its own thread's kernel, another thread launches it."""
+    if (wait, kp.device().kind) == ("lib.close()", "cpu"):
+        wait = "(lib.close(), kp.synchronize())"  # there the kernel keeps its code, so none waits
     script = f"""
 if kp.device().kind == "cpu":
     (started := seen.numpy(copy=False))[0] = -1

@@ -4,6 +4,7 @@
 
 #include "device/cpu/cpu_host.hpp"
 #include "device/stub_failure.hpp"
+#include "runtime/runtime.hpp"
 
 namespace kp {
 namespace {
@@ -27,6 +28,11 @@ std::byte* row_of(const Transfer::Side& side, size_t slice, size_t row) {
 }
 
 }  // namespace
+
+void* CpuStream::native() {
+  runtime::accept_stream(this);
+  return this;
+}
 
 void CpuStream::block() {
   Cores::get().take_turn();

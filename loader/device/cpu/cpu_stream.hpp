@@ -10,7 +10,7 @@ class CpuStream final : public Stream {
  public:
   using Stream::Stream;
 
-  void* native() override { return this; }
+  void* native() override;
   bool done() override { return Cores::get().idle(); }
   void await() override { Cores::get().await(); }
   std::shared_ptr<Event> mark(bool timed) override;

@@ -37,8 +37,6 @@ RoutineBuilder::RoutineBuilder(CodeBuilder& builder, const Symbols::Symbol& symb
 void RoutineBuilder::build() {
   if (whole.symbols.module(module).address_size != 64)
     throw Obstacle{"its PTX has addresses of 32 bits"};
-  if (std::ranges::max(function_.required_cluster) > 1 || function_.blocks_are_clusters)
-    throw Obstacle{"it needs clusters of blocks"};
   body_ = ptx::read_body(function_);
   std::vector<size_t> open{0};
   for (size_t at = 0; at < body_.statements.size(); ++at) {
