@@ -143,10 +143,6 @@ TEST_CASE("PTX in memory takes typed values or a signature") {
   const auto library = load_data(std::as_bytes(std::span(ptx)));
   const auto out = zeros<float>(1);
   CHECK(library["store(float* out, float)"].signature() == "store(float* out, float)");
-  if (device().kind() == "cpu") {
-    CHECK_THROWS_AS(library["store"]({}, out, scalar(1.5F)), LaunchError);
-    return;
-  }
   CHECK_THROWS_AS(library["store"]({}, out, 1.5F), ArgumentError);
   library["store"]({}, out, scalar(1.5F));
   CHECK(out.to_vector()[0] == 1.5F);

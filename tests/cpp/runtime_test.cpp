@@ -188,8 +188,19 @@ TEST_CASE("a call with a limit is pending, and is then resumed or given up") {
   const auto seen = zeros<int>(1);
   flag.synchronize();
   const auto wait = runtime()["wait_for_flag"].bind({.threads = 1}, flag, seen);
+  // On the CPU, giving up the launch itself would end its kernel.
+  std::promise<kp_status> launched;
+  auto first_status = launched.get_future();
+  auto launcher = std::async(std::launch::async, [&] {
+    kp_wait_limit(1);
+    kp_status own = kp_bound_launch(wait.handle(), 0);
+    launched.set_value(own);
+    while (own == KP_PENDING) own = kp_wait_resume();
+    return own;
+  });
+  CHECK(first_status.get() == (device().kind() == "cpu" ? KP_PENDING : KP_OK));
   uint64_t mark = kp_wait_limit(1);
-  CHECK(kp_bound_launch(wait.handle(), 0) == (device().kind() == "cpu" ? KP_PENDING : KP_OK));
+  CHECK(kp_device_synchronize(device().handle()) == KP_PENDING);
   kp_wait_abandon(mark);
   mark = kp_wait_limit(1);
   CHECK(kp_device_synchronize(device().handle()) == KP_PENDING);
@@ -200,5 +211,6 @@ TEST_CASE("a call with a limit is pending, and is then resumed or given up") {
   CHECK(status == KP_WOULD_BLOCK);
   CHECK(kp_wait_limit(0) == mark);
   CHECK(kp_wait_resume() == KP_ARGUMENT_ERROR);
+  CHECK(launcher.get() == KP_OK);
   CHECK(seen.to_vector() == Ints{1});
 }

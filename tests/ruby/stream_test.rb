@@ -77,13 +77,23 @@ class StreamTest < Minitest::Test
 
   def test_timeout_ends_a_wait_and_the_work_goes_on
     flag = Kernport.zeros(1, :int32, memory: :pinned).tap(&:synchronize)
-    wait = runtime[:wait_for_flag].bind(flag, seen = ints(0), threads: 1)
+    launcher = launch_apart(flag, seen = ints(-1))
 
-    assert_raises(Timeout::Error) { Timeout.timeout(0.2) { wait.call || Kernport.synchronize } }
+    assert_raises(Timeout::Error) { Timeout.timeout(0.2) { Kernport.synchronize } }
     assert_raises(Timeout::Error) { Timeout.timeout(0.2) { seen.to_a } }
     FFI::Pointer.new(flag.address).write_int32(1)
+    launcher.join
 
     assert_equal [1], seen.to_a
+  end
+
+  # On the CPU, a timeout would end its own thread's kernel.
+  def launch_apart(flag, seen)
+    wait = runtime[:wait_for_flag].bind(flag, seen, threads: 1)
+    return Thread.new { wait.call }.join unless Kernport.device.cpu?
+
+    started = FFI::Pointer.new(seen.address)
+    Thread.new { wait.call }.tap { sleep 0.01 until started.read_int32.zero? }
   end
 
   def test_timeout_ends_a_build
