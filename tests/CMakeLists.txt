@@ -49,18 +49,12 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   endforeach()
 endif()
 
-# The tests make hundreds of small builds. A fifth of each goes on C++17's special functions, which
-# <cmath> brings into every CUDA source, so an empty header takes their place.
-set(lean_headers ${CMAKE_CURRENT_BINARY_DIR}/lean)
-file(CONFIGURE OUTPUT ${lean_headers}/bits/specfun.h CONTENT "")
-
 # Each test runs on the device that KERNPORT_DEVICE selects.
 function(kernport_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set(environment
     KERNPORT_LIBRARY=set:$<TARGET_FILE:kernport>
     KERNPORT_CACHE_DIR=set:${CMAKE_CURRENT_BINARY_DIR}/cache
-    CPLUS_INCLUDE_PATH=path_list_prepend:${lean_headers}
     PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/python
     RUBYLIB=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/ruby/lib)
   set_tests_properties(${name} PROPERTIES
