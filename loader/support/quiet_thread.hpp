@@ -5,6 +5,7 @@
 #include <csignal>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 namespace kp {
 
@@ -19,7 +20,7 @@ bool start_quiet_thread(Body body) {
   pthread_sigmask(SIG_SETMASK, &blocked, &previous);
   bool started = true;
   try {
-    std::thread([body] {
+    std::thread([body = std::move(body)] {
       pthread_setname_np(pthread_self(), "kernport-cpu");
       body();
     }).detach();
