@@ -1,38 +1,42 @@
 """The CPU device, beside what one would write for the CPU by hand."""
 
+import os
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
-from workers import BUILD, HERE, LINK, Contender, Group, Worker, compare
+from workers import BUILD, HERE, Contender, Group, Worker, compare
 
-# The title, the count and the unit, and then the contenders.
-GROUPS = [
-    ("saxpy on the CPU", 5, "ms", {"OpenMP": "saxpy-openmp", "Kernport": "saxpy-kernport"}),
-    ("Tours on the CPU", 10, "ms", {"OpenMP": "tours-openmp", "Kernport": "tours-kernport"}),
-    (
-        "A barrier on the CPU",
-        2**22,
-        "ns",
-        {
-            "Boost.Context switch": "switch-boost",
-            "Kernport, 256 threads": "barrier-256",
-            "Kernport, 1,024 threads": "barrier-1024",
-        },
-    ),
-    (
-        "Tiled matmul on the CPU",
-        1,
-        "ms",
-        {"OpenCL": "matmul-opencl", "Kernport": "matmul-kernport"},
-    ),
-]
+ROUNDS = 21
+# The title, what it is compared with, the count, and the target for the ratio.
+GROUPS = {
+    "saxpy": ("saxpy", "OpenMP", 5, 1.2),
+    "tours": ("Tours", "OpenMP", 10, 2),
+    "matmul": ("Tiled matmul", "OpenCL", 1, 0.33),
+    "reduce": ("Shuffle reduction", "OpenMP", 1, None),
+    "sort": ("Thrust's sort", "std::sort", 1, 1),
+    "serial": ("One thread's loop", "A plain loop", 1, None),
+}
+
+
+def start(build: Path, name: str) -> Worker:
+    program = BUILD / name
+    flags = ["-O3", "-std=c++20", "-fopenmp", "-lOpenCL", "-lkernport"]
+    places = ["-I", f"{build}/include", "-L", f"{build}/lib", "-Xlinker", f"-rpath={build}/lib"]
+    subprocess.run(["g++", HERE / "cpu_worker.cpp", "-o", program, *flags, *places], check=True)
+    return Worker(program, device="cpu")
 
 
 def groups() -> Iterator[Group]:
-    program = BUILD / "cpu_worker"
-    flags = ["-O3", "-std=c++20", "-fopenmp", "-lboost_context", "-lOpenCL"]
-    subprocess.run(["g++", HERE / "cpu_worker.cpp", "-o", program, *flags, *LINK], check=True)
-    worker = Worker(program, device="cpu")
-    for title, count, unit, names in GROUPS:
-        contenders = [Contender(label, worker, name) for label, name in names.items()]
-        yield compare(title, unit, contenders, rounds=21, count=count)
+    """With KERNPORT_BASELINE, the build folder of a version 1 CPU device, that takes part too."""
+    worker = start(BUILD, "cpu_worker")
+    baseline = os.getenv("KERNPORT_BASELINE")
+    earlier = start(Path(baseline).resolve(), "cpu_baseline") if baseline else None
+    for name, (title, other, count, at_most) in GROUPS.items():
+        own = Contender("Kernport", worker, f"{name}-kernport", at_most)
+        contenders = [Contender(other, worker, f"{name}-other"), own]
+        if earlier and name != "sort":
+            contenders.append(Contender("Version 1 CPU build", earlier, own.name))
+            if name == "reduce":
+                own.ahead_of, own.by = contenders[-1:], 15
+        yield compare(f"{title} on the CPU", "ms", contenders, rounds=ROUNDS, count=count)

@@ -1,9 +1,8 @@
-// The CPU device beside OpenMP, Boost.Context and OpenCL.
+// The CPU device beside OpenMP, OpenCL and plain C++.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
 #include <algorithm>
-#include <boost/context/fiber.hpp>
 #include <chrono>
 #include <functional>
 #include <iostream>
@@ -40,7 +39,7 @@ void add_saxpy(Contenders& all, const kernport::Library& lib) {
     return std::ranges::equal(
         x, y, [=](float a, float b) { return b == 2 * a * static_cast<float>(count); });
   };
-  all["saxpy-openmp"] = [](int count) {
+  all["saxpy-other"] = [](int count) {
     Floats y(n);
     const double seconds = seconds_for(count, [&] {
 #pragma omp parallel for
@@ -72,7 +71,7 @@ void add_tours(Contenders& all, const kernport::Library& lib) {
     for (size_t i = 0; i < cities; ++i)
       expected[tour] += distances[order[i] * cities + order[(i + 1) % cities]];
   }
-  all["tours-openmp"] = [](int count) {
+  all["tours-other"] = [](int count) {
     Floats lengths(tours);
     const double seconds = seconds_for(count, [&] {
 #pragma omp parallel for
@@ -98,28 +97,77 @@ void add_tours(Contenders& all, const kernport::Library& lib) {
   };
 }
 
-void add_barriers(Contenders& all, const kernport::Library& lib) {
-  all["switch-boost"] = [](int count) {
-    int switches = 0;
-    boost::context::fiber other([&](boost::context::fiber&& caller) {
-      while (true) {
-        switches += 2;
-        caller = std::move(caller).resume();
-      }
-      return std::move(caller);
+void add_reduce(Contenders& all, const kernport::Library& lib) {
+  static constexpr size_t n = 1 << 22;
+  static constexpr size_t block = 256;
+  static const Floats x = random_floats(n);
+  static Floats expected(n / block);
+  for (size_t i = 0; i < n; ++i) expected[i / block] += x[i];
+  all["reduce-other"] = [](int count) {
+    Floats sums(n / block);
+    const double seconds = seconds_for(count, [&] {
+#pragma omp parallel for
+      for (size_t i = 0; i < n / block; ++i)
+        sums[i] = std::accumulate(&x[i * block], &x[i * block] + block, 0.0F);
     });
-    const double seconds = seconds_for(count / 2, [&] { other = std::move(other).resume(); });
-    return checked(seconds, switches == count);
+    return checked(seconds, sums == expected);
   };
-  for (const int threads : {256, 1024}) {
-    all["barrier-" + std::to_string(threads)] = [&lib, threads](int count) {
-      const auto passed = kernport::zeros<int>(threads);
-      const auto barriers = lib["barriers"];
-      const double seconds =
-          seconds_for(1, [&] { barriers({.threads = threads}, passed, count / threads); });
-      return checked(seconds, std::ranges::count(passed.to_vector(), count / threads) == threads);
-    };
-  }
+  all["reduce-kernport"] = [&lib](int count) {
+    static const auto device_x = kernport::array(x);
+    const auto sums = kernport::zeros<float>(n / block);
+    const auto reduce = lib["reduce"];
+    const double seconds =
+        seconds_for(count, [&] { reduce({.grid = n / block, .block = block}, device_x, sums, n); });
+    return checked(seconds, sums.to_vector() == expected);
+  };
+}
+
+template <class Number>
+std::vector<Number> random_numbers(size_t count) {
+  std::mt19937 random(count);
+  std::vector<Number> values(count);
+  for (Number& value : values) value = static_cast<Number>(random());
+  return values;
+}
+
+void add_sort(Contenders& all, const std::string& folder) {
+  static constexpr int n = 1'000'000;
+  static const auto keys = random_numbers<int>(n);
+  static auto expected = keys;
+  std::ranges::stable_sort(expected);
+  all["sort-other"] = [](int /*count*/) {
+    auto own = keys;
+    const double seconds = seconds_for(1, [&] { std::sort(own.begin(), own.end()); });
+    return checked(seconds, own == expected);
+  };
+  all["sort-kernport"] = [folder](int /*count*/) {
+    static const auto sort = kernport::load(folder + "/cpu_sort.cu")["sort_keys"];
+    const auto own = kernport::array(keys);
+    const double seconds = seconds_for(1, [&] { sort.call(own, n); });
+    return checked(seconds, own.to_vector() == expected);
+  };
+}
+
+void add_serial(Contenders& all, const kernport::Library& lib) {
+  static constexpr int n = 1 << 21;
+  static const auto x = random_numbers<unsigned>(n);
+  static const auto mixed = [](unsigned value, unsigned next) {
+    return (value ^ next) * 16777619 + (value >> 7U);
+  };
+  static const unsigned expected = std::accumulate(x.begin(), x.end(), 0U, mixed);
+  all["serial-other"] = [](int count) {
+    volatile unsigned hash = 0;
+    const double seconds =
+        seconds_for(count, [&] { hash = std::accumulate(x.begin(), x.end(), 0U, mixed); });
+    return checked(seconds, hash == expected);
+  };
+  all["serial-kernport"] = [&lib](int count) {
+    static const auto device_x = kernport::array(x);
+    const auto hash = kernport::zeros<unsigned>(1);
+    const auto one_thread = lib["one_thread"];
+    const double seconds = seconds_for(count, [&] { one_thread({.threads = 1}, device_x, hash, n); });
+    return checked(seconds, hash.to_vector()[0] == expected);
+  };
 }
 
 cl::Kernel opencl_matmul(const std::string& folder) {
@@ -144,7 +192,7 @@ void add_matmul(Contenders& all, const kernport::Library& lib, const std::string
   for (size_t i = 0; i < size; ++i) {
     for (size_t j = 0; j < n; ++j) expected[i / n * n + j] += a[i] * a[i % n * n + j];
   }
-  all["matmul-opencl"] = [folder](int count) {
+  all["matmul-other"] = [folder](int count) {
     static cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, int> matmul(opencl_matmul(folder));
     Floats c(size);
     const cl::Buffer in(a.begin(), a.end(), true);
@@ -171,7 +219,9 @@ int main(int /*argc*/, char** argv) try {
   Contenders all;
   add_saxpy(all, lib);
   add_tours(all, lib);
-  add_barriers(all, lib);
+  add_reduce(all, lib);
+  add_sort(all, folder);
+  add_serial(all, lib);
   add_matmul(all, lib, folder);
   // A wrong result throws.
   serve([&](const std::string& name, int count) { return Outcome{all.at(name)(count), true}; });
