@@ -86,6 +86,8 @@ class Builder {
   virtual void move(Value out, Value in) = 0;
   virtual void add(Value out, Value a, Value b) = 0;
   virtual void multiply(Value out, Value a, Value b) = 0;
+  /// `a` where the predicate holds, and else `b`.
+  virtual void select(Value out, Value predicate, Value a, Value b) = 0;
   /// From narrow to wide.
   virtual void widen(Value out, Value in, bool is_signed) = 0;
   /// Whether a < b, or the opposite if `negated`. `type` is a 32-bit or 64-bit integer.

@@ -165,7 +165,8 @@ void add_serial(Contenders& all, const kernport::Library& lib) {
     static const auto device_x = kernport::array(x);
     const auto hash = kernport::zeros<unsigned>(1);
     const auto one_thread = lib["one_thread"];
-    const double seconds = seconds_for(count, [&] { one_thread({.threads = 1}, device_x, hash, n); });
+    const double seconds =
+        seconds_for(count, [&] { one_thread({.threads = 1}, device_x, hash, n); });
     return checked(seconds, hash.to_vector()[0] == expected);
   };
 }

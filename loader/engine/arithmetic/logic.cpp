@@ -59,13 +59,6 @@ uint32_t looked_up(uint32_t a, uint32_t b, uint32_t c, uint32_t table) {
   return choose(a, choose(b, by_c(6), by_c(4)), choose(b, by_c(2), by_c(0)));
 }
 
-struct Select {
-  template <class T>
-  static T of(T a, T b, bool first) {
-    return first ? a : b;
-  }
-};
-
 uint32_t selected_pair(uint32_t truth, bool lower, bool upper) {
   return (lower ? truth : 0) | (upper ? truth << 16 : 0);
 }
@@ -225,8 +218,7 @@ void lower_set(Form& form, Builder& builder) {
         vectorised<selected_pair>, out,
         {builder.constant(truth & 0xffff), test.result(false), test.result(true)});
   }
-  builder.compute(by_width<Select>(Type::b32), out,
-                  {builder.constant(truth), builder.constant(0), test.result(false)});
+  builder.select(out, test.result(false), builder.constant(truth), builder.constant(0));
 }
 
 Type take_selected_type(Form& form) {
@@ -238,8 +230,8 @@ Type take_selected_type(Form& form) {
 void lower_select(Form& form, Builder& builder) {
   const Type type = take_selected_type(form);
   const Operands operands(form, builder, 4);
-  operands.give(by_width<Select>(type),
-                {operands.in(1, type), operands.in(2, type), operands.in(3, Type::pred)});
+  builder.select(operands.out(), operands.in(3, Type::pred), operands.in(1, type),
+                 operands.in(2, type));
 }
 
 void lower_select_by_sign(Form& form, Builder& builder) {
@@ -257,7 +249,7 @@ void lower_select_by_sign(Form& form, Builder& builder) {
     require(tested == Type::s32);
     builder.less(first, c, builder.constant(0), tested, true);
   }
-  operands.give(by_width<Select>(type), {operands.in(1, type), operands.in(2, type), first});
+  builder.select(operands.out(), first, operands.in(1, type), operands.in(2, type));
 }
 
 enum Classes : uint8_t { zero = 1, subnormal = 2, normal = 4, infinite = 8, not_a_number = 16 };

@@ -17,6 +17,7 @@ namespace kp::engine {
 /// one piece of memory, and each must be checked by itself.
 class Addresses {
  public:
+  alignas(64) static constexpr std::array<int32_t, max_lanes> no_indices{};
   static constexpr int64_t scattered = std::numeric_limits<int64_t>::min();
 
   [[gnu::always_inline]] Addresses(Tile& tile, const Step& step, uint32_t slot, bool writes)
@@ -96,8 +97,6 @@ class Addresses {
   void check_exactly(Tile& tile, const Step& step, const Register& address, bool writes);
   /// Turns a wide vector into 32-bit offsets from one address, unless they are too far apart.
   bool find_offsets(Tile& tile, uint32_t slot);
-
-  alignas(64) static constexpr std::array<int32_t, max_lanes> no_indices{};
 
   VectorPool& pool_;
   Register offsets_;

@@ -11,27 +11,27 @@ const Step* steps::atomic(Tile& tile, const Step* step) {
   const Registers::Spread b(tile, tile.slots[step->slots[2]], width);
   const Registers::Spread c(tile, tile.slots[step->slots[3]], width);
   Vector* out = tile.pool.take(width == Width::wide);
-  std::array<uint64_t, warp_size> addresses;
-  const auto apply = [&](uint32_t warp, uint32_t lanes, bool is_shared) {
+
+  const auto apply = [&](uint32_t warp, const WarpAddresses& addresses, uint32_t lanes,
+                         bool is_shared) {
     const size_t words = size_t{warp_size} * (width == Width::wide ? 2 : 1);
     const auto of_warp = [&](const Registers::Spread& spread) {
       return static_cast<const uint32_t*>(spread.data) + (warp & spread.varies) * words;
     };
-    step->details<Atomic>().apply({addresses.data(), of_warp(b), of_warp(c),
+    step->details<Atomic>().apply({addresses, of_warp(b), of_warp(c),
                                    out->words<uint32_t>() + warp * words, lanes, is_shared});
   };
   if (all.is_flat()) {
-    copies::each_warp(tile, all, tile.active.warps(), 0, [&](size_t at, copies::WarpAddresses own) {
+    copies::each_warp(tile, all, tile.active.warps(), 0, [&](size_t at, WarpAddresses own) {
       const auto warp = static_cast<uint32_t>(at);
-      each_bit(tile.active[warp], [&](uint32_t bit) { addresses[bit] = own[bit]; });
-      apply(warp, tile.active[warp], all.window.kind == Memory::Window::Kind::shared);
+      apply(warp, own, tile.active[warp], all.window.kind == Memory::Window::Kind::shared);
     });
   } else {
     tile.active.each([&](uint32_t lane) {
       const uint64_t address = address_in(pointer, *step, lane);
-      addresses[lane % warp_size] =
+      const uint64_t there =
           tile.memory.locate(lane, access.space, address, access.size, access.size, true);
-      apply(lane / warp_size, 1U << (lane % warp_size),
+      apply(lane / warp_size, {there, 0, Addresses::no_indices.data()}, 1U << (lane % warp_size),
             access.space == ptx::Space::shared || address >= shared_window);
     });
   }

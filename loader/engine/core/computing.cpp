@@ -242,6 +242,22 @@ const Step* index_step(Tile& tile, const Step* step) {
                                           widened<Signed>(tile, tile.slots[step->slots[1]]));
 }
 
+template <class Word>
+Word chosen_by(bool holds, Word a, Word b) {
+  const Word mask = Word{0} - static_cast<Word>(holds);
+  return (a & mask) | (b & ~mask);
+}
+
+/// Where all the threads choose alike, the value keeps its closed form.
+template <Width W>
+const Step* select_step(Tile& tile, const Step* step) {
+  const Register& predicate = tile.slots[step->slots[1]];
+  if (predicate.vector) return compute_vectors<3>(tile, step);
+  tile.write(step->slots[0],
+             Registers::shared(tile.slots[step->slots[predicate.base != 0 ? 2 : 3]]), W);
+  return step + 1;
+}
+
 /// Whether its range costs nothing to learn.
 bool is_summarised(const Register& value) {
   return !value.vector || value.vector->is_lasting || value.vector->has_whole;
@@ -294,6 +310,12 @@ Handler add(Width width) {
 
 Handler multiply(Width width) {
   return width == Width::wide ? multiply_step<Width::wide> : multiply_step<Width::narrow>;
+}
+
+Step select(Width width) {
+  if (width == Width::wide)
+    return {.run = select_step<Width::wide>, .data = &vectorised<chosen_by<uint64_t>>};
+  return {.run = select_step<Width::narrow>, .data = &vectorised<chosen_by<uint32_t>>};
 }
 
 Handler multiply_add(Width width) {

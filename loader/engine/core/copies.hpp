@@ -32,17 +32,6 @@ template <class Word>
   for (size_t lane = 0; lane < group_size; ++lane) to[lane] = value;
 }
 
-/// One warp's addresses.
-struct WarpAddresses {
-  [[nodiscard]] uint64_t operator[](size_t lane) const {
-    return origin + static_cast<uint64_t>(scale * indices[lane]);
-  }
-
-  uint64_t origin;
-  int64_t scale;
-  const int32_t* indices;
-};
-
 /// Calls `visit` with the number and the addresses of each of those warps.
 template <class Visit>
 [[gnu::always_inline]] inline void each_warp(const Tile& tile, const Addresses& all, uint32_t warps,
@@ -72,6 +61,18 @@ template <class Visit>
   const std::array<uint64_t, 4> firsts{addresses[0], addresses[group_size],
                                        addresses[2 * group_size], addresses[3 * group_size]};
   each_group([&](size_t lane) { visit(lane, firsts[lane / group_size]); });
+}
+
+/// The same with each lane, a group at a time.
+template <class Visit>
+[[gnu::always_inline]] inline void each_lane_at(const WarpAddresses& addresses, Visit visit) {
+  for (size_t first = 0; first < warp_size; first += group_size) {
+    std::array<uint64_t, group_size> own;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < group_size; ++i) own[i] = addresses[first + i];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < group_size; ++i) visit(first + i, own[i]);
+  }
 }
 
 template <class T, class Word>
@@ -155,9 +156,9 @@ void store_element(const Tile& tile, const Addresses& all, uint64_t offset,
     return;
   }
   each([=](size_t warp, WarpAddresses to) {
-#pragma GCC unroll 32
-    for (size_t lane = 0; lane < warp_size; ++lane)
-      at<T>(to[lane]) = static_cast<T>(words[(warp & varies) * warp_size + lane]);
+    each_lane_at(to, [in = words + (warp & varies) * warp_size](size_t lane, uint64_t address) {
+      at<T>(address) = static_cast<T>(in[lane]);
+    });
   });
 }
 

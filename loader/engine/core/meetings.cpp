@@ -43,6 +43,32 @@ void permute(const Registers::Spread& in, const uint32_t* sources, uint32_t warp
   }
 }
 
+void take_ballot(Tile& tile, const Step& step) {
+  const Registers::Spread votes(tile, tile.slots[step.slots[first_input]], Width::predicate);
+  const Register& members = tile.slots[step.slots[first_input + members_input]];
+  const uint32_t warps = tile.active.warps();
+  const auto ayes = [&](uint32_t warp) { return votes.bits_of_warp(warp) & tile.active[warp]; };
+  const uint32_t first = ayes(lowest_bit(warps));
+  uint32_t others = warps;
+  while (others != 0 && ayes(lowest_bit(others)) == first) others &= others - 1;
+  if (others == 0 && !members.vector) {
+    tile.write(step.slots[0], {first & members.base}, Width::narrow);
+    return;
+  }
+  const Registers::Spread masks(tile, members, Width::narrow);
+  Vector* ballots = tile.pool.take(false);
+  with_simd([&, words = ballots->words<uint32_t>()] {
+    each_bit(warps, [&](uint32_t warp) {
+      const uint32_t ballot = ayes(warp);
+      const uint32_t* in = masks.of_warp<uint32_t>(warp);
+      uint32_t* out = words + size_t{warp} * warp_size;
+      KP_INDEPENDENT_LANES
+      for (size_t lane = 0; lane < warp_size; ++lane) out[lane] = ballot & in[lane];
+    });
+  });
+  tile.write(step.slots[0], Registers::plain(ballots), Width::narrow);
+}
+
 /// A shuffle of full warps that all have the same pattern.
 void shuffle_alike(Tile& tile, const Step& step) {
   const auto input = [&](size_t i) -> Register& { return tile.slots[step.slots[first_input + i]]; };
@@ -105,6 +131,10 @@ void Meetings::answer_together(Tile& tile, const Step& step) {
   const auto& meeting = step.details<steps::Meeting>();
   const auto answer = meeting.answer;
   if (!answer) return;
+  if (meeting.is_ballot) {
+    take_ballot(tile, step);
+    return;
+  }
   if (meeting.sources && tile.full_warps == tile.active.warps() &&
       !tile.slots[step.slots[first_input + 1]].vector &&
       !tile.slots[step.slots[first_input + 2]].vector) {
@@ -132,7 +162,8 @@ void Meetings::wait(Tile& tile, const Step& step, const LaneMask& lanes) {
     kinds_[lane] = step.data;
     for (size_t i = 0; i < given_.size(); ++i) {
       given_[i][lane] = static_cast<uint32_t>(
-          Registers::in_lane(tile.slots[step.slots[first_input + i]], Width::narrow, lane));
+          Registers::in_lane(tile.slots[step.slots[first_input + i]],
+                             step.details<steps::Meeting>().width_of(i), lane));
     }
   });
   waiting_.add(lanes);

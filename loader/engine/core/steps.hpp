@@ -2,6 +2,21 @@
 
 #include "engine/core/code.hpp"
 
+namespace kp::engine {
+
+/// One warp's addresses.
+struct WarpAddresses {
+  [[nodiscard]] uint64_t operator[](size_t lane) const {
+    return origin + static_cast<uint64_t>(scale * indices[lane]);
+  }
+
+  uint64_t origin;
+  int64_t scale;
+  const int32_t* indices;
+};
+
+}  // namespace kp::engine
+
 /// The handlers. Each comment gives a step's outputs, inputs and other fields.
 namespace kp::engine::steps {
 
@@ -12,6 +27,8 @@ Handler add(Width width);                          ///< out; a, b
 Handler multiply(Width width);                     ///< out; a, b
 Handler widen(bool is_signed);                     ///< out; a
 const Step* narrow(Tile& tile, const Step* step);  ///< out; a
+/// out; a predicate, the value where it holds, and the one elsewhere.
+Step select(Width width);
 /// out; a, b, c.
 Handler multiply_add(Width width);
 /// The same, in 64 bits, with an `a` that it widens.
@@ -46,7 +63,7 @@ Handler store(const Access& access);
 /// An atomic operation on the lanes of one warp.
 struct Atomic {
   struct Given {
-    const uint64_t* addresses;  ///< the host's
+    WarpAddresses addresses;  ///< the host's
     const void* b;
     const void* c;
     void* out;
@@ -88,11 +105,16 @@ struct Meeting {
     const uint32_t* members;
     uint32_t present;
   };
+  [[nodiscard]] Width width_of(size_t input) const {
+    return is_ballot && input == 0 ? Width::predicate : Width::narrow;
+  }
+
   /// Sets `out` in the lanes that are present, and returns their predicates. Null if they only
   /// meet.
   uint32_t (*answer)(const Given& given, uint32_t* out);
   /// Of a shuffle whose b and c are uniform: sets each lane's source, and returns the predicates.
   uint32_t (*sources)(uint32_t b, uint32_t c, uint32_t* lanes) = nullptr;
+  bool is_ballot = false;  ///< its `a` is then a predicate
 };
 /// A narrow out and a predicate; a, b, c and the members, all narrow. `data` is the Meeting.
 const Step* meet(Tile& tile, const Step* step);

@@ -38,7 +38,7 @@ template <bool Writes, class T>
   address += window.shift;
   if (window.kind == WindowKind::local) {
     constexpr uint32_t piece = std::min<uint32_t>(sizeof(T), 4);
-    for (uint32_t done = 0; done < access.bytes(); done += piece) {
+    for (uint32_t done = 0; done < std::min<size_t>(access.count, 4) * sizeof(T); done += piece) {
       std::byte* own = reinterpret_cast<std::byte*>(&elements) + done;
       std::byte* there = tile.memory.local_byte(lane, address + done);
       std::memcpy(Writes ? there : own, Writes ? own : there, piece);
@@ -51,7 +51,7 @@ template <bool Writes, class T>
     copy_whole(Writes ? there : &elements, Writes ? &elements : there, access.bytes());
     return;
   }
-  for (size_t i = 0; i < access.count; ++i) {
+  for (size_t i = 0; i < std::min<size_t>(access.count, 4); ++i) {
     if constexpr (Writes) {
       copies::at<T>(address + i * sizeof(T)) = elements[i];
     } else {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "engine/arithmetic/floats.hpp"
-#include "engine/core/memory.hpp"
+#include "engine/core/copies.hpp"
 #include "engine/lowering/routine_builder.hpp"
 
 namespace kp::engine {
@@ -63,10 +63,16 @@ void change_lanes(const steps::Atomic::Given& given) {
     out[lane] = value;
     return change(value, static_cast<Word>(b[lane]), static_cast<Word>(c[lane]));
   };
-  const uint64_t* addresses = given.addresses;
-  const auto word = [=](uint32_t lane) -> Word& {
-    return *reinterpret_cast<Word*>(Memory::at(addresses[lane]));
-  };
+  const WarpAddresses addresses{given.addresses.origin, given.addresses.scale,
+                                given.addresses.indices};
+  const auto word = [=](uint32_t lane) -> Word& { return copies::at<Word>(addresses[lane]); };
+  if (given.is_shared && given.lanes == all_bits) {
+    copies::each_lane_at(addresses, [&](size_t lane, uint64_t address) {
+      Word& own = copies::at<Word>(address);
+      own = after(static_cast<uint32_t>(lane), own, InShared);
+    });
+    return;
+  }
   if (given.is_shared) {
     each_bit(given.lanes, [&](uint32_t lane) { word(lane) = after(lane, word(lane), InShared); });
     return;

@@ -15,6 +15,7 @@ struct Draft {
   struct ValueInfo {
     Width width;
     std::optional<uint64_t> constant;
+    bool is_register = false;  ///< else it lasts for one instruction
   };
 
   struct Operation {

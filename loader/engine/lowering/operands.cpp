@@ -59,7 +59,7 @@ const std::vector<Value>& RoutineBuilder::values_of(Meaning& registers) {
   const ptx::Variable& declared = *registers.declared;
   const uint32_t count = declared.type == ptx::Type::b128 ? 2 : declared.vector;
   while (registers.values.size() < count)
-    registers.values.push_back(temporary(width_holding(declared.type)));
+    registers.values.push_back(new_register(width_holding(declared.type)));
   return registers.values;
 }
 
@@ -79,7 +79,9 @@ Value RoutineBuilder::literal(const ptx::Operand& operand, ptx::Type type) {
 
 Value RoutineBuilder::input(const ptx::Operand& operand, ptx::Type type) {
   if (operand.kind >= OperandKind::integer && operand.kind <= OperandKind::float64)
-    return literal(operand, type);
+    return operand.negated && type == ptx::Type::pred
+               ? constant(operand.bits == 0 ? 1 : 0, Width::predicate)
+               : literal(operand, type);
   const Location location = location_of(operand);
   const Value value = plus(location.base, location.offset);
   return operand.negated && type == ptx::Type::pred ? computed(vectorised<opposite>, {value})

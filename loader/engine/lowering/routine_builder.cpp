@@ -192,19 +192,18 @@ void RoutineBuilder::lower(const ptx::Instruction& instruction) {
   try {
     const auto known = all_lowerings().find(instruction.name);
     if (known == all_lowerings().end()) throw Unsupported();
-    std::optional<uint32_t> after;
+    const auto write = [&] {
+      Form form(instruction);
+      known->second(form, *this);
+      if (!form.all_taken()) throw Unsupported();
+    };
     if (instruction.guard) {
-      ptx::Operand guard = *instruction.guard;
-      const bool negated = std::exchange(guard.negated, false);
-      const uint32_t guarded = new_block();
-      branch(input(guard, ptx::Type::pred), negated, guarded);
-      jump(after.emplace(new_block()));
-      enter(guarded);
+      ptx::Operand condition = *instruction.guard;
+      const bool negated = std::exchange(condition.negated, false);
+      guard(input(condition, ptx::Type::pred), negated, write);
+    } else {
+      write();
     }
-    Form form(instruction);
-    known->second(form, *this);
-    if (!form.all_taken()) throw Unsupported();
-    if (after) enter(*after);
   } catch (const Unsupported&) {
     throw Obstacle{fmt::format("it uses the instruction {}, at {}", instruction.spelling, here())};
   } catch (const Obstacle& obstacle) {

@@ -1,5 +1,7 @@
 #include "engine/lowering/step_writer.hpp"
 
+#include <algorithm>
+
 namespace kp::engine {
 namespace {
 
@@ -19,6 +21,12 @@ Value StepWriter::temporary(Width width) {
   return {static_cast<uint32_t>(draft_.values.size() - 1)};
 }
 
+Value StepWriter::new_register(Width width) {
+  const Value value = temporary(width);
+  draft_.values.back().is_register = true;
+  return value;
+}
+
 Value StepWriter::constant(uint64_t bits, Width width) {
   const Value value = temporary(width);
   if (width == Width::predicate) bits = bits != 0 ? 1 : 0;
@@ -26,7 +34,7 @@ Value StepWriter::constant(uint64_t bits, Width width) {
   return value;
 }
 
-Value StepWriter::carry() { return carry_ ? *carry_ : *(carry_ = temporary(Width::narrow)); }
+Value StepWriter::carry() { return carry_ ? *carry_ : *(carry_ = new_register(Width::narrow)); }
 
 void StepWriter::append(Draft::Operation operation) {
   draft_.budget.spend(Budget::step);
@@ -106,6 +114,42 @@ void StepWriter::multiply(Value out, Value a, Value b) {
   emit(pure(steps::multiply(width)), {{out, width}}, {{a, width}, {b, width}});
 }
 
+void StepWriter::select(Value out, Value predicate, Value a, Value b) {
+  const Width width = working_width(out, a);
+  emit({.step = steps::select(width), .is_pure = true}, {{out, width}},
+       {{predicate, Width::predicate}, {a, width}, {b, width}});
+}
+
+/// A few steps that only compute are cheaper for all the threads than a branch is.
+void StepWriter::guard(Value condition, bool negated, const std::function<void()>& write) {
+  constexpr size_t most_steps = 3;
+  const uint32_t before = block_;
+  const uint32_t guarded = new_block();
+  block_ = guarded;
+  write();
+  auto& operations = draft_.blocks[guarded].operations;
+  const auto only_computes = [&](const Draft::Operation& operation) {
+    return operation.is_pure && operation.outputs == 1 &&
+           width_of({operation.values[0]}) != Width::predicate;
+  };
+  const uint32_t last = std::exchange(block_, before);
+  if (last == guarded && operations.size() <= most_steps &&
+      std::ranges::all_of(operations, only_computes)) {
+    for (Draft::Operation& operation : std::exchange(operations, {})) {
+      const Value out{operation.values[0]};
+      const bool lasts = draft_.values[out.id].is_register;
+      const Value fresh = lasts ? temporary(width_of(out)) : out;
+      operation.values[0] = fresh.id;
+      append(std::move(operation));
+      if (lasts) select(out, condition, negated ? out : fresh, negated ? fresh : out);
+    }
+    return;
+  }
+  branch(condition, negated, guarded);
+  draft_.blocks[last].next = block_;
+  draft_.blocks[last].place = place_;
+}
+
 void StepWriter::widen(Value out, Value in, bool is_signed) {
   if (const auto bits = known(in)) {
     const auto low = static_cast<uint32_t>(*bits);
@@ -145,7 +189,7 @@ void StepWriter::meet(const steps::Meeting& meeting, Value out, Value predicate,
                       std::array<Value, 4> in) {
   std::vector<Use> inputs;
   inputs.reserve(in.size());
-  for (const Value value : in) inputs.push_back({value, Width::narrow});
+  for (const Value value : in) inputs.push_back({value, meeting.width_of(inputs.size())});
   emit({.step = {.run = steps::meet, .data = &meeting}, .parks = true},
        {{out, Width::narrow}, {predicate, Width::predicate}}, inputs);
 }

@@ -26,6 +26,7 @@ class StepWriter : public Builder {
   Value constant(uint64_t bits) final { return constant(bits, Width::wide); }
   Value constant(uint64_t bits, Width width);
   Value temporary(Width width) final;
+  Value new_register(Width width);
   Value carry() final;
   [[nodiscard]] Width width_of(Value value) const final { return draft_.values[value.id].width; }
   [[nodiscard]] std::optional<uint64_t> known(Value value) const {
@@ -36,6 +37,7 @@ class StepWriter : public Builder {
   void move(Value out, Value in) final;
   void add(Value out, Value a, Value b) final;
   void multiply(Value out, Value a, Value b) final;
+  void select(Value out, Value predicate, Value a, Value b) final;
   void widen(Value out, Value in, bool is_signed) final;
   void less(Value out, Value a, Value b, ptx::Type type, bool negated) final;
   void each_warp(WarpFunction function, std::vector<Value> out, std::vector<Value> in,
@@ -58,6 +60,8 @@ class StepWriter : public Builder {
   void stop(Handler handler);
   void jump(uint32_t block);
   void branch(Value condition, bool negated, uint32_t block);
+  /// Has the steps that `write` adds done only where the condition holds.
+  void guard(Value condition, bool negated, const std::function<void()>& write);
   /// Goes on into that block, and takes it in hand.
   void enter(uint32_t block);
   /// Ends the launch.

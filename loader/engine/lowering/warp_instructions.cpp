@@ -66,26 +66,11 @@ uint32_t shuffle(const Given& given, uint32_t* out) {
 template <Shuffle Mode>
 constexpr Meeting shuffling{shuffle<Mode>, common_sources<Mode>};
 
-enum class Vote : uint8_t { all, any, same, ballot };
-
-template <Vote Mode>
-uint32_t vote(const Given& given, uint32_t* out) {
-  return with_simd([&] {
-    uint32_t ayes = 0;
-    for (uint32_t lane = 0; lane < warp_size; ++lane)
-      ayes |= lanes::bits[lane] & (0U - static_cast<uint32_t>(given.a[lane] != 0));
-    uint32_t results = 0;
-    KP_INDEPENDENT_LANES
-    for (uint32_t lane = 0; lane < warp_size; ++lane) {
-      const uint32_t voters = given.members[lane] & given.present;
-      const uint32_t ballot = out[lane] = ayes & voters;
-      const bool holds = Mode == Vote::any
-                             ? ballot != 0
-                             : (ballot == voters) | (Mode == Vote::same && ballot == 0);
-      results |= lanes::bits[lane] & (0U - static_cast<uint32_t>(holds));
-    }
-    return results;
-  });
+uint32_t ballot(const Given& given, uint32_t* out) {
+  uint32_t ayes = 0;
+  each_bit(given.present, [&](uint32_t lane) { ayes |= given.a[lane] << lane; });
+  each_bit(given.present, [&](uint32_t lane) { out[lane] = ayes & given.members[lane]; });
+  return 0;
 }
 
 /// `a` and `b` are the halves of the value.
@@ -160,19 +145,32 @@ void lower_shfl(Form& form, RoutineBuilder& builder) {
                 builder.input(form[3], type), take_members(form, builder, 4)});
 }
 
-uint32_t one_or_zero(bool value) { return value ? 1 : 0; }
+bool either_is_zero(uint32_t a, uint32_t b) { return std::min(a, b) == 0; }
 
+/// Each kind of vote follows from the ballots for and against.
 void lower_vote(Form& form, RoutineBuilder& builder) {
-  static constexpr std::array<Meeting, 4> modes{
-      {{vote<Vote::all>}, {vote<Vote::any>}, {vote<Vote::same>}, {vote<Vote::ballot>}}};
-  const bool is_ballot = form.take_type() != ptx::Type::pred;
-  const Value out = builder.output(form[0]);
-  const Value own =
-      builder.computed(vectorised<one_or_zero>, {builder.input(form[1], ptx::Type::pred)});
+  static constexpr Meeting meeting{.answer = ballot, .is_ballot = true};
   const Value zero = builder.constant(0);
-  builder.meet(take_meeting(form, modes, {"all", "any", "uni", "ballot"}),
-               is_ballot ? out : StepWriter::sink, is_ballot ? StepWriter::sink : out,
-               {own, zero, zero, take_members(form, builder, 2)});
+  const Value members = take_members(form, builder, 2);
+  const auto poll = [&](bool against, Value out) {
+    ptx::Operand vote = form[1];
+    vote.negated = vote.negated != against;
+    builder.meet(meeting, out, StepWriter::sink,
+                 {builder.input(vote, ptx::Type::pred), zero, zero, members});
+    return out;
+  };
+  const auto polled = [&](bool against) { return poll(against, builder.temporary(Width::narrow)); };
+  const Value out = builder.output(form[0]);
+  form.take_type();
+  if (form.take("ballot")) {
+    poll(false, out);
+  } else if (form.take("uni")) {
+    builder.compute(vectorised<either_is_zero>, out, {polled(false), polled(true)});
+  } else {
+    const bool of_all = form.take("all");
+    if (!of_all && !form.take("any")) throw Unsupported();
+    builder.less(out, zero, polled(of_all), ptx::Type::u32, of_all);
+  }
 }
 
 void lower_match(Form& form, RoutineBuilder& builder) {
