@@ -12,7 +12,7 @@ from support import run, write
 
 import kernport as kp
 
-SEEDS = range(*map(int, os.environ.get("KERNPORT_RANDOM_SEEDS", "0:24").split(":")))
+SEEDS = range(*map(int, os.environ.get("KERNPORT_RANDOM_SEEDS", "0:32").split(":")))
 SIGNATURE = (
     "(const void* data, uint64_t* out, uint64_t* bins, char* cells, uint32_t p0, uint64_t p1)"
 )

@@ -10,6 +10,7 @@ from random_kernels.expressions import OF_THREAD, Expressions, cut, edge
 from random_kernels.memory import memory_kinds
 from random_kernels.model import BIN_ROWS, BINS_IN_ROW, CELLS, WORDS, Frame, Launch
 from random_kernels.statements import VARIABLES, Place, Statement, assignment, sequence
+from random_kernels.streams import stream_kinds
 from random_kernels.warps import warp_kinds
 
 PRELUDE = f"""
@@ -22,6 +23,7 @@ using u64 = unsigned long long; using s64 = long long;
 #define BLOCK (blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z))
 #define GID (BLOCK * SIZE + TID)
 #define LANE (TID % 32)
+#define REALS ((const float*)((const u64*)g.data + {WORDS}))
 #define IN_ORDER asm volatile("" ::: "memory")  // since a cell is used as several types
 struct Given {{
   const void* data; u64 *out, *bins, *block_bins; char *local, *shared, *global; u32 p0; u64 p1;
@@ -42,10 +44,17 @@ template <class T, int N> __device__ u64 get(const Pack<T, N>* from) {{
   for (int i = 0; i < N; ++i) sum += u64(pack.at[i]) * (2 * i + 1);
   return sum;
 }}
+template <class T> __device__ u64 sum_row(const T* row, int length) {{
+  u64 sum = 0;
+  for (int i = 0; i < length; ++i) sum += u64(row[i]) * (i + 1);
+  return sum;
+}}
 template <class T, class Index>
 __device__ T load(const void* data, Index at) {{ return at < {WORDS} ? ((const T*)data)[at] : 1; }}
 """
-DATA = np.frombuffer(Random(0).randbytes(WORDS * 8), np.uint64)
+BYTES = Random(0).randbytes(WORDS * 8)
+REALS = np.frombuffer(BYTES, np.uint8, WORDS).astype(np.float32)
+DATA = np.frombuffer(BYTES + REALS.tobytes(), np.uint64)
 KINDS = (control_kinds, memory_kinds, warp_kinds)
 # Where cell k of thread i is, among those of n threads.
 LAYOUTS = ["k * n + i", "k * n + i", "k * n + n - 1 - i", f"i * {CELLS} + k"]
@@ -153,7 +162,8 @@ class Kernel:
         self.cell = random.choice([1, 2, 4, 4, 8, 16, 16])
         self.layout, self.index = random.choice(LAYOUTS), random.choice(["u32", "s32", "u64"])
         self.functions = []
-        if random.random() < 0.5:
+        streams = seed % 32 >= 24
+        if not streams and random.random() < 0.5:
             self.functions = [Function(random, f"f{seed}_{n}", self.cell, n == 2) for n in range(3)]
         text, value = digest(random)
 
@@ -163,7 +173,9 @@ class Kernel:
 
         end = Statement(f"g.out[GID] = {text}; return;", leave)
         calls = [call_one_of(self.functions)] * 4 * bool(self.functions)
-        kinds = (*KINDS, lambda _: calls)
+        kinds = (
+            (control_kinds, memory_kinds, stream_kinds) if streams else (*KINDS, lambda _: calls)
+        )
         place = Place(random, self.cell, kinds, end, whole_block=True, mask="~0u")
         self.body = sequence([*declarations(random, ""), place.block(10), end])
 

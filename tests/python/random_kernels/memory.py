@@ -111,15 +111,22 @@ class Access:
 
         return plain(f"put({self}, {value});", effect)
 
-    def read(self, place):
-        name, bits = place.target()
-
-        def result(frame, _):
+    @property
+    def value(self):
+        def summed(frame):
             cells, indices = self.elements(frame)
-            got = sum(unsigned(cells[at]) * np.uint64(2 * i + 1) for i, at in enumerate(indices))
-            return cut(frame.values[name] ^ got, bits)
+            return sum(unsigned(cells[at]) * np.uint64(2 * i + 1) for i, at in enumerate(indices))
 
-        return assignment(name, f"{name} ^= get({self});", result)
+        return Expression(f"get({self})", summed)
+
+    def read(self, place):
+        return mix_in(place, self.value)
+
+
+def mix_in(place, value):
+    name, bits = place.target()
+    text = f"{name} ^= {value};"
+    return assignment(name, text, lambda f, _: cut(f.values[name] ^ value.value(f), bits))
 
 
 def use_cells(place):
