@@ -116,6 +116,8 @@ struct NamedLowering {
 
 /// Integers, floats, comparisons, logic and conversions: `arithmetic/`.
 std::span<const NamedLowering> arithmetic_instructions();
+/// One operation for `second(first(a, b), c)`; null if there is none.
+const Elementwise* composition(const Elementwise& first, const Elementwise& second);
 /// Textures, matrices, asynchronous copies and their barriers: `units/`.
 std::span<const NamedLowering> unit_instructions();
 

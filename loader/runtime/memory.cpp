@@ -9,6 +9,7 @@
 #include "runtime/capture.hpp"
 #include "runtime/code.hpp"
 #include "runtime/errors.hpp"
+#include "support/huge_pages.hpp"
 
 namespace kp::runtime {
 namespace {
@@ -61,6 +62,7 @@ std::shared_ptr<std::byte> allocate_bytes(size_t size) {
   // calloc leaves large blocks untouched.
   void* block = fits_in_memory(size) ? std::calloc(size + cuda_alignment, 1) : nullptr;
   require(block, cudaErrorMemoryAllocation);
+  prefer_huge_pages(static_cast<std::byte*>(block), size);
   const size_t padding = aligned_size(as_number(block)) - as_number(block);
   return {static_cast<std::byte*>(block) + padding, [block](std::byte*) { std::free(block); }};
 }

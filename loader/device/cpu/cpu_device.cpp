@@ -11,6 +11,7 @@
 #include "engine/launch.hpp"
 #include "engine/texture.hpp"
 #include "support/error.hpp"
+#include "support/huge_pages.hpp"
 
 namespace kp {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 std::byte* allocate_aligned(size_t size) {
   void* memory = nullptr;
   if (!fits_in_memory(size) || posix_memalign(&memory, cuda_alignment, size) != 0) return nullptr;
+  prefer_huge_pages(static_cast<std::byte*>(memory), size);
   return static_cast<std::byte*>(memory);
 }
 
@@ -44,8 +46,7 @@ std::vector<size_t> latest_first(const std::vector<Node>& nodes) {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(int index)
-      : Device({DeviceKind::cpu, index, cpu_name(), "cpu"}) {
+  explicit CpuDevice(int index) : Device({DeviceKind::cpu, index, cpu_name(), "cpu"}) {
     set_default_stream(std::make_shared<CpuStream>(*this));
   }
 

@@ -1,7 +1,6 @@
 #include "device/cuda/staging.hpp"
 
 #include <cuda_runtime_api.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,6 +8,7 @@
 #include <utility>
 
 #include "device/cuda/errors.hpp"
+#include "support/huge_pages.hpp"
 
 namespace kp {
 namespace {
@@ -19,13 +19,6 @@ constexpr size_t least_piece = size_t{512} << 10U;
 
 std::byte* host_side(const Transfer& transfer) {
   return transfer.to.device ? transfer.from.address : transfer.to.address;
-}
-
-/// Most of the time of a read into new memory goes to page faults.
-void prefer_huge_pages(std::byte* begin, size_t size) {
-  constexpr size_t huge = size_t{2} << 20U;
-  const size_t skipped = -reinterpret_cast<uintptr_t>(begin) % huge;
-  if (size >= 16 * huge) madvise(begin + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
 }
 
 }  // namespace

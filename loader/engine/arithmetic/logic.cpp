@@ -120,6 +120,11 @@ const Elementwise& equality(Type type, bool negated) {
                        : relation_or_opposite<uint32_t, false, Relation::equal>(negated);
 }
 
+template <bool Negated>
+bool masked_equal(uint32_t a, uint32_t mask, uint32_t b) {
+  return ((a & mask) == b) != Negated;
+}
+
 /// Takes `.and`, `.or` or `.xor`; null if there is none.
 const Elementwise* take_combination(Form& form) {
   constexpr std::array all{&OnPredicates<std::bit_and<>>::operation,
@@ -341,3 +346,11 @@ constexpr auto logic_table = std::to_array<NamedLowering>({
 std::span<const NamedLowering> logic_lowerings() { return logic_table; }
 
 }  // namespace kp::engine::arithmetic
+
+const kp::engine::Elementwise* kp::engine::composition(const Elementwise& first,
+                                                       const Elementwise& second) {
+  using namespace arithmetic;
+  if (&first != &by_width<Bitwise<std::bit_and<>>>(Type::b32)) return nullptr;
+  if (&second == &equality(Type::b32, false)) return &vectorised<masked_equal<false>>;
+  return &second == &equality(Type::b32, true) ? &vectorised<masked_equal<true>> : nullptr;
+}

@@ -9,7 +9,7 @@ namespace {
 using Inputs = std::array<Register*, 4>;
 
 Vector* apply(Tile& tile, const Elementwise& operation, const Inputs& inputs, uint32_t warps) {
-  Operands operands(tile, operation, warps);
+  Operands<> operands(tile, operation, warps);
   for (size_t i = 0; i < operation.arity; ++i) operands.set(i, *inputs[i]);
   return operands.apply();
 }
@@ -51,7 +51,7 @@ template <size_t Arity>
     tile.write(step->slots[0], evaluate(tile, operation, inputs), operation.result);
     return step + 1;
   }
-  Operands operands(tile, operation, tile.active.warps());
+  Operands<Arity> operands(tile, operation, tile.active.warps());
 #pragma GCC unroll 4
   for (size_t i = 0; i < Arity; ++i) operands.set(i, *inputs[i]);
   tile.write(step->slots[0], Registers::plain(operands.apply()), operation.result);
@@ -248,11 +248,42 @@ Word chosen_by(bool holds, Word a, Word b) {
   return (a & mask) | (b & ~mask);
 }
 
+/// Between a number and its negative or its complement, for example.
+[[gnu::noinline]] Vector* choose_between_forms(Tile& tile, Vector& predicate, const Register& a,
+                                               const Register& b) {
+  Vector* result = tile.pool.take(false);
+  with_simd([&, words = result->words<uint32_t>(), numbers = a.vector->words<uint32_t>()] {
+    const auto a_base = static_cast<uint32_t>(a.base);
+    const auto b_base = static_cast<uint32_t>(b.base);
+    const auto a_scale = static_cast<uint32_t>(a.scale);
+    const auto b_scale = static_cast<uint32_t>(b.scale);
+    each_bit(tile.active.warps(), [&](size_t warp) {
+      const lanes::Reader<bool> holds(predicate.words<uint32_t>(), warp);
+      const uint32_t* in = numbers + warp * warp_size;
+      uint32_t* out = words + warp * warp_size;
+      KP_INDEPENDENT_LANES
+      for (size_t lane = 0; lane < warp_size; ++lane) {
+        out[lane] = chosen_by(holds[lane], a_base, b_base) +
+                    chosen_by(holds[lane], a_scale, b_scale) * in[lane];
+      }
+    });
+  });
+  return result;
+}
+
 /// Where all the threads choose alike, the value keeps its closed form.
 template <Width W>
 const Step* select_step(Tile& tile, const Step* step) {
   const Register& predicate = tile.slots[step->slots[1]];
-  if (predicate.vector) return compute_vectors<3>(tile, step);
+  if (predicate.vector) {
+    const Register& a = tile.slots[step->slots[2]];
+    const Register& b = tile.slots[step->slots[3]];
+    if (W == Width::wide || !a.vector || a.vector != b.vector || a.vector->is_lasting)
+      return compute_vectors<3>(tile, step);
+    tile.write(step->slots[0],
+               Registers::plain(choose_between_forms(tile, *predicate.vector, a, b)), W);
+    return step + 1;
+  }
   tile.write(step->slots[0],
              Registers::shared(tile.slots[step->slots[predicate.base != 0 ? 2 : 3]]), W);
   return step + 1;

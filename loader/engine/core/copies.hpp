@@ -64,12 +64,12 @@ template <class Visit>
 }
 
 /// The same with each lane, a group at a time.
-template <class Visit>
-[[gnu::always_inline]] inline void each_lane_at(const WarpAddresses& addresses, Visit visit) {
+template <class Address, class Visit>
+[[gnu::always_inline]] inline void each_lane_at(Address address_of, Visit visit) {
   for (size_t first = 0; first < warp_size; first += group_size) {
     std::array<uint64_t, group_size> own;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < group_size; ++i) own[i] = addresses[first + i];
+    for (size_t i = 0; i < group_size; ++i) own[i] = address_of(first + i);
 #pragma GCC unroll 8
     for (size_t i = 0; i < group_size; ++i) visit(first + i, own[i]);
   }
@@ -156,9 +156,10 @@ void store_element(const Tile& tile, const Addresses& all, uint64_t offset,
     return;
   }
   each([=](size_t warp, WarpAddresses to) {
-    each_lane_at(to, [in = words + (warp & varies) * warp_size](size_t lane, uint64_t address) {
-      at<T>(address) = static_cast<T>(in[lane]);
-    });
+    each_lane_at([=](size_t lane) { return to[lane]; },
+                 [in = words + (warp & varies) * warp_size](size_t lane, uint64_t address) {
+                   at<T>(address) = static_cast<T>(in[lane]);
+                 });
   });
 }
 

@@ -67,7 +67,7 @@ const Step* from_arrays(Tile& tile, const Step* step,
   std::byte* to = Stores ? destination(tile, step, arrays) : nullptr;
   const Step& computing = step[Loads];
   const auto& operation = computing.details<Elementwise>();
-  Operands operands(tile, operation, tile.full_warps);
+  Operands<> operands(tile, operation, tile.full_warps);
   for (size_t i = 0; i < operation.arity; ++i) {
     const uint32_t slot = computing.slots[1 + i];
     if (slot == step[0].slots[0]) {

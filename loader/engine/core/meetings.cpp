@@ -55,17 +55,24 @@ void take_ballot(Tile& tile, const Step& step) {
     tile.write(step.slots[0], {first & members.base}, Width::narrow);
     return;
   }
-  const Registers::Spread masks(tile, members, Width::narrow);
   Vector* ballots = tile.pool.take(false);
-  with_simd([&, words = ballots->words<uint32_t>()] {
-    each_bit(warps, [&](uint32_t warp) {
-      const uint32_t ballot = ayes(warp);
-      const uint32_t* in = masks.of_warp<uint32_t>(warp);
-      uint32_t* out = words + size_t{warp} * warp_size;
-      KP_INDEPENDENT_LANES
-      for (size_t lane = 0; lane < warp_size; ++lane) out[lane] = ballot & in[lane];
+  const auto fill = [&, words = ballots->words<uint32_t>()](auto mask_of) {
+    with_simd([&] {
+      each_bit(warps, [&, mask_of](uint32_t warp) {
+        const uint32_t ballot = ayes(warp);
+        const size_t start = size_t{warp} * warp_size;
+        uint32_t* out = words + start;
+        KP_INDEPENDENT_LANES
+        for (size_t lane = 0; lane < warp_size; ++lane) out[lane] = ballot & mask_of(start + lane);
+      });
     });
-  });
+  };
+  if (members.vector) {
+    const Registers::Spread masks(tile, members, Width::narrow);
+    fill([in = masks.of_warp<uint32_t>(0)](size_t lane) { return in[lane]; });
+  } else {
+    fill([mask = static_cast<uint32_t>(members.base)](size_t /*lane*/) { return mask; });
+  }
   tile.write(step.slots[0], Registers::plain(ballots), Width::narrow);
 }
 

@@ -4,7 +4,10 @@
 
 namespace kp::engine {
 
+void apply_lane_by_lane(const Elementwise& operation, const LaneArrays& arrays);
+
 /// The inputs of an Elementwise, spelt out for some warps.
+template <size_t Most = 4>
 class Operands {
  public:
   Operands(Tile& tile, const Elementwise& operation, uint32_t warps)
@@ -32,7 +35,7 @@ class Operands {
     if (operation_.many && has_simd) {
       operation_.many(arrays_);
     } else {
-      apply_lane_by_lane();
+      apply_lane_by_lane(operation_, arrays_);
     }
   }
 
@@ -43,12 +46,10 @@ class Operands {
   }
 
  private:
-  void apply_lane_by_lane() const;
-
   Tile& tile_;
   const Elementwise& operation_;
   LaneArrays arrays_;
-  std::array<Registers::Spread, 4> spread_;
+  std::array<Registers::Spread, Most> spread_;
 };
 
 }  // namespace kp::engine

@@ -143,15 +143,20 @@ void Registers::Spread::set(Registers& registers, const Register& value, Width w
     return;
   }
   data = same_.data();
-  auto* narrow = reinterpret_cast<uint32_t*>(same_.data());
-  const uint64_t base = value.base;
-  with_simd([=, this] {
-    switch (width) {
-      case Width::predicate: narrow[0] = base != 0 ? all_bits : 0; break;
-      case Width::narrow: std::fill_n(narrow, warp_size, static_cast<uint32_t>(base)); break;
-      case Width::wide: same_.fill(base); break;
-    }
-  });
+  varies = 0;
+  if (width == Width::predicate) {
+    same_[0] = value.base != 0 ? all_bits : 0;
+    return;
+  }
+  const uint64_t pair = width == Width::wide ? value.base : (value.base & all_bits) * 0x1'0000'0001;
+  with_simd(
+      [](uint64_t* words, uint64_t word, size_t halves) {
+        for (; halves > 0; --halves, words += warp_size / 2) {
+          KP_INDEPENDENT_LANES
+          for (size_t i = 0; i < warp_size / 2; ++i) words[i] = word;
+        }
+      },
+      same_.data(), pair, size_t{width == Width::wide ? 2U : 1U});
 }
 
 Vector* Registers::spelt_out(const Register& value, Width width, uint32_t warps) {

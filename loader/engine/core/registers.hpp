@@ -22,7 +22,7 @@ class Registers {
   /// A register spelt out for each lane of some warps, for as long as this lasts.
   class Spread {
    public:
-    Spread() = default;
+    Spread() {}  // NOLINT(modernize-use-equals-default): set() fills it
     Spread(Registers& registers, const Register& value, Width width) {
       set(registers, value, width, registers.active.warps());
     }
@@ -41,12 +41,12 @@ class Registers {
       return static_cast<const uint32_t*>(data)[warp & varies];
     }
 
-    const void* data = nullptr;  ///< as LaneArrays has it
-    uint32_t varies = 0;
+    const void* data;  ///< as LaneArrays has it
+    uint32_t varies;
     Vector* made = nullptr;
 
    private:
-    VectorPool* pool_ = nullptr;
+    VectorPool* pool_;
     alignas(32) std::array<uint64_t, warp_size> same_;
   };
 

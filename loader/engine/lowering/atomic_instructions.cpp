@@ -66,11 +66,23 @@ void change_lanes(const steps::Atomic::Given& given) {
   const WarpAddresses addresses{given.addresses.origin, given.addresses.scale,
                                 given.addresses.indices};
   const auto word = [=](uint32_t lane) -> Word& { return copies::at<Word>(addresses[lane]); };
+  const auto change_shared = [&](size_t lane, uint64_t address) {
+    Word& own = copies::at<Word>(address);
+    own = after(static_cast<uint32_t>(lane), own, InShared);
+  };
   if (given.is_shared && given.lanes == all_bits) {
-    copies::each_lane_at(addresses, [&](size_t lane, uint64_t address) {
-      Word& own = copies::at<Word>(address);
-      own = after(static_cast<uint32_t>(lane), own, InShared);
-    });
+    copies::each_lane_at([&](size_t lane) { return addresses[lane]; }, change_shared);
+    return;
+  }
+  if (given.is_shared && static_cast<uint32_t>(std::popcount(given.lanes)) > warp_size / 2) {
+    Word unused = 0;
+    const auto elsewhere = reinterpret_cast<uint64_t>(&unused);
+    copies::each_lane_at(
+        [&, chosen = given.lanes](size_t lane) {
+          const uint64_t taken = 0 - uint64_t{(chosen >> lane) & 1U};
+          return (addresses[lane] & taken) | (elsewhere & ~taken);
+        },
+        change_shared);
     return;
   }
   if (given.is_shared) {

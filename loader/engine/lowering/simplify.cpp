@@ -35,14 +35,17 @@ class Simplifier {
   explicit Simplifier(Draft& draft) : draft_(draft) {}
 
   void simplify() {
+    rename_overwritten();
     count_uses();
     drop_moves();
     count_uses();
     for (size_t index = draft_.blocks.size(); index-- > 0;)
       drop_unread(draft_.blocks[index].operations);
     for (Draft::Block& block : draft_.blocks) {
-      for (size_t at = 0; at < block.operations.size(); ++at)
+      for (size_t at = 0; at < block.operations.size(); ++at) {
         join_multiply_add(block.operations, at);
+        compose(block.operations, at);
+      }
       erase_dropped(block.operations);
       for (size_t at = 0; at < block.operations.size(); ++at) join_store(block.operations, at);
       for (size_t at = 0; at < block.operations.size(); ++at) join_loads(block.operations, at);
@@ -50,6 +53,27 @@ class Simplifier {
   }
 
  private:
+  /// What its own block overwrites gets a value of its own. Inline assembly reuses its registers.
+  void rename_overwritten() {
+    std::vector<uint32_t> names(draft_.values.size());
+    std::iota(names.begin(), names.end(), 0);
+    std::vector<uint32_t> writes_left(names.size());
+    for (Draft::Block& block : draft_.blocks) {
+      for (Operation& operation : block.operations) {
+        for (const uint32_t value : outputs_of(operation)) ++writes_left[value];
+      }
+      for (Operation& operation : block.operations) {
+        for (uint32_t& value : inputs_of(operation)) value = names[value];
+        for (uint32_t& value : outputs_of(operation)) {
+          const bool is_last = --writes_left[value] == 0;
+          names[value] = is_last ? value : static_cast<uint32_t>(draft_.values.size());
+          if (!is_last) draft_.values.push_back({draft_.values[value].width});
+          value = names[value];
+        }
+      }
+    }
+  }
+
   void count_uses() {
     reads_.assign(draft_.values.size(), 0);
     writes_ = reads_;
@@ -161,6 +185,21 @@ class Simplifier {
       own.values[1] = widening->values[1];
       own.step.run = steps::index(is_signed);
     }
+  }
+
+  void compose(Operations& operations, size_t at) {
+    Operation& own = operations[at];
+    if (!own.is_elementwise || own.values.size() != 3) return;
+    const auto from = feeder(operations, at, own.values[1]);
+    if (!from || !operations[*from].is_elementwise) return;
+    Operation& first = operations[*from];
+    const Elementwise* both =
+        composition(first.step.details<Elementwise>(), own.step.details<Elementwise>());
+    if (!both) return;
+    own.values = {own.values[0], first.values[1], first.values[2], own.values[2]};
+    own.step.run = steps::compute(*both);
+    own.step.data = both;
+    first.step.run = nullptr;
   }
 
   /// Puts a computing step just before the store that alone reads it.
