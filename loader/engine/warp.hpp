@@ -34,7 +34,7 @@ class Warp {
                                   uint32_t alignment, bool writes) const;
 
   /// Ends the launch. `text` follows the block, the thread and the line, as "it calls __trap()".
-  [[noreturn]] void fault(uint32_t lane, Fault::Kind kind, std::string text) const;
+  [[noreturn]] void fault(uint32_t lane, Fault::Kind kind, const std::string& text) const;
 
   [[nodiscard]] const Launch& launch() const;
   [[nodiscard]] Size3 block_index() const;

@@ -42,8 +42,8 @@ bool fits(const std::vector<FramePart>& given, const std::vector<FramePart>& dec
   return std::ranges::equal(given, declared, {}, &FramePart::size, &FramePart::size);
 }
 
-const Routine& runnable(const Routine& callee, uint32_t lane) {
-  if (callee.obstacle.empty()) return callee;
+void check_runnable(const Routine& callee, uint32_t lane) {
+  if (callee.obstacle.empty()) return;
   throw ThreadFault{
       lane, Fault::Kind::trap,
       fmt::format("it calls {}, which is GPU-only: {}", callee.name, callee.obstacle)};
@@ -52,7 +52,8 @@ const Routine& runnable(const Routine& callee, uint32_t lane) {
 const Routine& callee_at(const Tile& tile, const CallSite& site, uint64_t address, uint32_t lane) {
   const auto& known = tile.grid->code.by_address;
   const auto found = known.find(address);
-  const Routine* callee = found == known.end() ? nullptr : &runnable(*found->second, lane);
+  const Routine* callee = found == known.end() ? nullptr : found->second;
+  if (callee) check_runnable(*callee, lane);
   if (callee && fits(site.arguments, callee->parameters) &&
       (site.results.empty() || fits(site.results, callee->results)))
     return *callee;
@@ -71,7 +72,8 @@ Handler branch(bool conditional, bool backward) {
 const Step* call(Tile& tile, const Step* step) {
   const auto& site = step->details<CallSite>();
   if (site.callee) {
-    tile.enter(step, runnable(*site.callee, tile.active.first()), tile.active);
+    check_runnable(*site.callee, tile.active.first());
+    tile.enter(step, *site.callee, tile.active);
     return Tile::nowhere();
   }
   const Register& pointer = tile.slots[step->slots[0]];

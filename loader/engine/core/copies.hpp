@@ -59,7 +59,8 @@ template <class Visit>
 template <class Visit>
 [[gnu::always_inline]] inline void each_group_at(const WarpAddresses& addresses, Visit visit) {
   const std::array<uint64_t, 4> firsts{addresses[0], addresses[group_size],
-                                       addresses[2 * group_size], addresses[3 * group_size]};
+                                       addresses[size_t{2} * group_size],
+                                       addresses[size_t{3} * group_size]};
   each_group([&](size_t lane) { visit(lane, firsts[lane / group_size]); });
 }
 
@@ -104,7 +105,7 @@ void load_element(const Tile& tile, const Addresses& all, uint64_t offset, Word*
   } else if (all.stride == 0) {
     each([=](size_t warp, WarpAddresses from) {
       each_group_at(from, [out = words + warp * warp_size](size_t lane, uint64_t address) {
-        fill_group(out + lane, static_cast<Word>(at<T>(address)));
+        fill_group(out + lane, lanes::to_word(at<T>(address)));
       });
     });
   } else if (all.stride != Addresses::scattered) {
@@ -113,7 +114,7 @@ void load_element(const Tile& tile, const Addresses& all, uint64_t offset, Word*
         const uint64_t address = from[first];
 #pragma GCC unroll 8
         for (size_t i = 0; i < group_size; ++i)
-          words[warp * warp_size + first + i] = static_cast<Word>(at<T>(address + i * stride));
+          words[warp * warp_size + first + i] = lanes::to_word(at<T>(address + i * stride));
       });
     });
   } else if (all.scale == sizeof(T)) {
@@ -121,13 +122,13 @@ void load_element(const Tile& tile, const Addresses& all, uint64_t offset, Word*
       from.scale = sizeof(T);
 #pragma GCC unroll 32
       for (size_t lane = 0; lane < warp_size; ++lane)
-        words[warp * warp_size + lane] = static_cast<Word>(at<T>(from[lane]));
+        words[warp * warp_size + lane] = lanes::to_word(at<T>(from[lane]));
     });
   } else {
     each([=](size_t warp, WarpAddresses from) {
 #pragma GCC unroll 32
       for (size_t lane = 0; lane < warp_size; ++lane)
-        words[warp * warp_size + lane] = static_cast<Word>(at<T>(from[lane]));
+        words[warp * warp_size + lane] = lanes::to_word(at<T>(from[lane]));
     });
   }
 }

@@ -18,7 +18,7 @@ constexpr uint32_t polls_in_a_turn = 1 << 10;
 /// How often spinning threads get another turn before another tile does.
 constexpr int turns_before_giving_way = 4;
 
-struct Stopped {};
+struct Stopped : std::exception {};
 
 uintptr_t position(const Step* step) { return reinterpret_cast<uintptr_t>(step); }
 
@@ -274,9 +274,9 @@ const Frame::Waiting& Tile::earliest() {
   return frame->waiting.back();
 }
 
-std::string Tile::describe_first(std::string text) {
+std::string Tile::describe_first(const std::string& text) {
   const Frame::Waiting& first = earliest();
-  return describe({first.lanes.first(), Fault::Kind::deadlock, std::move(text)}, first.step);
+  return describe({first.lanes.first(), Fault::Kind::deadlock, text}, first.step);
 }
 
 void Tile::refuse_deadlock(const Step*& at) {
@@ -297,7 +297,7 @@ std::string Tile::describe(const ThreadFault& fault, const Step* step) const {
   if (outermost->caller) where += ", called from " + places[outermost->call->place].text();
   return fmt::format("block ({}), thread ({}), at {}: {}",
                      fmt::join(block_index(fault.lane / warp_size), ", "),
-                     fmt::join(thread_index(fault.lane), ", "), where, fault.text);
+                     fmt::join(thread_index(fault.lane), ", "), where, fault.what());
 }
 
 }  // namespace kp::engine

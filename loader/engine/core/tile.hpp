@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdexcept>
+
 #include "engine/core/barriers.hpp"
 #include "engine/core/meetings.hpp"
 #include "engine/core/memo.hpp"
@@ -13,10 +15,12 @@ namespace kp::engine {
 class Grid;
 
 /// Thrown by a step, to end the launch.
-struct ThreadFault {
+struct ThreadFault : std::runtime_error {
+  ThreadFault(uint32_t its_lane, Fault::Kind its_kind, const std::string& text)
+      : runtime_error(text), lane(its_lane), kind(its_kind) {}
+
   uint32_t lane;
   Fault::Kind kind;
-  std::string text;
 };
 
 /// One call of a function, which threads that come to the same call share.
@@ -61,7 +65,7 @@ class Tile : public Registers {
   /// Gives back what memory a large launch has left it.
   void trim();
   /// The text of a fault of its earliest waiting thread.
-  std::string describe_first(std::string text);
+  std::string describe_first(const std::string& text);
 
   /// Has threads of this frame wait at a step.
   void park(const Step* step, const LaneMask& lanes);

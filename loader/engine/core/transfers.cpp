@@ -79,8 +79,7 @@ template <class T, class Word = lanes::Word<T>>
     for (size_t i = 0; i < access.count; ++i) {
       copies::each_lane(
           tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
-            out[i][lane] =
-                static_cast<Word>(*reinterpret_cast<T*>(tile.memory.local_byte(lane, at)));
+            out[i][lane] = lanes::to_word(*reinterpret_cast<T*>(tile.memory.local_byte(lane, at)));
           });
     }
   } else {
@@ -93,7 +92,7 @@ template <class T, class Word = lanes::Word<T>>
                                                     access.bytes(), false);
       Elements<T> elements;
       transfer_one<false>(tile, access, window, lane, address, elements);
-      for (size_t i = 0; i < access.count; ++i) out[i][lane] = static_cast<Word>(elements[i]);
+      for (size_t i = 0; i < access.count; ++i) out[i][lane] = lanes::to_word(elements[i]);
     });
   }
 }
@@ -115,7 +114,7 @@ void load_bulk(Tile& tile, const Addresses& all, const std::array<Word*, 4>& out
       });
     });
     copies::each_lane(tile, all, partial, i * sizeof(T), [=](uint32_t lane, uint64_t address) {
-      words[lane] = static_cast<Word>(copies::at<T>(address));
+      words[lane] = lanes::to_word(copies::at<T>(address));
     });
   }
 }
@@ -196,7 +195,7 @@ template <class T, size_t Count>
   const auto window =
       tile.memory.checked(lane, access.space, address, access.bytes(), access.bytes(), false);
   if (Count == 1 && window.kind == WindowKind::global && !access.is_volatile) {
-    tile.write(step.slots[0], {static_cast<lanes::Word<T>>(copies::at<T>(address))}, width_for<T>);
+    tile.write(step.slots[0], {lanes::to_word(copies::at<T>(address))}, width_for<T>);
     return true;
   }
   if (!is_common(tile, window)) return false;
@@ -204,7 +203,7 @@ template <class T, size_t Count>
   transfer_one<false>(tile, access, window, lane, address, elements);
   if (access.is_volatile) tile.note_poll(address * 3 + static_cast<uint64_t>(elements[0]));
   for (size_t i = 0; i < access.count; ++i)
-    tile.write(step.slots[i], {static_cast<lanes::Word<T>>(elements[i])}, width_for<T>);
+    tile.write(step.slots[i], {lanes::to_word(elements[i])}, width_for<T>);
   return true;
 }
 

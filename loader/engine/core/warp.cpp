@@ -91,8 +91,8 @@ std::byte* Warp::locate(uint32_t lane, ptx::Space space, uint64_t address, uint3
       tile_.memory.locate(index_ * warp_size + lane, space, address, size, alignment, writes));
 }
 
-void Warp::fault(uint32_t lane, Fault::Kind kind, std::string text) const {
-  throw ThreadFault{index_ * warp_size + lane, kind, std::move(text)};
+void Warp::fault(uint32_t lane, Fault::Kind kind, const std::string& text) const {
+  throw ThreadFault{index_ * warp_size + lane, kind, text};
 }
 
 const Launch& Warp::launch() const { return tile_.grid->launch; }

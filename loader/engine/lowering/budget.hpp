@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 
 namespace kp::engine {
 
 /// Thrown with the reason why a routine is GPU-only, such as "it calls f, which is not defined".
-struct Obstacle {
-  std::string text;
+struct Obstacle : std::runtime_error {
+  using runtime_error::runtime_error;
 };
 
 /// Bounds the time and the memory that one kernel's lowering takes, where they can grow faster than

@@ -23,7 +23,7 @@ void CodeBuilder::build(const Symbols::Symbol& entry) {
     try {
       RoutineBuilder(*this, *entries_[in_hand_].function, routine).build();
     } catch (const Obstacle& obstacle) {
-      routine.obstacle = obstacle.text;
+      routine.obstacle = obstacle.what();
     } catch (const Error& error) {
       routine.obstacle = error.what();
     }

@@ -207,7 +207,7 @@ void RoutineBuilder::lower(const ptx::Instruction& instruction) {
   } catch (const Unsupported&) {
     throw Obstacle{fmt::format("it uses the instruction {}, at {}", instruction.spelling, here())};
   } catch (const Obstacle& obstacle) {
-    throw Obstacle{fmt::format("{}, at {}", obstacle.text, here())};
+    throw Obstacle{fmt::format("{}, at {}", obstacle.what(), here())};
   }
 }
 

@@ -90,7 +90,9 @@ class Simplifier {
   bool follows_source(Operations& operations, size_t at) {
     const uint32_t out = operations[at].values[0];
     const uint32_t in = operations[at].values[1];
-    for (size_t before = at; writes_[in] == 1 && before-- > 0 && at - before <= reach;) {
+    if (writes_[in] != 1) return false;
+    for (size_t back = 1; back <= std::min(at, reach); ++back) {
+      const size_t before = at - back;
       if (count_of(outputs_of(operations[before]), in) > 0) return true;
       if (count_of(inputs_of(operations[before]), out) > 0) return false;
     }
@@ -144,7 +146,8 @@ class Simplifier {
   /// The earlier step whose one output only this one reads, if it can be put off until then.
   std::optional<size_t> feeder(Operations& operations, size_t at, uint32_t value) {
     if (writes_[value] != 1 || reads_[value] != 1) return {};
-    for (size_t from = at; from-- > 0 && at - from <= reach;) {
+    for (size_t back = 1; back <= std::min(at, reach); ++back) {
+      const size_t from = at - back;
       Operation& source = operations[from];
       if (!source.step.run) continue;
       if (source.outputs != 1 || source.values[0] != value) {
