@@ -61,6 +61,8 @@ struct Routine {
   std::string name;
   std::string obstacle;  ///< why it is GPU-only; else empty
   std::vector<Step> steps;
+  /// Of a kernel: those that give all its threads one value for the whole launch.
+  std::vector<Step> prologue;
   std::vector<uint64_t> initial;  ///< of each slot; constants have slots too
   /// For each step at which threads can wait, a bit for every slot that they will still read.
   std::vector<uint64_t> needed;

@@ -76,32 +76,16 @@ template <class Address, class Visit>
   }
 }
 
-template <class T, class Word>
-void load_contiguous(const Tile& tile, const Addresses& all, Word* words) {
-  const auto load = [=](size_t warp, WarpAddresses from) {
-    each_group_at(from, [out = words + warp * warp_size](size_t lane, uint64_t address) {
-      copy_group(out + lane, &at<T>(address));
-    });
-  };
-  if (all.window.kind != Memory::Window::Kind::global) {
-    each_warp(tile, all, tile.full_warps, 0, load);
-    return;
-  }
-  // The next tile most likely goes on where this one ends, and the processor stops at a page's end.
-  each_warp(tile, all, tile.full_warps, 0, [=](size_t warp, WarpAddresses from) {
-    const uint64_t ahead = from[0] + uint64_t{max_lanes} * sizeof(T);
-    for (size_t done = 0; done < warp_size * sizeof(T); done += 64)
-      __builtin_prefetch(Memory::at(ahead + done));
-    load(warp, from);
-  });
-}
-
 /// Of the full warps.
 template <class T, class Word>
 void load_element(const Tile& tile, const Addresses& all, uint64_t offset, Word* words) {
   const auto each = [&](auto visit) { each_warp(tile, all, tile.full_warps, offset, visit); };
   if (all.stride == sizeof(T)) {
-    load_contiguous<T>(tile, all, words);
+    each([=](size_t warp, WarpAddresses from) {
+      each_group_at(from, [out = words + warp * warp_size](size_t lane, uint64_t address) {
+        copy_group(out + lane, &at<T>(address));
+      });
+    });
   } else if (all.stride == 0) {
     each([=](size_t warp, WarpAddresses from) {
       each_group_at(from, [out = words + warp * warp_size](size_t lane, uint64_t address) {

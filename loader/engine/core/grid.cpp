@@ -162,19 +162,16 @@ Grid::Grid(const Launch& launched)
   choose_tiles();
 }
 
-/// Several blocks to a tile make fewer steps, but their registers should stay in the first cache.
+/// Several blocks to a tile make fewer steps, as long as they stay in the core's own caches.
 void Grid::choose_tiles() {
-  constexpr uint64_t cache_bytes = uint64_t{48} * 1024;
-  constexpr uint64_t least_lanes = 256;
+  constexpr uint64_t cache_bytes = uint64_t{512} * 1024;
   const uint64_t cores = WorkerPool::cores();
-  const uint64_t lanes = (uint64_t{block_threads} + warp_size - 1) / warp_size * warp_size;
+  const uint64_t lanes = aligned(block_threads, warp_size);
   const Routine& routine = code.routines.front();
   const uint64_t block_bytes =
-      lanes * (routine.register_bytes / 2 + routine.local_bytes) + shared_end - reserved_shared;
-  uint64_t most = std::max(cache_bytes / (block_bytes + 1),
-                           block_bytes < 4 * cache_bytes ? least_lanes / lanes : 1);
-  most = std::min({most, max_lanes / lanes, blocks_ / (2 * cores)});
-  if (code.polls && !launch.cooperative) most = std::min(most, least_lanes / 2 / lanes);
+      lanes * (routine.register_bytes + routine.local_bytes) + shared_end - reserved_shared;
+  const uint64_t most =
+      std::min({cache_bytes / (block_bytes + 1), max_lanes / lanes, blocks_ / (2 * cores)});
   tile_blocks = static_cast<uint32_t>(std::bit_floor(std::max<uint64_t>(most, 1)));
   const uint64_t tiles = blocks_ / tile_blocks;
   has_many_tiles = tiles >= 4 * cores;

@@ -18,6 +18,7 @@ class Memo {
   void restart(bool enabled) {
     if (!empty_) entries_.fill({});
     empty_ = true;
+    last_ = nullptr;
     learning_ = enabled;
   }
   void stop_learning() { learning_ = false; }
@@ -25,7 +26,11 @@ class Memo {
 
   /// The result, with a new owner; or null. `make` must fill all the lanes of a tile.
   template <class Make>
-  Vector* find(const Key& key, Make make) {
+  [[gnu::always_inline]] Vector* find(const Key& key, Make make) {
+    if (last_ && last_->key == key) {
+      ++last_->result->owners;
+      return last_->result;
+    }
     auto hash = reinterpret_cast<uint64_t>(key.operation);
     for (const Register& input : key.inputs)
       hash = hash * 31 + input.base * 7 + input.scale + reinterpret_cast<uint64_t>(input.vector);
@@ -39,6 +44,7 @@ class Memo {
         empty_ = false;
       }
       if (entry.key != key) continue;
+      last_ = &entry;
       ++entry.result->owners;
       return entry.result;
     }
@@ -53,6 +59,7 @@ class Memo {
     Vector* result = nullptr;
   };
 
+  const Entry* last_ = nullptr;
   bool learning_ = false;
   bool empty_ = true;
   std::array<Entry, 128> entries_;

@@ -46,6 +46,11 @@ enum class Special : uint8_t {
   total_shared_size, parameters, frame, stack_top
 };
 // clang-format on
+/// Whether it is one number for all of a launch.
+constexpr bool is_fixed(Special which) {
+  return (which >= Special::threads_x && which <= Special::blocks_z) ||
+         (which >= Special::grid_barrier && which <= Special::parameters);
+}
 /// out, which is narrow with `access.narrow_address`. `access.size` is the Special, and `number` is
 /// added.
 const Step* special(Tile& tile, const Step* step);

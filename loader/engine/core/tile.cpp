@@ -67,6 +67,11 @@ void Tile::prepare(Grid& launched, uint32_t core) {
   root_ = new_frame(grid->code.routines.front());
   root_->register_bytes = root_->routine->register_bytes;
   fuel_ = tank;
+  slots = root_->slots.data();
+  needed = nullptr;
+  active = all;
+  note_active();
+  for (const Step& step : root_->routine->prologue) step.run(*this, &step);
 }
 
 void Tile::start(uint64_t first, uint32_t count) {
@@ -82,15 +87,15 @@ void Tile::start(uint64_t first, uint32_t count) {
   polled_ = refuellings_ = polls_ = 0;
   frame = root_;
   frame->local_top = frame->routine->local_bytes;
-  frame->waiting.assign(1, {frame->routine->steps.data(), live, nullptr});
+  is_new_ = true;
 }
 
 Tile::State Tile::run() {
   const Step* step = nullptr;
   try {
-    memory.reserve_local(*frame, 0);
+    if (is_new_ && frame->local_top > 0) memory.reserve_local(*frame, 0);
     for (int turns = 0; !live.empty();) {
-      step = choose();
+      step = std::exchange(is_new_, false) ? activate_all() : choose();
       if (step) {
         do step = step->run(*this, step);
         while (position(step) < limit_);
@@ -121,6 +126,17 @@ const Step* Tile::choose() {
     if (left == 0 && !frame->caller) return nullptr;
     frame = left > 0 ? frame->waiting[left - 1].callee : frame->caller;
   }
+}
+
+const Step* Tile::activate_all() {
+  if (mask_id != 0 || blocks != grid->tile_blocks) {
+    active = live;
+    note_active();
+  }
+  slots = frame->slots.data();
+  needed = nullptr;
+  limit_ = position(nowhere());
+  return frame->routine->steps.data();
 }
 
 const Step* Tile::activate(size_t index) {
@@ -234,7 +250,11 @@ void Tile::leave() {
 }
 
 void Tile::end_active() {
-  live.remove(active);
+  if (mask_id == 0) {
+    live = {};
+  } else {
+    live.remove(active);
+  }
   drop_from_callers(frame, true);
 }
 

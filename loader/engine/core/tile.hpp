@@ -112,6 +112,7 @@ class Tile : public Registers {
 
  private:
   const Step* choose();
+  const Step* activate_all();
   const Step* activate(size_t index);
   const Step* pause_at(const Step* target);
   bool is_spinning();
@@ -125,6 +126,7 @@ class Tile : public Registers {
   Register lasting(steps::Special which);
 
   uintptr_t limit_ = 0;  ///< the active threads run on while their step is before this
+  bool is_new_ = false;  ///< whether it has yet to take a step
   int64_t fuel_ = 0;
   uint32_t refuellings_ = 0;
   uint64_t polled_ = 0;

@@ -38,6 +38,7 @@ class Assembler {
     find_runs();
     find_lifetimes();
     choose_slots();
+    write_prologue();
     write_steps();
   }
 
@@ -114,7 +115,7 @@ class Assembler {
       };
       for (size_t i = operation.values.size(); i-- > 0;) {
         const uint32_t value = operation.values[i];
-        if (draft_.values[value].constant) continue;
+        if (draft_.values[value].constant || draft_.values[value].is_fixed) continue;
         lifetimes_[value].reach(at);
         Runs& own = i < operation.outputs ? writers[value] : readers[value];
         if (!has_this(writers[value]) && !has_this(own)) own.push_back(run_of_[at]);
@@ -177,6 +178,15 @@ class Assembler {
     if (!constant) return slots_[value];
     const auto [entry, is_new] = constants_.try_emplace(*constant);
     return is_new ? entry->second = new_slot(*constant) : entry->second;
+  }
+
+  void write_prologue() {
+    for (const Draft::Operation& operation : draft_.prologue) {
+      slots_[operation.values[0]] = new_slot(0);
+      Step& step = routine_.prologue.emplace_back(operation.step);
+      for (size_t i = 0; i < operation.values.size(); ++i)
+        step.slots.at(i) = slot_of(operation.values[i]);
+    }
   }
 
   void write_steps() {

@@ -15,6 +15,7 @@ struct Draft {
   struct ValueInfo {
     Width width;
     std::optional<uint64_t> constant;
+    bool is_fixed = false;     ///< whether the prologue gives it
     bool is_register = false;  ///< else it lasts for one instruction
   };
 
@@ -46,6 +47,7 @@ struct Draft {
 
   Budget& budget;
   std::vector<ValueInfo> values;
+  std::vector<Operation> prologue;
   std::vector<Block> blocks;  ///< the entry first
 };
 
@@ -54,7 +56,7 @@ struct Draft {
 std::vector<uint32_t> order_blocks(Draft& draft);
 
 /// Makes its steps fewer.
-void simplify(Draft& draft);
+void simplify(Draft& draft, bool is_kernel);
 
 /// Fills in the routine's steps and slots.
 void assemble(Draft& draft, const std::vector<uint32_t>& order, Routine& routine);

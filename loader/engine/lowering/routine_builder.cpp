@@ -60,7 +60,7 @@ void RoutineBuilder::build() {
     if (holds_alternative<ptx::CloseScope>(statement)) close_scope();
   }
   leave();
-  simplify(draft_);
+  simplify(draft_, is_kernel());
   const std::vector<uint32_t> order = order_blocks(draft_);
   for (const uint32_t index : order) {
     const Draft::Block& block = draft_.blocks[index];

@@ -34,7 +34,7 @@ class Simplifier {
  public:
   explicit Simplifier(Draft& draft) : draft_(draft) {}
 
-  void simplify() {
+  void simplify(bool is_kernel) {
     rename_overwritten();
     count_uses();
     drop_moves();
@@ -42,6 +42,7 @@ class Simplifier {
     for (size_t index = draft_.blocks.size(); index-- > 0;)
       drop_unread(draft_.blocks[index].operations);
     for (Draft::Block& block : draft_.blocks) {
+      if (is_kernel) move_to_prologue(block.operations);
       for (size_t at = 0; at < block.operations.size(); ++at) {
         join_multiply_add(block.operations, at);
         compose(block.operations, at);
@@ -138,6 +139,23 @@ class Simplifier {
         operation.polls = operation.step.access.is_volatile = false;
       if (!operation.is_pure) continue;
       for (const uint32_t value : inputs_of(operation)) --reads_[value];
+      operation.step.run = nullptr;
+    }
+    erase_dropped(operations);
+  }
+
+  void move_to_prologue(Operations& operations) {
+    const auto is_fixed = [&](uint32_t value) {
+      return draft_.values[value].constant || draft_.values[value].is_fixed;
+    };
+    for (Operation& operation : operations) {
+      const auto special = static_cast<steps::Special>(operation.step.access.size);
+      if (!operation.is_pure || operation.outputs != 1 || writes_[operation.values[0]] != 1 ||
+          (operation.step.run == steps::special && !steps::is_fixed(special)) ||
+          !std::ranges::all_of(inputs_of(operation), is_fixed))
+        continue;
+      draft_.values[operation.values[0]].is_fixed = true;
+      draft_.prologue.push_back(operation);
       operation.step.run = nullptr;
     }
     erase_dropped(operations);
@@ -240,6 +258,6 @@ class Simplifier {
 
 }  // namespace
 
-void simplify(Draft& draft) { Simplifier(draft).simplify(); }
+void simplify(Draft& draft, bool is_kernel) { Simplifier(draft).simplify(is_kernel); }
 
 }  // namespace kp::engine
