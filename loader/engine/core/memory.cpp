@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "device/cpu/figures.hpp"
 #include "engine/core/grid.hpp"
 #include "engine/core/tile.hpp"
 
@@ -17,6 +18,9 @@ std::string bytes_text(uint64_t count) {
 void Memory::prepare(Tile& tile, uint32_t lanes) {
   tile_ = &tile;
   lanes_ = lanes;
+  // An endless recursion fills the stacks of all the cores at once.
+  static const uint64_t core_share = system_memory().total / 4 / WorkerPool::cores();
+  stack_room_ = std::min<uint64_t>(stack_limit, core_share / lanes);
   recent_ = {};
   const Grid& grid = *tile.grid;
   shared_extent_ = {grid.code.uses_reserved_shared ? 0 : reserved_shared, grid.shared_end};
@@ -63,9 +67,9 @@ uint64_t Memory::locate(uint32_t lane, ptx::Space space, uint64_t address, uint3
 }
 
 void Memory::reserve_local(const Frame& frame, uint32_t lane) {
-  if (uint64_t{frame.local_top} + frame.register_bytes > stack_limit) {
+  if (uint64_t{frame.local_top} + frame.register_bytes > stack_room_) {
     throw ThreadFault{lane, Fault::Kind::stack_overflow,
-                      fmt::format("its stack overflows the limit of {} KiB", stack_limit / 1024)};
+                      fmt::format("its stack overflows the limit of {} KiB", stack_room_ / 1024)};
   }
   const size_t words = (size_t{frame.local_top} + 3) / 4 * lanes_;
   if (words > local_.size()) local_.resize(words);

@@ -114,6 +114,7 @@ class Memory {
   std::vector<Line> shared_;
   std::vector<uint32_t> local_;
   size_t lanes_ = 0;
+  uint64_t stack_room_ = 0;
   Tile* tile_ = nullptr;
 };
 

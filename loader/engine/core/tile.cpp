@@ -18,6 +18,9 @@ constexpr uint32_t polls_in_a_turn = 1 << 10;
 /// How often spinning threads get another turn before another tile does.
 constexpr int turns_before_giving_way = 4;
 
+/// What a call takes of the stack even if its function has no variable.
+constexpr uint32_t return_bytes = 16;
+
 struct Stopped : std::exception {};
 
 uintptr_t position(const Step* step) { return reinterpret_cast<uintptr_t>(step); }
@@ -211,7 +214,7 @@ void Tile::enter(const Step* step, const Routine& callee, const LaneMask& lanes)
     made.call = step;
     made.local_base = aligned(frame->local_top, callee.local_alignment);
     made.local_top = made.local_base + callee.local_bytes;
-    made.register_bytes = frame->register_bytes + callee.register_bytes;
+    made.register_bytes = frame->register_bytes + callee.register_bytes + return_bytes;
     memory.reserve_local(made, lanes.first());
   }
   const auto& arguments = step->details<CallSite>().arguments;
