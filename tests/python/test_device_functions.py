@@ -57,7 +57,7 @@ try:
 except kp.DeviceError as error:
     print(error)
 """
-    result = python(script)
+    result = python(script, KERNPORT_DEVICE=kp.device().kind)
     assert "assert" in result.stdout
     assert [line.split(".cu:")[1].split(": ", 1)[1] for line in result.stderr.splitlines()] == [
         f"void asserts(int): block: [1,0,0], thread: [{x},0,0] "
