@@ -11,8 +11,8 @@ struct Call {
     if (index >= warp.in.size()) fault("it passes too few arguments to a function of the device");
     return warp.in[index][lane];
   }
-  [[noreturn]] void fault(std::string text, Fault::Kind kind = Fault::Kind::trap) const {
-    warp.fault(lane, kind, std::move(text));
+  [[noreturn]] void fault(const std::string& text, Fault::Kind kind = Fault::Kind::trap) const {
+    warp.fault(lane, kind, text);
   }
   template <class T>
   [[nodiscard]] T read(uint64_t address) const {
