@@ -74,7 +74,10 @@ class Grid::Worker {
       }
     }
     for (auto* tiles : {&running_, &idle_}) {
-      for (auto& tile : *tiles) SpareTiles::get().give_back(std::move(tile));
+      for (auto& tile : *tiles) {
+        tile->last_steps.finish();
+        SpareTiles::get().give_back(std::move(tile));
+      }
     }
   }
 

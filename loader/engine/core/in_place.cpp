@@ -1,5 +1,6 @@
 // The steps that compute from memory, without loading it into a register first.
 #include "engine/core/addresses.hpp"
+#include "engine/core/grid.hpp"
 #include "engine/core/operands.hpp"
 
 namespace kp::engine::steps {
@@ -61,19 +62,47 @@ const Step* finish(Tile& tile, const Step* step, Vector* result) {
   return step + Loads + 1;
 }
 
+/// The array of a computing step's input; null if that is a register.
+template <size_t Loads>
+const std::byte* array_in(uint32_t slot, const Step* step,
+                          const std::array<const std::byte*, Loads>& arrays) {
+  if (slot == step[0].slots[0]) return arrays.front();
+  return slot == step[Loads - 1].slots[0] ? arrays.back() : nullptr;
+}
+
+/// Says whether it has left the work to the tile's LastSteps.
+template <size_t Loads>
+bool put_off(Tile& tile, const Step* step, const std::array<const std::byte*, Loads>& arrays,
+             std::byte* to) {
+  const auto& operation = step[Loads].details<Elementwise>();
+  const auto is_global = [&](size_t at) { return step[at].access.space == ptx::Space::global; };
+  if (step[Loads + 2].run != exit || tile.mask_id != 0 || tile.grid->code.polls || !has_simd ||
+      !operation.many || !is_global(0) || !is_global(Loads - 1) || !is_global(Loads + 1))
+    return false;
+  std::array<LastSteps::Input, 4> inputs;
+  for (size_t i = 0; i < operation.arity; ++i) {
+    const uint32_t slot = step[Loads].slots[1 + i];
+    inputs[i].array = array_in(slot, step, arrays);
+    if (inputs[i].array) continue;
+    if (tile.slots[slot].vector) return false;
+    inputs[i].number = tile.slots[slot].base;
+  }
+  tile.last_steps.add(operation, inputs, to, tile.full_warps);
+  return true;
+}
+
 template <size_t Loads, bool Stores>
 const Step* from_arrays(Tile& tile, const Step* step,
                         const std::array<const std::byte*, Loads>& arrays) {
   std::byte* to = Stores ? destination(tile, step, arrays) : nullptr;
+  if (to && put_off(tile, step, arrays, to)) return step + Loads + 2;
   const Step& computing = step[Loads];
   const auto& operation = computing.details<Elementwise>();
   Operands<> operands(tile, operation, tile.full_warps);
   for (size_t i = 0; i < operation.arity; ++i) {
     const uint32_t slot = computing.slots[1 + i];
-    if (slot == step[0].slots[0]) {
-      operands.set(i, arrays.front());
-    } else if (slot == step[Loads - 1].slots[0]) {
-      operands.set(i, arrays.back());
+    if (const std::byte* array = array_in(slot, step, arrays)) {
+      operands.set(i, array);
     } else {
       operands.set(i, tile.slots[slot]);
     }

@@ -15,6 +15,12 @@ template <class Visit>
   for (; bits != 0; bits &= bits - 1) visit(lowest_bit(bits));
 }
 
+/// Any 8 bytes of a register that has this number in all its lanes.
+inline uint64_t repeated(uint64_t number, Width width) {
+  if (width == Width::predicate) return number != 0 ? ~uint64_t{0} : 0;
+  return width == Width::wide ? number : (number & all_bits) * 0x1'0000'0001;
+}
+
 /// A set of a tile's threads. A lane is a thread's index in its tile.
 class LaneMask {
  public:

@@ -144,11 +144,11 @@ void Registers::Spread::set(Registers& registers, const Register& value, Width w
   }
   data = same_.data();
   varies = 0;
+  const uint64_t pair = repeated(value.base, width);
   if (width == Width::predicate) {
-    same_[0] = value.base != 0 ? all_bits : 0;
+    same_[0] = pair;
     return;
   }
-  const uint64_t pair = width == Width::wide ? value.base : (value.base & all_bits) * 0x1'0000'0001;
   with_simd(
       [](uint64_t* words, uint64_t word, size_t halves) {
         for (; halves > 0; --halves, words += warp_size / 2) {

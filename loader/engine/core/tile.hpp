@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "engine/core/barriers.hpp"
+#include "engine/core/last_steps.hpp"
 #include "engine/core/meetings.hpp"
 #include "engine/core/memo.hpp"
 #include "engine/core/memory.hpp"
@@ -109,6 +110,7 @@ class Tile : public Registers {
   Meetings meetings;
   Memo memo;
   ReadAhead read_ahead;
+  LastSteps last_steps;
 
  private:
   const Step* choose();
