@@ -84,11 +84,12 @@ class Addresses {
       is_linear = true;
     }
     if ((low_bits & (size - 1)) != 0) return false;
-    const auto [kind, shift] = tile.memory.window(
+    const auto [kind, is_writable, shift] = tile.memory.window(
         access.space, low, static_cast<uint64_t>(range.high) - low + size, writes);
     vector = address.vector;
     end = static_cast<uint64_t>(range.high) + size;
     window.kind = kind;
+    window.is_writable = is_writable;
     window.shift = shift;
     start = static_cast<uint64_t>(range.base) + shift;
     return kind != Memory::Window::Kind::none;

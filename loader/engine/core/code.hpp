@@ -61,7 +61,7 @@ struct Routine {
   std::string name;
   std::string obstacle;  ///< why it is GPU-only; else empty
   std::vector<Step> steps;
-  /// Of a kernel: those that give all its threads one value for the whole launch.
+  /// Of a kernel: those whose values are the same in every tile.
   std::vector<Step> prologue;
   std::vector<uint64_t> initial;  ///< of each slot; constants have slots too
   /// For each step at which threads can wait, a bit for every slot that they will still read.

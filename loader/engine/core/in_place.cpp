@@ -40,13 +40,21 @@ namespace {
   return out;
 }
 
+bool has_same_bytes(const Step& load, const Step& store) {
+  return load.slots[1] == store.slots[0] && load.number == store.number &&
+         load.access.size == store.access.size && load.access.space == store.access.space;
+}
+
 /// Where the store would put lane 0, if the result can go straight there; else null.
 template <size_t Loads>
-std::byte* destination(Tile& tile, const Step* step,
-                       const std::array<const std::byte*, Loads>& arrays) {
+[[gnu::always_inline]] inline std::byte* destination(
+    Tile& tile, const Step* step, const Addresses& last,
+    const std::array<const std::byte*, Loads>& arrays) {
   const Step& store = step[Loads + 1];
-  std::byte* to =
-      Addresses(tile, store, store.slots[0], true).as_array<std::byte>(tile, store.access.size);
+  std::byte* to = last.window.is_writable && has_same_bytes(step[Loads - 1], store)
+                      ? const_cast<std::byte*>(arrays.back())
+                      : Addresses(tile, store, store.slots[0], true)
+                            .as_array<std::byte>(tile, store.access.size);
   for (size_t i = 0; i < Loads; ++i) {
     const bool is_same = to == arrays[i] && step[i].access.size == store.access.size;
     const auto distance = reinterpret_cast<intptr_t>(to) - reinterpret_cast<intptr_t>(arrays[i]);
@@ -92,9 +100,10 @@ bool put_off(Tile& tile, const Step* step, const std::array<const std::byte*, Lo
 }
 
 template <size_t Loads, bool Stores>
-const Step* from_arrays(Tile& tile, const Step* step,
-                        const std::array<const std::byte*, Loads>& arrays) {
-  std::byte* to = Stores ? destination(tile, step, arrays) : nullptr;
+[[gnu::always_inline]] inline const Step* from_arrays(
+    Tile& tile, const Step* step, const Addresses& last,
+    const std::array<const std::byte*, Loads>& arrays) {
+  std::byte* to = Stores ? destination(tile, step, last, arrays) : nullptr;
   if (to && put_off(tile, step, arrays, to)) return step + Loads + 2;
   const Step& computing = step[Loads];
   const auto& operation = computing.details<Elementwise>();
@@ -119,12 +128,12 @@ template <size_t Loads, bool Stores>
   const Addresses first(tile, step[0], step[0].slots[1], false);
   const auto* array = first.as_array<std::byte>(tile, step[0].access.size);
   if constexpr (Loads == 1) {
-    return array ? from_arrays<1, Stores>(tile, step, {array}) : nullptr;
+    return array ? from_arrays<1, Stores>(tile, step, first, {array}) : nullptr;
   } else {
     if (!is_by_groups(first, step[0])) return nullptr;
     const Addresses second(tile, step[1], step[1].slots[1], false);
     if (const auto* other = array ? second.as_array<std::byte>(tile, step[1].access.size) : nullptr)
-      return from_arrays<2, Stores>(tile, step, {array, other});
+      return from_arrays<2, Stores>(tile, step, second, {array, other});
     Vector* sums = sum_of_products(tile, step, first, second);
     return sums ? finish<2>(tile, step, sums) : nullptr;
   }

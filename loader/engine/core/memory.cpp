@@ -46,14 +46,14 @@ void Memory::trim() {
 
 Memory::Window Memory::local(uint64_t address, uint64_t size, uint64_t start) const {
   if (!Extent{0, tile_->frame->local_top}.holds(address - start, size)) return {};
-  return {Window::Kind::local, 0 - start};
+  return {Window::Kind::local, true, 0 - start};
 }
 
 Memory::Window Memory::look_up(uint64_t address, uint64_t size, bool writes) {
   const auto found = tile_->grid->find_memory(address, size, writes);
   if (!found) return {};
   recent_[oldest_++ % recent_.size()] = *found;
-  return {Window::Kind::global, 0};
+  return {Window::Kind::global, found->writable, 0};
 }
 
 uint64_t Memory::locate(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,

@@ -23,6 +23,7 @@ class Memory {
     enum class Kind : uint8_t { none, global, shared, local };
 
     Kind kind = Kind::none;
+    bool is_writable = false;  ///< as far as is known
     /// Added to an address. It gives the first block's shared memory, or an offset in local memory.
     uint64_t shift = 0;
   };
@@ -47,7 +48,7 @@ class Memory {
     }
     for (const Extent& extent : recent_) {
       if (extent.holds(address, size) && (extent.writable || !writes))
-        return {Window::Kind::global, 0};
+        return {Window::Kind::global, extent.writable, 0};
     }
     return look_up(address, size, writes);
   }
@@ -94,7 +95,7 @@ class Memory {
  private:
   [[nodiscard]] Window shared(uint64_t address, uint64_t size, uint64_t start) const {
     if (!shared_extent_.holds(address - start, size)) return {};
-    return {Window::Kind::shared, shared_shift_ - start};
+    return {Window::Kind::shared, true, shared_shift_ - start};
   }
   [[nodiscard]] Window local(uint64_t address, uint64_t size, uint64_t start) const;
   Window look_up(uint64_t address, uint64_t size, bool writes);

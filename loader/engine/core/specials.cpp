@@ -51,9 +51,10 @@ Register Tile::lasting(Special which) {
   return shared(*known);
 }
 
-Register Tile::special(Special which) {
+[[gnu::always_inline]] inline Register Tile::special(Special which) {
   const Launch& launch = grid->launch;
   const size_t axis = static_cast<size_t>(which) % 3;
+  const auto& known_block = lasting_[static_cast<size_t>(Special::block_x)];
   switch (which) {
     case Special::block_x:
     case Special::block_y:
@@ -64,7 +65,8 @@ Register Tile::special(Special which) {
         });
       }
       if (blocks == 1 || axis != 0) return {first_index_[axis]};
-      return {first_index_[0], 1, lasting(which).vector};
+      return {first_index_[0], 1,
+              known_block ? shared(*known_block).vector : lasting(which).vector};
     case Special::threads_x:
     case Special::threads_y:
     case Special::threads_z: return {launch.block[axis]};
@@ -89,9 +91,8 @@ Register Tile::special(Special which) {
 }
 
 const Step* steps::special(Tile& tile, const Step* step) {
-  Register value = tile.special(static_cast<Special>(step->access.size));
-  value.base += static_cast<uint64_t>(step->number);
-  tile.write(step->slots[0], value, step->access.narrow_address ? Width::narrow : Width::wide);
+  tile.write(step->slots[0], tile.special(static_cast<Special>(step->access.size)),
+             step->access.narrow_address ? Width::narrow : Width::wide);
   return step + 1;
 }
 

@@ -51,8 +51,7 @@ constexpr bool is_fixed(Special which) {
   return (which >= Special::threads_x && which <= Special::blocks_z) ||
          (which >= Special::grid_barrier && which <= Special::parameters);
 }
-/// out, which is narrow with `access.narrow_address`. `access.size` is the Special, and `number` is
-/// added.
+/// out, which is narrow with `access.narrow_address`. `access.size` is the Special.
 const Step* special(Tile& tile, const Step* step);
 /// out. It reads `access` at the offset `number` of the kernel's parameters.
 const Step* parameter(Tile& tile, const Step* step);

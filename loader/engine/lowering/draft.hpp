@@ -16,6 +16,7 @@ struct Draft {
     Width width;
     std::optional<uint64_t> constant;
     bool is_fixed = false;     ///< whether the prologue gives it
+    bool is_uniform = false;   ///< whether that is one number for all the threads
     bool is_register = false;  ///< else it lasts for one instruction
   };
 

@@ -145,15 +145,18 @@ class Simplifier {
   }
 
   void move_to_prologue(Operations& operations) {
-    const auto is_fixed = [&](uint32_t value) {
-      return draft_.values[value].constant || draft_.values[value].is_fixed;
+    const auto is_uniform = [&](uint32_t value) {
+      return draft_.values[value].constant || draft_.values[value].is_uniform;
     };
     for (Operation& operation : operations) {
       const auto special = static_cast<steps::Special>(operation.step.access.size);
+      const bool is_special = operation.step.run == steps::special;
+      const bool is_index = is_special && special <= steps::Special::thread_z;
       if (!operation.is_pure || operation.outputs != 1 || writes_[operation.values[0]] != 1 ||
-          (operation.step.run == steps::special && !steps::is_fixed(special)) ||
-          !std::ranges::all_of(inputs_of(operation), is_fixed))
+          (is_special && !is_index && !steps::is_fixed(special)) ||
+          !std::ranges::all_of(inputs_of(operation), is_uniform))
         continue;
+      draft_.values[operation.values[0]].is_uniform = !is_index;
       draft_.values[operation.values[0]].is_fixed = true;
       draft_.prologue.push_back(operation);
       operation.step.run = nullptr;
