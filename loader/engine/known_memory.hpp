@@ -34,6 +34,8 @@ class KnownMemory {
 
 /// A known range that holds these bytes, and allows the access.
 std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes);
+/// The FreedMemory that an address is in, or just after.
+std::optional<Extent> find_freed(uint64_t address);
 /// The known range that is closest to an address, for a message.
 std::optional<Extent> nearest_known(uint64_t address);
 /// All that the process can read.

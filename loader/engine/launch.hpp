@@ -11,6 +11,8 @@ class WorkerPool;
 
 namespace kp::engine {
 
+struct Checking;
+
 using Size3 = std::array<uint32_t, 3>;
 
 /// The most blocks that are in progress at once, which bounds a cooperative launch.
@@ -28,6 +30,7 @@ struct Launch {
   bool reaches_host_memory = false;
   /// Ends it soon, once another thread has set this.
   const std::atomic<bool>* stop = nullptr;
+  Checking* checking = nullptr;
 };
 
 /// Why a launch ended early.

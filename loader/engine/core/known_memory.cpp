@@ -6,6 +6,8 @@
 #include <sstream>
 #include <utility>
 
+#include "engine/check/unwritten.hpp"
+#include "engine/checking.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp::engine {
@@ -15,6 +17,7 @@ struct Ranges {
   SpinLock lock;
   std::multimap<uint64_t, Extent> by_start;
   std::multiset<uint64_t> sizes;
+  std::map<uint64_t, Extent> freed;
 };
 
 Ranges& known_ranges() {
@@ -38,6 +41,7 @@ KnownMemory::KnownMemory(const void* address, size_t size, bool writable) {
   if (!address || size == 0) return;
   const auto begin = reinterpret_cast<uint64_t>(address);
   extent_ = {begin, begin + size, writable};
+  unwritten::fill(begin, size, false);
   Ranges& ranges = known_ranges();
   const std::scoped_lock guard(ranges.lock);
   ranges.sizes.insert(size);
@@ -54,6 +58,7 @@ KnownMemory& KnownMemory::operator=(KnownMemory other) noexcept {
 
 KnownMemory::~KnownMemory() {
   if (extent_.begin == 0) return;
+  unwritten::fill(extent_.begin, extent_.end - extent_.begin, false);
   Ranges& ranges = known_ranges();
   const std::scoped_lock guard(ranges.lock);
   auto own = ranges.by_start.lower_bound(extent_.begin);
@@ -71,6 +76,27 @@ std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes) {
     return found.has_value();
   });
   return found;
+}
+
+FreedMemory::FreedMemory(const void* address, size_t size)
+    : begin_(reinterpret_cast<uint64_t>(address)) {
+  Ranges& ranges = known_ranges();
+  const std::scoped_lock guard(ranges.lock);
+  ranges.freed[begin_] = {begin_, begin_ + size};
+}
+
+FreedMemory::~FreedMemory() {
+  Ranges& ranges = known_ranges();
+  const std::scoped_lock guard(ranges.lock);
+  ranges.freed.erase(begin_);
+}
+
+std::optional<Extent> find_freed(uint64_t address) {
+  Ranges& ranges = known_ranges();
+  const std::scoped_lock guard(ranges.lock);
+  auto after = ranges.freed.upper_bound(address);
+  if (after == ranges.freed.begin() || !(--after)->second.holds(address, 0)) return std::nullopt;
+  return after->second;
 }
 
 std::optional<Extent> nearest_known(uint64_t address) {

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <bitset>
+#include <functional>
+
+#include "engine/known_memory.hpp"
+#include "engine/launch.hpp"
+
+/// Finding the bugs inside a kernel, as it runs. docs/architecture.md says how.
+namespace kp::engine {
+
+enum class Check : uint8_t { out_of_bounds, misaligned, const_write, race, uninitialized, sync };
+constexpr size_t check_count = 6;
+using Checks = std::bitset<check_count>;
+
+/// A pointer among a launch's parameters, by itself or in a struct.
+struct PointerArgument {
+  std::string name;     ///< such as "x" or "image.pixels"
+  uint32_t offset = 0;  ///< in Launch::parameters
+  /// The buffer or view that it must stay in. With none, that is the allocation it points into.
+  std::optional<Extent> extent;
+  uint32_t element_size = 0;  ///< 0 if it is unknown
+  bool is_const = false;
+};
+
+struct SourceLine {
+  auto operator<=>(const SourceLine&) const = default;
+
+  std::string file;  ///< empty for a line of the PTX
+  uint32_t line = 0;
+};
+
+/// What one thread did.
+struct Event {
+  /// The innermost line of the user's own; if there is none, the outermost of any.
+  SourceLine place;
+  std::optional<SourceLine> inside;  ///< the library's line that this led to
+  Size3 block{};
+  Size3 thread{};
+  std::string action;  ///< such as "reads x[256]", which follows the thread in a sentence
+};
+
+/// One bug.
+struct Finding {
+  Check kind;
+  std::string kernel;
+  std::string what;  ///< the parameter or variable; empty for a barrier
+  Event event;
+  /// A race's other side; where an uninitialised value was read; or where other threads wait.
+  std::optional<Event> other;
+  std::string summary;  ///< such as "x[256] is past the end of x, which has 256 elements"
+  std::string remedy;   ///< a sentence, or empty
+  std::optional<int64_t> index;  ///< in elements, and so is the length
+  std::optional<int64_t> length;
+  uint64_t count = 0;  ///< of the threads' accesses that showed it
+};
+
+/// Asks for a launch to be checked, with the kernels that it launches, and takes the results.
+///
+/// An access that is out of bounds or misaligned is left out, and reads as zero. A launch that
+/// ends in a fault still has its findings. If a finding explains the fault, there is no fault.
+struct Checking {
+  Checks checks;
+  /// Pointers that are not listed are recognised by their values, and named by their places.
+  std::vector<PointerArgument> arguments;
+  /// False for the toolkit's and the system's headers.
+  std::function<bool(const std::string& file)> is_users;
+  std::function<bool(const SourceLine& place, Check kind)> is_excused;
+
+  std::vector<Finding> findings;     ///< by kernel, and then by line
+  std::vector<std::string> omitted;  ///< what could not be checked, each as a phrase
+};
+
+/// Which bytes of global memory nothing has written yet. Checked kernels keep this up to date, and
+/// whatever else writes must say so. A range counts as written when a KnownMemory is made for it,
+/// and when that is destroyed. Any thread may call these.
+void mark_unwritten(const void* address, size_t size);
+void mark_written(const void* address, size_t size);
+/// For a copy from one range to another, which may overlap.
+void copy_written_state(const void* to, const void* from, size_t size);
+
+/// Has a kernel's use of this range reported as a use after free, for as long as this exists. The
+/// owner keeps the memory from being used again meanwhile, and has destroyed its KnownMemory.
+class FreedMemory {
+ public:
+  FreedMemory(const void* address, size_t size);
+  FreedMemory(const FreedMemory&) = delete;
+  FreedMemory& operator=(const FreedMemory&) = delete;
+  ~FreedMemory();
+
+ private:
+  uint64_t begin_;
+};
+
+}  // namespace kp::engine
