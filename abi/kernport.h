@@ -42,7 +42,8 @@ enum {
   KP_FATAL_DEVICE_ERROR = 8, /* the GPU cannot be used again until the process restarts */
   KP_SYSTEM_ERROR = 9,       /* the operating system refused something else */
   KP_WOULD_BLOCK = 10,       /* only from the try_ function and kp_wait_resume; sets no message */
-  KP_PENDING = 11            /* only after kp_wait_limit; sets no message */
+  KP_PENDING = 11,           /* only after kp_wait_limit; sets no message */
+  KP_CHECK_ERROR = 12        /* a checked kernel has a bug: see kp_last_check */
 };
 
 /* The message of this thread's last failure. Lasts until its next failure. Never null. */

@@ -203,6 +203,8 @@ enum { KP_FUNCTION_GRID_OF_CLUSTERS = 128 };
 enum { KP_FUNCTION_USES_VARIABLES = 256 };
 /* A kernel whose CPU entry has a `resolve`, and a stub that calls launch_cuda. */
 enum { KP_FUNCTION_PTX_ON_CPU = 512 };
+/* A kernel or a host function whose PTX for the CPU is not optimised, so it has all its bugs. */
+enum { KP_FUNCTION_CHECK_BUILD = 1024 };
 
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */

@@ -77,6 +77,7 @@ Recipe Cache::recipe_for(const BuildRequest& request, const std::optional<Gpu>& 
     recipe.cuda = gpu.has_value();
     recipe.cpu = !gpu;
   }
+  recipe.check = recipe.check && recipe.cpu;
   if (gpu && recipe.cuda && recipe.architectures.empty())
     recipe.add_architecture(gpu->architecture);
   return recipe;

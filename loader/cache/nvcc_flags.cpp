@@ -275,4 +275,10 @@ class FlagSorter {
 
 void take_nvcc_flags(Recipe& recipe, const Strings& words) { FlagSorter(recipe, words).run(); }
 
+bool sets_device_optimization(const std::string& flag) {
+  return is_among("-G --device-debug -dopt --dopt -Ofc --Ofast-compile",
+                  flag.substr(0, flag.find('='))) ||
+         flag.starts_with("-Xcicc=-O");
+}
+
 }  // namespace kp

@@ -71,7 +71,8 @@ std::string require_shell_plain(const std::string& text, const char* what) {
 Recipe::Recipe(const BuildOptions& options)
     : directory(options.directory),
       exports(options.exports),
-      host_compiler(environment("NVCC_CCBIN")) {
+      host_compiler(environment("NVCC_CCBIN")),
+      check(options.check) {
   std::error_code removed;
   if (directory.empty()) directory = fs::current_path(removed);
   for (const std::string& source : options.sources)
@@ -129,6 +130,12 @@ void Recipe::set_targets(const Strings& targets) {
   }
 }
 
+Strings Recipe::code_flags_for_cpu() const {
+  Strings flags = code_flags;
+  if (check) std::erase_if(flags, sets_device_optimization);
+  return flags;
+}
+
 Strings Recipe::words() const {
   Strings all{standard,
               host_compiler,
@@ -137,7 +144,8 @@ Strings Recipe::words() const {
               relocatable ? "rdc" : "",
               all_cuda ? "cu" : "",
               from_text ? "text" : "",
-              program ? "program" : ""};
+              program ? "program" : "",
+              check ? "check" : ""};
   for (const Strings* list :
        {&sources, &objects, &include_dirs, &system_include_dirs, &pre_includes, &macros,
         &library_dirs, &libraries, &architectures, &instantiate, &exports, &nvcc_flags, &code_flags,

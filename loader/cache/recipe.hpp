@@ -26,6 +26,7 @@ struct BuildOptions {
   Strings targets;
   Strings nvcc_flags;
   fs::path directory;  ///< where relative paths start; empty for the current one
+  bool check = false;  ///< see Recipe::check
 };
 
 /// The options, checked. Flags that also bear on the CPU build, or that hold users' text, have
@@ -36,6 +37,10 @@ struct Recipe {
 
   /// Every field, for the cache's key.
   [[nodiscard]] Strings words() const;
+  /// `code_flags`, less those that would undo a check build.
+  [[nodiscard]] Strings code_flags_for_cpu() const;
+  /// Whether the CPU's code is compiled with -G.
+  [[nodiscard]] bool has_debug_cpu_code() const { return debug && !check; }
 
   fs::path directory;
   Strings sources;
@@ -58,6 +63,8 @@ struct Recipe {
   bool cuda = true;
   bool cpu = true;
   bool debug = false;
+  /// A check build: the CPU's device code is not optimised, since that would erase bugs.
+  bool check = false;
   bool all_cuda = false;     ///< from -x cu
   bool from_text = false;    ///< the source was given inline, so NVRTC may build it
   bool program = false;      ///< the result is an executable, and not a library

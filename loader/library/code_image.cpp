@@ -73,6 +73,7 @@ Listing list_json(CodeImage& image, const Json& json) {
     signature.uses_variables = each.value("uses_variables", false);
     signature.read_only = each.value("read_only", false);
     signature.unlisted = each.value("unlisted", false);
+    signature.check_build = each.value("check_build", false);
     signature.aliases = each.value("aliases", std::vector<std::string>());
     signature.required = {each.value("block", Size3()), each.value("cluster", Size3()),
                           each.value("grid_of_clusters", false)};

@@ -58,6 +58,7 @@ Strings source_flags(const BuildOptions& options) {
     for (const std::string& value : options.*flag.values)
       words.push_back(fmt::format("{}={}", flag.flag, value));
   }
+  if (options.check) words.emplace_back("--check");
   return words;
 }
 

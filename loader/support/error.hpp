@@ -4,6 +4,7 @@
 #include <kernport/kernport.h>
 
 #include <cerrno>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -15,10 +16,18 @@ namespace kp {
 class Error : public std::runtime_error {
  public:
   Error(kp_status status, const std::string& message) : runtime_error(message), status_(status) {}
+  Error(kp_status status, const std::string& message, const std::string& details)
+      : runtime_error(message),
+        status_(status),
+        details_(std::make_shared<const std::string>(details)) {}
+
   [[nodiscard]] kp_status status() const { return status_; }
+  /// Of a KP_CHECK_ERROR, the JSON for kp_last_check; else null.
+  [[nodiscard]] const std::shared_ptr<const std::string>& details() const { return details_; }
 
  private:
   kp_status status_;
+  std::shared_ptr<const std::string> details_;
 };
 
 template <class... Args>

@@ -66,8 +66,9 @@ struct Signature {
   bool self_contained = false;
   bool uses_variables = false;
   bool recordable = false;
-  bool read_only = false;  ///< of a variable
-  bool unlisted = false;   ///< see KP_FUNCTION_UNLISTED
+  bool read_only = false;    ///< of a variable
+  bool unlisted = false;     ///< see KP_FUNCTION_UNLISTED
+  bool check_build = false;  ///< see KP_FUNCTION_CHECK_BUILD
   RequiredSizes required;
   std::vector<std::string> aliases;   ///< see kp_details
   kp_default cuda_default = nullptr;  ///< these two are valid while the library's code is loaded

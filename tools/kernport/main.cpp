@@ -98,6 +98,10 @@ int run(Strings arguments) {
   cached.add_option("--device", device, "The device to build for (default: KERNPORT_DEVICE)")
       ->type_name("ID");
   cached.add_option("--directory", options.directory)->group("");  // for the loader alone
+  for (CLI::App* command : {&build, &cached}) {
+    command->add_flag("--check", options.check,
+                      "Leave the CPU's kernels unoptimised, so that a check finds all their bugs");
+  }
   cached.callback([&] { commands::cache_build(options, device); });
 
   try {

@@ -34,10 +34,12 @@ CompiledUnit compile_cuda(Workspace& workspace, Unit& unit, DeviceKind device, c
   CompiledUnit compiled{folder / "unit.o"};
   const Strings own{"-c", "--keep", "--keep-dir", folder, text, "-o", compiled.object};
   const Strings host_flags = object_flags() + workspace.preprocessor_flags(unit.source);
+  const auto purpose =
+      device == DeviceKind::cpu ? Workspace::Purpose::cpu_code : Workspace::Purpose::code;
   ProcessResult result;
   do {
     write_file(text, prelude + cuda_text(workspace, unit, device, folder));
-    result = workspace.nvcc(Workspace::Purpose::code, folder, own + flags, host_flags);
+    result = workspace.nvcc(purpose, folder, own + flags, host_flags);
   } while (result.status != 0 && block_failed_stubs(unit, device, result.errors));
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
 

@@ -64,6 +64,7 @@ void settle_units(std::vector<Unit>& units, const Recipe& recipe) {
   for (Unit& unit : units) {
     for (KernelInfo& kernel : unit.kernels) {
       kernel.id = next_id++;
+      kernel.check_build = recipe.check;
       // With no reason, the loader says that the target was not built.
       if (!recipe.cuda) kernel.obstacle(DeviceKind::cuda) = "";
       if (!recipe.cpu) kernel.obstacle(DeviceKind::cpu) = "";

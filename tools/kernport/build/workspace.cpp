@@ -150,7 +150,9 @@ ProcessResult Workspace::nvcc(Purpose purpose, const fs::path& folder, const Str
                      "-Xcompiler", "@" + response.string(),
                      recipe_.relocatable ? "-rdc=true" : "-rdc=false"} +
              flags + recipe_.nvcc_flags +
-             (purpose == Purpose::code ? recipe_.code_flags : Strings{"-w"}));
+             (purpose == Purpose::probe  ? Strings{"-w"}
+              : purpose == Purpose::code ? recipe_.code_flags
+                                         : recipe_.code_flags_for_cpu()));
 }
 
 std::string Workspace::toolkit_include() {

@@ -27,8 +27,8 @@ class Workspace {
   [[nodiscard]] fs::path folder(const std::string& name) const;
 
   /// A probe's result is only read, so it goes without the user's flags for optimisation, debug
-  /// information and warnings.
-  enum class Purpose : uint8_t { probe, code };
+  /// information and warnings. `cpu_code` is device code for the CPU.
+  enum class Purpose : uint8_t { probe, code, cpu_code };
 
   /// `host_flags` may hold any text. Each of these fails if the disk or the memory runs out.
   ProcessResult nvcc(Purpose purpose, const fs::path& folder, const Strings& flags,

@@ -19,7 +19,9 @@ Strings cpu_architectures(const Recipe& recipe) {
 Strings cpu_code_flags(const Recipe& recipe, const std::string& architecture) {
   Strings flags{fmt::format("-gencode=arch=compute_{0},code=compute_{0}", architecture),
                 "--no-compress", "-w"};
-  if (!recipe.debug) flags.emplace_back("-lineinfo");
+  if (!recipe.has_debug_cpu_code()) flags.emplace_back("-lineinfo");
+  // Undocumented. -G keeps the bugs too, but loses the user's line inside a library's function.
+  if (recipe.check) flags.emplace_back("-Xcicc=-O0");
   return flags;
 }
 

@@ -22,13 +22,14 @@ std::string literal(std::string_view text) {
 }
 
 std::string flags_of(const KernelInfo& kernel) {
-  if (kernel.host) return "KP_FUNCTION_HOST";
+  const std::string build = kernel.check_build ? " | KP_FUNCTION_CHECK_BUILD" : "";
+  if (kernel.host) return "KP_FUNCTION_HOST" + build;
   if (kernel.variable) {
     return fmt::format("KP_FUNCTION_VARIABLE{}{}",
                        kernel.result.is_const ? " | KP_FUNCTION_READ_ONLY" : "",
                        kernel.unlisted ? " | KP_FUNCTION_UNLISTED" : "");
   }
-  return fmt::format("KP_FUNCTION_RECORDABLE | KP_FUNCTION_PTX_ON_CPU{}{}{}",
+  return fmt::format("KP_FUNCTION_RECORDABLE | KP_FUNCTION_PTX_ON_CPU{}{}{}{}", build,
                      kernel.uses_variables ? " | KP_FUNCTION_USES_VARIABLES" : "",
                      kernel.self_contained ? " | KP_FUNCTION_SELF_CONTAINED" : "",
                      kernel.required.grid_of_clusters ? " | KP_FUNCTION_GRID_OF_CLUSTERS" : "");

@@ -64,6 +64,7 @@ std::string ImageContents::description(const std::string& code) const {
               {"uses_variables", entry.uses_variables},
               {"read_only", entry.variable && entry.result.is_const},
               {"unlisted", entry.unlisted},
+              {"check_build", entry.check_build},
               {"aliases", entry.aliases},
               {"block", entry.required.block},
               {"cluster", entry.required.cluster},

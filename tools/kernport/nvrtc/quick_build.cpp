@@ -51,7 +51,7 @@ class QuickBuild {
     files_.toolkit_include = library.parent_path().parent_path() / "include";
     folders_ = recipe.include_dirs + recipe.system_include_dirs;
     flags_ = Strings{"-std=" + recipe.standard} + macro_flags(recipe.macros) + recipe.nvcc_flags +
-             recipe.code_flags;
+             recipe.code_flags_for_cpu();
     if (recipe.cpu) flags_.emplace_back("-DKERNPORT_CPU=1");
     for (const std::string& folder : folders_ + toolkit_folders()) flags_.push_back("-I" + folder);
   }
@@ -79,7 +79,8 @@ class QuickBuild {
 
   [[nodiscard]] std::optional<Nvrtc::Output> compile_to_ptx(Strings flags) const {
     flags.push_back(fmt::format("-arch=compute_{}", cpu_architecture));
-    if (!recipe_.debug) flags.emplace_back("-lineinfo");
+    if (!recipe_.has_debug_cpu_code()) flags.emplace_back("-lineinfo");
+    if (recipe_.check) flags.emplace_back("-Xnvvm=-opt=0");  // undocumented, like nvcc's
     auto output = nvrtc_.compile(recipe_.sources[0], text_, flags, recipe_.instantiate);
     // NVRTC takes the label for a relative path, and puts the current folder before it.
     const std::string path_end = fmt::format("/{}\"", inline_label);
@@ -92,7 +93,7 @@ class QuickBuild {
 
   std::optional<BuiltLibrary> attempt(const Strings& flags) {
     auto pending = std::async(std::launch::async, [&] {
-      return compile(recipe_.debug ? flags : flags + Strings{"-G"}, "-arch=sm_");
+      return compile(recipe_.debug && !recipe_.check ? flags : flags + Strings{"-G"}, "-arch=sm_");
     });
     const auto code = recipe_.cpu ? compile_to_ptx(flags) : compile(flags, "-arch=sm_");
     auto twin = pending.get();
@@ -118,6 +119,7 @@ class QuickBuild {
     for (KernelInfo& entry : contents.entries) {
       if (entry.variable ? !is_told(entry.result) : !is_complete(entry, *debug))
         return std::nullopt;
+      entry.check_build = recipe_.check;
       entry.self_contained = !stateful.contains(entry.symbol);
       entry.uses_variables = with_variables.contains(entry.symbol);
       for (size_t index = 0; index < code->instances.size(); ++index) {

@@ -42,8 +42,8 @@ ProgramObject compile_source(Workspace& workspace, size_t index, FileKind langua
   write_file(text,
              (recipe.cpu ? "#define KERNPORT_CPU 1\n" : "") + workspace.include_source(source));
   const auto nvcc = [&](const Strings& flags) {
-    return workspace.nvcc(Workspace::Purpose::code, folder, flags,
-                          Strings{"-O2"} + workspace.preprocessor_flags(source));
+    return workspace.nvcc(recipe.cpu ? Workspace::Purpose::cpu_code : Workspace::Purpose::code,
+                          folder, flags, Strings{"-O2"} + workspace.preprocessor_flags(source));
   };
   const auto warnings_of = [&](const ProcessResult& result) {
     if (result.status != 0) fail_to_compile(source, text, result.errors);

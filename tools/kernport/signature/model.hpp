@@ -108,6 +108,7 @@ struct KernelInfo {
   ParameterInfo result;              ///< of a host function, or the variable's type
   bool uses_variables = false;       ///< see KP_FUNCTION_USES_VARIABLES
   bool unlisted = false;             ///< see KP_FUNCTION_UNLISTED
+  bool check_build = false;          ///< see KP_FUNCTION_CHECK_BUILD
   bool external = false;             ///< of a variable: whether it has external linkage
   std::string listed_name;           ///< of a variable whose name another source has too
   std::set<std::string> users;       ///< of a variable: the symbols of the functions that reach it
