@@ -3,8 +3,8 @@ add_subdirectory(runtime)
 
 # The loader's parts. The kernport command links them too.
 add_library(kernport_core STATIC api/describe.cpp)
-kernport_sources(kernport_core cache/*.cpp call/*.cpp device/*.cpp device/*/*.cpp graph/*.cpp
-  library/*.cpp memory/*.cpp support/*.cpp types/*.cpp)
+kernport_sources(kernport_core cache/*.cpp call/*.cpp checking/*.cpp device/*.cpp device/*/*.cpp
+  graph/*.cpp library/*.cpp memory/*.cpp support/*.cpp types/*.cpp)
 set_target_properties(kernport_core PROPERTIES
   CXX_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(kernport_core PUBLIC .)
