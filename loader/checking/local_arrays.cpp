@@ -99,8 +99,8 @@ class Declarations {
     if (words.empty() || !is_in_word(words[0][0]) ||
         is_any_of(words[0], {"return", "else", "do", "case", "delete", "typedef", "using"}))
       return;
-    const bool is_local = blocks_.back().is_in_function &&
-                          !has_any_of(words, {"__shared__", "static", "extern"});
+    const bool is_local =
+        blocks_.back().is_in_function && !has_any_of(words, {"__shared__", "static", "extern"});
     int depth = 0;
     bool has_type = false;
     bool in_value = false;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "library/fatbin.hpp"
+#include "runtime/checked_program.hpp"
 #include "runtime/properties.hpp"
 #include "runtime/runtime.hpp"
 #include "support/error.hpp"
@@ -101,6 +102,7 @@ class Binary final : public Object {
 namespace {
 
 struct Binaries : std::vector<std::shared_ptr<Binary>> {};
+struct TablesByLibrary : std::map<const void*, checking::PointerTable> {};
 
 /// One of a binary's modules or variables.
 template <int Kind>
@@ -184,7 +186,15 @@ char initialize_module(void** handle) {
 
 void ignore_module(void** /*handle*/) {}
 
+void start_check_build(const char* table, int is_program) {
+  const void* library = library_of(table);
+  if (is_program != 0) start_checked_program();
+  const Locked locked;
+  lasting<TablesByLibrary>()[library] = checking::read_table(table);
+}
+
 const Symbol registration_symbols[] = {
+    {checking::check_build_entry, checked(start_check_build)},
     {"__cudaRegisterFatBinary", checked(register_fatbin)},
     {"__cudaRegisterLinkedBinary", checked(register_linked_binary)},
     {"__cudaRegisterFunction", checked(register_function)},
@@ -225,6 +235,19 @@ int Function::architecture() {
   return number;
 }
 
+bool Function::is_listed() const {
+  const auto table = lasting<TablesByLibrary>().find(binary_->library);
+  return table != lasting<TablesByLibrary>().end() && table->second.contains(symbol_);
+}
+
+const std::vector<checking::ListedPointer>& Function::pointers() const {
+  if (!pointers_) {
+    pointers_ = is_listed() ? lasting<TablesByLibrary>()[binary_->library][symbol_]
+                            : checking::pointers_by_symbol(symbol_);
+  }
+  return *pointers_;
+}
+
 std::shared_ptr<Function> find_kernel(const void* host_address) {
   require(host_address, cudaErrorInvalidDeviceFunction);
   return find<Function>(host_address);
@@ -254,6 +277,13 @@ std::optional<VariableBytes> variable_at(const void* address) {
 
 bool has_managed_variables() { return any_variable_is_managed; }
 
+void mark_managed_variables_written() {
+  if (!any_variable_is_managed) return;
+  for (const auto& [address, variable] : lasting<VariablesByAddress>()) {
+    if (variable.is_managed) engine::mark_written(address, variable.bytes.size());
+  }
+}
+
 const engine::Kernel* kernel_of(const void* function) {
   const Locked locked;
   const auto found = find_or_null<Function>(function);
@@ -264,6 +294,7 @@ const engine::Kernel* kernel_of(const void* function) {
 void unregister_library(const void* address) noexcept {
   const void* library = library_of(address);
   const Locked locked;
+  lasting<TablesByLibrary>().erase(library);
   std::erase_if(lasting<Binaries>(), [&](const auto& binary) {
     if (binary->library != library) return false;
     for (const auto& member : std::exchange(binary->members, {})) member->destroy();

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "checking/pointer_table.hpp"
 #include "engine/program.hpp"
 #include "runtime/object.hpp"
 
@@ -33,6 +34,9 @@ class Function final : public Object {
   /// What its PTX was compiled for, such as 80.
   int architecture();
   [[nodiscard]] const std::string& symbol() const { return symbol_; }
+  /// Whether its check build's table has it. If not, its pointers are those that its symbol tells.
+  [[nodiscard]] bool is_listed() const;
+  [[nodiscard]] const std::vector<checking::ListedPointer>& pointers() const;
   void on_reset() override { settings = {}; }
 
   Settings settings;
@@ -42,6 +46,7 @@ class Function final : public Object {
   size_t module_;
   std::string symbol_;
   const engine::Kernel* kernel_ = nullptr;
+  mutable std::optional<std::vector<checking::ListedPointer>> pointers_;
 };
 
 /// Refuses anything but a kernel's host address.
@@ -60,5 +65,6 @@ std::optional<VariableBytes> variable_at(const void* address);
 
 /// Whether any code has registered a __managed__ variable.
 bool has_managed_variables();
+void mark_managed_variables_written();
 
 }  // namespace kp::runtime

@@ -103,6 +103,7 @@ void fill_row(std::byte* row, const cudaMemsetParams& fill) {
   } else {
     std::fill_n(reinterpret_cast<uint32_t*>(row), fill.width, fill.value);
   }
+  engine::mark_written(row, fill.width * fill.elementSize);
 }
 
 }  // namespace
@@ -114,10 +115,19 @@ Copy::Copy(const cudaMemcpy3DParms& given) : Work(cudaGraphNodeTypeMemcpy), para
 void Copy::run() const {
   const CheckedCopy copy(parameters);
   if (is_empty(copy.box)) return;
+  // The checker cannot see what writes to an array or to the host's memory later.
+  const bool stays_unwritten =
+      tracks_unwritten() && memory_type_of(copy.to.first) == cudaMemoryTypeDevice;
   const Unlocked unlocked;
   for (size_t z = 0; z < copy.box.depth; ++z) {
-    for (size_t y = 0; y < copy.box.height; ++y)
+    for (size_t y = 0; y < copy.box.height; ++y) {
       std::memmove(copy.to.at(y, z), copy.from.at(y, z), copy.box.width);
+      if (stays_unwritten) {
+        engine::copy_written_state(copy.to.at(y, z), copy.from.at(y, z), copy.box.width);
+      } else {
+        engine::mark_written(copy.to.at(y, z), copy.box.width);
+      }
+    }
   }
 }
 

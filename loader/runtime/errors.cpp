@@ -19,6 +19,8 @@ namespace kp::runtime {
 struct HostCall::State {
   bool reaches_host_memory = false;
   State* outer = nullptr;
+  const CheckedCall* checked = nullptr;
+  const char* name = nullptr;
   uint32_t generation = process_generation;
   cudaError_t sticky_error = cudaSuccess;
   std::optional<Error> failure_on_another_thread;
@@ -111,6 +113,16 @@ void clear_sticky_error() { current_sticky_error() = cudaSuccess; }
 
 bool is_in_host_call() { return current_call() != nullptr; }
 
+const CheckedCall* checked_call() {
+  const HostCall::State* call = current_call();
+  return call ? call->checked : nullptr;
+}
+
+std::string host_function_name() {
+  const HostCall::State* call = current_call();
+  return call && call->name ? call->name : "";
+}
+
 bool reaches_host_memory() {
   const HostCall::State* call = current_call();
   return call && call->reaches_host_memory;
@@ -121,8 +133,8 @@ void accept_stream(void* stream) {
   adopt_stream(static_cast<cudaStream_t>(stream));
 }
 
-HostCall::HostCall(const kp_launch& launch, bool reaches_host_memory)
-    : state_(std::make_unique<State>(State{reaches_host_memory, own_call})) {
+HostCall::HostCall(const kp_launch& launch, bool reaches_host_memory, const CheckedCall* checked)
+    : state_(std::make_unique<State>(State{reaches_host_memory, own_call, checked, launch.name})) {
   const Locked locked;
   adopt_stream(static_cast<cudaStream_t>(launch.stream));
   lasting<ActiveCalls>().push_back(state_.get());

@@ -10,6 +10,8 @@
 /// Where failures go: to the host function's call that the thread works for, or else to stderr.
 namespace kp::runtime {
 
+struct CheckedCall;
+
 /// Returns `error`.
 cudaError_t set_last_error(cudaError_t error);
 
@@ -24,6 +26,9 @@ cudaError_t sticky_error();
 void clear_sticky_error();
 
 bool is_in_host_call();
+/// Of the call that this thread works for: null unless it is checked, and empty if there is none.
+const CheckedCall* checked_call();
+std::string host_function_name();
 
 /// As in engine::Launch, for the current thread's work.
 bool reaches_host_memory();

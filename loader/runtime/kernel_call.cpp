@@ -8,6 +8,7 @@
 #include "device/cpu/run_kernel.hpp"
 #include "device/limits.hpp"
 #include "engine/core/code.hpp"
+#include "runtime/checked_launch.hpp"
 #include "runtime/errors.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/occupancy.hpp"
@@ -48,7 +49,8 @@ KernelCall::KernelCall(const cudaKernelNodeParams& given, bool cooperative)
       function_(find_kernel(given.func)),
       kernel_(function_->kernel()),
       parameters_(given),
-      cooperative_(cooperative) {
+      cooperative_(cooperative),
+      stack_(stack_of_launch()) {
   if (!kernel_.obstacle.empty())
     fail(KP_LAUNCH_ERROR, "{} cannot run on the CPU: {}", kernel_.name, kernel_.obstacle);
   if (kernel_.declaration->blocks_are_clusters) refuse_unsupported("a grid that counts clusters");
@@ -97,10 +99,13 @@ void KernelCall::run() const {
                               .parameters = bytes_,
                               .reaches_host_memory = reaches_host_memory()};
   std::optional<engine::Fault> fault;
-  {
+  if (current_checks().any()) {
+    fault = run_checked(launch, *function_, stack_);
+  } else {
     const Unlocked unlocked;
     fault = run_on_cpu(launch);
   }
+  note_unseen_writes();
   // As on a GPU, the launch succeeds and later calls fail.
   if (fault) report_fault(*fault);
 }

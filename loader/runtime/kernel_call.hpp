@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "checking/call_stack.hpp"
 #include "runtime/code.hpp"
 #include "runtime/work.hpp"
 
@@ -33,6 +34,7 @@ class KernelCall final : public Work {
   bool cooperative_;
   std::vector<std::byte> bytes_;
   std::vector<void*> addresses_;
+  checking::CallStack stack_;  ///< of the call that made it, in a checked program
 };
 
 /// Refuses a launch attribute that the CPU device can neither follow nor take as a hint.

@@ -7,8 +7,10 @@
 #include "device/cpu/run_kernel.hpp"
 #include "runtime/backlog.hpp"
 #include "runtime/capture.hpp"
+#include "runtime/checked_launch.hpp"
 #include "runtime/code.hpp"
 #include "runtime/errors.hpp"
+#include "runtime/quarantine.hpp"
 #include "support/huge_pages.hpp"
 
 namespace kp::runtime {
@@ -18,6 +20,7 @@ struct AllocationsByAddress : std::map<uintptr_t, Allocation*, std::greater<>> {
 
 /// How many of them the host may use too.
 size_t shared_allocations = 0;
+bool any_may_be_unwritten = false;
 
 uintptr_t as_number(const void* address) { return reinterpret_cast<uintptr_t>(address); }
 
@@ -85,6 +88,11 @@ Allocation::Allocation(void* its_address, size_t its_size)
 Allocation::~Allocation() {
   if (kind != Kind::device) --shared_allocations;
   lasting<AllocationsByAddress>().erase(as_number(address));
+  if (freed_) {
+    freed_.reset();
+    quarantine(std::move(storage), size);
+    return;
+  }
   after_unlocking([kept = std::move(storage)] { wait_for_running_kernel(); });
 }
 
@@ -98,7 +106,12 @@ bool Allocation::any_overlaps(const void* address, size_t size) {
 }
 
 void Allocation::open() {
+  freed_.reset();
   known_ = {address, size, kind != Kind::registered || (flags & cudaHostRegisterReadOnly) == 0};
+  if (kind == Kind::device && tracks_unwritten()) {
+    engine::mark_unwritten(address, size);
+    any_may_be_unwritten = true;
+  }
   retain();
   if (!usage) return;
   usage->current += size;
@@ -108,6 +121,7 @@ void Allocation::open() {
 void Allocation::close() {
   if (usage && is_open()) usage->current -= size;
   known_ = {};
+  if (storage && is_open() && current_checks().any()) freed_.emplace(address, size);
   release();
 }
 
@@ -122,6 +136,20 @@ void require_range(const void* address, size_t size, bool writes, bool on_device
 }
 
 bool host_shares_memory() { return shared_allocations > 0 || has_managed_variables(); }
+
+bool tracks_unwritten() { return checking::has(current_checks(), engine::Check::uninitialized); }
+
+void note_unseen_writes() {
+  const bool was_followed = tracks_unwritten();
+  if (was_followed ? host_shares_memory() : any_may_be_unwritten) {
+    for (const auto& [start, allocation] : lasting<AllocationsByAddress>()) {
+      if (!was_followed || allocation->kind != Allocation::Kind::device)
+        engine::mark_written(allocation->address, allocation->size);
+    }
+    mark_managed_variables_written();
+  }
+  any_may_be_unwritten = was_followed;
+}
 
 cudaMemoryType memory_type_of(const void* address) {
   if (const auto allocation = Allocation::at(address)) {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/known_memory.hpp"
+#include "engine/checking.hpp"
 #include "runtime/object.hpp"
 
 namespace kp::runtime {
@@ -64,6 +64,7 @@ class Allocation final : public Object {
 
  private:
   engine::KnownMemory known_;
+  std::optional<engine::FreedMemory> freed_;  ///< once checked code has closed it
 };
 
 /// Refuses a range that starts in an allocation and leaves it. With `on_device`, it must also be
@@ -72,6 +73,13 @@ void require_range(const void* address, size_t size, bool writes, bool on_device
 
 /// Whether there is pinned, registered or managed memory.
 bool host_shares_memory();
+
+/// Whether the checker follows which bytes are unwritten, in the current thread's work.
+bool tracks_unwritten();
+
+/// After a launch, marks as written what may be written where the checker cannot see it: the memory
+/// that the host shares, and all of it if the kernel was not followed.
+void note_unseen_writes();
 
 /// What cudaPointerGetAttributes says.
 cudaMemoryType memory_type_of(const void* address);

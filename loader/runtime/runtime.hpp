@@ -4,6 +4,7 @@
 
 #include <string_view>
 
+#include "checking/report.hpp"
 #include "engine/program.hpp"
 
 /// The stand-in CUDA runtime, which nvcc's host code calls on the CPU device. Work is done
@@ -25,13 +26,23 @@ void unregister_library(const void* address) noexcept;
 /// Makes the address of one of the loader's streams a valid cudaStream_t.
 void accept_stream(void* stream);
 
+/// Asks for the launches of a host function to be checked. Their findings go to `report`.
+struct CheckedCall {
+  checking::Checks checks;
+  const checking::Sources& sources;
+  checking::Report& report;
+  /// The function's own pointers, with their extents. Their offsets are not read.
+  std::vector<engine::PointerArgument> buffers;
+  size_t* launches = nullptr;  ///< counts the kernels that it has run
+};
+
 /// Says that this thread is in the host function of `launch`, whose stream becomes a valid
 /// cudaStream_t. A kernel's fault then goes to record_stub_failure(), and is forgotten at the end.
 /// Outside one, a fault is written to stderr and lasts until cudaDeviceReset.
 class HostCall {
  public:
   /// `reaches_host_memory` is as in engine::Launch, for all that the function launches or copies.
-  HostCall(const kp_launch& launch, bool reaches_host_memory);
+  HostCall(const kp_launch& launch, bool reaches_host_memory, const CheckedCall* checked = nullptr);
   HostCall(const HostCall&) = delete;
   HostCall& operator=(const HostCall&) = delete;
   ~HostCall();

@@ -6,7 +6,6 @@
 #include "library/fatbin.hpp"
 #include "runtime/runtime.hpp"
 #include "signature/names.hpp"
-#include "signature/ptx.hpp"
 #include "support/elf.hpp"
 
 namespace kp {
@@ -20,16 +19,19 @@ std::string without_digest(const std::string& symbol) {
 
 }  // namespace
 
+std::optional<std::string> symbol_in(const PtxModule& module, const KernelInfo& kernel) {
+  if (module.entries.contains(kernel.symbol)) return kernel.symbol;
+  const auto entry = std::ranges::find(module.entries, without_digest(kernel.symbol),
+                                       [](const auto& each) { return without_digest(each.first); });
+  return entry == module.entries.end() ? std::nullopt : std::optional(entry->first);
+}
+
 void block_by_ptx(Unit& unit, const std::string& ptx, engine::Program& program) {
   const PtxModule module(ptx);
   for (KernelInfo& kernel : unit.kernels) {
     if (!kernel.is_kernel() || kernel.obstacle(DeviceKind::cpu)) continue;
-    auto entry = module.entries.find(kernel.symbol);
-    if (entry == module.entries.end()) {
-      entry = std::ranges::find(module.entries, without_digest(kernel.symbol),
-                                [](const auto& each) { return without_digest(each.first); });
-    }
-    const auto* lowered = entry == module.entries.end() ? nullptr : program.kernel(entry->first);
+    const auto symbol = symbol_in(module, kernel);
+    const auto* lowered = symbol ? program.kernel(*symbol) : nullptr;
     if (lowered && !lowered->obstacle.empty()) kernel.block(DeviceKind::cpu, lowered->obstacle);
   }
 }

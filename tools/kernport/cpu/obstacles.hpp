@@ -2,9 +2,13 @@
 
 #include "engine/program.hpp"
 #include "signature/model.hpp"
+#include "signature/ptx.hpp"
 
 /// Finds the functions that the CPU device cannot run.
 namespace kp {
+
+/// What a kernel that the probe has found is called in a target's PTX.
+std::optional<std::string> symbol_in(const PtxModule& module, const KernelInfo& kernel);
 
 /// Blocks each of the unit's kernels that the interpreter refuses. `ptx` is the unit's own, and
 /// `program` has it, and all that it is linked with.
