@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "checking/settings.hpp"
 #include "commands/commands.hpp"
 #include "support/error.hpp"
 
@@ -35,6 +36,17 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
       command.get_name() == "run" ? "A flag for nvcc" : "A flag for nvcc, like each word after --");
 }
 
+/// Gives each --check its value. A word after it is that value unless it is a flag or a file.
+void complete_check_options(Strings& arguments) {
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    if (arguments[at] != "--check" && arguments[at] != "--check=") continue;
+    const std::string next = at + 1 < arguments.size() ? arguments[at + 1] : "";
+    const bool is_value =
+        !next.empty() && !next.starts_with('-') && next.find_first_of("./") == std::string::npos;
+    arguments[at] = is_value ? "--check" : "--check=1";
+  }
+}
+
 /// Returns the exit status.
 int run(Strings arguments) {
   BuildOptions options;
@@ -44,6 +56,7 @@ int run(Strings arguments) {
   // The words after the dashes are for the program that runs, or else for nvcc.
   const bool runs = !arguments.empty() && arguments[0] == "run";
   if (!runs) options.nvcc_flags = rest;
+  if (runs) complete_check_options(arguments);
 
   CLI::App app("Builds CUDA source files into libraries that any language can call.", "kernport");
   app.set_version_flag("--version", KERNPORT_VERSION);
@@ -64,8 +77,15 @@ int run(Strings arguments) {
 
   CLI::App& program = *app.add_subcommand("run", "Build a whole program, and run it");
   add_build_options(program, options);
+  std::string checks;
+  program
+      .add_option("--check", checks,
+                  "Find the bugs in its kernels, on the CPU device: all, or the kinds between "
+                  "commas, of " +
+                      checking::kind_names())
+      ->type_name("[KINDS]");
   program.footer("The words after -- are the program's arguments.");
-  program.callback([&] { commands::run(options, rest); });
+  program.callback([&] { commands::run(options, checks, rest); });
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
   inspect.add_option("library", file, "A kernel library, a code image or a source")

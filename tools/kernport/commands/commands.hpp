@@ -13,8 +13,9 @@ inline std::string read_input() { return {std::istreambuf_iterator(std::cin), {}
 
 /// With a `depfile`, also writes a rule for make with the files that the build has read.
 void build(const BuildOptions& options, const fs::path& output, const fs::path& depfile);
-/// Builds a whole program for the device in use, and replaces this process with it.
-[[noreturn]] void run(const BuildOptions& options, const Strings& arguments);
+/// Builds a whole program for the device in use, and replaces this process with it. `checks` is the
+/// value of --check, or empty; with any checks the device is the CPU.
+[[noreturn]] void run(BuildOptions options, const std::string& checks, const Strings& arguments);
 void inspect(const fs::path& library, const Strings& signatures, bool as_json);
 /// Describes the code image on standard input for the loader; with `only`, just what is declared.
 void describe_image(const Strings& signatures, bool only);

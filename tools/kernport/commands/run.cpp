@@ -2,6 +2,7 @@
 
 #include "build/workspace.hpp"
 #include "cache/cache_writer.hpp"
+#include "checking/settings.hpp"
 #include "commands/commands.hpp"
 #include "device/selection.hpp"
 #include "support/error.hpp"
@@ -39,10 +40,14 @@ std::vector<char*> pointers_to(Strings& words) {
 
 }  // namespace
 
-void run(const BuildOptions& options, const Strings& arguments) {
+void run(BuildOptions options, const std::string& checks, const Strings& arguments) {
   Strings variables = own_environment();  // a build changes this process's
+  options.check = checks.empty() ? checking::checks_from_environment().any()
+                                 : checking::parse_checks(checks, "--check").any();
+  if (!checks.empty()) set_variable(variables, checking::checks_variable, checks);
+  if (options.check) set_variable(variables, "KERNPORT_DEVICE", "cpu");
   const CacheWriter cache;
-  const DeviceRequest device = DeviceRequest::from_environment();
+  const DeviceRequest device = DeviceRequest::from_id_or_environment(options.check ? "cpu" : "");
   const CudaSystem system = device.kind == DeviceKind::cpu ? CudaSystem() : cache.gpus();
   const std::optional<Gpu> gpu = device.choose(system);
   if (!gpu && !device.kind) announce_cpu(system);

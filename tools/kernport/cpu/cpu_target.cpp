@@ -4,6 +4,7 @@
 
 #include "build/missing_symbols.hpp"
 #include "build/parallel.hpp"
+#include "cpu/check_object.hpp"
 #include "cpu/cpu_code.hpp"
 #include "cpu/obstacles.hpp"
 #include "generate/defaults.hpp"
@@ -73,7 +74,11 @@ CpuBuild::CpuBuild(Workspace& workspace, std::vector<Unit>& units)
   auto thunks = std::async(std::launch::async, [&] { return compile_thunks(workspace, merged_); });
   block_by_symbols(units, DeviceKind::cpu, merged_, gpu_only_symbol);
   block_uninterpreted(built);
-  thunks_ = thunks.get();
+  additions_ = {thunks.get()};
+  if (!workspace.recipe().check) return;
+  CheckObject check;
+  for (size_t i = 0; i < built.size(); ++i) check.add(units[i], built[i].ptx);
+  additions_.push_back(check.compile(workspace));
 }
 
 void CpuBuild::block_uninterpreted(const std::vector<CpuUnit>& built) try {
@@ -109,8 +114,8 @@ Strings CpuBuild::objects() {
   write_file(folder / "sections", cpu_sections);
   write_file(folder / "kept", join(described_symbols(units_), "\n") + "\n");
   const bool made =
-      succeeded(workspace_.run(
-          {"ld", "-r", "-T", folder / "sections", "-o", object, thunks_, merged_})) &&
+      succeeded(workspace_.run(Strings{"ld", "-r", "-T", folder / "sections", "-o", object} +
+                               additions_ + Strings{merged_})) &&
       succeeded(workspace_.run({"objcopy", "--keep-global-symbols", folder / "kept", object}));
   return made ? Strings{object} : Strings();
 }

@@ -34,7 +34,7 @@ class CpuBuild {
   Workspace& workspace_;
   std::vector<Unit>& units_;
   fs::path merged_;
-  std::string thunks_;
+  Strings additions_;  ///< the thunks, and what a check build adds
   FilesRead files_;
   Strings notes_;
   bool repeatable_ = true;

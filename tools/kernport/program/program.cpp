@@ -6,8 +6,10 @@
 #include "build/link.hpp"
 #include "build/parallel.hpp"
 #include "build/source_text.hpp"
+#include "cpu/check_object.hpp"
 #include "cpu/cpu_code.hpp"
 #include "program/runtime_binding.hpp"
+#include "signature/probe.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -18,6 +20,8 @@ struct ProgramObject {
   fs::path file;
   std::string warnings;
   FilesRead files;
+  std::string ptx;  ///< these two only in a check build
+  Unit unit;
 };
 
 /// The flags to try for a source's device code, in order.
@@ -29,6 +33,11 @@ std::vector<Strings> device_code_flags(const Recipe& recipe) {
     std::erase(choices.emplace_back(cpu_code_flags(recipe, architecture)), "-w");
   }
   return choices;
+}
+
+/// A check build can tell the line that launched a kernel.
+Strings host_code_flags(const Recipe& recipe) {
+  return recipe.check ? Strings{"-O2", "-g1", "-fno-optimize-sibling-calls"} : Strings{"-O2"};
 }
 
 ProgramObject compile_source(Workspace& workspace, size_t index, FileKind language) {
@@ -43,7 +52,8 @@ ProgramObject compile_source(Workspace& workspace, size_t index, FileKind langua
              (recipe.cpu ? "#define KERNPORT_CPU 1\n" : "") + workspace.include_source(source));
   const auto nvcc = [&](const Strings& flags) {
     return workspace.nvcc(recipe.cpu ? Workspace::Purpose::cpu_code : Workspace::Purpose::code,
-                          folder, flags, Strings{"-O2"} + workspace.preprocessor_flags(source));
+                          folder, flags,
+                          host_code_flags(recipe) + workspace.preprocessor_flags(source));
   };
   const auto warnings_of = [&](const ProcessResult& result) {
     if (result.status != 0) fail_to_compile(source, text, result.errors);
@@ -63,7 +73,36 @@ ProgramObject compile_source(Workspace& workspace, size_t index, FileKind langua
   }
   for (const fs::path& kept : fs::directory_iterator(folder)) {
     if (kept.extension() == ".ii") object.files.add(read_file(kept), workspace);
+    if (kept.extension() == ".ptx" && recipe.check) object.ptx = read_file(kept);
   }
+  return object;
+}
+
+/// With no kernels if the probe fails. Their pointers then go by their positions.
+Unit probe_if_possible(Workspace& workspace, size_t index) try {
+  return probe(workspace, index);
+} catch (const Error& error) {
+  if (error.status() != KP_COMPILE_ERROR && error.status() != KP_LIBRARY_ERROR) throw;
+  return {};
+}
+
+bool has_own_kernels(const ProgramObject& object) {
+  return !object.ptx.empty() && std::ranges::any_of(object.files.user, [](const std::string& file) {
+    return read_file(file).find("__global__") != std::string::npos;
+  });
+}
+
+ProgramObject build_source(Workspace& workspace, size_t index) {
+  const Recipe& recipe = workspace.recipe();
+  const std::string& source = recipe.sources[index];
+  const bool needs_probe = recipe.check && cuda_use(recipe, source) == CudaUse::certain;
+  auto unit = std::async(needs_probe ? std::launch::async : std::launch::deferred,
+                         probe_if_possible, std::ref(workspace), index);
+  ProgramObject object;
+  compile_in_its_language(recipe, source, [&](FileKind language) {
+    object = compile_source(workspace, index, language);
+  });
+  if (needs_probe || has_own_kernels(object)) object.unit = unit.get();
   return object;
 }
 
@@ -101,20 +140,17 @@ BuiltLibrary build_program(const Recipe& recipe) {
   if (isatty(STDERR_FILENO) != 0)
     fmt::print(stderr, "kernport: building {} (once; it is cached)\n", join(recipe.sources, ", "));
   Workspace workspace(recipe, toolchain);
-  const auto compile = [&](size_t index) {
-    ProgramObject object;
-    compile_in_its_language(recipe, recipe.sources[index], [&](FileKind language) {
-      object = compile_source(workspace, index, language);
-    });
-    return object;
-  };
+  const auto compile = [&](size_t index) { return build_source(workspace, index); };
   BuiltLibrary built;
   Strings objects;
+  CheckObject check;
   for (const ProgramObject& object : in_parallel(recipe.sources.size(), compile)) {
     if (!object.warnings.empty()) fmt::print(stderr, "{}\n", object.warnings);
     objects.push_back(object.file);
     built.files.add(object.files);
+    check.add(object.unit, object.ptx);
   }
+  if (recipe.check) objects.push_back(check.compile(workspace));
   built.bytes = link_program(workspace, objects + workspace.objects(), built.files);
   return built;
 }
