@@ -56,6 +56,16 @@ def test_an_instance_shares_the_files_variables(load):
     assert [answer(copy, name) for name in names] == [0, 1, 2, 3, 4]
 
 
+def test_an_instance_shares_a_static_inside_a_block(tmp_path):
+    text = """
+    __device__ int next(int* out) { if (out) { int step = 1; static int n; return n += step; } return 0; }
+    __global__ void plain(int* out) { *out = next(out); }
+    template <int N> __global__ void f(int* out) { *out = next(out); }
+    """
+    lib = kp.load(write(tmp_path / "a.cu", text))
+    assert [answer(lib, name) for name in ("plain", "f<1>", "plain")] == [1, 2, 3]
+
+
 def test_instances_share_what_only_they_use(load):
     lib = load()
     out, total = kp.zeros(1, "int32"), lib.globals["total"]

@@ -1,5 +1,7 @@
 #include "signature/debug_info.hpp"
 
+#include <algorithm>
+
 #include "signature/names.hpp"
 #include "support/error.hpp"
 
@@ -36,6 +38,21 @@ class Reader {
       Dwarf_Die declaration = die;
       dwarf_formref_die(dwarf_attr(&die, DW_AT_specification, &attribute), &declaration);
       add(die, names_.try_emplace(dwarf_dieoffset(&declaration), prefix + name).first->second);
+      const char* file = tag_of(die) == DW_TAG_subprogram ? dwarf_decl_file(&die) : nullptr;
+      if (file && wanted_(file)) add_inner_statics(die);
+    }
+  }
+
+  /// nvcc puts some of a function's statics at the top level, and others in its blocks.
+  void add_inner_statics(Dwarf_Die function) {
+    for (std::vector<Dwarf_Die> pending = children(function); !pending.empty();) {
+      const Dwarf_Die die = pending.back();
+      pending.pop_back();
+      if (tag_of(die) == DW_TAG_lexical_block)
+        std::ranges::copy(children(die), std::back_inserter(pending));
+      if (tag_of(die) == DW_TAG_variable &&
+          local_static_name(text_of(die, DW_AT_MIPS_linkage_name)))
+        add(die, text_of(die, DW_AT_name));
     }
   }
 
