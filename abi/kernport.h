@@ -49,6 +49,16 @@ enum {
 /* The message of this thread's last failure. Lasts until its next failure. Never null. */
 const char* kp_last_error(void);
 
+/* If that failure was a KP_CHECK_ERROR, JSON; else empty. It lasts as the message does.
+ *
+ * {"checks": the kinds that were looked for, "findings", "omitted": phrases for what could not be
+ * checked}. A finding is {"kind", "kernel", "file", "line", "block", "thread", "what", "other",
+ * "index", "length", "count", "message"}, with null for what does not apply. "other", as for the
+ * other side of a race, is {"file", "line", "block", "thread"}.
+ *
+ * While KERNPORT_CHECK is set, whatever runs a kernel on a CPU device may fail so. */
+const char* kp_last_check(void);
+
 /* The loader's version, such as "1.2.0". Static. */
 const char* kp_version(void);
 
@@ -638,6 +648,17 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
  * its value, or KP_VALUE_NULL. [waits] [starts the device] */
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, kp_value* result);
+
+/* Looks for bugs in the kernel, or in those of a host function. It takes what kp_kernel_launch or
+ * kp_kernel_call does, on any device, and runs on the CPU device, on copies: the arguments and the
+ * library's variables stay as they are. A library from source is first built for that.
+ *
+ * `kinds` is null for all, or has some of out-of-bounds, misaligned, const-write, race,
+ * uninitialized and sync between commas. A finding is a KP_CHECK_ERROR. With none, `json`, which
+ * may be null, gets what kp_last_check describes. [waits] [starts the device] */
+kp_status kp_kernel_check(kp_kernel kernel, const kp_launch_options* options,
+                          const kp_value* arguments, uint64_t count, const char* kinds,
+                          const char** json);
 
 /* For each of `buffers`, whether a call with these arguments gives it to a pointer that is
  * declared, and not to const: `may` gets a 0 or a 1 each. For a host whose arrays count their

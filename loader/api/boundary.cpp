@@ -8,12 +8,15 @@ namespace kp {
 namespace {
 
 const ThreadOwned<std::string> last_error;
+const ThreadOwned<std::string> last_check;
 const ThreadOwned<std::string> last_text;
 const ThreadOwned<Decoder> last_values;
 
-kp_status report(kp_status status, const char* message) noexcept {
+kp_status report(kp_status status, const char* message,
+                 const std::string* check = nullptr) noexcept {
   try {
     last_error.reset(new std::string(message));
+    last_check.reset(check ? new std::string(*check) : nullptr);
     return status;
   } catch (const std::bad_alloc&) {
     return KP_OUT_OF_MEMORY_ERROR;
@@ -28,7 +31,7 @@ kp_status report_exception() noexcept {
   } catch (const patience::Pending&) {
     return KP_PENDING;
   } catch (const Error& error) {
-    return report(error.status(), error.what());
+    return report(error.status(), error.what(), error.details().get());
   } catch (const std::bad_alloc&) {
     return report(KP_OUT_OF_MEMORY_ERROR, "out of host memory");
   } catch (const std::exception& error) {
@@ -58,6 +61,8 @@ void return_text(const char** out, std::string text) {
 }  // namespace kp
 
 const char* kp_last_error() { return kp::last_error.get() ? kp::last_error.get()->c_str() : ""; }
+
+const char* kp_last_check() { return kp::last_check.get() ? kp::last_check.get()->c_str() : ""; }
 
 const char* kp_version() { return KERNPORT_VERSION; }
 

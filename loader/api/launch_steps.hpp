@@ -3,6 +3,7 @@
 #include "api/boundary.hpp"
 #include "call/overloads.hpp"
 #include "call/quick_launch.hpp"
+#include "host/uploads.hpp"
 
 /// What direct and bound launches have in common.
 namespace kp {
@@ -59,6 +60,12 @@ bool launch(KernelReference& reference, const Selection& selection, Kernel& kern
   reference.note_launched(selection, stream.device());
   return call.launch(stream, may_block);
 }
+
+/// Sets the arguments of a call that is made now. Null if there is no host array among them.
+std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments values, Stream& stream,
+                                        bool may_outlive);
+/// For a host function, once the stream has been taken out of `options`.
+void require_no_options(const Signature& function, const kp_launch_options& options);
 
 /// The general forms of kp_kernel_launch and kp_kernel_call.
 void launch_tagged(kp_kernel handle, kp_launch_options options, Arguments values);

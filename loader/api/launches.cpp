@@ -49,17 +49,6 @@ namespace {
          (!packet.arrays && launch_slots(packet, options, slots, may_block));
 }
 
-/// Sets the arguments of a call that is made now. Null if there is no host array among them.
-std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments values, Stream& stream,
-                                        bool may_outlive) {
-  Encoder& encoder = frame.encoder();
-  if (std::ranges::any_of(values, is_host_array) && !stream.recording() && !stream.is_captured())
-    encoder.take_host_arrays(Encoder::HostArrays::all);
-  frame.set_tagged(values);
-  if (encoder.host_arguments().empty()) return nullptr;
-  return std::make_shared<Uploads>(encoder, stream, may_outlive);
-}
-
 const ReadyKernel& ready_kernel(const std::shared_ptr<Kernel>& kernel) {
   return kernel->launcher(current_device()).kernel();
 }
@@ -73,6 +62,23 @@ std::shared_ptr<Kernel> single_kernel(kp_kernel handle) {
 }
 
 }  // namespace
+
+std::shared_ptr<Uploads> kp::set_and_upload(Frame& frame, Arguments values, Stream& stream,
+                                            bool may_outlive) {
+  Encoder& encoder = frame.encoder();
+  if (std::ranges::any_of(values, is_host_array) && !stream.recording() && !stream.is_captured())
+    encoder.take_host_arrays(Encoder::HostArrays::all);
+  frame.set_tagged(values);
+  if (encoder.host_arguments().empty()) return nullptr;
+  return std::make_shared<Uploads>(encoder, stream, may_outlive);
+}
+
+void kp::require_no_options(const Signature& function, const kp_launch_options& options) {
+  const kp_launch_options none{options.struct_size};
+  if (std::memcmp(&options, &none, sizeof none) == 0) return;
+  fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch options but a stream",
+       function.text());
+}
 
 [[gnu::noinline]] void kp::launch_tagged(kp_kernel handle, kp_launch_options options,
                                          Arguments values) {
@@ -102,11 +108,7 @@ void kp::call_host(kp_kernel handle, kp_launch_options options, Arguments argume
   if (!signature.host) {
     fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
   }
-  const kp_launch_options none{options.struct_size};
-  if (std::memcmp(&options, &none, sizeof none) != 0) {
-    fail(KP_ARGUMENT_ERROR, "{} is a host function, so it takes no launch options but a stream",
-         signature.text());
-  }
+  require_no_options(signature, options);
   const auto call = std::make_shared<Call>(function, *stream);
   const auto uploads = set_and_upload(call->frame(), arguments, *stream, false);
   if (Graph* graph = stream->recording()) {

@@ -1,32 +1,36 @@
 #include "call/call.hpp"
 
+#include "call/checked_launch.hpp"
 #include "call/implied_size.hpp"
+#include "device/cpu/written_bytes.hpp"
 #include "graph/graph.hpp"
 #include "memory/host_copies.hpp"
 #include "memory/ordering.hpp"
+#include "memory/written.hpp"
 #include "support/error.hpp"
 #include "support/patience.hpp"
 
 namespace kp {
 
-void Call::plan(const kp_launch_options& options) {
-  const ReadyKernel& ready = launcher_.kernel();
+std::optional<Geometry> plan_launch(const Launcher& launcher, Device& device,
+                                    const Encoder& encoder, const kp_launch_options& options) {
+  const ReadyKernel& ready = launcher.kernel();
+  const std::string& name = launcher.signature().name;
   if ((options.threads.count | options.grid.count | options.block.count) == 0) {
     kp_launch_options sized = options;
-    sized.threads = {1, {implied_size(signature().name, frame_.encoder().arrays(), ready.limits)}};
-    plan(sized);
-    return;
+    sized.threads = {1, {implied_size(name, encoder.arrays(), ready.limits)}};
+    return plan_launch(launcher, device, encoder, sized);
   }
-  geometry_ = plan_geometry(signature().name, options, ready.limits);
-  if (!geometry_ || !geometry_->cooperative) return;
-  const auto& [grid, block, shared, cooperative, cluster] = *geometry_;
+  const auto geometry = plan_geometry(name, options, ready.limits);
+  if (!geometry || !geometry->cooperative) return geometry;
+  const auto& [grid, block, shared, cooperative, cluster] = *geometry;
   const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
   const uint64_t most =
-      device_.max_resident_blocks(ready.function, block[0] * block[1] * block[2], shared);
-  if (blocks <= most) return;
+      device.max_resident_blocks(ready.function, block[0] * block[1] * block[2], shared);
+  if (blocks <= most) return geometry;
   fail(KP_LAUNCH_ERROR,
        "{}: a cooperative launch of {} blocks is more than {}, the most that run at once on {}.",
-       signature().name, blocks, most, device_.identity().name);
+       name, blocks, most, device.identity().name);
 }
 
 bool Call::must_be_shared(Stream& stream) {
@@ -45,11 +49,33 @@ bool Call::has_bare_addresses() {
   return true;
 }
 
+[[gnu::hot]] void Call::start(const Geometry& geometry, Queue& queue, void* result) {
+  const Launch launch{geometry, queue, frame_.data(), result, has_bare_addresses()};
+  device_.is_asynchronous() ? launcher_.launch(launch) : run_on_cpu(launch);
+}
+
+void Call::run_on_cpu(const Launch& launch) {
+  const checking::Checks checks = checking::checks_from_environment();
+  const Encoder& encoder = frame_.encoder();
+  // Only a kernel that is checked for uninitialised values tells the engine what it writes.
+  if (!checking::has(checks, checking::Check::uninitialized)) note_unseen_writes(encoder.uses());
+  if (checks.none()) {
+    launcher_.launch(launch);
+    return;
+  }
+  follows_written_bytes = true;
+  CheckedLaunch checked(*kernel_, launcher_, checks, pointers_in(signature(), frame_));
+  checked.run(launch);
+  if (checked.checked_kernels() == 0 || checked.ran_unchecked_kernel())
+    note_unseen_writes(encoder.uses());
+  checked.finish();
+}
+
 [[gnu::hot]] bool Call::launch(Stream& stream, bool may_block) {
   if (!geometry_) return true;
   Ordering ordering(stream, frame_.encoder().uses(), may_block);
   if (!ordering) return false;
-  launcher_.launch({*geometry_, stream, frame_.data(), nullptr, has_bare_addresses()});
+  start(*geometry_, stream, nullptr);
   ordering.note_queued(kernel_);
   return true;
 }
@@ -63,13 +89,11 @@ void Call::submit(const std::shared_ptr<Call>& call, Stream& stream) {
   }
   const Signature& signature = call->signature();
   const Encoder& encoder = call->frame_.encoder();
-  Step step{signature.name,
-            {encoder.uses().begin(), encoder.uses().end()},
-            [call, geometry = *call->geometry_](Queue& queue) {
-              call->launcher_.launch(
-                  {geometry, queue, call->frame_.data(), nullptr, call->has_bare_addresses()});
-            },
-            encoder.hides_uses() || !signature.self_contained};
+  Step step{
+      signature.name,
+      {encoder.uses().begin(), encoder.uses().end()},
+      [call, geometry = *call->geometry_](Queue& queue) { call->start(geometry, queue, nullptr); },
+      encoder.hides_uses() || !signature.self_contained};
   if (call->device_.is_asynchronous() && !signature.recordable) {
     step.kind = Step::Kind::direct;
     step.run = [call](Queue& queue) { call->launch(static_cast<Stream&>(queue)); };
@@ -92,7 +116,12 @@ void Call::call_host(Stream& stream, void* result) {
     refuse_host_memory();
     others.clear();
   }
-  for (const SharedBuffer& buffer : encoder.host_memory()) follow_buffer(buffer, nullptr);
+  for (const SharedBuffer& buffer : encoder.host_memory()) {
+    follow_buffer(buffer, nullptr);
+    const std::array written{Use{buffer, {.writes = true}}};
+    note_work(written);
+    note_unseen_writes(written);
+  }
 
   Ordering ordering(main, encoder.uses());
   for (Stream* other : others) other->follow(main);
@@ -102,7 +131,7 @@ void Call::call_host(Stream& stream, void* result) {
     if (!encoder.host_memory().empty()) main.synchronize();  // a copy may still be using it
   };
   try {
-    launcher_.launch({{}, main, frame_.data(), result, has_bare_addresses()});
+    start({}, main, result);
   } catch (const Error& error) {
     if (error.status() != KP_FATAL_DEVICE_ERROR) join();  // it may have queued work first
     throw;

@@ -4,6 +4,11 @@
 
 namespace kp {
 
+/// Checks the sizes of a launch with the arguments that `encoder` has stored. None if there is no
+/// thread to run.
+std::optional<Geometry> plan_launch(const Launcher& launcher, Device& device,
+                                    const Encoder& encoder, const kp_launch_options& options);
+
 /// One call of a kernel or a host function on one device. It keeps its code and its buffers alive.
 class Call {
  public:
@@ -20,7 +25,9 @@ class Call {
   [[nodiscard]] Frame& frame() { return frame_; }
 
   /// Checks the sizes of a kernel's launch, once the frame is set.
-  void plan(const kp_launch_options& options);
+  void plan(const kp_launch_options& options) {
+    geometry_ = plan_launch(launcher_, device_, frame_.encoder(), options);
+  }
   /// None if there is no thread to run.
   [[nodiscard]] const std::optional<Geometry>& geometry() const { return geometry_; }
 
@@ -37,6 +44,9 @@ class Call {
   static void record_host(const std::shared_ptr<Call>& call, Graph& graph);
 
  private:
+  void start(const Geometry& geometry, Queue& queue, void* result);
+  /// Checks it, if KERNPORT_CHECK says so.
+  void run_on_cpu(const Launch& launch);
   void refuse_host_memory();
   /// Also notes the places where this call may leave such an address for a later one.
   bool has_bare_addresses();

@@ -134,7 +134,7 @@ void Frame::set_from(const Frame& other) {
     std::memcpy(data() + parameter.value_offset(), theirs + parameter.value_offset(),
                 parameter.type->size);
   }
-  encoder_.take_uses(other.encoder_);
+  encoder_.take_uses(other.encoder_, data(), theirs);
 }
 
 void Frame::set(size_t index, const kp_value& argument) {

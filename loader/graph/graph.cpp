@@ -3,6 +3,7 @@
 #include <set>
 
 #include "device/cpu/host_thread.hpp"
+#include "memory/written.hpp"
 #include "support/error.hpp"
 #include "support/patience.hpp"
 #include "support/text.hpp"
@@ -102,7 +103,10 @@ void Graph::run(const Stage& stage, const std::shared_ptr<Stream>& stream) {
   } else if (device_.is_asynchronous()) {
     queue_in_order(*stream, stage.uses, stage.replay);
   } else {
-    device_.execute([self = shared_from_this(), &stage, stream] { stage.replay(*stream); });
+    device_.execute([self = shared_from_this(), &stage, stream] {
+      note_work(stage.uses);
+      stage.replay(*stream);
+    });
   }
 }
 

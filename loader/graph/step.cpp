@@ -3,6 +3,7 @@
 #include "graph/graph.hpp"
 #include "memory/ordering.hpp"
 #include "memory/unseen_work.hpp"
+#include "memory/written.hpp"
 #include "support/patience.hpp"
 
 namespace kp {
@@ -27,7 +28,10 @@ void submit(Stream& stream, Step step) {
   } else {
     stream.await();
     const patience::Call unlimited;
-    stream.device().execute([&] { step.run(stream); });
+    stream.device().execute([&] {
+      note_work(step.uses);
+      step.run(stream);
+    });
   }
 }
 

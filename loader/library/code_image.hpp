@@ -25,6 +25,10 @@ class CodeImage : public std::enable_shared_from_this<CodeImage> {
   static Loaded read(const std::string& name, std::string bytes, const std::string& description);
   /// Lists the same code, with the same variables, by another description.
   Loaded describe_again(const std::string& description);
+  /// Lists the same code, with variables of its own.
+  [[nodiscard]] Loaded read_again(const std::string& description) const {
+    return read(name_, bytes_, description);
+  }
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }

@@ -9,8 +9,15 @@
 namespace kp {
 namespace {
 
-/// The kernel of another build that has this one's place; null if there is none. NVRTC and nvcc may
-/// spell a type differently, so only overloads go by their parameters.
+void ready_twins(const Choice& old, const Choice& next, Device& device) {
+  for (const Kernel* kernel : old.kernels) {
+    if (!kernel->ready_on(device)) continue;
+    if (Kernel* twin = twin_in(*next.version, kernel->signature())) twin->launcher(device);
+  }
+}
+
+}  // namespace
+
 Kernel* twin_in(Version& version, const Signature& signature) {
   const auto named = [&](const Kernel& each) { return each.signature().name == signature.name; };
   const bool overloaded = std::ranges::count_if(version.kernels(), named) > 1;
@@ -21,15 +28,6 @@ Kernel* twin_in(Version& version, const Signature& signature) {
   }
   return nullptr;
 }
-
-void ready_twins(const Choice& old, const Choice& next, Device& device) {
-  for (const Kernel* kernel : old.kernels) {
-    if (!kernel->ready_on(device)) continue;
-    if (Kernel* twin = twin_in(*next.version, kernel->signature())) twin->launcher(device);
-  }
-}
-
-}  // namespace
 
 Found::Found(std::shared_ptr<Versions> versions, std::vector<Kernel*> kernels)
     : versions_(std::move(versions)), choice_{versions_->version(), std::move(kernels)} {

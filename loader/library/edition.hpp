@@ -8,6 +8,10 @@
 
 namespace kp {
 
+/// The kernel of another build that has this one's place; null if there is none. NVRTC and nvcc may
+/// spell a type differently, so only overloads go by their parameters.
+Kernel* twin_in(Version& version, const Signature& signature);
+
 /// The kernels of one version that a name stands for.
 struct Choice {
   /// Shares the ownership of the version, which stays loaded while the result is held.
@@ -50,6 +54,7 @@ class Edition {
 
   [[nodiscard]] const std::string& label() const { return label_; }
   [[nodiscard]] Version& version() const { return *versions_->version(); }
+  [[nodiscard]] Versions& versions() const { return *versions_; }
   [[nodiscard]] std::shared_ptr<Edition> load_again() const { return again_(); }
 
   /// The result lasts as long as this does. Null if it would have to build, and may not.

@@ -1,5 +1,6 @@
 #include "library/kernel.hpp"
 
+#include "call/checked_launch.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -24,6 +25,7 @@ const Launcher& Kernel::add_launcher(Device& device) {
     fail(KP_LAUNCH_ERROR, "{} cannot run on the {}: {}", signature_.text(),
          device.kind() == DeviceKind::cuda ? "GPU" : "CPU", *reason);
   }
+  if (device.is_asynchronous()) warn_of_unchecked_gpu(device);
   LaunchWrapper wrapper = wrapper_for_ ? wrapper_for_(device) : nullptr;  // which may build
   const std::scoped_lock guard(mutex_);
   if (const Ready* found = ready_on(device)) return *found->launcher;

@@ -9,6 +9,8 @@
 
 namespace kp {
 
+class Version;
+
 /// One kernel of one version of a library.
 class Kernel {
  public:
@@ -19,8 +21,9 @@ class Kernel {
     const Ready* next;
   };
 
-  Kernel(Listing::Item item, BareAddressFlag flag)
-      : signature_(std::move(item.signature)),
+  Kernel(const Version& version, Listing::Item item, BareAddressFlag flag)
+      : version_(version),
+        signature_(std::move(item.signature)),
         entry_(std::move(item.entry)),
         flag_(std::move(flag)) {}
   Kernel(const Kernel&) = delete;
@@ -29,6 +32,7 @@ class Kernel {
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
+  [[nodiscard]] const Version& version() const { return version_; }
   [[nodiscard]] const Entry& entry() const { return *entry_; }
   [[nodiscard]] const BareAddressFlag& library_has_bare_addresses() const { return flag_; }
 
@@ -58,6 +62,7 @@ class Kernel {
  private:
   const Launcher& add_launcher(Device& device);
 
+  const Version& version_;
   Signature signature_;
   std::unique_ptr<Entry> entry_;
   BareAddressFlag flag_;

@@ -16,21 +16,10 @@ struct SharedVariable {
   size_t size;
 };
 
-/// By the name that each has in every build.
 std::map<std::string, Kernel*> writable_variables(Version& version) {
-  std::map<std::string, Kernel*> all;
-  for (auto* list : {&version.variables(), &version.unlisted_variables()}) {
-    for (Kernel& variable : *list) {
-      const Signature& signature = variable.signature();
-      if (signature.read_only || !signature.result.type) continue;
-      all[signature.aliases.empty() ? signature.name : signature.aliases[0]] = &variable;
-    }
-  }
+  auto all = variables_by_key(version);
+  std::erase_if(all, [](const auto& each) { return each.second->signature().read_only; });
   return all;
-}
-
-std::byte* address_if_built(Kernel& variable, Device& device) {
-  return variable.entry().obstacle(device.kind()) ? nullptr : variable_address(variable, device);
 }
 
 std::vector<SharedVariable> pair_variables(Version& instance, const EarlierVersions& earlier,

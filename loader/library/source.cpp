@@ -15,6 +15,7 @@ namespace {
 BuildRequest request_for(const Strings& paths, Options options, std::string text) {
   BuildRequest request{source_options(options), std::move(text),
                        selected_stream() != 0 ? current_device().id() : ""};
+  request.options.check = checking::checks_from_environment().any();
   std::error_code removed;
   request.options.directory = fs::current_path(removed);  // a later build may run in another
   for (const std::string& path : paths) request.options.sources.push_back(fs::absolute(path));
@@ -73,6 +74,15 @@ std::shared_ptr<Version> Source::build_for(const Device& device) const {
   return other.build();
 }
 
+std::shared_ptr<Version> Source::build_for_check() const {
+  Source other = *this;
+  other.request_.device = "cpu";
+  other.request_.options.targets = {"cpu"};
+  other.request_.options.check = true;
+  other.purpose_ = "a check";
+  return other.build();
+}
+
 std::shared_ptr<Version> Source::build() {
   require_unchanged();
   // Another process may make room in the cache, or build the entry again, at any time.
@@ -89,6 +99,7 @@ std::shared_ptr<Version> Source::build() {
     if (tries > 0 && (record.empty() || record != record_of(file))) continue;
     require_unchanged(record);
     if (record_.empty()) record_ = record;
+    version->set_sources(std::make_shared<checking::Sources>(request_.text));
     return version;
   }
 }

@@ -17,10 +17,11 @@ class Source {
 
   /// The same request, for the files as they are now.
   [[nodiscard]] Source again() const { return Source(request_); }
-  /// A build from either fails if a source or a header has changed since the first build, because
+  /// A build from these fails if a source or a header has changed since the first build, because
   /// one library would then run two texts.
   [[nodiscard]] Source with_instance(const std::string& name) const;
   [[nodiscard]] std::shared_ptr<Version> build_for(const Device& device) const;
+  [[nodiscard]] std::shared_ptr<Version> build_for_check() const;
 
   /// For the device that was in use when this was made.
   [[nodiscard]] std::shared_ptr<Version> build();

@@ -15,6 +15,22 @@ Kernel& find_variable(Version& version, const std::string& name, const std::stri
        names.empty() ? "none" : join(names, ", "));
 }
 
+std::map<std::string, Kernel*> variables_by_key(Version& version) {
+  std::map<std::string, Kernel*> all;
+  for (auto* list : {&version.variables(), &version.unlisted_variables()}) {
+    for (Kernel& variable : *list) {
+      const Signature& signature = variable.signature();
+      if (!signature.result.type) continue;
+      all[signature.aliases.empty() ? signature.name : signature.aliases[0]] = &variable;
+    }
+  }
+  return all;
+}
+
+std::byte* address_if_built(Kernel& variable, Device& device) {
+  return variable.entry().obstacle(device.kind()) ? nullptr : variable_address(variable, device);
+}
+
 std::byte* variable_address(Kernel& variable, Device& device) {
   std::byte* address = nullptr;
   variable.launcher(device).launch(

@@ -19,19 +19,30 @@ Version::Version(fs::path path, CodeImage::Loaded loaded)
   take(std::move(loaded.listing));
 }
 
+std::shared_ptr<Version> Version::copy() const {
+  const auto made = image_ ? std::make_shared<Version>(path_, image_->read_again(description_))
+                           : std::make_shared<Version>(path_, bytes());
+  made->sources_ = sources_;
+  return made;
+}
+
 void Version::take(Listing listing) {
+  std::error_code no_file;
+  const auto written = fs::last_write_time(path_, no_file);
+  sources_ = no_file ? std::make_shared<checking::Sources>()
+                     : std::make_shared<checking::Sources>("", written);
   provenance_ = std::move(listing.provenance);
   const auto flag = std::make_shared<std::atomic<bool>>(false);
   for (Listing::Item& item : listing.kernels) {
-    const Signature& signature = kernels_.emplace_back(std::move(item), flag).signature();
+    const Signature& signature = kernels_.emplace_back(*this, std::move(item), flag).signature();
     add_type(signature.result);
     for (const Parameter& parameter : signature.parameters) add_type(parameter);
   }
   for (Listing::Item& item : listing.variables) {
     if (item.signature.unlisted) {
-      unlisted_variables_.emplace_back(std::move(item), flag);
+      unlisted_variables_.emplace_back(*this, std::move(item), flag);
     } else {
-      add_type(variables_.emplace_back(std::move(item), flag).signature().result);
+      add_type(variables_.emplace_back(*this, std::move(item), flag).signature().result);
     }
   }
   for (const Type* type : listing.types) add_type(type);

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "checking/sources.hpp"
 #include "library/code_image.hpp"
 #include "library/kernel.hpp"
 #include "library/shared_object.hpp"
@@ -21,10 +22,8 @@ class Version {
   /// The code stays until the work that its kernels have queued is done.
   ~Version();
 
-  /// The same kernel library, loaded again with variables of its own.
-  [[nodiscard]] std::shared_ptr<Version> copy() const {
-    return std::make_shared<Version>(path_, bytes());
-  }
+  /// The same code, loaded again with variables of its own.
+  [[nodiscard]] std::shared_ptr<Version> copy() const;
   /// Every device on which it may have work queued.
   [[nodiscard]] std::set<Device*> devices() const;
 
@@ -35,6 +34,9 @@ class Version {
   /// Of the kernel library or the image; and what `kernport describe` has said of an image.
   [[nodiscard]] std::string bytes() const { return image_ ? image_->bytes() : object_->bytes(); }
   [[nodiscard]] const std::string& description() const { return description_; }
+  /// What a check's report quotes. They are set before any kernel is found.
+  [[nodiscard]] const checking::Sources& sources() const { return *sources_; }
+  void set_sources(std::shared_ptr<const checking::Sources> own) { sources_ = std::move(own); }
   [[nodiscard]] std::deque<Kernel>& kernels() { return kernels_; }
   /// Each has a launcher that gives its address.
   [[nodiscard]] std::deque<Kernel>& variables() { return variables_; }
@@ -53,6 +55,7 @@ class Version {
   std::shared_ptr<CodeImage> image_;
   std::string description_;
   Provenance provenance_;
+  std::shared_ptr<const checking::Sources> sources_;
   std::deque<Kernel> kernels_;
   std::deque<Kernel> variables_;
   std::deque<Kernel> unlisted_variables_;

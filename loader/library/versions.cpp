@@ -59,6 +59,20 @@ std::shared_ptr<Version> Versions::on(Device& device, bool may_block) {
   return by_device_.try_emplace(key, own).first->second;
 }
 
+std::shared_ptr<Version> Versions::for_check() {
+  if (auto known = (std::scoped_lock(mutex_), std::shared_ptr(for_check_))) return known;
+  const auto made = source_ ? source_->build_for_check() : version_->copy();
+  const std::scoped_lock guard(mutex_);
+  if (!for_check_) for_check_ = made;
+  return for_check_;
+}
+
+std::vector<std::shared_ptr<Version>> Versions::variable_holders(Device& device) {
+  auto holders = earlier_ ? earlier_(device) : std::vector<std::shared_ptr<Version>>();
+  holders.push_back(on(device));
+  return holders;
+}
+
 std::set<Device*> Versions::devices() {
   std::set<Device*> all = version_->devices();
   const std::scoped_lock guard(mutex_);

@@ -26,6 +26,11 @@ class Versions : public std::enable_shared_from_this<Versions> {
   /// CPU device a copy with variables of its own. Null if that would block, and may not.
   std::shared_ptr<Version> on(Device& device, bool may_block = true);
 
+  /// What `check` runs: a check build of the source, or else the same code loaded again.
+  std::shared_ptr<Version> for_check();
+  /// The versions that serve `device`, of which the first that has a variable keeps its value.
+  std::vector<std::shared_ptr<Version>> variable_holders(Device& device);
+
   /// Every device on which one of them may have work queued.
   std::set<Device*> devices();
 
@@ -39,6 +44,7 @@ class Versions : public std::enable_shared_from_this<Versions> {
   SpinLock mutex_;
   std::vector<std::weak_ptr<Versions>> instances_;
   std::map<std::pair<DeviceKind, int>, std::shared_ptr<Version>> by_device_;
+  std::shared_ptr<Version> for_check_;
 };
 
 }  // namespace kp

@@ -8,6 +8,7 @@
 #include "graph/step.hpp"
 #include "memory/host_copies.hpp"
 #include "memory/peer_copies.hpp"
+#include "memory/written.hpp"
 #include "support/error.hpp"
 #include "support/patience.hpp"
 #include "support/text.hpp"
@@ -97,7 +98,12 @@ void transfer_between_kinds(const Use& to, const Use& from, Transfer transfer) {
   cpu.await();
   stream_on((upload ? to : from).region->storage->device())->await();
   const patience::Call unlimited;
-  cpu.execute([&] { transfer_with_host(upload ? to : from, transfer); });
+  cpu.execute([&] {
+    transfer_with_host(upload ? to : from, transfer);
+    if (upload) return;
+    note_work({&to, 1});
+    note_unseen_writes({&to, 1});
+  });
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "memory/ordering.hpp"
 
+#include "memory/written.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -23,7 +24,10 @@ class Ordering::LogGuard {
 [[gnu::hot]] Ordering::Ordering(Stream& stream, std::span<const Use> uses, bool may_block)
     : stream_(stream), uses_(uses), captured_(stream.is_foreign() && stream.is_captured()) {
   // Captured work runs when the other library replays it, which Kernport does not see.
-  if (captured_ || !stream.device().is_asynchronous()) return;
+  if (captured_ || !stream.device().is_asynchronous()) {
+    note_work(uses);
+    return;
+  }
   if (Storage* busy = try_lock()) {
     ready_ = lock(*busy, may_block);
     if (!ready_) return;
@@ -80,6 +84,7 @@ class Ordering::LogGuard {
 }
 
 [[gnu::noinline]] void Ordering::follow_others() {
+  note_work(uses_);
   const LogGuard guard(held_);
   UseLog::Streams earlier;
   for (const auto& [region, access] : uses_) {

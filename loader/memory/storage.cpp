@@ -1,5 +1,7 @@
 #include "memory/storage.hpp"
 
+#include "checking/settings.hpp"
+#include "device/cpu/written_bytes.hpp"
 #include "device/releases.hpp"
 #include "device/selection.hpp"
 #include "support/borrowing.hpp"
@@ -46,10 +48,17 @@ void Storage::obtain(Attempt attempt, bool may_wait) {
 Storage::Storage(Stream& stream, size_t size, MemoryKind kind, bool may_wait)
     : device_(stream.device()), kind_(kind), size_(size) {
   if (size == 0) return;
+  const bool starts_unwritten =
+      device_.kind() == DeviceKind::cpu && kind == MemoryKind::device &&
+      checking::has(checking::checks_from_environment(), checking::Check::uninitialized);
   // A foreign stream may be under capture, where the memory would belong to the graph.
   Stream& home = stream.recording() || stream.is_captured() ? device_.idle_stream() : stream;
   obtain([&] { return (allocation_ = device_.allocate(size, kind, home)) != nullptr; }, may_wait);
   make_known(allocation_, size);
+  if (starts_unwritten) {
+    follows_written_bytes = true;
+    engine::mark_unwritten(allocation_, size);
+  }
   if (!tracked_ || kind != MemoryKind::device) return;
   home_ = home.shared_from_this();
   if (&home != &stream) {
@@ -95,6 +104,34 @@ void Storage::free_allocation() {
   after_uses([&device, memory = allocation_, size = size_, kind = kind_] {
     device.deallocate(memory, size, kind, device.idle_stream());
   });
+}
+
+void Storage::note_write(const Region& region) {
+  if (!allocation_ || region.size == 0) return;
+  const auto begin = static_cast<size_t>(region.address - allocation_);
+  const size_t end = begin + region.size;
+  for (size_t old = written_begin_;
+       begin < old && !written_begin_.compare_exchange_weak(old, begin);) {
+  }
+  for (size_t old = written_end_; end > old && !written_end_.compare_exchange_weak(old, end);) {
+  }
+}
+
+std::pair<size_t, size_t> Storage::written_part(const Region& region) const {
+  if (may_be_written_unseen() || is_reached_from_variable_ || region.size == 0)
+    return {0, region.size};
+  const auto first = static_cast<size_t>(region.address - allocation_);
+  const size_t begin = std::clamp(written_begin_.load(), first, first + region.size);
+  return {begin - first, std::clamp(written_end_.load(), begin, first + region.size) - first};
+}
+
+void Storage::note_reached_from_variable(std::vector<Use> uses) {
+  while (!uses.empty()) {
+    const Use use = std::move(uses.back());
+    uses.pop_back();
+    if (use.region && !use.region->storage->is_reached_from_variable_.exchange(true))
+      std::ranges::move(use.region->storage->referenced(), std::back_inserter(uses));
+  }
 }
 
 std::shared_ptr<Event> Storage::end_of_uses() {
@@ -157,6 +194,8 @@ void Storage::refer(const std::byte* begin, size_t size, std::span<const Use> us
                 [this](const Use& use) { return use.region && use.region->storage.get() == this; });
   if (foreign_.library_has_bare_addresses && std::ranges::count(uses, nullptr, &Use::region) > 0)
     *foreign_.library_has_bare_addresses = true;
+  if (foreign_.library_has_bare_addresses || is_reached_from_variable_)
+    note_reached_from_variable(others);
   std::vector<References> old;  // destroyed outside the lock
   const std::scoped_lock guard(references_lock_);
   old.swap(references_);

@@ -82,6 +82,16 @@ class Storage {
   /// The devices where such work may run, its own first.
   [[nodiscard]] std::vector<Device*> reachable_from() const;
 
+  /// Whether the host, another library, or a kernel that is not given it may write it.
+  [[nodiscard]] bool may_be_written_unseen() const {
+    return !allocation_ || kind_ != MemoryKind::device || exposed_;
+  }
+  /// Says that work may write a region of it.
+  void note_write(const Region& region);
+  /// The offsets in a region of it, before the first and from the second of which no work has
+  /// written a byte.
+  [[nodiscard]] std::pair<size_t, size_t> written_part(const Region& region) const;
+
   /// An event after the work that Kernport has queued on it; null if that is done.
   std::shared_ptr<Event> end_of_uses();
   /// Has `release` called once the work that is now queued on it is done.
@@ -106,12 +116,17 @@ class Storage {
   template <class Attempt>
   void obtain(Attempt attempt, bool may_wait);
   void free_allocation();
+  static void note_reached_from_variable(std::vector<Use> uses);
   std::vector<Device*> devices_of_uses();
 
   Device& device_;
   MemoryKind kind_;
   bool tracked_ = device_.is_asynchronous();
   std::atomic<bool> exposed_{false};
+  /// Whether a variable leads to it, so that any kernel of that library may write it.
+  std::atomic<bool> is_reached_from_variable_{false};
+  std::atomic<size_t> written_begin_{SIZE_MAX};
+  std::atomic<size_t> written_end_{0};
   size_t size_ = 0;  ///< as the account has it
   std::byte* allocation_ = nullptr;
   std::shared_ptr<Stream> home_;

@@ -19,6 +19,9 @@ class Texture : public Region, public std::enable_shared_from_this<Texture> {
   ~Texture() override;
 
   [[nodiscard]] const Sampler& sampler() const { return *sampler_; }
+  [[nodiscard]] const kp_cpu_texture& layout() const { return layout_; }
+  /// That of the buffers that it is copied from and to.
+  [[nodiscard]] const Type& type() const { return type_; }
 
   void write(const SharedBuffer& source) const;
   void read(const SharedBuffer& destination) const;

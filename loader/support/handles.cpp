@@ -147,6 +147,16 @@ void revoke_where(HandleKind kind, const std::function<bool(const void*)>& test)
   }
 }
 
+std::vector<std::shared_ptr<void>> all(HandleKind kind) {
+  std::vector<std::shared_ptr<void>> objects;
+  for (size_t page = 0; page < pages.size() && pages[page]; ++page) {
+    for (const Slot& slot : *pages[page].load()) {
+      if (auto object = find(kind, slot.handle)) objects.push_back(std::move(object));
+    }
+  }
+  return objects;
+}
+
 const char* fault(HandleKind kind, uint64_t handle) {
   if (handle == 0) return "a null handle";
   const uint64_t actual = (handle >> kind_shift) - 1;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
 namespace kp {
 
@@ -32,6 +33,8 @@ void release(HandleKind kind, uint64_t handle);
 /// Has the handles whose objects pass the test let go of them. Such a handle is an error to use,
 /// and must still be released.
 void revoke_where(HandleKind kind, const std::function<bool(const void*)>& test);
+/// The objects of all the live handles of a kind.
+std::vector<std::shared_ptr<void>> all(HandleKind kind);
 /// Says why `handle` is not a live one of this kind, as a phrase such as "a null handle".
 const char* fault(HandleKind kind, uint64_t handle);
 [[noreturn]] void refuse(HandleKind kind, uint64_t handle);
@@ -45,6 +48,13 @@ template <class T, class Test>
 void revoke_where(Test test) {
   revoke_where(T::handle_kind,
                [&](const void* object) { return test(*static_cast<const T*>(object)); });
+}
+
+template <class T>
+std::vector<std::shared_ptr<T>> all() {
+  std::vector<std::shared_ptr<T>> objects;
+  for (const auto& each : all(T::handle_kind)) objects.push_back(std::static_pointer_cast<T>(each));
+  return objects;
 }
 
 /// The object, or null.

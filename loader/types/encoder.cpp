@@ -122,7 +122,7 @@ void Encoder::store(const Type& type, const kp_value& value, std::byte* out) {
 void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* out) {
   uint64_t address = 0;
   if (value.tag == KP_VALUE_BUFFER) {
-    address = use_buffer(type, checked_buffer(type, value));
+    address = use_buffer(type, checked_buffer(type, value), out);
   } else if (value.tag == KP_VALUE_ADDRESS) {
     address = value.as.bits;
     hides_uses_ = true;
@@ -160,15 +160,16 @@ inline std::shared_ptr<Buffer> Encoder::checked_buffer(const Type& type, const k
   return buffer;
 }
 
-uint64_t Encoder::use_buffer(const Type& type, std::shared_ptr<Buffer> buffer) {
+uint64_t Encoder::use_buffer(const Type& type, std::shared_ptr<Buffer> buffer,
+                             const std::byte* place) {
   const Type& target = *type.element;
   if (buffer->size == 0) {
-    arrays_.push_back({nullptr, &target, false});
+    arrays_.push_back({nullptr, &target, false, place});
     return 0;
   }
   if (substitutes_ && substitutes_->contains(buffer.get())) buffer = substitutes_->at(buffer.get());
   const Buffer& used = *buffer;
-  arrays_.push_back({&used, &target, !type.read_only && &type != &untold_pointer()});
+  arrays_.push_back({&used, &target, !type.read_only && &type != &untold_pointer(), place});
   uses_.push_back({std::move(buffer), {.writes = !type.read_only}});
   if (used.type().holds_addresses) use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);
@@ -254,8 +255,9 @@ bool Encoder::may_write(const Buffer& buffer) const {
 }
 
 void Encoder::place(const HostArgument& argument, std::shared_ptr<Buffer> buffer) {
-  const uint64_t address =
-      argument.on_host ? use_host_memory(buffer) : use_buffer(*argument.pointer, std::move(buffer));
+  const uint64_t address = argument.on_host
+                               ? use_host_memory(buffer)
+                               : use_buffer(*argument.pointer, std::move(buffer), argument.out);
   std::memcpy(argument.out, &address, sizeof address);
 }
 

@@ -34,9 +34,11 @@ class Encoder {
       : device_(device), host_stream_(host_stream) {}
 
   void store(const Type& type, const kp_value& value, std::byte* out);
-  /// For bytes that are copied from what `other` has stored.
-  void take_uses(const Encoder& other) {
+  /// For the bytes at `to`, which are a copy of what `other` has stored at `from`.
+  void take_uses(const Encoder& other, const std::byte* to, const std::byte* from) {
     uses_ = other.uses_;
+    arrays_ = other.arrays_;
+    for (Array& array : arrays_) array.place = to + (array.place - from);
     hides_uses_ = other.hides_uses_;
     has_bare_addresses_ = other.has_bare_addresses_;
   }
@@ -59,6 +61,7 @@ class Encoder {
     const Buffer* buffer;
     const Type* target;
     bool declared_writable;
+    const std::byte* place;  ///< where its address was stored
   };
   [[nodiscard]] std::span<const Array> arrays() const { return {arrays_.data(), arrays_.size()}; }
   /// Whether it has stored the buffer for a pointer that is declared, and not to const.
@@ -84,7 +87,7 @@ class Encoder {
   void store_stream(const kp_value& value, std::byte* out);
   void store_texture(const Type& type, const kp_value& value, std::byte* out);
   std::shared_ptr<Buffer> checked_buffer(const Type& type, const kp_value& value);
-  uint64_t use_buffer(const Type& type, std::shared_ptr<Buffer> buffer);
+  uint64_t use_buffer(const Type& type, std::shared_ptr<Buffer> buffer, const std::byte* place);
   uint64_t use_host_memory(const SharedBuffer& buffer);
   void store_host_array(const Type& type, const kp_value& value, std::byte* out);
   void take_host_array(const Type& type, const kp_value& value, const HostArray& array,

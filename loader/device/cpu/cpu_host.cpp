@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <cstring>
 
+#include "device/cpu/check_scope.hpp"
 #include "device/cpu/run_kernel.hpp"
 #include "device/cpu/worker_pool.hpp"
 #include "device/cpu_v1/host_functions.hpp"
@@ -27,13 +28,15 @@ int32_t launch_ptx(const kp_launch* launch, void** arguments) noexcept try {
   boost::container::small_vector<std::byte, 512> parameters(kernel->parameter_bytes);
   for (const auto& [offset, size] : kernel->parameters)
     std::memcpy(parameters.data() + offset, *arguments++, size);
-  const auto fault = run_on_cpu({.kernel = kernel,
-                                 .grid = std::to_array(launch->grid),
-                                 .block = std::to_array(launch->block),
-                                 .shared = launch->shared,
-                                 .cooperative = (launch->flags & KP_LAUNCH_GRID_SYNC) != 0,
-                                 .parameters = {parameters.data(), parameters.size()},
-                                 .reaches_host_memory = has_bare_addresses(*launch)});
+  const engine::Launch whole{.kernel = kernel,
+                             .grid = std::to_array(launch->grid),
+                             .block = std::to_array(launch->block),
+                             .shared = launch->shared,
+                             .cooperative = (launch->flags & KP_LAUNCH_GRID_SYNC) != 0,
+                             .parameters = {parameters.data(), parameters.size()},
+                             .reaches_host_memory = has_bare_addresses(*launch)};
+  CheckScope* scope = CheckScope::of(kernel);
+  const auto fault = scope ? scope->run(whole) : run_on_cpu(whole);
   if (!fault) return cudaSuccess;
   record_stub_failure(KP_DEVICE_ERROR, fault->text);
   return cudaErrorLaunchFailure;
@@ -69,7 +72,10 @@ const kp_host& cpu_host() {
 
 int32_t call_on_cpu(const kp_launch& launch, const StubCall& call) {
   std::optional<runtime::HostCall> host_call;
-  if (!launch.function) host_call.emplace(launch, has_bare_addresses(launch));
+  if (!launch.function) {
+    const CheckScope* scope = CheckScope::of(nullptr);
+    host_call.emplace(launch, has_bare_addresses(launch), scope ? &scope->host_call() : nullptr);
+  }
   ++stubs_entered;
   const std::unique_ptr<int, void (*)(int*)> leave(&stubs_entered, [](int* count) { --*count; });
   return call(launch);

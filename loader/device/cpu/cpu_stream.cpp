@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "device/cpu/cpu_host.hpp"
+#include "device/cpu/written_bytes.hpp"
 #include "device/stub_failure.hpp"
+#include "engine/checking.hpp"
 #include "runtime/runtime.hpp"
 
 namespace kp {
@@ -52,16 +54,23 @@ void CpuStream::run(kp_launch& launch, const StubCall& call) {
 
 void CpuStream::copy(const Transfer& transfer) {
   const Cores::Turn turn = Cores::get().take_turn();
+  const bool is_followed = follows_written_bytes;
   for (size_t slice = 0; slice < transfer.slices; ++slice) {
     for (size_t row = 0; row < transfer.rows; ++row) {
-      std::memmove(row_of(transfer.to, slice, row), row_of(transfer.from, slice, row),
-                   transfer.width);
+      std::byte* to = row_of(transfer.to, slice, row);
+      const std::byte* from = row_of(transfer.from, slice, row);
+      std::memmove(to, from, transfer.width);
+      if (!is_followed) continue;
+      transfer.to.device&& transfer.from.device
+          ? engine::copy_written_state(to, from, transfer.width)
+          : engine::mark_written(to, transfer.width);
     }
   }
 }
 
 void CpuStream::set(std::byte* address, uint32_t word, size_t word_size, size_t count) {
   const Cores::Turn turn = Cores::get().take_turn();
+  if (follows_written_bytes) engine::mark_written(address, word_size * count);
   if (word_size == 1) std::memset(address, static_cast<int>(word), count);
   if (word_size == 2) std::fill_n(reinterpret_cast<uint16_t*>(address), count, word);
   if (word_size == 4) std::fill_n(reinterpret_cast<uint32_t*>(address), count, word);

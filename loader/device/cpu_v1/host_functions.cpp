@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "call/geometry.hpp"
+#include "device/cpu/check_scope.hpp"
 #include "device/cpu/cores.hpp"
 #include "device/cpu_v1/block_runner.hpp"
 #include "device/stub_failure.hpp"
@@ -33,6 +34,7 @@ int32_t launch_cpu(const kp_launch* launch, kp_cpu_threads threads, const void* 
       uint64_t{launch->grid[0]} * launch->grid[1] * launch->grid[2] > Grid::max_resident) {
     return cudaErrorCooperativeLaunchTooLarge;
   }
+  if (CheckScope* scope = CheckScope::of(nullptr)) scope->ran_fibers = true;
   const Cores::Turn turn = Cores::get().take_turn();
   const auto alone = Cores::get().lock_pool();
   const auto fault = Grid(*launch, threads, arguments, Cores::get().pool()).run();

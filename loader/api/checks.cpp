@@ -1,0 +1,66 @@
+#include "api/launch_steps.hpp"
+#include "call/check.hpp"
+#include "device/cpu/host_thread.hpp"
+#include "device/current.hpp"
+#include "device/selection.hpp"
+
+using namespace kp;
+
+namespace {
+
+/// All that a check needs while it runs, which may be after its call has returned KP_PENDING.
+struct PendingCheck {
+  PendingCheck(std::shared_ptr<Kernel> chosen, Stream& stream)
+      : kernel(std::move(chosen)), frame(kernel->signature(), stream) {}
+
+  std::shared_ptr<Kernel> kernel;
+  Frame frame;
+  std::optional<CheckOnCopies> check;
+  std::string json;
+};
+
+checking::Checks checks_named(const char* kinds) {
+  const checking::Checks checks = checking::parse_checks(kinds ? kinds : "1", "check");
+  if (checks.none())
+    fail(KP_ARGUMENT_ERROR, "check: give at least one of {}", checking::kind_names());
+  return checks;
+}
+
+void check_call(kp_kernel handle, kp_launch_options options, Arguments arguments, const char* kinds,
+                const char** json) {
+  const auto stream = current_stream(std::exchange(options.stream, 0));
+  if (stream->recording() || stream->is_captured())
+    fail(KP_ARGUMENT_ERROR, "a graph cannot record a check. Do it before or after.");
+  const auto reference = handles::get<KernelReference>(handle);
+  const checking::Checks checks = checks_named(kinds);
+  const Selection selection = select(*reference, *stream, options);
+  const auto pending = std::make_shared<PendingCheck>(
+      selection.share(choose(*reference, selection, arguments, *stream)), *stream);
+  const Signature& signature = pending->kernel->signature();
+  if (signature.host) require_no_options(signature, options);
+  CheckBuild build(*selection.edition, *selection.edition->find(reference->name()),
+                   *pending->kernel, stream->device());
+  build.kernel->launcher(find_device({DeviceKind::cpu}));  // a frame needs a kernel that can run
+  stream->await();
+  {
+    const patience::Call unlimited;
+    // The uploads are never finished, so nothing is written back.
+    set_and_upload(pending->frame, arguments, *stream, false);
+    pending->check.emplace(std::move(build), signature, pending->frame, options);
+  }
+  call_interruptibly(
+      pending->check->device(), [pending, checks] { pending->json = pending->check->run(checks); },
+      [pending, json] {
+        if (json) return_text(json, std::move(pending->json));
+      });
+}
+
+}  // namespace
+
+kp_status kp_kernel_check(kp_kernel kernel, const kp_launch_options* options,
+                          const kp_value* arguments, uint64_t count, const char* kinds,
+                          const char** json) {
+  return settling([&] {
+    check_call(kernel, read_options(options), required(arguments, count, "arguments"), kinds, json);
+  });
+}

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "runtime/runtime.hpp"
+
+namespace kp {
+
+/// A pointer among the arguments of a call. Its offset is from the start of its own parameter.
+struct CheckedPointer : engine::PointerArgument {
+  size_t parameter = 0;
+};
+
+/// Has the stub that this thread calls on the CPU device checked, for as long as this exists.
+class CheckScope {
+ public:
+  /// `function` is the kernel's, as in kp_launch. It is null for a host function.
+  CheckScope(const void* function, checking::Checks checks, const checking::Sources& sources,
+             std::vector<CheckedPointer> pointers);
+  CheckScope(const CheckScope&) = delete;
+  CheckScope& operator=(const CheckScope&) = delete;
+  ~CheckScope();
+
+  /// Null unless this thread is in a scope for that function.
+  static CheckScope* of(const void* function);
+
+  /// As run_on_cpu, for the kernel.
+  std::optional<engine::Fault> run(engine::Launch launch);
+  /// For the runtime, which runs the kernels of a host function.
+  [[nodiscard]] const runtime::CheckedCall& host_call() const { return host_call_; }
+
+  checking::Report report;
+  size_t launches = 0;      ///< that were checked
+  bool ran_fibers = false;  ///< whether it ran a kernel that has no PTX, which is not checked
+
+ private:
+  const void* function_;
+  std::vector<CheckedPointer> pointers_;
+  runtime::CheckedCall host_call_;
+  CheckScope* outer_;
+};
+
+}  // namespace kp

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "library/edition.hpp"
+
+namespace kp {
+
+/// A kernel as `check` runs it: in a version for the CPU that shares no state with its library.
+struct CheckBuild {
+  /// A device variable, where the library keeps its value and in this version.
+  struct Variable {
+    std::string name;
+    SharedBuffer original;
+    std::byte* own;
+  };
+
+  /// `original` is among what `found` stands for on `device`, whose variables are the originals.
+  /// Builds the source if there is one, and else loads the code again.
+  CheckBuild(Edition& edition, Found& found, const Kernel& original, Device& device);
+
+  std::shared_ptr<Kernel> kernel;
+  std::vector<Variable> variables;  ///< none if the kernel reaches none
+};
+
+}  // namespace kp
