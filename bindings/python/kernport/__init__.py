@@ -13,10 +13,12 @@ from ._adoption import adopt, from_dlpack
 from ._allocation import array, empty, frombytes, zeros
 from ._bound import BoundLaunch
 from ._buffer import Buffer
+from ._checking import CheckReport
 from ._device import Device, MemoryUsage, device, devices, synchronize
 from ._dtype import DType
 from ._errors import (
     ArgumentError,
+    CheckError,
     CompileError,
     DeviceError,
     Error,
@@ -42,6 +44,8 @@ __all__ = [
     "ArgumentError",
     "BoundLaunch",
     "Buffer",
+    "CheckError",
+    "CheckReport",
     "CompileError",
     "DType",
     "Device",

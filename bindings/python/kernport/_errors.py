@@ -1,5 +1,8 @@
 """The exceptions. Each is also the built-in that one would catch."""
 
+import json
+from typing import Any
+
 
 class Error(Exception):
     """The base of Kernport's exceptions."""
@@ -55,6 +58,22 @@ class DeviceError(Error, RuntimeError):
     __module__ = "kernport"
 
 
+class CheckError(DeviceError):
+    """A check has found bugs in a kernel. The message reads like a compiler's."""
+
+    __module__ = "kernport"
+
+    findings: list[dict[str, Any]]
+    """One for each bug, with kind, kernel, file, line, block, thread, what (the parameter or the
+    variable), other (as for the other side of a race), index, length, count and message."""
+    omitted: list[str]
+    """What could not be checked, each as a phrase."""
+
+    def __init__(self, *arguments: object) -> None:
+        super().__init__(*arguments)
+        self.findings, self.omitted = [], []
+
+
 class SystemError(Error, OSError):
     """The operating system refused something else, as when the cache or a disk is full."""
 
@@ -71,11 +90,19 @@ _BY_STATUS: dict[int, type[Error]] = {
     6: OutOfMemoryError,
     7: DeviceError,
     _FATAL: DeviceError,
+    12: CheckError,
 }
 
 
-def error_for(status: int, message: str) -> Error:
-    """Make the exception for a kp_status."""
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {key: tuple(fields[key]) for key in ("block", "thread") if key in fields}
+
+
+def error_for(status: int, message: str, check: bytes) -> Error:
+    """Make the exception for a kp_status. `check` is what kp_last_check gives."""
     error = _BY_STATUS.get(status, SystemError)(message)
     error.fatal = status == _FATAL
+    if isinstance(error, CheckError):
+        result = json.loads(check, object_hook=_with_tuples)
+        error.findings, error.omitted = result["findings"], result["omitted"]
     return error

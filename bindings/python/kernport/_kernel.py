@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 import gc
 import json
 import math
@@ -16,6 +17,7 @@ from . import _fast_call, _native, _torch
 from ._bound import BoundLaunch
 from ._call import Call
 from ._calling import Calling
+from ._checking import CheckReport, kinds_text, report_of
 from ._errors import ArgumentError, Error, OutOfMemoryError
 from ._launch_options import extent_of
 from ._owner import Owner
@@ -130,6 +132,12 @@ class Kernel(Calling):
 
         return self._make_call(action, arguments, named, lasting=True)
 
+    def _check(self, kinds: bytes | None, /, *arguments: object, **named: Any) -> CheckReport:  # noqa: ANN401
+        def action(form: _Form, call: Call) -> CheckReport:
+            return report_of(_native.kernel_check(form._handle, *call.parts, kinds))
+
+        return self._make_call(action, arguments, named, lasting=False)
+
     @property
     def name(self) -> str:
         """Its C++ name."""
@@ -161,6 +169,21 @@ class Kernel(Calling):
     def bind(self, /, *arguments: object, **named: Any) -> BoundLaunch:  # noqa: ANN401
         """Make the checks of a call once, and return a launch that takes no arguments."""
         return self._bind(_native.kernel_bind, arguments, named)
+
+    def check(self, /, *arguments: object, **named: Any) -> CheckReport:  # noqa: ANN401
+        """Look for bugs in one call, and raise a CheckError if it has any.
+
+        It takes what a call does, on any device, and runs on the CPU, on copies: the arguments and
+        the library's variables stay as they are.
+        """
+        return self._check(None, *arguments, **named)
+
+    def checker(self, *kinds: str) -> Callable[..., CheckReport]:
+        """Return a function like `check` that looks only for these kinds of bug.
+
+        They are "out-of-bounds", "misaligned", "const-write", "race", "uninitialized" and "sync".
+        """
+        return functools.partial(self._check, kinds_text(kinds))
 
     def tune(
         self,

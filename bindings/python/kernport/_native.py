@@ -30,6 +30,7 @@ def _open() -> ctypes.CDLL:
 
 _loader = _open()
 _loader.kp_last_error.restype = c_char_p
+_loader.kp_last_check.restype = c_char_p
 _loader.kp_version.restype = c_char_p
 
 
@@ -40,7 +41,8 @@ def version() -> str:
 
 def fail(status: int) -> NoReturn:
     """Raise the error of the call that has just failed in this thread."""
-    raise error_for(status, _loader.kp_last_error().decode(errors="replace"))
+    message, check = _loader.kp_last_error(), _loader.kp_last_check()
+    raise error_for(status, message.decode(errors="replace"), check)
 
 
 def c_text(text: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bytes:
@@ -232,6 +234,7 @@ kernel_attributes = _query("kp_kernel_attributes", c_char_p, _H, waits=True)
 kernel_occupancy = _query("kp_kernel_occupancy", _N, _H, c_int64, c_int64, waits=True)
 kernel_launch = _action("kp_kernel_launch", _H, _P, _P, _N, waits=True)
 kernel_call = _action("kp_kernel_call", _H, _P, _P, _N, _P, waits=True)
+kernel_check = _query("kp_kernel_check", c_char_p, _H, _P, _P, _N, c_char_p, waits=True)
 kernel_may_write = _action("kp_kernel_may_write", _H, _P, _N, _P, _N, _P, waits=True)
 kernel_bind = _query("kp_kernel_bind", _H, _H, _P, _P, _N, waits=True)
 kernel_tune = _query("kp_kernel_tune", _H, _H, _P, _P, _N, _P, waits=True)

@@ -1,10 +1,14 @@
 # frozen_string_literal: true
 
+require "json"
+
 module Kernport
   # Marks Kernport's exceptions, each of which descends from the core one that you would rescue.
   module Error
     # @api private
-    def self.for_status(status, message)
+    def self.for_status(status, message, check = nil)
+      return CheckError.from(message, check) if status == 12
+
       classes = { 1 => ArgumentError, 2 => NotFoundError, 3 => CompileError, 4 => LibraryError,
                   5 => LaunchError, 6 => OutOfMemoryError, 7 => DeviceError, 8 => DeviceError }
       error = classes.fetch(status, SystemError).new(message)
@@ -50,6 +54,23 @@ module Kernport
   # The device failed, or a kernel faulted on it.
   class DeviceError < RuntimeError
     include Error
+  end
+
+  # A check has found bugs in a kernel. The message reads like a compiler's.
+  class CheckError < DeviceError
+    # @api private
+    def self.from(message, json)
+      result = JSON.parse(json, symbolize_names: true)
+      new(message).tap { |error| %i[findings omitted].each { error.instance_variable_set(:"@#{_1}", result[_1]) } }
+    end
+
+    # @return [Array<Hash{Symbol => Object}>] one for each bug, with +kind+, +kernel+, +file+, +line+,
+    #   +block+, +thread+, +what+ (the parameter or the variable), +other+ (as for the other side of a
+    #   race), +index+, +length+, +count+ and +message+
+    def findings = @findings || []
+
+    # @return [Array<String>] what could not be checked, each as a phrase
+    def omitted = @omitted || []
   end
 
   # The operating system refused something else, as when the cache or a disk is full.

@@ -97,6 +97,7 @@ module Kernport
       kp_kernel_occupancy: %i[uint64 int64 int64 pointer],
       kp_kernel_launch: %i[uint64 buffer_in buffer_in uint64],
       kp_kernel_call: %i[uint64 buffer_in buffer_in uint64 pointer],
+      kp_kernel_check: %i[uint64 buffer_in buffer_in uint64 string pointer],
       kp_kernel_launch_packed: %i[pointer],
       kp_kernel_bind: %i[uint64 buffer_in buffer_in uint64 pointer],
       kp_kernel_tune: %i[uint64 buffer_in buffer_in uint64 buffer_in pointer],

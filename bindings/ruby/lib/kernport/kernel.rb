@@ -46,6 +46,21 @@ module Kernport
     # @return [BoundLaunch] a launch that takes no arguments
     def bind(*arguments, **named) = bound(:kp_kernel_bind, arguments, named)
 
+    # Looks for bugs in one call. It takes what {#call} does, on any device, and runs on the CPU, on
+    # copies: the arguments and the library's variables stay as they are.
+    #
+    # @return [CheckReport]
+    # @raise [CheckError] if it finds any
+    def check(*arguments, **named) = check_for(nil, arguments, named)
+
+    # @param kinds [Array<String, Symbol>] of +out-of-bounds+, +misaligned+, +const-write+, +race+,
+    #   +uninitialized+ and +sync+. In a Symbol, an underscore stands for a hyphen.
+    # @return [Proc] a lambda like {#check} that looks only for these kinds of bug
+    def checker(*kinds)
+      text = kinds.map { _1.is_a?(Symbol) ? _1.to_s.tr("_", "-") : Native.text(_1) }.join(",")
+      ->(*arguments, **named) { check_for(text, arguments, named) }
+    end
+
     # Times block sizes on scratch copies of the buffers. Give +threads+, and no block.
     #
     # @param blocks [Array] the candidates; by default, the usual sizes
@@ -112,6 +127,12 @@ module Kernport
     def bound(function, arguments, named, *more)
       make_call(arguments, named) do |form, *parts|
         BoundLaunch.new(Native.get(:uint64, function, form.handle, *parts, *more), named[:stream])
+      end
+    end
+
+    def check_for(kinds, arguments, named)
+      make_call(arguments, named) do |form, *parts|
+        CheckReport.new(Native.get(:text, :kp_kernel_check, form.handle, *parts, kinds))
       end
     end
 

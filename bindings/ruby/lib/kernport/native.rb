@@ -23,6 +23,7 @@ module Kernport
     end
 
     attach_function :kp_last_error, [], :string
+    attach_function :kp_last_check, [], :string
     attach_function :kp_version, [], :string
 
     attach_function :kp_wait_limit, [:uint32], :uint64
@@ -34,7 +35,7 @@ module Kernport
 
     class << self
       def check(status)
-        raise Error.for_status(status, utf8(kp_last_error)) unless status.zero?
+        raise Error.for_status(status, utf8(kp_last_error), utf8(kp_last_check)) unless status.zero?
       end
 
       def call(function, *arguments)

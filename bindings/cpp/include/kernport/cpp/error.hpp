@@ -2,6 +2,7 @@
 
 #include <kernport/kernport.h>
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -48,6 +49,18 @@ struct OutOfMemoryError : Error {
 struct DeviceError : Error {
   using Error::Error;
 };
+/// A check has found bugs in a kernel. The message reads like a compiler's.
+class CheckError : public DeviceError {
+ public:
+  CheckError(const std::string& message, const std::string& json)
+      : DeviceError(KP_CHECK_ERROR, message), json_(std::make_shared<const std::string>(json)) {}
+
+  /// JSON, as kp_last_check describes: {"checks", "findings", "omitted"}.
+  [[nodiscard]] const std::string& findings() const noexcept { return *json_; }
+
+ private:
+  std::shared_ptr<const std::string> json_;
+};
 
 namespace detail {
 
@@ -62,6 +75,7 @@ namespace detail {
     case KP_OUT_OF_MEMORY_ERROR: throw OutOfMemoryError(status, message);
     case KP_DEVICE_ERROR:
     case KP_FATAL_DEVICE_ERROR: throw DeviceError(status, message);
+    case KP_CHECK_ERROR: throw CheckError(message, kp_last_check());
     default: throw Error(status, message);
   }
 }

@@ -97,6 +97,30 @@ class Kernel : public detail::Owner<kp_kernel_release> {
         detail::get<kp_bound>(kp_kernel_bind, handle(), &raw, arguments.data(), arguments.size()));
   }
 
+  /// Looks for bugs in one launch, or with no options in one call of a host function. It runs on
+  /// the CPU, on copies of the arguments and of the library's variables, from any device. Throws a
+  /// CheckError if it finds any. Else gives JSON, whose "omitted" is what it could not check.
+  template <std::convertible_to<Value>... Arguments>
+  std::string check(const LaunchOptions& options, const Arguments&... arguments) const {
+    return check_with(options, std::array<kp_value, sizeof...(Arguments)>{Value(arguments)...});
+  }
+
+  /// The same, for only some kinds of bug, such as "race,sync".
+  template <std::convertible_to<Value>... Arguments>
+  std::string check_only(const std::string& kinds, const LaunchOptions& options,
+                         const Arguments&... arguments) const {
+    return check_with(options, std::array<kp_value, sizeof...(Arguments)>{Value(arguments)...},
+                      detail::c_text(kinds));
+  }
+
+  /// The same, with arguments that are known only when the program runs.
+  std::string check_with(const LaunchOptions& options, std::span<const kp_value> arguments,
+                         const char* kinds = nullptr) const {
+    const kp_launch_options raw = options.raw();
+    return detail::get<const char*>(kp_kernel_check, handle(), &raw, arguments.data(),
+                                    arguments.size(), kinds);
+  }
+
   /// Times block sizes on scratch copies of the buffers, and binds the launch with the fastest.
   /// `options` gives `threads`, and no block.
   template <std::convertible_to<Value>... Arguments>

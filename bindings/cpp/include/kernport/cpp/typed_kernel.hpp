@@ -87,7 +87,7 @@ template <class... Parameters>
 class TypedKernel<void(Parameters...)> {
  public:
   /// Throws an ArgumentError that gives both signatures, unless one overload has just this one.
-  explicit TypedKernel(const Kernel& kernel) : kernel_(check(kernel)) {}
+  explicit TypedKernel(const Kernel& kernel) : kernel_(expect(kernel)) {}
 
   void operator()(const LaunchOptions& options, detail::Argument<Parameters>... arguments) const {
     kernel_.launch(options, std::array<kp_value, sizeof...(Parameters)>{arguments...});
@@ -98,12 +98,17 @@ class TypedKernel<void(Parameters...)> {
     return kernel_.bind_with(options, std::array<kp_value, sizeof...(Parameters)>{arguments...});
   }
 
+  /// As Kernel::check.
+  std::string check(const LaunchOptions& options, detail::Argument<Parameters>... arguments) const {
+    return kernel_.check_with(options, std::array<kp_value, sizeof...(Parameters)>{arguments...});
+  }
+
   /// For its signature, attributes and tuning.
   [[nodiscard]] const Kernel& untyped() const& noexcept { return kernel_; }
   [[nodiscard]] Kernel untyped() && noexcept { return std::move(kernel_); }
 
  private:
-  static kp_kernel check(const Kernel& kernel) {
+  static kp_kernel expect(const Kernel& kernel) {
     const std::array<kp_expected, sizeof...(Parameters)> types{detail::expected<Parameters>()...};
     return detail::get<kp_kernel>(kp_kernel_expect, kernel.handle(), types.data(), types.size());
   }
