@@ -52,7 +52,8 @@ struct Finding {
   std::string remedy;   ///< a sentence, or empty
   std::optional<int64_t> index;  ///< in elements, and so is the length
   std::optional<int64_t> length;
-  uint64_t count = 0;  ///< of the threads' accesses that showed it
+  uint64_t count = 0;            ///< of the threads' accesses that showed it
+  std::vector<SourceLine> also;  ///< further lines that seem to show the same bug
 };
 
 /// Asks for a launch to be checked, with the kernels that it launches, and takes the results.
@@ -61,6 +62,7 @@ struct Finding {
 /// ends in a fault still has its findings. If a finding explains the fault, there is no fault.
 struct Checking {
   Checks checks;
+  bool is_unoptimised = false;  ///< whether the PTX still has the source's own branches
   /// Pointers that are not listed are recognised by their values, and named by their places.
   std::vector<PointerArgument> arguments;
   /// False for the toolkit's and the system's headers.
@@ -70,6 +72,9 @@ struct Checking {
   std::vector<Finding> findings;     ///< by kernel, and then by line
   std::vector<std::string> omitted;  ///< what could not be checked, each as a phrase
 };
+
+/// What run() does with a launch that has a Checking.
+std::optional<Fault> run_checked(const Launch& launch, WorkerPool& pool);
 
 /// Which bytes of global memory nothing has written yet. Checked kernels keep this up to date, and
 /// whatever else writes must say so. A range counts as written when a KnownMemory is made for it,

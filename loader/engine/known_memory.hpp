@@ -34,6 +34,10 @@ class KnownMemory {
 
 /// A known range that holds these bytes, and allows the access.
 std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes);
+/// The largest known range that an address is in; or else one that it is just after.
+std::optional<Extent> widest_known(uint64_t address);
+/// From the lowest address that has ever been known to the highest.
+Extent known_span();
 /// The FreedMemory that an address is in, or just after.
 std::optional<Extent> find_freed(uint64_t address);
 /// The known range that is closest to an address, for a message.

@@ -31,6 +31,7 @@ struct Launch {
   /// Ends it soon, once another thread has set this.
   const std::atomic<bool>* stop = nullptr;
   Checking* checking = nullptr;
+  bool is_child = false;  ///< whether a kernel launched it
 };
 
 /// Why a launch ended early.

@@ -44,6 +44,8 @@ class Program {
 
   /// Null if it has no such kernel. `module` is the index of a text, which is searched first.
   const Kernel* kernel(std::string_view symbol, size_t module = 0);
+  /// The form of one of its kernels that has the checker's steps. It may have an obstacle.
+  const Kernel& checked(const Kernel& kernel);
   /// The kernel whose address device code has taken; null for any other number.
   const Kernel* kernel_at(uint64_t address);
   /// A global or constant variable; with a null address if there is none.

@@ -33,6 +33,9 @@ class Warp {
   [[nodiscard]] std::byte* locate(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
                                   uint32_t alignment, bool writes) const;
 
+  /// Tells a checker that these bytes have a new owner.
+  void note_allocation(uint64_t address, uint64_t size) const;
+
   /// Ends the launch. `text` follows the block, the thread and the line, as "it calls __trap()".
   [[noreturn]] void fault(uint32_t lane, Fault::Kind kind, const std::string& text) const;
 

@@ -47,6 +47,7 @@ bool Barriers::count_in(Tile& tile, uint32_t warp) {
   Barrier& barrier = barriers_[state.barrier];
   if (barrier.arrivals++ == 0) ++open_;
   barrier.expected = state.expected;
+  if (tile.observer && state.expected != 0) tile.observer->arrived(warp, state.barrier);
   if (state.waits) barrier.waiting |= 1U << warp;
   barrier.votes.yes += static_cast<uint32_t>(std::popcount(voted_[warp]));
   barrier.votes.no += static_cast<uint32_t>(std::popcount(arriving_[warp] & ~voted_[warp]));
@@ -63,6 +64,7 @@ bool Barriers::complete_if_full(Tile& tile, uint32_t index) {
                     ((live & ~barrier.waiting) == 0 &&
                      (barrier.expected == 0 || barrier.expected == tile.block_warps));
   if (!full) return false;
+  if (tile.observer) tile.observer->passed(index / per_block, index, barrier.waiting);
   each_bit(barrier.waiting, [&](uint32_t warp) {
     tile.blocked.set(warp, 0);
     warps_[warp].result = barrier.votes;
@@ -85,8 +87,10 @@ const Step* steps::barrier(Tile& tile, const Step* step) {
   const auto is_zero = [&](uint32_t slot) { return tile.slots[slot] == Register(); };
   if (static_cast<Arrival>(step->number) == Arrival::wait && is_zero(step->slots[0]) &&
       is_zero(step->slots[1]) && tile.barriers.are_idle() &&
-      (tile.mask_id == 0 || tile.live.is_within(tile.active)))
+      (tile.mask_id == 0 || tile.live.is_within(tile.active))) {
+    if (tile.observer) tile.observer->all_passed();
     return step + 1;
+  }
   tile.barriers.arrive(tile, *step);
   tile.park(step + 1, tile.active);
   return Tile::nowhere();

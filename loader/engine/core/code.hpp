@@ -8,6 +8,7 @@
 /// A kernel in the form that the interpreter runs.
 namespace kp::engine {
 
+struct Instruments;
 struct Step;
 /// Does a step for the tile's active threads, and returns their next one.
 using Handler = const Step* (*)(Tile& tile, const Step* step);
@@ -78,6 +79,7 @@ struct CallSite {
   const Routine* callee = nullptr;  ///< null if the step's input has its address
   std::vector<FramePart> arguments;
   std::vector<FramePart> results;
+  uint32_t rank = 0;  ///< in checked code, as Site::rank
 };
 
 /// A line of the source, or with no file, of the PTX.
@@ -89,6 +91,8 @@ struct Place {
   uint32_t line = 0;
   std::string_view outer_file;  ///< of the outermost call that it was inlined into
   uint32_t outer_line = 0;
+  /// In checked code, the place of the call that it was inlined into.
+  std::optional<uint32_t> caller;
 };
 
 /// Shared addresses below this are the system's, as on a GPU.
@@ -120,7 +124,8 @@ struct Code {
   uint32_t dynamic_shared = reserved_shared;  ///< its address
   bool uses_reserved_shared = false;
   bool uses_grid_barrier = false;
-  bool polls = false;  ///< whether it may wait for another block
+  bool polls = false;                        ///< whether it may wait for another block
+  std::shared_ptr<Instruments> instruments;  ///< of checked code
 };
 
 }  // namespace kp::engine

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <thread>
 
+#include "engine/checking.hpp"
 #include "engine/core/tile.hpp"
 #include "support/spin_lock.hpp"
 
@@ -184,7 +185,8 @@ void Grid::choose_tiles() {
 std::optional<Fault> Grid::run(WorkerPool& pool) {
   const uint64_t tiles = (blocks_ + tile_blocks - 1) / tile_blocks;
   pool.run(*this, std::min<uint64_t>(tiles, WorkerPool::cores()) - 1, false);
-  for (size_t i = 0; i < afterwards_.size() && !fault_; ++i) fault_ = afterwards_[i](pool);
+  for (size_t i = 0; i < afterwards_.size() && !fault_ && !failed_; ++i)
+    fault_ = afterwards_[i](pool);
   return fault_;
 }
 
@@ -242,7 +244,7 @@ void Grid::afterwards(Work work) {
 }
 
 std::optional<Fault> run(const Launch& launch, WorkerPool& pool) {
-  std::optional<Fault> fault = Grid(launch).run(pool);
+  std::optional<Fault> fault = launch.checking ? run_checked(launch, pool) : Grid(launch).run(pool);
   std::fflush(stdout);
   return fault;
 }

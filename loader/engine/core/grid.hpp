@@ -4,6 +4,7 @@
 
 #include "device/cpu/worker_pool.hpp"
 #include "engine/core/code.hpp"
+#include "engine/core/observer.hpp"
 #include "engine/known_memory.hpp"
 
 namespace kp::engine {
@@ -25,6 +26,8 @@ class Grid final : private WorkerPool::Job {
 
   /// The first fault counts.
   void fail(Fault fault);
+  /// Ends the launch with no fault.
+  void stop() { failed_ = true; }
   bool is_stopped();
   void afterwards(Work work);
 
@@ -36,6 +39,7 @@ class Grid final : private WorkerPool::Job {
   Extent parameters;
   uint32_t tile_blocks = 1;
   bool has_many_tiles = false;
+  std::function<std::unique_ptr<Observer>(Tile&)> observe;
   alignas(64) std::atomic<uint64_t> fences{0};
 
  private:

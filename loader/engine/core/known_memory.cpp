@@ -18,6 +18,7 @@ struct Ranges {
   std::multimap<uint64_t, Extent> by_start;
   std::multiset<uint64_t> sizes;
   std::map<uint64_t, Extent> freed;
+  Extent span{~uint64_t{0}, 0};
 };
 
 Ranges& known_ranges() {
@@ -45,6 +46,7 @@ KnownMemory::KnownMemory(const void* address, size_t size, bool writable) {
   Ranges& ranges = known_ranges();
   const std::scoped_lock guard(ranges.lock);
   ranges.sizes.insert(size);
+  ranges.span = {std::min(ranges.span.begin, begin), std::max(ranges.span.end, extent_.end)};
   ranges.by_start.emplace(begin, extent_);
 }
 
@@ -76,6 +78,26 @@ std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes) {
     return found.has_value();
   });
   return found;
+}
+
+std::optional<Extent> widest_known(uint64_t address) {
+  Ranges& ranges = known_ranges();
+  const std::scoped_lock guard(ranges.lock);
+  const auto merit = [=](const Extent& own) {
+    return std::pair(address < own.end, own.end - own.begin);
+  };
+  std::optional<Extent> found;
+  each_before(ranges, address, [&](const Extent& extent) {
+    if (extent.holds(address, 0) && (!found || merit(extent) > merit(*found))) found = extent;
+    return false;
+  });
+  return found;
+}
+
+Extent known_span() {
+  Ranges& ranges = known_ranges();
+  const std::scoped_lock guard(ranges.lock);
+  return ranges.span;
 }
 
 FreedMemory::FreedMemory(const void* address, size_t size)

@@ -95,6 +95,18 @@ void shuffle_alike(Tile& tile, const Step& step) {
   tile.write(step.slots[1], Registers::plain(predicates), Width::predicate);
 }
 
+void tell_of_syncs(Tile& tile, const Step& step) {
+  const Register& members = tile.slots[step.slots[first_input + members_input]];
+  each_bit(tile.active.warps(), [&](uint32_t warp) {
+    for (uint32_t left = tile.active[warp]; left != 0;) {
+      const uint32_t lane = warp * warp_size + lowest_bit(left);
+      const auto mask = static_cast<uint32_t>(Registers::in_lane(members, Width::narrow, lane));
+      tile.observer->warp_synced(warp, left & mask);
+      left &= ~mask;
+    }
+  });
+}
+
 }  // namespace
 
 LaneMask Meetings::incomplete(Tile& tile, const Step& step) {
@@ -137,7 +149,10 @@ std::string Meetings::why_stuck(uint32_t lane) const {
 void Meetings::answer_together(Tile& tile, const Step& step) {
   const auto& meeting = step.details<steps::Meeting>();
   const auto answer = meeting.answer;
-  if (!answer) return;
+  if (!answer) {
+    if (tile.observer) tell_of_syncs(tile, step);
+    return;
+  }
   if (meeting.is_ballot) {
     take_ballot(tile, step);
     return;
@@ -229,6 +244,8 @@ bool Meetings::settle_warp(Tile& tile, uint32_t warp) {
       each_bit(present, [&](uint32_t bit) { answers_[first + bit] = out[bit]; });
       predicates_[warp] = (predicates_[warp] & ~present) | (bits & present);
     }
+    if (tile.observer && !static_cast<const steps::Meeting*>(kinds_[first + leader])->answer)
+      tile.observer->warp_synced(warp, present);
     waiting_.remove(warp, present);
     tile.blocked.remove(warp, present);
     answered_.add(warp, present);

@@ -14,6 +14,7 @@ struct Step;
 class Meetings {
  public:
   void restart() { waiting_ = answered_ = {}; }
+  [[nodiscard]] bool are_idle() const { return waiting_.empty() && answered_.empty(); }
   [[nodiscard]] bool has(uint32_t lane) const {
     return ((waiting_[lane / warp_size] >> (lane % warp_size)) & 1U) != 0;
   }

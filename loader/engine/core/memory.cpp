@@ -76,6 +76,7 @@ void Memory::reserve_local(const Frame& frame, uint32_t lane) {
 }
 
 void Memory::copy_local(uint32_t to, uint32_t from, uint32_t size, const LaneMask& lanes) {
+  if (tile_->observer) tile_->observer->copied_local(to, from, size, lanes);
   for (uint32_t done = 0; done < size; done += 4) {
     uint32_t* out = local_row(to + done);
     const uint32_t* in = local_row(from + done);

@@ -119,6 +119,8 @@ struct Meeting {
   /// Of a shuffle whose b and c are uniform: sets each lane's source, and returns the predicates.
   uint32_t (*sources)(uint32_t b, uint32_t c, uint32_t* lanes) = nullptr;
   bool is_ballot = false;  ///< its `a` is then a predicate
+  /// Of a shuffle: one that gives all ones where the source lane takes no part.
+  const Meeting* strict = nullptr;
 };
 /// A narrow out and a predicate; a, b, c and the members, all narrow. `data` is the Meeting.
 const Step* meet(Tile& tile, const Step* step);

@@ -74,6 +74,7 @@ void Tile::prepare(Grid& launched, uint32_t core) {
   needed = nullptr;
   active = all;
   note_active();
+  if (grid->observe) observer = grid->observe(*this);
   for (const Step& step : root_->routine->prologue) step.run(*this, &step);
 }
 
@@ -91,6 +92,7 @@ void Tile::start(uint64_t first, uint32_t count) {
   frame = root_;
   frame->local_top = frame->routine->local_bytes;
   is_new_ = true;
+  if (observer) observer->started();
 }
 
 Tile::State Tile::run() {
@@ -114,7 +116,11 @@ Tile::State Tile::run() {
     memo.stop_learning();
     return State::finished;
   } catch (const ThreadFault& fault) {
-    grid->fail({fault.kind, describe(fault, step)});
+    if (observer && observer->explains(fault, step)) {
+      grid->stop();
+    } else {
+      grid->fail({fault.kind, describe(fault, step)});
+    }
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the grid knows why
   }
   return State::stopped;
@@ -217,6 +223,7 @@ void Tile::enter(const Step* step, const Routine& callee, const LaneMask& lanes)
     made.register_bytes = frame->register_bytes + callee.register_bytes + return_bytes;
     memory.reserve_local(made, lanes.first());
   }
+  if (observer) observer->entered(*inside.callee, lanes);
   const auto& arguments = step->details<CallSite>().arguments;
   for (size_t i = 0; i < arguments.size(); ++i) {
     memory.copy_local(inside.callee->local_base + callee.parameters[i].offset,
@@ -286,6 +293,7 @@ const Step* Tile::pause_at(const Step* target) {
 }
 
 void Tile::trim() {
+  if (observer) std::exchange(observer, nullptr)->finished();
   pool.restart(0);
   memory.trim();
   frames_.clear();

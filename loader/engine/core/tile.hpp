@@ -7,6 +7,7 @@
 #include "engine/core/meetings.hpp"
 #include "engine/core/memo.hpp"
 #include "engine/core/memory.hpp"
+#include "engine/core/observer.hpp"
 #include "engine/core/read_ahead.hpp"
 #include "engine/core/registers.hpp"
 #include "engine/core/steps.hpp"
@@ -94,6 +95,7 @@ class Tile : public Registers {
   Register special(steps::Special which);
   [[nodiscard]] Size3 block_index(uint32_t warp) const;
   [[nodiscard]] Size3 thread_index(uint32_t lane) const;
+  [[nodiscard]] uint64_t first_block() const { return first_block_; }
   [[nodiscard]] uint32_t block_of(uint32_t warp) const { return warp / block_warps; }
   [[nodiscard]] uint32_t warps_of(uint32_t block) const {
     return (all_bits >> (max_warps - block_warps)) << (block * block_warps);
@@ -111,6 +113,7 @@ class Tile : public Registers {
   Memo memo;
   ReadAhead read_ahead;
   LastSteps last_steps;
+  std::unique_ptr<Observer> observer;
 
  private:
   const Step* choose();

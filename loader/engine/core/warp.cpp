@@ -70,6 +70,7 @@ void write_lanes(Vector& vector, Width width, uint32_t warp, const Warp::Lanes& 
 void Warp::read(uint32_t lane, ptx::Space space, uint64_t address, void* to, uint32_t size,
                 uint32_t alignment) const {
   lane += index_ * warp_size;
+  if (tile_.observer) tile_.observer->accessed(lane, space, address, size, alignment, false);
   each_piece(tile_.memory, tile_.memory.checked(lane, space, address, size, alignment, false), lane,
              address, size, [to](const std::byte* there, uint32_t offset, uint32_t bytes) {
                std::memcpy(static_cast<std::byte*>(to) + offset, there, bytes);
@@ -79,6 +80,7 @@ void Warp::read(uint32_t lane, ptx::Space space, uint64_t address, void* to, uin
 void Warp::write(uint32_t lane, ptx::Space space, uint64_t address, const void* from, uint32_t size,
                  uint32_t alignment) const {
   lane += index_ * warp_size;
+  if (tile_.observer) tile_.observer->accessed(lane, space, address, size, alignment, true);
   each_piece(tile_.memory, tile_.memory.checked(lane, space, address, size, alignment, true), lane,
              address, size, [from](std::byte* there, uint32_t offset, uint32_t bytes) {
                std::memcpy(there, static_cast<const std::byte*>(from) + offset, bytes);
@@ -87,8 +89,13 @@ void Warp::write(uint32_t lane, ptx::Space space, uint64_t address, const void* 
 
 std::byte* Warp::locate(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
                         uint32_t alignment, bool writes) const {
-  return Memory::at(
-      tile_.memory.locate(index_ * warp_size + lane, space, address, size, alignment, writes));
+  lane += index_ * warp_size;
+  if (tile_.observer) tile_.observer->accessed(lane, space, address, size, alignment, writes);
+  return Memory::at(tile_.memory.locate(lane, space, address, size, alignment, writes));
+}
+
+void Warp::note_allocation(uint64_t address, uint64_t size) const {
+  if (tile_.observer && address != 0) tile_.observer->allocated(address, size);
 }
 
 void Warp::fault(uint32_t lane, Fault::Kind kind, const std::string& text) const {

@@ -180,12 +180,19 @@ class Assembler {
     return is_new ? entry->second = new_slot(*constant) : entry->second;
   }
 
+  void write_slots(const Draft::Operation& operation, Step& step) {
+    for (size_t i = 0; i < operation.values.size(); ++i) {
+      const uint32_t slot = slot_of(operation.values[i]);
+      if (operation.slots) operation.slots->push_back(slot);
+      if (!operation.slots || i < step.slots.size()) step.slots.at(i) = slot;
+    }
+  }
+
   void write_prologue() {
     for (const Draft::Operation& operation : draft_.prologue) {
       slots_[operation.values[0]] = new_slot(0);
       Step& step = routine_.prologue.emplace_back(operation.step);
-      for (size_t i = 0; i < operation.values.size(); ++i)
-        step.slots.at(i) = slot_of(operation.values[i]);
+      write_slots(operation, step);
     }
   }
 
@@ -194,14 +201,7 @@ class Assembler {
     for (uint32_t at = 0; at < lines_.size(); ++at) {
       const auto& [operation, target, starts_run, falls_through] = lines_[at];
       Step& step = routine_.steps[at] = operation.step;
-      for (size_t i = 0; i < operation.values.size(); ++i) {
-        const uint32_t slot = slot_of(operation.values[i]);
-        if (operation.warp) {
-          operation.warp->slots.push_back(slot);
-        } else {
-          step.slots.at(i) = slot;
-        }
-      }
+      write_slots(operation, step);
       if (target == Draft::none) continue;
       step.run = steps::branch(falls_through, target <= at);
       step.data = &routine_.steps[target];

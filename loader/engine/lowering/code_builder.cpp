@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <boost/core/demangle.hpp>
 
+#include "engine/check/instruments.hpp"
 #include "engine/lowering/routine_builder.hpp"
+#include "ptx/reader.hpp"
 #include "support/error.hpp"
 #include "support/function_name.hpp"
 
@@ -17,6 +19,7 @@ std::string plain_name(std::string_view symbol) {
 }
 
 void CodeBuilder::build(const Symbols::Symbol& entry) {
+  if (mode != Mode::plain) code->instruments = std::make_shared<Instruments>();
   routine_of(entry);
   for (; in_hand_ < entries_.size(); ++in_hand_) {
     Routine& routine = code->routines[in_hand_];
@@ -30,6 +33,7 @@ void CodeBuilder::build(const Symbols::Symbol& entry) {
   }
   kernel.obstacle = first_obstacle();
   if (!kernel.obstacle.empty()) return;
+  if (code->instruments) code->instruments->link();
   code->dynamic_shared = aligned(reserved_shared + kernel.static_shared, dynamic_alignment_);
   kernel.local_bytes = code->routines.front().local_bytes;
   kernel.code = code;
@@ -90,6 +94,45 @@ void CodeBuilder::align_dynamic_shared(uint32_t alignment) {
 uint32_t CodeBuilder::place(const Place& place) {
   if (code->places.empty() || code->places.back() != place) code->places.push_back(place);
   return static_cast<uint32_t>(code->places.size() - 1);
+}
+
+uint32_t CodeBuilder::inlined_place(const Place& place) {
+  const auto [entry, is_new] =
+      inlined_places_.try_emplace({place.file.data(), place.line, place.caller});
+  return is_new ? entry->second = this->place(place) : entry->second;
+}
+
+const ptx::Body* CodeBuilder::body_to_inline(const Symbols::Symbol& function) {
+  constexpr size_t most_text = 8192;
+  constexpr size_t most_statements = 100'000;
+  if (mode != Mode::checked_and_inlined || inlined_statements_ > most_statements) return nullptr;
+  const auto [entry, is_new] = small_bodies_.try_emplace(&function);
+  if (is_new && function.is_defined() && function.function->body.size() <= most_text) {
+    const auto needs_frame = [](const ptx::Statement& statement) {
+      if (const auto* own = get_if<ptx::Variable>(&statement))
+        return own->space == ptx::Space::local;
+      const auto* instruction = get_if<ptx::Instruction>(&statement);
+      return instruction && instruction->name == "alloca";
+    };
+    ptx::Body body = ptx::read_body(*function.function);
+    if (std::ranges::none_of(body.statements, needs_frame)) entry->second = std::move(body);
+  }
+  if (!entry->second) return nullptr;
+  inlined_statements_ += entry->second->statements.size();
+  return &*entry->second;
+}
+
+uint32_t CodeBuilder::variable(const ptx::Variable& declared, uint64_t begin) {
+  auto& all = code->instruments->variables;
+  const auto [entry, is_new] = variables_.try_emplace(declared.name.data(), all.size());
+  if (is_new) {
+    std::string name = boost::core::demangle(std::string(declared.name).c_str());
+    if (!declared.name.starts_with("_Z")) name = declared.name;
+    if (const size_t scope = name.rfind("::"); scope != std::string::npos) name.erase(0, scope + 2);
+    const bool is_dynamic = declared.space == ptx::Space::shared && begin == 0;
+    all.push_back({name, declared.space, begin, declared.size(), is_dynamic});
+  }
+  return entry->second;
 }
 
 }  // namespace kp::engine

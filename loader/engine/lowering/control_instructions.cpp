@@ -121,6 +121,7 @@ void lower_call(Form& form, RoutineBuilder& builder) {
   const Symbols::Symbol* callee = target && target->kind == Meaning::Kind::function
                                       ? builder.whole.symbols.find(form[at].name, builder.module)
                                       : nullptr;
+  if (callee && builder.inline_call(*callee, list_at(at + 1), list_at(0))) return;
   const auto formal = [&](auto list, size_t index) {
     const auto* all = callee ? &(callee->function->*list) : nullptr;
     return all && index < all->size() ? &(*all)[index] : nullptr;

@@ -150,12 +150,34 @@ bool load_parameter(RoutineBuilder& builder, const ptx::Operand& operand, const 
   return true;
 }
 
+template <class Number>
+Number unchanged(Number value) {
+  return value;
+}
+
+/// What a load does to its element's bits.
+void move_extended(RoutineBuilder& builder, Value out, Value in, const Access& access) {
+  if (access.size == 1) {
+    builder.compute(access.is_signed ? vectorised<unchanged<int8_t>> : vectorised<unchanged<uint8_t>>, out, {in});
+  } else if (access.size == 2) {
+    builder.compute(access.is_signed ? vectorised<unchanged<int16_t>> : vectorised<unchanged<uint16_t>>, out, {in});
+  } else if (access.size == 4 && builder.width_of(out) == Width::wide) {
+    builder.widen(out, in, access.is_signed);
+  } else {
+    builder.move(out, in);
+  }
+}
+
 void lower_ld(Form& form, RoutineBuilder& builder) {
   const Access access = take_access(form);
   std::vector<Value> out;
   for (const ptx::Operand& element : builder.elements(form[0]))
     out.push_back(builder.output(element));
   if (out.size() != access.count) throw Unsupported();
+  if (const auto held = builder.parameter_register(form[1], access)) {
+    move_extended(builder, out[0], *held, access);
+    return;
+  }
   if (!load_parameter(builder, form[1], access, out))
     load(builder, builder.locate(form[1], access.space), access, out);
 }
@@ -167,6 +189,10 @@ void lower_st(Form& form, RoutineBuilder& builder) {
   for (const ptx::Operand& element : builder.elements(form[1]))
     in.push_back(builder.input(element, type));
   if (in.size() != access.count) throw Unsupported();
+  if (const auto held = builder.parameter_register(form[0], access)) {
+    builder.move(*held, in[0]);
+    return;
+  }
   store(builder, builder.locate(form[0], access.space), access, in);
 }
 

@@ -18,6 +18,7 @@ struct Draft {
     bool is_fixed = false;     ///< whether the prologue gives it
     bool is_uniform = false;   ///< whether that is one number for all the threads
     bool is_register = false;  ///< else it lasts for one instruction
+    uint8_t bytes = 8;         ///< of a register's declared type
   };
 
   struct Operation {
@@ -32,6 +33,9 @@ struct Draft {
     bool polls = false;        ///< whether a loop around it may be waiting for another block
     bool parks = false;        ///< whether threads can wait at it, or at the next step
     WarpStep* warp = nullptr;
+    std::vector<uint32_t>* slots = nullptr;  ///< gets them all, where a Step may hold too few
+    const ptx::Instruction* instruction = nullptr;
+    uint32_t variable = none;  ///< whose address it gives: an index of Instruments::variables
   };
 
   /// Its threads go on at `taken` where `condition` holds, and else at `next`. With no `next`, its
@@ -44,6 +48,7 @@ struct Draft {
     bool negated = false;
     uint32_t place = 0;  ///< of its branch
     bool is_in_loop = false;
+    bool is_guarded = false;  ///< whether it is one instruction that has a guard
   };
 
   Budget& budget;
@@ -55,6 +60,9 @@ struct Draft {
 /// The blocks that can be reached, in the order in which parted threads should run them: each after
 /// all that lead to it, and a loop in one piece, with one jump back at its end.
 std::vector<uint32_t> order_blocks(Draft& draft);
+
+/// Adds the checker's steps.
+void instrument(Draft& draft, Instruments& instruments, bool is_kernel);
 
 /// Makes its steps fewer.
 void simplify(Draft& draft, bool is_kernel);

@@ -35,7 +35,7 @@ uint64_t literal_bits(const ptx::Operand& operand, ptx::Type type) {
 }  // namespace
 
 Meaning* RoutineBuilder::find(std::string_view name) {
-  if (Meaning* own = scopes_.find(name)) return own;
+  if (Meaning* own = in_hand_.scopes.find(name)) return own;
   if (const auto known = outside_.find(name); known != outside_.end()) return &known->second;
   const Symbols::Symbol* symbol = whole.symbols.find(name, module);
   if (!symbol) return nullptr;
@@ -58,8 +58,10 @@ uint32_t RoutineBuilder::label(std::string_view name) {
 const std::vector<Value>& RoutineBuilder::values_of(Meaning& registers) {
   const ptx::Variable& declared = *registers.declared;
   const uint32_t count = declared.type == ptx::Type::b128 ? 2 : declared.vector;
-  while (registers.values.size() < count)
+  while (registers.values.size() < count) {
     registers.values.push_back(new_register(width_holding(declared.type)));
+    draft_.values.back().bytes = static_cast<uint8_t>(std::clamp(size_of(declared.type), 1U, 8U));
+  }
   return registers.values;
 }
 
@@ -110,9 +112,31 @@ std::vector<ptx::Operand> RoutineBuilder::elements(const ptx::Operand& operand) 
 
 Location RoutineBuilder::in_frame(uint64_t offset) { return {frame_, offset, ptx::Space::local}; }
 
+std::optional<Value> RoutineBuilder::parameter_register(const ptx::Operand& address,
+                                                        const Access& access) {
+  if (access.space != ptx::Space::param || address.parts.size() != 1) return std::nullopt;
+  Meaning* meaning = find(address.parts[0].name);
+  if (!meaning || meaning->kind != Meaning::Kind::registers ||
+      meaning->declared->space != ptx::Space::param)
+    return std::nullopt;
+  if (address.parts[0].bits != 0 || access.count != 1) throw Unsupported();
+  return values_of(*meaning)[0];
+}
+
+Value RoutineBuilder::named(Value address, const ptx::Variable& variable, uint64_t begin) {
+  if (!whole.code->instruments) return address;
+  const Width width = width_of(address);
+  const Value copy = temporary(width);
+  emit({.step = {steps::move(width)}, .is_pure = true, .variable = whole.variable(variable, begin)},
+       {{copy, width}}, {{address, width}});
+  return copy;
+}
+
 Location RoutineBuilder::location_of(const Meaning& meaning) {
   switch (meaning.kind) {
-    case Meaning::Kind::in_frame: return in_frame(meaning.number);
+    case Meaning::Kind::in_frame:
+      if (meaning.declared->space != ptx::Space::local) return in_frame(meaning.number);
+      return {named(frame_, *meaning.declared, meaning.number), meaning.number, ptx::Space::local};
     case Meaning::Kind::kernel_parameter:
       return {special(steps::Special::parameters, Width::wide), meaning.number, ptx::Space::param};
     case Meaning::Kind::function: return {constant(meaning.number)};
@@ -123,12 +147,14 @@ Location RoutineBuilder::location_of(const Meaning& meaning) {
   if (variable.space != ptx::Space::shared) {
     if (meaning.number == 0)
       throw Obstacle{fmt::format("it uses the variable {}, which is not defined", variable.name)};
-    return {constant(meaning.number), 0, ptx::Space::global};
+    return {named(constant(meaning.number), variable, meaning.number), 0, ptx::Space::global};
   }
-  if (variable.linkage != ptx::Linkage::external && variable.size() > 0)
-    return {constant(whole.shared_address(variable)), 0, ptx::Space::shared};
+  if (variable.linkage != ptx::Linkage::external && variable.size() > 0) {
+    const uint32_t address = whole.shared_address(variable);
+    return {named(constant(address), variable, address), 0, ptx::Space::shared};
+  }
   whole.align_dynamic_shared(variable.alignment);
-  return {special(steps::Special::dynamic_shared, Width::narrow), 0, ptx::Space::shared};
+  return {named(special(steps::Special::dynamic_shared, Width::narrow), variable, 0), 0, ptx::Space::shared};
 }
 
 /// Its space is generic unless it names a variable.
@@ -142,8 +168,11 @@ Location RoutineBuilder::location_of(const ptx::Operand& operand) {
     if (!value) throw Obstacle{fmt::format("it uses {}, which the CPU device lacks", operand.name)};
     return {*value, operand.bits};
   }
-  if (meaning->kind == Meaning::Kind::registers && operand.kind == OperandKind::name)
+  if (meaning->kind == Meaning::Kind::registers && operand.kind == OperandKind::name) {
+    if (meaning->declared->space == ptx::Space::param && instruction_->name != "call")
+      throw Unsupported();
     return {element_of(*meaning, operand.selector), operand.bits};
+  }
   Location location = location_of(*meaning);
   location.offset += operand.bits;
   if (operand.kind == OperandKind::name) return location;
@@ -163,7 +192,7 @@ Location RoutineBuilder::locate(const ptx::Operand& operand, ptx::Space space) {
   Location location = location_of(has_brackets ? operand.parts[0] : operand);
   if (location.space != ptx::Space::generic) return location;
   // The address of a function's parameter is a local one.
-  location.space = space == ptx::Space::param && !is_kernel() ? ptx::Space::local : space;
+  location.space = space == ptx::Space::param && (!is_kernel() || !inlining_.empty()) ? ptx::Space::local : space;
   return location;
 }
 

@@ -39,6 +39,7 @@ struct Program::State {
 
   Symbols symbols;
   std::map<const Symbols::Symbol*, Kernel> kernels;
+  std::map<const Kernel*, Kernel> checked_kernels;
   SpinLock lock;
 };
 
@@ -48,6 +49,25 @@ Program::~Program() = default;
 const Kernel* Program::kernel(std::string_view symbol, size_t module) {
   const std::scoped_lock guard(state_->lock);
   return state_->kernel(state_->symbols.find_defined(symbol, module), this);
+}
+
+const Kernel& Program::checked(const Kernel& kernel) {
+  const std::scoped_lock guard(state_->lock);
+  if (const auto known = state_->checked_kernels.find(&kernel);
+      known != state_->checked_kernels.end())
+    return known->second;
+  const Symbols::Symbol& entry =
+      *std::ranges::find(state_->kernels, &kernel, [](const auto& own) { return &own.second; })
+           ->first;
+  Kernel made;
+  // Inlining gives up where a parameter is used in an unusual way.
+  for (const auto mode : {CodeBuilder::Mode::checked_and_inlined, CodeBuilder::Mode::checked}) {
+    made = kernel;
+    made.static_shared = 0;
+    CodeBuilder(state_->symbols, made, mode).build(entry);
+    if (made.obstacle.empty()) break;
+  }
+  return state_->checked_kernels[&kernel] = std::move(made);
 }
 
 const Kernel* Program::kernel_at(uint64_t address) {

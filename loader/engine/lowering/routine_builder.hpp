@@ -35,11 +35,29 @@ class RoutineBuilder final : public StepWriter {
   /// Returns from the function, or ends the kernel's threads.
   void leave();
 
+  /// Lowers a function's body in place of a call, if it can.
+  bool inline_call(const Symbols::Symbol& callee, std::span<const ptx::Operand> arguments,
+                   std::span<const ptx::Operand> results);
+  /// The register that stands for the `.param` variable of `[name]`, if one does.
+  std::optional<Value> parameter_register(const ptx::Operand& address, const Access& access);
+
   [[nodiscard]] bool is_kernel() const { return function_.is_kernel; }
 
   const size_t module;
 
  private:
+  /// The body in hand: the routine's own, or one that is being inlined.
+  struct Context {
+    const ptx::Body* body = nullptr;
+    Scopes scopes;
+    /// For the first statement of each scope, those of its labels and lists of labels.
+    std::map<size_t, std::vector<size_t>> labels;
+    std::optional<uint32_t> return_block;
+    std::optional<uint32_t> call_place;
+  };
+
+  void open_body(const ptx::Body& body);
+  void lower_statements();
   void declare_parameters();
   void open_scope(size_t first_statement);
   void close_scope();
@@ -51,16 +69,17 @@ class RoutineBuilder final : public StepWriter {
   const std::vector<Value>& values_of(Meaning& registers);
   Value element_of(Meaning& registers, std::string_view selector);
   Value literal(const ptx::Operand& operand, ptx::Type type);
+  /// In checked code, a copy of the address that the checker knows as that variable's.
+  Value named(Value address, const ptx::Variable& variable, uint64_t begin);
   Location location_of(const Meaning& meaning);
   Location location_of(const ptx::Operand& operand);
 
   const ptx::Function& function_;
   Routine& routine_;
   ptx::Body body_;
-  Scopes scopes_;
+  Context in_hand_;
+  std::vector<const ptx::Body*> inlining_;
   std::map<std::string_view, Meaning> outside_;
-  /// For the first statement of each scope, those of its labels and lists of labels.
-  std::map<size_t, std::vector<size_t>> labels_;
   Value frame_{};
   uint32_t frame_top_ = 0;
   uint32_t frame_floor_ = 0;  ///< the end of the last local variable

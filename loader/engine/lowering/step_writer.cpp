@@ -39,6 +39,7 @@ Value StepWriter::carry() { return carry_ ? *carry_ : *(carry_ = new_register(Wi
 void StepWriter::append(Draft::Operation operation) {
   draft_.budget.spend(Budget::step);
   operation.step.place = place_;
+  operation.instruction = instruction_;
   draft_.blocks[block_].operations.push_back(std::move(operation));
 }
 
@@ -146,6 +147,7 @@ void StepWriter::guard(Value condition, bool negated, const std::function<void()
     return;
   }
   branch(condition, negated, guarded);
+  draft_.blocks[guarded].is_guarded = true;
   draft_.blocks[last].next = block_;
   draft_.blocks[last].place = place_;
 }
@@ -181,7 +183,7 @@ void StepWriter::each_warp(WarpFunction function, std::vector<Value> out, std::v
     return all;
   };
   const std::vector<Use> outputs = uses(out);
-  emit({.step = {.run = steps::each_warp, .data = &own}, .polls = own.polls, .warp = &own}, outputs,
+  emit({.step = {.run = steps::each_warp, .data = &own}, .polls = own.polls, .warp = &own, .slots = &own.slots}, outputs,
        uses(in));
 }
 

@@ -75,6 +75,7 @@ class StepWriter : public Builder {
 
   Draft draft_;
   uint32_t place_ = 0;
+  const ptx::Instruction* instruction_ = nullptr;
 
  private:
   void append(Draft::Operation operation);

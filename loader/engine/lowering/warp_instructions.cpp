@@ -64,7 +64,21 @@ uint32_t shuffle(const Given& given, uint32_t* out) {
 }
 
 template <Shuffle Mode>
-constexpr Meeting shuffling{shuffle<Mode>, common_sources<Mode>};
+uint32_t strict_shuffle(const Given& given, uint32_t* out) {
+  std::array<uint32_t, warp_size> sources;
+  find_sources<Mode>([b = given.b](size_t lane) { return b[lane]; },
+                     [c = given.c](size_t lane) { return c[lane]; }, sources.data());
+  each_bit(given.present, [&](uint32_t lane) {
+    const bool takes_part = (((given.present & given.members[lane]) >> sources[lane]) & 1U) != 0;
+    out[lane] = takes_part ? given.a[sources[lane]] : all_bits;
+  });
+  return 0;
+}
+
+template <Shuffle Mode>
+constexpr Meeting strict_shuffling{strict_shuffle<Mode>};
+template <Shuffle Mode>
+constexpr Meeting shuffling{shuffle<Mode>, common_sources<Mode>, false, &strict_shuffling<Mode>};
 
 uint32_t ballot(const Given& given, uint32_t* out) {
   uint32_t ayes = 0;

@@ -59,7 +59,9 @@ cudaError_t launch_child(const Call& call, const ChildLaunch& child,
                       .block = child.block,
                       .shared = child.shared,
                       .reaches_host_memory = parent.reaches_host_memory,
-                      .stop = parent.stop};
+                      .stop = parent.stop,
+                      .checking = parent.checking,
+                      .is_child = true};
   return submit_work(call, stream, [launch, arguments = std::move(arguments)](WorkerPool& pool) {
     Launch whole = launch;
     whole.parameters = arguments;
@@ -121,7 +123,7 @@ uint64_t take_error(const Call& call) { return ChildWork::of(call.warp).last_err
 
 cudaError_t allocate_block(const Call& call) {
   if (call[1] == 0) return cudaErrorInvalidValue;
-  const uint64_t address = malloc_heap().allocate(call[1]);
+  const uint64_t address = allocate_for(call, call[1], 1);
   if (address == 0) return cudaErrorMemoryAllocation;
   call.write(call[0], address);
   return cudaSuccess;

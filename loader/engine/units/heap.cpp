@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include "engine/checking.hpp"
 #include "engine/units/instructions.hpp"
 
 namespace kp::engine {
@@ -23,7 +24,9 @@ uint64_t Heap::allocate(uint64_t size, uint64_t alignment) {
   const std::pair<uint64_t, uint64_t> enough{size + alignment - heap_granule, 0};
 
   const std::scoped_lock hold(lock_);
-  if (gaps_by_size_.lower_bound(enough) == gaps_by_size_.end() && !grow(enough.first)) return 0;
+  const auto has_room = [&] { return gaps_by_size_.lower_bound(enough) != gaps_by_size_.end(); };
+  if (!has_room() && !grow(enough.first)) recycle_freed();
+  if (!has_room()) return 0;
   const auto [room, start] = *gaps_by_size_.lower_bound(enough);
   const uint64_t address = next_multiple(start, alignment);
   remove_gap(start, room);
@@ -36,13 +39,48 @@ uint64_t Heap::allocate(uint64_t size, uint64_t alignment) {
 bool Heap::release(uint64_t address) {
   const std::scoped_lock hold(lock_);
   const auto block = blocks_.extract(address);
-  if (block) add_gap(address, block.mapped());
-  return !block.empty();
+  if (!block) return false;
+  if (const auto found = watched_.find(address); found != watched_.end()) {
+    found->second.is_freed = true;
+    freed_.emplace_back(address, block.mapped());
+    mark_written(std::bit_cast<void*>(address), block.mapped());
+    ++frees_;
+  } else {
+    add_gap(address, block.mapped());
+  }
+  return true;
+}
+
+uint64_t Heap::allocate_watched(uint64_t size, uint64_t alignment) {
+  const uint64_t address = allocate(std::max(size, size + 1), alignment);
+  if (address == 0) return 0;
+  mark_unwritten(std::bit_cast<void*>(address), size);
+  const std::scoped_lock hold(lock_);
+  watched_[address] = {{address, address + size}};
+  return address;
+}
+
+std::optional<Heap::Watched> Heap::watched_at(uint64_t address) {
+  const std::scoped_lock hold(lock_);
+  auto after = watched_.upper_bound(address);
+  if (after == watched_.begin() || !(--after)->second.extent.holds(address, 0)) return std::nullopt;
+  return after->second;
+}
+
+void Heap::recycle_freed() {
+  for (const auto& [address, size] : std::exchange(freed_, {})) {
+    watched_.erase(address);
+    add_gap(address, size);
+  }
 }
 
 void Heap::release_all() {
   const std::scoped_lock hold(lock_);
-  for (const auto& [address, size] : std::exchange(blocks_, {})) add_gap(address, size);
+  recycle_freed();
+  for (const auto& [address, size] : std::exchange(blocks_, {})) {
+    if (watched_.erase(address) > 0) mark_written(std::bit_cast<void*>(address), size);
+    add_gap(address, size);
+  }
 }
 
 bool Heap::grow(uint64_t size) {
@@ -86,10 +124,17 @@ Heap& malloc_heap() {
   return *heap;
 }
 
-uint64_t units::call_malloc(const Call& call) { return malloc_heap().allocate(call[0]); }
+uint64_t units::allocate_for(const Call& call, uint64_t size, uint64_t alignment) {
+  if (!call.warp.launch().checking) return malloc_heap().allocate(size, alignment);
+  const uint64_t address = malloc_heap().allocate_watched(size, alignment);
+  call.warp.note_allocation(address, size);
+  return address;
+}
+
+uint64_t units::call_malloc(const Call& call) { return allocate_for(call, call[0], 1); }
 
 uint64_t units::call_aligned_malloc(const Call& call) {
-  return std::has_single_bit(call[1]) ? malloc_heap().allocate(call[0], call[1]) : 0;
+  return std::has_single_bit(call[1]) ? allocate_for(call, call[0], call[1]) : 0;
 }
 
 uint64_t units::call_free(const Call& call) {

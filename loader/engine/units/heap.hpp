@@ -19,9 +19,20 @@ class Heap {
 
   /// 0 if there is no room. `alignment` is a power of two.
   uint64_t allocate(uint64_t size, uint64_t alignment = 1);
-  /// False if no block starts there.
+  /// The same for a checked launch: the block has a gap after it, and watched_at() finds it.
+  uint64_t allocate_watched(uint64_t size, uint64_t alignment);
+  /// False if no block starts there. A watched block is not used again until the heap is full.
   bool release(uint64_t address);
   void release_all();
+
+  struct Watched {
+    Extent extent;
+    bool is_freed = false;
+  };
+  /// The watched block that an address is in, or just after.
+  std::optional<Watched> watched_at(uint64_t address);
+  /// Goes up when a watched block is freed.
+  [[nodiscard]] uint64_t frees() const { return frees_; }
 
   [[nodiscard]] uint64_t limit() const { return limit_; }
   /// A lower limit does not take back the memory that the heap already has.
@@ -29,6 +40,7 @@ class Heap {
 
  private:
   bool grow(uint64_t size);
+  void recycle_freed();
   void add_gap(uint64_t address, uint64_t size);
   void remove_gap(uint64_t address, uint64_t size);
 
@@ -39,6 +51,9 @@ class Heap {
   std::unordered_map<uint64_t, uint64_t> blocks_;         ///< from address to size
   std::map<uint64_t, uint64_t> gaps_;                     ///< likewise
   std::set<std::pair<uint64_t, uint64_t>> gaps_by_size_;  ///< size and address
+  std::map<uint64_t, Watched> watched_;
+  std::vector<std::pair<uint64_t, uint64_t>> freed_;  ///< address and size
+  std::atomic<uint64_t> frees_{0};
 };
 
 /// What malloc in a kernel draws on. Its limit is cudaLimitMallocHeapSize.

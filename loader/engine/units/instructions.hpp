@@ -32,6 +32,8 @@ std::vector<Value> outputs_of(Builder& builder, const ptx::Operand& operand);
 
 uint64_t call_vprintf(const Call& call);
 void fail_assertion(Warp& warp);
+/// From the heap of `malloc`; 0 if it has no room.
+uint64_t allocate_for(const Call& call, uint64_t size, uint64_t alignment);
 uint64_t call_malloc(const Call& call);
 uint64_t call_aligned_malloc(const Call& call);
 uint64_t call_free(const Call& call);

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "engine/check/clock.hpp"
+#include "engine/check/instruments.hpp"
+#include "engine/core/tile.hpp"
+
+namespace kp::engine {
+
+/// Numbers a launch's threads, with the block in the high bits.
+struct ThreadNumbers {
+  [[nodiscard]] uint64_t block_of(uint64_t thread) const { return thread >> bits; }
+  [[nodiscard]] uint32_t in_block(uint64_t thread) const {
+    return static_cast<uint32_t>(thread) & ((1U << bits) - 1);
+  }
+  [[nodiscard]] uint64_t of(const Tile& tile, uint32_t lane) const {
+    const uint32_t block = tile.block_of(lane / warp_size);
+    return ((tile.first_block() + block) << bits) + (lane - block * tile.block_warps * warp_size);
+  }
+  /// 0 for one thread, 1 within a warp, 2 within a block, and else 3.
+  [[nodiscard]] uint32_t distance(uint64_t a, uint64_t b) const {
+    const uint64_t differing = a ^ b;
+    if (differing < warp_size) return differing == 0 ? 0 : 1;
+    return block_of(differing) == 0 ? 2 : 3;
+  }
+
+  uint32_t bits;
+};
+
+/// What has been released to all blocks through each address of global memory.
+class Releases {
+ public:
+  void add(uint64_t address, const Clock& clock);
+  Clock at(uint64_t address);
+
+ private:
+  std::atomic<bool> any_{false};
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, Clock> clocks_;
+};
+
+/// What happens before each of a tile's threads, by CUDA's memory model.
+///
+/// An access has its tile's time, which goes up at each synchronisation. Barriers only raise a floor
+/// for their block or warp, and vector clocks carry what comes through atomics.
+class Order {
+ public:
+  Order(Tile& tile, ThreadNumbers numbers, Releases& releases)
+      : tile_(tile), numbers_(numbers), releases_(releases) {}
+
+  void restart();
+  /// The time of an access that is being made.
+  uint32_t stamp_time() {
+    is_used_ = true;
+    return now_;
+  }
+  [[nodiscard]] uint64_t thread(uint32_t lane) const {
+    return first_threads_[lane / warp_size] + lane % warp_size;
+  }
+  /// Whether what a thread did at that time happens before what this lane does now.
+  [[nodiscard]] bool precedes(uint64_t other, uint32_t time, uint32_t lane) const {
+    return other == thread(lane) || precedes_warp(other, time, lane / warp_size) ||
+           precedes_rarely(other, time, lane);
+  }
+  /// The same for every lane of a warp, as far as barriers tell.
+  [[nodiscard]] bool precedes_warp(uint64_t other, uint32_t time, uint32_t warp) const {
+    const uint64_t differing = other ^ first_threads_[warp];
+    return numbers_.block_of(differing) == 0 &&
+           time < (differing < warp_size ? warps_[warp].floor : warps_[warp].block_floor);
+  }
+  /// Whether the lane knows of more than its warp's barriers tell.
+  [[nodiscard]] bool knows_more(uint32_t warp) const { return ((informed_ >> warp) & 1U) != 0; }
+  /// Whether the lane has acquired something of another thread's, and this address has carried it.
+  [[nodiscard]] bool has_heard(uint64_t other, uint32_t lane, uint64_t address);
+
+  void sync_block(uint32_t block);
+  void sync_warp(uint32_t warp, uint32_t lanes);
+  /// For a barrier that only some of a block's warps use.
+  void arrive(uint32_t warp, uint32_t barrier);
+  void pass(uint32_t barrier, uint32_t warps);
+
+  void fence(const LaneMask& lanes, bool is_block_scoped);
+  [[nodiscard]] bool has_fenced() const { return has_fenced_; }
+  /// For a strong write to a generic address: it passes on what fences have made visible, and with
+  /// `site.releases`, all that the lane knows.
+  void release(uint32_t lane, uint64_t address, const Site& site);
+  void acquire(uint32_t lane, uint64_t address);
+
+ private:
+  enum Scope : uint8_t { block_scope, device_scope };
+
+  /// What a thread's last fence made visible: `others`, and its own accesses before `time`.
+  struct Fence {
+    Clock others;
+    uint32_t time = 0;
+  };
+  struct LaneState {
+    Clock known;
+    std::array<Fence, 2> fences;
+  };
+  struct WarpState {
+    uint32_t floor = 0;  ///< never below `block_floor`
+    uint32_t block_floor = 0;
+    bool has_parts = false;  ///< whether `seen` is in use
+    bool has_lane_states = false;
+  };
+  struct BlockState {
+    Clock known;
+    std::array<Clock, 2> fenced;
+  };
+  /// For each lane, the time of its last `__syncwarp` with each other, or through others.
+  using Seen = std::array<std::array<uint32_t, warp_size>, warp_size>;
+
+  uint32_t tick() { return now_ += std::exchange(is_used_, false) ? 1 : 0; }
+  [[nodiscard]] bool precedes_rarely(uint64_t other, uint32_t time, uint32_t lane) const;
+  [[nodiscard]] uint32_t time_in(const Clock& clock, uint64_t other) const;
+  LaneState& state_of(uint32_t lane);
+  /// Without the lane's own accesses.
+  Clock known_to(uint32_t lane);
+  Clock fenced_by(uint32_t lane, Scope scope);
+  BlockState pooled(uint32_t warp, uint32_t lanes);
+
+  Tile& tile_;
+  const ThreadNumbers numbers_;
+  Releases& releases_;
+  uint32_t now_ = 1;
+  bool is_used_ = false;
+  bool has_fenced_ = false;
+  uint32_t informed_ = 0;
+  std::array<uint64_t, max_warps> first_threads_{};
+  std::array<WarpState, max_warps> warps_;
+  std::array<BlockState, max_warps> blocks_;
+  std::vector<LaneState> lanes_;
+  std::vector<Seen> seen_;
+  std::map<std::pair<uint32_t, uint64_t>, Clock> block_releases_;  ///< by block and address
+  std::map<uint32_t, BlockState> barriers_;
+  /// The last result of known_to(), which the next lane is likely to share.
+  struct {
+    std::tuple<uint32_t, uint32_t, Clock, Clock> from;
+    Clock clock;
+  } last_known_;
+};
+
+}  // namespace kp::engine

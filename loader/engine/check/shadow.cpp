@@ -1,0 +1,98 @@
+#include "engine/check/shadow.hpp"
+
+#include "engine/core/lane_mask.hpp"
+
+namespace kp::engine {
+
+void StampLine::clear() {
+  if (is_listed()) delete[] list();
+  mask_ = 0;
+  step_ = 0;
+}
+
+void StampLine::make_list() {
+  if (is_listed()) return;
+  auto* all = new Stamp[size];
+  for (uint32_t index = 0; index < size; ++index) all[index] = at(index);
+  first_ = std::bit_cast<Stamp>(all);
+  step_ = listed;
+}
+
+void StampLine::set(uint32_t index, Stamp stamp) {
+  const uint32_t others = mask_ & ~(1U << index);
+  if (!is_listed() && others == 0) {
+    first_ = stamp;
+    step_ = 0;
+  } else if (!is_listed() && first_ + static_cast<Stamp>(int64_t{step_} * index) != stamp) {
+    const uint32_t other = lowest_bit(others);
+    const auto difference = static_cast<int64_t>(stamp - at(other));
+    const auto apart = static_cast<int32_t>(index - other);
+    if (std::has_single_bit(others) && difference > listed && difference <= INT32_MAX &&
+        static_cast<int32_t>(difference) % apart == 0) {
+      step_ = static_cast<int32_t>(difference) / apart;
+      first_ = stamp - static_cast<Stamp>(int64_t{step_} * index);
+    } else {
+      make_list();
+    }
+  }
+  if (is_listed()) list()[index] = stamp;
+  mask_ |= 1U << index;
+}
+
+void StampLine::set_run(uint32_t mask, Stamp first) {
+  if ((mask_ & ~mask) == 0) {
+    clear();
+    first_ = first;
+    step_ = 1;
+  } else if (step_ != 1 || first_ != first) {
+    make_list();
+    each_bit(mask, [&](uint32_t index) { list()[index] = first + index; });
+  }
+  mask_ |= mask;
+}
+
+void StampPage::refine(uint32_t shift) {
+  if (shift >= shift_) return;
+  const uint32_t finer = std::exchange(shift_, shift) - shift;
+  for (uint32_t plane = 0; plane < planes; ++plane) {
+    const Lines old = std::exchange(planes_[plane], Lines());
+    for (uint32_t line = 0; line < old.size(); ++line) {
+      each_bit(old[line].mask(), [&](uint32_t index) {
+        const uint32_t first = (line * StampLine::size + index) << finer;
+        for (uint32_t part = 0; part < 1U << finer; ++part)
+          set(static_cast<Plane>(plane), first + part, old[line].at(index));
+      });
+    }
+  }
+}
+
+void StampPage::clear() {
+  for (Lines& lines : planes_) std::ranges::for_each(lines, &StampLine::clear);
+}
+
+void StampPage::clear(uint32_t begin, uint32_t end) {
+  for (uint32_t plane = 0; plane < planes; ++plane) {
+    for (uint32_t granule = begin >> shift_; granule << shift_ < end; ++granule) {
+      if (at(static_cast<Plane>(plane), granule) != 0) set(static_cast<Plane>(plane), granule, 0);
+    }
+  }
+}
+
+GlobalShadow::Region::~Region() {
+  for (const auto& own : pages) delete own.load(std::memory_order_relaxed);
+}
+
+StampPage& GlobalShadow::Region::page(uint64_t address) {
+  std::atomic<StampPage*>& place = pages[address % region_size / StampPage::size];
+  StampPage* known = place.load(std::memory_order_acquire);
+  if (known) return *known;
+  auto made = std::make_unique<StampPage>();
+  return place.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+GlobalShadow::Region& GlobalShadow::region(uint64_t address) {
+  const std::scoped_lock guard(mutex_);
+  return regions_[address / region_size];
+}
+
+}  // namespace kp::engine
