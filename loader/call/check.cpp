@@ -11,6 +11,13 @@ namespace {
   fail(KP_LAUNCH_ERROR, "{} cannot be checked: {}.", signature.text(), no_ptx_reason);
 }
 
+std::optional<Geometry> plan_check(const Launcher& launcher, Device& cpu, Frame& frame,
+                                   const kp_launch_options& options) {
+  if (lacks_ptx(launcher)) refuse_to_check(launcher.signature());
+  if (launcher.signature().host) return Geometry();
+  return plan_launch(launcher, cpu, frame.encoder(), options);
+}
+
 }  // namespace
 
 CheckOnCopies::CheckOnCopies(CheckBuild build, const Signature& signature, Frame& frame,
@@ -19,15 +26,14 @@ CheckOnCopies::CheckOnCopies(CheckBuild build, const Signature& signature, Frame
       frame_(frame),
       cpu_(find_device({DeviceKind::cpu})),
       launcher_(build_.kernel->launcher(cpu_)),
-      pointers_(pointers_in(signature, frame)) {
-  if (lacks_ptx(launcher_)) refuse_to_check(signature);
-  geometry_ = signature.host ? Geometry() : plan_launch(launcher_, cpu_, frame.encoder(), options);
-  memory_.emplace(signature, frame, build_.variables, cpu_.default_stream());
+      geometry_(plan_check(launcher_, cpu_, frame, options)),
+      pointers_(pointers_in(signature, frame)),
+      memory_(signature, frame, build_.variables, cpu_.default_stream()) {
   for (CheckedPointer& pointer : pointers_) {
     if (!pointer.extent || pointer.extent->begin == 0) continue;
     auto& [begin, end, writable] = *pointer.extent;
     const uint64_t size = end - begin;
-    begin = memory_->moved(begin);
+    begin = memory_.moved(begin);
     end = begin + size;
   }
 }
@@ -35,7 +41,7 @@ CheckOnCopies::CheckOnCopies(CheckBuild build, const Signature& signature, Frame
 std::string CheckOnCopies::run(checking::Checks checks) {
   const Signature& signature = launcher_.signature();
   CheckedLaunch checked(*build_.kernel, launcher_, checks, pointers_);
-  for (const std::string& phrase : memory_->omitted()) checked.omit(phrase);
+  for (const std::string& phrase : memory_.omitted()) checked.omit(phrase);
   std::vector<std::byte> unused(signature.result.type ? signature.result.type->size : 0);
   if (geometry_) checked.run({*geometry_, cpu_.default_stream(), frame_.data(), unused.data()});
   if (checked.ran_unchecked_kernel()) refuse_to_check(signature);

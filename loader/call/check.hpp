@@ -24,7 +24,7 @@ class CheckOnCopies {
   const Launcher& launcher_;
   std::optional<Geometry> geometry_;
   std::vector<CheckedPointer> pointers_;
-  std::optional<CheckMemory> memory_;
+  CheckMemory memory_;
 };
 
 }  // namespace kp

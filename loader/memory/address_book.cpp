@@ -38,7 +38,8 @@ SharedBuffer AddressBook::buffer_at(uint64_t address) const {
   SharedBuffer best;
   auto line = std::ranges::upper_bound(
       lines_, address, {}, [](const Line& each) { return first_address(*each.buffer); });
-  while (line != lines_.begin() && (--line)->furthest_end >= address) {
+  while (line != lines_.begin() && std::prev(line)->furthest_end >= address) {
+    --line;
     const Buffer& buffer = *line->buffer;
     if (address <= first_address(buffer) + buffer.size && (!best || rank(buffer) > rank(*best)))
       best = line->buffer;
