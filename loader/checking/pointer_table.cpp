@@ -1,7 +1,5 @@
 #include "checking/pointer_table.hpp"
 
-#include <fmt/core.h>
-
 #include <boost/core/demangle.hpp>
 #include <nlohmann/json.hpp>
 
@@ -69,8 +67,7 @@ std::vector<ListedPointer> pointers_by_symbol(const std::string& symbol) {
     if (!drop_suffix(type, "*")) continue;
     drop_suffix(type, " volatile");
     const bool is_const = drop_suffix(type, " const");
-    pointers.push_back(
-        {fmt::format("parameter {}", count), parameter, 0, size_of_type(type), is_const});
+    pointers.push_back({"", parameter, 0, size_of_type(type), is_const});
   }
   return pointers;
 }

@@ -12,14 +12,14 @@ namespace kp::checking {
 struct ListedPointer {
   bool operator==(const ListedPointer&) const = default;
 
-  std::string name;
+  std::string name;  ///< empty if it is unknown
   uint32_t parameter = 0;
   uint32_t offset = 0;  ///< in that parameter
   uint32_t element_size = 0;
   bool is_const = false;
 };
 
-/// By the kernel's symbol.
+/// By symbol, for each kernel of the user's own.
 using PointerTable = std::map<std::string, std::vector<ListedPointer>>;
 
 /// The name of the stand-in runtime's `void (const char* table, int is_program)`, which a check
@@ -30,7 +30,7 @@ std::string write_table(const PointerTable& table);
 /// Empty for any text that write_table() has not made.
 PointerTable read_table(std::string_view text);
 
-/// What a mangled name tells, for a kernel that no table lists.
+/// What a mangled name tells, where no table does.
 std::vector<ListedPointer> pointers_by_symbol(const std::string& symbol);
 
 }  // namespace kp::checking

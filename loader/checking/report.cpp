@@ -16,6 +16,7 @@ using engine::Finding;
 using engine::SourceLine;
 
 constexpr size_t findings_in_text = 10;
+constexpr size_t further_lines_in_text = 8;
 constexpr size_t longest_kernel_name = 80;
 constexpr size_t longest_quoted_line = 200;
 
@@ -104,6 +105,20 @@ std::string thread_text(const Event& event) {
                      event.inside ? ", inside " + place_text(*event.inside) : "");
 }
 
+/// Such as "line 12, line 14, b.cuh:3".
+std::string lines_text(const std::vector<SourceLine>& places, const std::string& own_file) {
+  std::vector<std::string> parts;
+  for (const SourceLine& place : places) {
+    if (parts.size() == further_lines_in_text) {
+      parts.push_back(fmt::format("and {} more", places.size() - parts.size()));
+      break;
+    }
+    parts.push_back(place.file == own_file ? fmt::format("line {}", place.line)
+                                           : place_text(place));
+  }
+  return join(parts, ", ");
+}
+
 using Json = nlohmann::ordered_json;
 
 Json unless_empty(const std::string& text) { return text.empty() ? Json() : Json(text); }
@@ -129,6 +144,7 @@ std::string Report::Entry::message() const {
     text += fmt::format("\n{}: note: {}{}", place_text(other->place), thread_text(*other),
                         other->place == event.place ? "" : quoted_line(other->place, other_line));
   }
+  if (!finding.also.empty()) text += "\n  also at " + lines_text(finding.also, event.place.file);
   if (!finding.remedy.empty()) text += "\n  " + finding.remedy;
   for (const std::string& note : notes) text += "\n  note: " + note;
   return text;
@@ -153,6 +169,7 @@ void Report::add(const engine::Checking& checked, const Sources& sources,
     }
     entry.line = look_up(finding.event, sources, entry.notes);
     if (finding.other) entry.other_line = look_up(*finding.other, sources, entry.notes);
+    for (SourceLine& place : finding.also) place.file = sources.file(place.file).name;
     const auto [known, is_new] = index_of_bug_.try_emplace(bug_of(entry), entries_.size());
     if (is_new) {
       entries_.push_back(std::move(entry));
@@ -195,11 +212,15 @@ std::string Report::json() const {
     const Finding& finding = entry.finding;
     Json one{{"kind", name_of(finding.kind)}, {"kernel", finding.kernel}};
     one.update(json_of(finding.event));
+    Json also = Json::array();
+    for (const SourceLine& place : finding.also)
+      also.push_back({{"file", unless_empty(place.file)}, {"line", place.line}});
     one.update(Json{{"what", unless_empty(finding.what)},
                     {"other", finding.other ? json_of(*finding.other) : Json()},
                     {"index", if_known(finding.index)},
                     {"length", if_known(finding.length)},
                     {"count", finding.count},
+                    {"also", also},
                     {"message", entry.message()}});
     all.push_back(std::move(one));
   }

@@ -46,8 +46,9 @@ class Report {
   /// Such as "3 findings: 2 race, 1 sync", or "no findings".
   [[nodiscard]] std::string total() const;
   /// A JSON array of all findings, each with kind, kernel, file, line, block, thread, what, other,
-  /// index, length, count and message. `other` has file, line, block and thread. What does not
-  /// apply is null. A byte that is not UTF-8 becomes U+FFFD.
+  /// index, length, count, also and message. `other` has file, line, block and thread, and `also`
+  /// lists the file and line of further places of the bug. What does not apply is null. A byte that
+  /// is not UTF-8 becomes U+FFFD.
   [[nodiscard]] std::string json() const;
 
  private:

@@ -1,5 +1,7 @@
 #include "runtime/checked_launch.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -15,18 +17,6 @@ using engine::PointerArgument;
 using PointerArguments = std::vector<PointerArgument>;
 
 constexpr uint32_t pointer_size = sizeof(uint64_t);
-
-PointerArguments listed_pointers(const engine::Kernel& kernel, const Function& function) {
-  PointerArguments arguments;
-  for (const checking::ListedPointer& pointer : function.pointers()) {
-    if (pointer.parameter >= kernel.parameters.size()) continue;
-    const auto [offset, size] = kernel.parameters[pointer.parameter];
-    if (uint64_t{pointer.offset} + pointer_size > size) continue;
-    arguments.push_back(
-        {pointer.name, offset + pointer.offset, {}, pointer.element_size, pointer.is_const});
-  }
-  return arguments;
-}
 
 /// The host function's buffer that an address is in, or ends. Views may touch or overlap, and the
 /// address then may have come from any of them, so they are joined.
@@ -48,24 +38,30 @@ std::optional<PointerArgument> buffer_at(uint64_t address, const PointerArgument
   return found;
 }
 
-/// Keeps each pointer that came from a host function's buffer inside that buffer. One that has no
-/// name of its own takes the buffer's.
-void bound_by_buffers(PointerArguments& arguments, std::span<const std::byte> parameters,
-                      const PointerArguments& buffers, bool has_names) {
-  for (uint32_t offset = 0; offset + pointer_size <= parameters.size(); offset += pointer_size) {
+/// A pointer that came from one of a host function's `buffers` must stay inside that, and takes its
+/// name if it has none.
+PointerArguments pointers_of(const engine::Launch& launch, const Function& function,
+                             const PointerArguments& buffers) {
+  std::map<uint32_t, PointerArgument> by_offset;
+  for (uint32_t at = 0; at + pointer_size <= launch.parameters.size(); at += pointer_size) {
     uint64_t address = 0;
-    std::memcpy(&address, &parameters[offset], pointer_size);
-    auto buffer = address == 0 ? std::nullopt : buffer_at(address, buffers);
-    if (!buffer) continue;
-    buffer->offset = offset;
-    const auto listed = std::ranges::find(arguments, offset, &PointerArgument::offset);
-    if (listed == arguments.end()) {
-      arguments.push_back(*buffer);
-      continue;
-    }
-    listed->extent = buffer->extent;
-    if (!has_names) listed->name = buffer->name;
+    std::memcpy(&address, &launch.parameters[at], pointer_size);
+    if (auto buffer = address == 0 ? std::nullopt : buffer_at(address, buffers))
+      by_offset[at] = std::move(*buffer);
   }
+  for (const checking::ListedPointer& pointer : function.pointers()) {
+    if (pointer.parameter >= launch.kernel->parameters.size()) continue;
+    const auto [offset, size] = launch.kernel->parameters[pointer.parameter];
+    if (uint64_t{pointer.offset} + pointer_size > size) continue;
+    PointerArgument& argument = by_offset[offset + pointer.offset];
+    if (!pointer.name.empty()) argument.name = pointer.name;
+    if (argument.name.empty()) argument.name = fmt::format("argument {}", pointer.parameter + 1);
+    argument.element_size = pointer.element_size;
+    argument.is_const = pointer.is_const;
+  }
+  PointerArguments arguments;
+  for (const auto& [offset, argument] : by_offset) arguments.emplace_back(argument).offset = offset;
+  return arguments;
 }
 
 }  // namespace
@@ -87,9 +83,8 @@ std::optional<engine::Fault> run_checked(engine::Launch launch, const Function& 
   const CheckedCall* call = checked_call();
   const checking::Sources& sources = call ? call->sources : program_sources();
   engine::Checking checked = sources.request(current_checks());
-  checked.arguments = listed_pointers(*launch.kernel, function);
-  if (call)
-    bound_by_buffers(checked.arguments, launch.parameters, call->buffers, function.is_listed());
+  checked.is_unoptimised = function.is_listed();
+  checked.arguments = pointers_of(launch, function, call ? call->buffers : PointerArguments());
   if (call && call->launches) ++*call->launches;
   launch.checking = &checked;
   std::optional<engine::Fault> fault;

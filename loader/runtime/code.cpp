@@ -242,8 +242,8 @@ bool Function::is_listed() const {
 
 const std::vector<checking::ListedPointer>& Function::pointers() const {
   if (!pointers_) {
-    pointers_ = is_listed() ? lasting<TablesByLibrary>()[binary_->library][symbol_]
-                            : checking::pointers_by_symbol(symbol_);
+    if (is_listed()) pointers_ = lasting<TablesByLibrary>()[binary_->library][symbol_];
+    if (!pointers_ || pointers_->empty()) pointers_ = checking::pointers_by_symbol(symbol_);
   }
   return *pointers_;
 }

@@ -34,7 +34,7 @@ class Function final : public Object {
   /// What its PTX was compiled for, such as 80.
   int architecture();
   [[nodiscard]] const std::string& symbol() const { return symbol_; }
-  /// Whether its check build's table has it. If not, its pointers are those that its symbol tells.
+  /// Whether the table of a check build has it.
   [[nodiscard]] bool is_listed() const;
   [[nodiscard]] const std::vector<checking::ListedPointer>& pointers() const;
   void on_reset() override { settings = {}; }

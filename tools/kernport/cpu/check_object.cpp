@@ -22,9 +22,9 @@ bool holds_pointers(const TypeInfo& type) {
 void list_pointers(const TypeInfo& type, const ListedPointer& place,
                    std::vector<ListedPointer>& found) {
   const auto list_part = [&](const TypeInfo& part, const std::string& suffix, uint64_t offset) {
-    list_pointers(
-        part, {place.name + suffix, place.parameter, place.offset + static_cast<uint32_t>(offset)},
-        found);
+    const std::string name = place.name.empty() ? "" : place.name + suffix;
+    list_pointers(part, {name, place.parameter, place.offset + static_cast<uint32_t>(offset)},
+                  found);
   };
   if (!holds_pointers(type)) return;
   if (type.kind == KP_TYPE_POINTER) {
@@ -46,9 +46,7 @@ std::vector<ListedPointer> pointers_of(const KernelInfo& kernel) {
   std::vector<ListedPointer> found;
   for (uint32_t index = 0; index < kernel.parameters.size(); ++index) {
     const ParameterInfo& parameter = kernel.parameters[index];
-    const std::string name =
-        parameter.name.empty() ? fmt::format("parameter {}", index + 1) : parameter.name;
-    if (parameter.type) list_pointers(*parameter.type, {name, index}, found);
+    if (parameter.type) list_pointers(*parameter.type, {parameter.name, index}, found);
   }
   return found;
 }
@@ -60,11 +58,11 @@ void CheckObject::add(const Unit& unit, const std::string& ptx) {
   const PtxModule module(ptx);
   for (const KernelInfo& kernel : unit.kernels) {
     const auto symbol = kernel.is_kernel() ? symbol_in(module, kernel) : std::nullopt;
+    if (!symbol) continue;
+    // Several sources may have a static kernel of one symbol, with other names.
     const std::vector<ListedPointer> pointers = pointers_of(kernel);
-    if (!symbol || pointers.empty() || ambiguous_.contains(*symbol)) continue;
-    if (table_.try_emplace(*symbol, pointers).first->second == pointers) continue;
-    table_.erase(*symbol);
-    ambiguous_.insert(*symbol);
+    std::vector<ListedPointer>& listed = table_.try_emplace(*symbol, pointers).first->second;
+    if (listed != pointers) listed.clear();
   }
 }
 

@@ -18,7 +18,6 @@ class CheckObject {
 
  private:
   checking::PointerTable table_;
-  std::set<std::string> ambiguous_;  ///< the symbols of unlike static kernels of several sources
 };
 
 }  // namespace kp
