@@ -8,7 +8,7 @@ from typing import Any
 from workers import Contender, Group
 
 Result = dict[str, Any]
-SCALES = {"s": 1, "ms": 1e3, "µs": 1e6, "ns": 1e9}
+SCALES = {"s": 1, "ms": 1e3, "µs": 1e6, "ns": 1e9, "MB": 1e-6}
 
 
 def ratio(own: Contender, other: Contender) -> float:
@@ -30,7 +30,9 @@ def summarise(group: Group) -> Result:
     rows = []
     for own in group.contenders:
         base = own.against or group.contenders[0]
-        quartiles = statistics.quantiles(own.times, method="inclusive")
+        quartiles = own.times * 3
+        if len(own.times) > 1:
+            quartiles = statistics.quantiles(own.times, method="inclusive")
         low, median, high = (SCALES[group.unit] * seconds for seconds in quartiles)
         figures = {"median": median, "quartiles": [low, high], "ratio": ratio(own, base)}
         rows.append({"label": own.label, **figures, "targets": targets(own, base)})

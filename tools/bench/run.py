@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import checking
 import cpu
 import launch
 import loading
@@ -19,7 +20,9 @@ SUITES = {
     "loading": loading.groups,
     "std": standard.groups,
     "cpu": cpu.groups,
+    "checking": checking.groups,
 }
+ON_THE_CPU = {"cpu", "checking"}
 
 
 def name_the_gpu() -> str:
@@ -30,15 +33,18 @@ def name_the_gpu() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; default: all but cpu")
+    parser.add_argument(
+        "suites", nargs="*", help=f"of {', '.join(SUITES)}; default: those of a GPU"
+    )
     parser.add_argument(
         "--out", type=Path, default=BUILD / "bench", help="the folder for the results"
     )
     arguments = parser.parse_args()
-    chosen = arguments.suites or [name for name in SUITES if name != "cpu"]
+    chosen = arguments.suites or [name for name in SUITES if name not in ON_THE_CPU]
     if unknown := set(chosen) - set(SUITES):
         parser.error(f"there is no suite named {', '.join(sorted(unknown))}")
-    machine = f"{'' if chosen == ['cpu'] else name_the_gpu()}{len(os.sched_getaffinity(0))} cores"
+    gpu = "" if set(chosen) <= ON_THE_CPU else name_the_gpu()
+    machine = f"{gpu}{len(os.sched_getaffinity(0))} cores"
     print(machine, end="\n\n", flush=True)
     results = []
     for group in (group for name in chosen for group in SUITES[name]()):

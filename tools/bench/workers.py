@@ -64,8 +64,12 @@ class Worker:
             raise SystemExit(f"{contender} in {self.process.args!r} failed: {reply}")
         return float(reply[0]) / count
 
+    def stop(self) -> None:
+        if self.process.returncode is None:
+            self.process.communicate()
+
     def __del__(self) -> None:
-        self.process.communicate()
+        self.stop()
 
 
 @dataclass(eq=False)
