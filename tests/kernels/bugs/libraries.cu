@@ -239,7 +239,7 @@ __global__ void matrix_not_filled(const half* a, const half* b, float* c, bool b
   Left left;
   Right right;
   Sums sums;
-  if (!bug) wmma::fill_fragment(sums, 0);
+  if (!bug) wmma::load_matrix_sync(sums, c, 16, wmma::mem_row_major);
   wmma::load_matrix_sync(left, a, 16);
   wmma::load_matrix_sync(right, b, 16);
   wmma::mma_sync(sums, left, right, sums);

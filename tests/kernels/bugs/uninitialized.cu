@@ -106,17 +106,17 @@ __global__ void local_array(const int* keys, int* out, bool bug) {
 
 __global__ void scalar_sum(const float* x, float* out, int n, bool bug) {
   float sum;
-  if (!bug) sum = 0;
+  if (!bug) sum = out[threadIdx.x];
   for (int i = 0; i < n; ++i) sum += x[i];
   out[threadIdx.x] = sum;  // <- bug
 }
 
 __global__ void scalar_on_one_path(const int* x, int* out, bool bug) {
-  int sign;
+  int size;
   const int own = x[threadIdx.x];
-  if (own > 0) sign = 1;
-  if (own < 0 || (!bug && own == 0)) sign = -1;
-  out[threadIdx.x] = sign * 3;  // <- bug
+  if (own > 0) size = own;
+  if (own < 0 || (!bug && own == 0)) size = -own;
+  out[threadIdx.x] = size * 3;  // <- bug
 }
 
 __device__ __noinline__ void find(const int* x, int n, int wanted, int* place) {
