@@ -48,8 +48,8 @@ struct Finding {
   Event event;
   /// A race's other side; where an uninitialised value was read; or where other threads wait.
   std::optional<Event> other;
-  std::string summary;  ///< such as "x[256] is past the end of x, which has 256 elements"
-  std::string remedy;   ///< a sentence, or empty
+  std::string summary;           ///< such as "x[256] is past the end of x, which has 256 elements"
+  std::string remedy;            ///< a sentence, or empty
   std::optional<int64_t> index;  ///< in elements, and so is the length
   std::optional<int64_t> length;
   uint64_t count = 0;            ///< of the threads' accesses that showed it

@@ -6,7 +6,8 @@
 
 namespace kp::engine {
 
-/// What some threads do at one step to one object. Each access is in bounds, and aligned to its size.
+/// What some threads do at one step to one object. Each access is in bounds, and aligned to its
+/// size.
 struct Accesses {
   /// In the origin's space.
   [[nodiscard]] uint64_t address(uint32_t lane) const {

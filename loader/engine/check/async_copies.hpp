@@ -4,7 +4,8 @@
 
 namespace kp::engine {
 
-/// Copies to shared memory that their threads have not waited for. Any use of those bytes is a race.
+/// Copies to shared memory that their threads have not waited for. Any use of those bytes is a
+/// race.
 class AsyncCopies {
  public:
   AsyncCopies(Reporter& reporter, Races& races)

@@ -9,7 +9,8 @@ void BarrierUse::restart() {
 
 LaneMask BarrierUse::in_block(const LaneMask& lanes, uint32_t block) const {
   LaneMask own;
-  each_bit(lanes.warps() & tile_.warps_of(block), [&](uint32_t warp) { own.set(warp, lanes[warp]); });
+  each_bit(lanes.warps() & tile_.warps_of(block),
+           [&](uint32_t warp) { own.set(warp, lanes[warp]); });
   return own;
 }
 
@@ -79,19 +80,23 @@ void BarrierUse::complete(uint32_t block) {
 
 void BarrierUse::report(const Visit& waiting, const Visit& other, const LaneMask& lanes,
                         const char* summary, const char* action) {
-  if (!reporter_.wants(Check::sync, waiting.context) || !reporter_.wants(Check::sync, other.context))
+  if (!reporter_.wants(Check::sync, waiting.context) ||
+      !reporter_.wants(Check::sync, other.context))
     return;
   uint64_t count = 0;
   lanes.each([&](uint32_t /*lane*/) { ++count; });
-  reporter_.report({Check::sync, waiting.context}, reporter_.launch.numbers.of(tile_, waiting.lane), count, [&] {
-    return Sighting{
-        .finding = {.event = reporter_.event(waiting.context, waiting.lane, "waits at the barrier"),
-                    .other = reporter_.event(other.context, other.lane, action),
-                    .summary = summary,
-                    .remedy = "Move the barrier out of the condition or the loop that only some "
-                              "threads take."},
-        .is_of_barrier = true};
-  });
+  reporter_.report(
+      {Check::sync, waiting.context}, reporter_.launch.numbers.of(tile_, waiting.lane), count, [&] {
+        return Sighting{
+            .finding = {.event =
+                            reporter_.event(waiting.context, waiting.lane, "waits at the barrier"),
+                        .other = reporter_.event(other.context, other.lane, action),
+                        .summary = summary,
+                        .remedy =
+                            "Move the barrier out of the condition or the loop that only some "
+                            "threads take."},
+            .is_of_barrier = true};
+      });
 }
 
 }  // namespace kp::engine

@@ -36,7 +36,7 @@ class BarrierUse {
 
   Tile& tile_;
   Reporter& reporter_;
-  uint32_t open_ = 0;  ///< a bit for each block that has threads at a barrier
+  uint32_t open_ = 0;                     ///< a bit for each block that has threads at a barrier
   std::array<Visit, max_warps> waiting_;  ///< by block, and so are the next two
   std::array<Visit, max_warps> passing_;
   std::array<Visit, max_warps> skipping_;

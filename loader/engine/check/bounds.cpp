@@ -95,34 +95,41 @@ Bounds::Verdict Bounds::check(const Single& single, uint32_t context) {
     return {.is_refused = true};
   }
   const auto report = [&](Check kind, auto summary, const char* remedy) {
-    reporter_.report({kind, context, 0, origin->name_hash},
-                     reporter_.launch.numbers.of(tile_, single.lane), 1, [&] {
-      const std::string element = origin->element_text(address, single.size);
-      return Sighting{{.what = origin->name,
-                       .event = reporter_.event(
-                           context, single.lane,
-                           action_text(reporter_.launch.site_of(context), single.writes, element)),
-                       .summary = summary(element),
-                       .remedy = remedy,
-                       .index = origin->index_of(address, single.size)}};
-    });
+    reporter_.report(
+        {kind, context, 0, origin->name_hash}, reporter_.launch.numbers.of(tile_, single.lane), 1,
+        [&] {
+          const std::string element = origin->element_text(address, single.size);
+          return Sighting{{.what = origin->name,
+                           .event = reporter_.event(context, single.lane,
+                                                    action_text(reporter_.launch.site_of(context),
+                                                                single.writes, element)),
+                           .summary = summary(element),
+                           .remedy = remedy,
+                           .index = origin->index_of(address, single.size)}};
+        });
   };
   if (address % alignment != 0) {
     if (!reporter_.wants(Check::misaligned, context)) return {};
-    report(Check::misaligned, [&](const std::string& element) {
-      return fmt::format("an access of {} at {} is {} past a multiple of {}",
-                         counted(single.size, "byte"), element,
-                         counted(static_cast<int64_t>(address % single.alignment), "byte"),
-                         single.alignment);
-    }, "Align the pointer and the offset, or use a narrower type there.");
+    report(
+        Check::misaligned,
+        [&](const std::string& element) {
+          return fmt::format("an access of {} at {} is {} past a multiple of {}",
+                             counted(single.size, "byte"), element,
+                             counted(static_cast<int64_t>(address % single.alignment), "byte"),
+                             single.alignment);
+        },
+        "Align the pointer and the offset, or use a narrower type there.");
     return {.is_refused = true};
   }
   if (writes && origin->is_const) {
     if (!reporter_.wants(Check::const_write, context))
       return origin->extent.writable ? Verdict{origin, false, address} : Verdict{};
-    report(Check::const_write, [&](const std::string& element) {
-      return fmt::format("{} is written, but {} is const", element, origin->name);
-    }, "Drop the const, or write elsewhere.");
+    report(
+        Check::const_write,
+        [&](const std::string& element) {
+          return fmt::format("{} is written, but {} is const", element, origin->name);
+        },
+        "Drop the const, or write elsewhere.");
     if (!origin->extent.writable) return {.is_refused = true};
   }
   return {origin, false, address};
@@ -139,12 +146,12 @@ void Bounds::report_outside(const Single& single, uint32_t context, const Origin
       index = length;
     const std::string element =
         origin.element_text(origin.start + static_cast<uint64_t>(index * unit), single.size);
-    Finding made{
-        .what = origin.name,
-        .event = reporter_.event(context, single.lane,
-                                 action_text(reporter_.launch.site_of(context), single.writes, element)),
-        .index = index,
-        .length = length};
+    Finding made{.what = origin.name,
+                 .event = reporter_.event(
+                     context, single.lane,
+                     action_text(reporter_.launch.site_of(context), single.writes, element)),
+                 .index = index,
+                 .length = length};
     if (origin.kind == Origin::Kind::freed) {
       made.summary = fmt::format("{} is used after it has been freed", origin.name);
     } else if (origin.space == ptx::Space::global && origin.extent.end == 0) {
@@ -170,16 +177,19 @@ void Bounds::report_outside(const Single& single, uint32_t context, const Origin
 
 void Bounds::report_stray(const Single& single, uint32_t context) {
   constexpr uint64_t near_null = 1 << 16U;
-  reporter_.report({Check::out_of_bounds, context}, reporter_.launch.numbers.of(tile_, single.lane), 1, [&] {
-    const std::string where = fmt::format("{} at {:#x}", counted(single.size, "byte"), single.address);
-    const bool is_null = single.address < near_null;
-    return Sighting{
-        {.what = is_null ? "a null pointer" : "a stray pointer",
-         .event = reporter_.event(context, single.lane,
-                                  action_text(reporter_.launch.site_of(context), single.writes, where)),
-         .summary = is_null ? "a null pointer is used"
-                            : "a pointer is used that points to no memory of the device"}};
-  });
+  reporter_.report(
+      {Check::out_of_bounds, context}, reporter_.launch.numbers.of(tile_, single.lane), 1, [&] {
+        const std::string where =
+            fmt::format("{} at {:#x}", counted(single.size, "byte"), single.address);
+        const bool is_null = single.address < near_null;
+        return Sighting{
+            {.what = is_null ? "a null pointer" : "a stray pointer",
+             .event = reporter_.event(
+                 context, single.lane,
+                 action_text(reporter_.launch.site_of(context), single.writes, where)),
+             .summary = is_null ? "a null pointer is used"
+                                : "a pointer is used that points to no memory of the device"}};
+      });
 }
 
 }  // namespace kp::engine

@@ -72,7 +72,8 @@ Event CheckedLaunch::event(uint32_t context, uint64_t thread) {
                   thread);
 }
 
-Event CheckedLaunch::event_at(uint32_t place, std::optional<uint32_t> users_place, uint64_t thread) {
+Event CheckedLaunch::event_at(uint32_t place, std::optional<uint32_t> users_place,
+                              uint64_t thread) {
   const auto& places = grid.code.places;
   const auto line_at = [&](uint32_t at) {
     return SourceLine{std::string(places[at].file), places[at].line};

@@ -8,7 +8,9 @@ namespace kp::engine {
 
 /// How a launch packs its stamps.
 struct StampFormat {
-  [[nodiscard]] uint64_t thread(Stamp stamp) const { return stamp & ((Stamp{1} << context_at) - 1); }
+  [[nodiscard]] uint64_t thread(Stamp stamp) const {
+    return stamp & ((Stamp{1} << context_at) - 1);
+  }
   [[nodiscard]] uint32_t context(Stamp stamp) const {
     return static_cast<uint32_t>((stamp & (strong - 1)) >> context_at);
   }

@@ -112,11 +112,11 @@ bool Checker::each_group_by_lane(Accesses all, Visit visit) {
     const bool is_unusable =
         tags::is_poison(tag) && contents.use(tag, Contents::Use::address, all.context, lane);
     const auto [origin, is_refused, address] =
-        is_unusable ? Bounds::Verdict{.is_refused = true}
-                    : bounds.check({lane, tag, site.inner.access.space,
-                                    address_in(pointer, site.inner, lane), all.size, all.size,
-                                    all.writes},
-                                   all.context);
+        is_unusable
+            ? Bounds::Verdict{.is_refused = true}
+            : bounds.check({lane, tag, site.inner.access.space,
+                            address_in(pointer, site.inner, lane), all.size, all.size, all.writes},
+                           all.context);
     if (is_refused) refused_.add(lane / warp_size, bit);
     if (!origin) return;
     const auto offset = static_cast<int64_t>(address - all.base);
@@ -170,11 +170,13 @@ void Checker::do_step(const Site& site, bool has_refused) {
     tile_.active = all;
     tile_.note_active();
     // The step may have shortened the addresses of the threads that it saw.
-    const bool is_overwritten = std::count(&site.slots[0], &site.slots[site.outputs], site.input(0)) > 0;
+    const bool is_overwritten =
+        std::count(&site.slots[0], &site.slots[site.outputs], site.input(0)) > 0;
     tile_.pool.release(is_overwritten ? address.vector
                                       : std::exchange(tile_.slots[site.input(0)], address).vector);
     for (size_t i = 0; i < site.outputs; ++i) {
-      Vector* out = tile_.spelt_out(has_run ? tile_.slots[site.output(i)] : Register(), width, all.warps());
+      Vector* out =
+          tile_.spelt_out(has_run ? tile_.slots[site.output(i)] : Register(), width, all.warps());
       refused_.each([&](uint32_t lane) {
         if (width == Width::wide) {
           out->words<uint64_t>()[lane] = 0;

@@ -12,8 +12,8 @@ namespace {
 
 /// The tag of up to 8 bytes, from those of the words that hold them.
 Tag from_words(Tag low, Tag high, uint64_t address, uint32_t size) {
-  const uint32_t bytes = (tags::bytes_of(low) | tags::bytes_of(high) << 4U) >> (address % 4) &
-                         tags::first_bytes(size);
+  const uint32_t bytes =
+      (tags::bytes_of(low) | tags::bytes_of(high) << 4U) >> (address % 4) & tags::first_bytes(size);
   if (bytes != 0) return tags::with_bytes(tags::is_poison(low) ? low : high, bytes);
   return size >= 4 && (high == 0 || high == low) ? low : 0;
 }
@@ -21,13 +21,16 @@ Tag from_words(Tag low, Tag high, uint64_t address, uint32_t size) {
 /// A word's tag after a store to it. `half` is 1 for the second word of 8 bytes.
 Tag word_after(Tag old, uint64_t address, uint32_t size, Tag tag, uint32_t half) {
   if (size >= 4)
-    return tags::is_poison(tag) ? tags::with_bytes(tag, tags::bytes_of(tag) >> (4 * half) & 0xFU) : tag;
+    return tags::is_poison(tag) ? tags::with_bytes(tag, tags::bytes_of(tag) >> (4 * half) & 0xFU)
+                                : tag;
   const uint32_t fresh = (tags::bytes_of(tag) & tags::first_bytes(size)) << (address % 4);
   const uint32_t kept = tags::bytes_of(old) & ~(tags::first_bytes(size) << (address % 4));
   return tags::with_bytes(fresh != 0 ? tag : old, fresh | kept);
 }
 
-bool is_row(const Accesses& all) { return all.origin->space == ptx::Space::local && all.scale == 0; }
+bool is_row(const Accesses& all) {
+  return all.origin->space == ptx::Space::local && all.scale == 0;
+}
 
 }  // namespace
 
@@ -61,8 +64,10 @@ bool Contents::may_have_tags(const Accesses& all) {
   if (origin.space == ptx::Space::shared) return shared_.any_in(*all.lanes, all.low, all.high);
   if (all.high - all.low <= quick_span) return unwritten::any_in(all.low, all.high - all.low);
   if (!origin.has_unwritten)
-    origin.has_unwritten = unwritten::any_in(origin.extent.begin, origin.extent.end - origin.extent.begin);
-  return *origin.has_unwritten || reporter_.launch.has_spread_poison.load(std::memory_order_relaxed);
+    origin.has_unwritten =
+        unwritten::any_in(origin.extent.begin, origin.extent.end - origin.extent.begin);
+  return *origin.has_unwritten ||
+         reporter_.launch.has_spread_poison.load(std::memory_order_relaxed);
 }
 
 Tag Contents::word_at(const Accesses& all, uint64_t word, uint32_t lane) {
@@ -92,10 +97,11 @@ Tag Contents::with_source(Tag tag, const Accesses& all, uint32_t lane, uint32_t 
 
 Tag Contents::read(const Accesses& all, uint32_t lane, uint32_t offset, uint32_t size) {
   const uint64_t address = all.address(lane) + offset;
-  const Tag tag = all.origin->space == ptx::Space::global
-                      ? tags::with_bytes(tags::fresh, unwritten::bits_at(address, size))
-                      : from_words(word_at(all, address / 4, lane),
-                                   size > 4 ? word_at(all, address / 4 + 1, lane) : 0, address, size);
+  const Tag tag =
+      all.origin->space == ptx::Space::global
+          ? tags::with_bytes(tags::fresh, unwritten::bits_at(address, size))
+          : from_words(word_at(all, address / 4, lane),
+                       size > 4 ? word_at(all, address / 4 + 1, lane) : 0, address, size);
   return tags::is_poison(tag) ? with_source(tag, all, lane, offset, size) : tag;
 }
 
@@ -128,8 +134,9 @@ bool Contents::load_row(const Accesses& all, uint32_t offset, uint32_t size, Tag
   const auto low = local_.common(address / 4, *all.lanes);
   const auto high = size > 4 ? local_.common(address / 4 + 1, *all.lanes) : 0;
   if (!low || !high) return false;
-  out.set(tile_, *all.lanes,
-          with_source(from_words(*low, *high, address, size), all, all.lanes->first(), offset, size));
+  out.set(
+      tile_, *all.lanes,
+      with_source(from_words(*low, *high, address, size), all, all.lanes->first(), offset, size));
   return true;
 }
 
@@ -154,7 +161,8 @@ void Contents::find_pointers(const Accesses& all, uint32_t offset, TagWriter& ou
   if (all.scale == 0) {
     out.set(tile_, *all.lanes, tag_at(all.base + offset));
   } else {
-    all.lanes->each([&](uint32_t lane) { out.set(tile_, lane, tag_at(all.address(lane) + offset)); });
+    all.lanes->each(
+        [&](uint32_t lane) { out.set(tile_, lane, tag_at(all.address(lane) + offset)); });
   }
 }
 
@@ -169,7 +177,8 @@ void Contents::load(const Accesses& all, std::span<TagWriter> out) {
       find_pointers(all, offset, out[i]);
     if (!has_tags || (is_row(all) && load_row(all, offset, access.size, out[i]))) continue;
     all.lanes->each([&](uint32_t lane) {
-      if (const Tag tag = read(all, lane, offset, access.size); tag != 0) out[i].set(tile_, lane, tag);
+      if (const Tag tag = read(all, lane, offset, access.size); tag != 0)
+        out[i].set(tile_, lane, tag);
     });
   }
 }
@@ -209,7 +218,8 @@ void Contents::store(const Accesses& all, std::span<const Register> in) {
   for (uint32_t i = 0; i < in.size(); ++i) {
     const auto same = is_row(all) ? tags::common(tile_, in[i]) : std::nullopt;
     if (same && store_row(all, i * size, size, *same)) continue;
-    all.lanes->each([&](uint32_t lane) { write(all, lane, i * size, size, tags::in_lane(in[i], lane)); });
+    all.lanes->each(
+        [&](uint32_t lane) { write(all, lane, i * size, size, tags::in_lane(in[i], lane)); });
   }
 }
 
@@ -266,7 +276,8 @@ Sighting Contents::describe(const Source& source, Use use, uint32_t context, uin
   return {.finding = {.what = source.what,
                       .event = std::move(used),
                       .other = std::move(read),
-                      .summary = fmt::format("{} is used before anything has written it", source.element),
+                      .summary =
+                          fmt::format("{} is used before anything has written it", source.element),
                       .remedy = is_global ? "Write it first, or allocate it as zeros."
                                           : "Give it a value first.",
                       .index = source.index},

@@ -13,7 +13,11 @@ class Contents {
   enum class Use : uint8_t { branch, address, store, update, print };
 
   Contents(Reporter& reporter, Origins& origins)
-      : tile_(reporter.tile), reporter_(reporter), origins_(origins), local_(tile_), shared_(tile_) {}
+      : tile_(reporter.tile),
+        reporter_(reporter),
+        origins_(origins),
+        local_(tile_),
+        shared_(tile_) {}
 
   void restart();
   /// Poisons a frame's variables.

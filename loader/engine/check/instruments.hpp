@@ -73,7 +73,9 @@ struct TagRule {
     shuffles  ///< from what a strict shuffle has given
   };
 
-  [[nodiscard]] bool reads_values() const { return kind >= Kind::selects && kind <= Kind::converts; }
+  [[nodiscard]] bool reads_values() const {
+    return kind >= Kind::selects && kind <= Kind::converts;
+  }
 
   Kind kind = Kind::computes;
   uint8_t size = 4;  ///< of the output, in bytes

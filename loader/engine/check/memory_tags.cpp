@@ -53,7 +53,8 @@ void LocalTags::set(uint64_t word, uint32_t lane, Tag tag) {
 
 SharedTags::SharedTags(const Tile& tile)
     : tile_(tile), block_words_(aligned((tile.grid->shared_end + 3) / 4, 64)) {
-  for (uint32_t warp = 0; warp < max_warps; ++warp) starts_[warp] = tile.block_of(warp) * block_words_;
+  for (uint32_t warp = 0; warp < max_warps; ++warp)
+    starts_[warp] = tile.block_of(warp) * block_words_;
   tagged_.resize(block_words_ * tile.grid->tile_blocks / 64);
   listed_ = tagged_;
 }
@@ -71,7 +72,8 @@ bool SharedTags::any_in(const LaneMask& lanes, uint64_t low, uint64_t high) cons
     const size_t start = starts_[lowest_bit(left)];
     each_mask(start + low / 4, start + (high + 3) / 4,
               [&](size_t index, uint64_t mask) { any |= tagged_[index] & mask; });
-    left &= ~(all_bits >> (max_warps - tile_.block_warps) << (start / block_words_ * tile_.block_warps));
+    left &= ~(all_bits >> (max_warps - tile_.block_warps)
+                              << (start / block_words_ * tile_.block_warps));
   }
   return any != 0;
 }

@@ -5,7 +5,8 @@
 /// A tag for each word of a tile's local and shared memory. A word's poison has 4 bits of bytes.
 namespace kp::engine {
 
-/// Threads usually have the same tag in a row of local memory, so that is kept once, with their mask.
+/// Threads usually have the same tag in a row of local memory, so that is kept once, with their
+/// mask.
 class LocalTags {
  public:
   explicit LocalTags(const Tile& tile) : tile_(tile) {}

@@ -10,7 +10,9 @@ bool is_unnamed(const Finding& finding) {
   return finding.what.empty() || finding.what.starts_with("a ") || finding.what.starts_with("an ");
 }
 
-bool have_one_object(const Finding& a, const Finding& b) { return a.what == b.what && !is_unnamed(a); }
+bool have_one_object(const Finding& a, const Finding& b) {
+  return a.what == b.what && !is_unnamed(a);
+}
 
 bool is_at(const Finding& finding, const SourceLine& line) {
   return finding.event.place == line || (finding.other && finding.other->place == line);
@@ -43,7 +45,8 @@ bool follows_from(const Sighting& effect, const Sighting& cause) {
 std::vector<Finding> merge_sightings(std::vector<Sighting> sightings) {
   std::ranges::sort(sightings, {}, [](const Sighting& own) {
     const bool is_race = own.finding.kind == Check::race;
-    return std::tuple(is_race ? own.rank >> 56U : 0, own.finding.event.place, own.rank, own.finding.what);
+    return std::tuple(is_race ? own.rank >> 56U : 0, own.finding.event.place, own.rank,
+                      own.finding.what);
   });
   std::vector<size_t> leaders(sightings.size());
   std::iota(leaders.begin(), leaders.end(), 0);

@@ -150,8 +150,8 @@ void Order::sync_warp(uint32_t warp, uint32_t lanes) {
   if (state.has_lane_states) {
     const BlockState all = pooled(warp, lanes);
     each_bit(lanes, [&](uint32_t lane) {
-      lanes_[warp * warp_size + lane] = {all.known,
-                                         {Fence{all.fenced[block_scope]}, {all.fenced[device_scope]}}};
+      lanes_[warp * warp_size + lane] = {
+          all.known, {Fence{all.fenced[block_scope]}, {all.fenced[device_scope]}}};
     });
   }
   if ((tile_.live[warp] & ~lanes) == 0) {

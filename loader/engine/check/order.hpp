@@ -44,8 +44,8 @@ class Releases {
 
 /// What happens before each of a tile's threads, by CUDA's memory model.
 ///
-/// An access has its tile's time, which goes up at each synchronisation. Barriers only raise a floor
-/// for their block or warp, and vector clocks carry what comes through atomics.
+/// An access has its tile's time, which goes up at each synchronisation. Barriers only raise a
+/// floor for their block or warp, and vector clocks carry what comes through atomics.
 class Order {
  public:
   Order(Tile& tile, ThreadNumbers numbers, Releases& releases)

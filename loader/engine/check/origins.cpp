@@ -45,8 +45,11 @@ Origins::Origins(Tile& tile) : tile_(tile), known_span_(known_span()) {
   const Grid& grid = *tile.grid;
   if (!grid.launch.is_child) arguments_ = grid.launch.checking->arguments;
   add({});
-  add({"shared memory", OriginKind::whole_space, ptx::Space::shared,
-       {grid.code.uses_reserved_shared ? 0 : reserved_shared, grid.shared_end}, reserved_shared});
+  add({"shared memory",
+       OriginKind::whole_space,
+       ptx::Space::shared,
+       {grid.code.uses_reserved_shared ? 0 : reserved_shared, grid.shared_end},
+       reserved_shared});
   add({"local memory", OriginKind::whole_space, ptx::Space::local, {0, Memory::stack_limit}});
   add({"the system's memory", OriginKind::unwatched, ptx::Space::global, {0, shared_window}});
   for (const Instruments::Variable& variable : grid.code.instruments->variables) {
@@ -151,7 +154,8 @@ Tag Origins::of_value(uint64_t value, const Origin* holder) {
     origin->name = std::move(name);
     if (origin->kind == OriginKind::described) origin->kind = OriginKind::named;
   } else if (holder && origin->kind != OriginKind::heap_block) {
-    origin->name = holder->has_name() ? fmt::format("what {} points to", holder->name) : holder->name;
+    origin->name =
+        holder->has_name() ? fmt::format("what {} points to", holder->name) : holder->name;
   }
   return by_value_[{holder_name, origin->extent.end}] = add(*origin);
 }

@@ -20,7 +20,9 @@ struct Origin {
     unwatched  ///< the engine's own checks apply, and no others
   };
 
-  [[nodiscard]] bool has_name() const { return kind == Kind::named || kind == Kind::dynamic_shared; }
+  [[nodiscard]] bool has_name() const {
+    return kind == Kind::named || kind == Kind::dynamic_shared;
+  }
   /// The size of the elements that a message counts in, for an access of this size.
   [[nodiscard]] uint32_t unit(uint32_t access_size) const {
     return element_size != 0 ? element_size : access_size;

@@ -13,7 +13,8 @@ bool is_shared(const Accesses& all) { return all.origin->space == ptx::Space::sh
 bool stores_values(const Accesses& all) { return all.site->role == Site::Role::store; }
 
 const char* remedy_for(uint32_t distance, bool is_update, bool has_atomic, bool both_atomic) {
-  if (both_atomic) return "An atomic with block scope is atomic only within its block. Use device scope.";
+  if (both_atomic)
+    return "An atomic with block scope is atomic only within its block. Use device scope.";
   if (is_update)
     return "Make the update atomic, as with atomicAdd; or read first, and write after a barrier.";
   if (distance == 1) return "Put __syncwarp() between the two.";
@@ -70,7 +71,8 @@ void Races::check(const Accesses& all) {
   if (all.origin->stays_unchanged && !all.writes) return;
   const uint32_t time = order_.stamp_time();
   if (time > format_.last_time) {
-    reporter_.launch.omit(fmt::format("races after a block's first {} synchronisations", format_.last_time));
+    reporter_.launch.omit(
+        fmt::format("races after a block's first {} synchronisations", format_.last_time));
     return;
   }
   const Site& site = *all.site;
@@ -121,7 +123,8 @@ bool Races::try_to_list(const Job& job) {
   Range* joined = nullptr;
   for (Range& own : ranges_) {
     const bool is_alike = own.use == job.use;
-    if (own.low < all.high && all.low < own.high) may_conflict |= !is_alike || job.use == Use::write;
+    if (own.low < all.high && all.low < own.high)
+      may_conflict |= !is_alike || job.use == Use::write;
     if (is_alike && ((own.low <= all.high && all.low <= own.high) ||
                      (!joined && ranges_.size() >= most_ranges)))
       joined = &own;
@@ -250,8 +253,9 @@ bool Races::stamp_run(const Job& job, StampPage& page, uint32_t granule, uint32_
     return true;
   }
   if (job.use == Use::read && job.all.site->is_strong) return false;
-  for (const Plane plane : job.use == Use::read ? std::array{Plane::reads, Plane::other_reads}
-                                                : std::array{Plane::atomics, Plane::other_atomics}) {
+  for (const Plane plane : job.use == Use::read
+                               ? std::array{Plane::reads, Plane::other_reads}
+                               : std::array{Plane::atomics, Plane::other_atomics}) {
     if (!is_past(plane)) continue;
     page.line(plane, line).set_run(mask, first);
     return true;
@@ -278,7 +282,8 @@ bool Races::has_repeated(const Accesses& all, uint64_t address, uint32_t lane) c
   const auto found = repeaters_.find(repeaters_key(all, address, lane));
   if (found == repeaters_.end()) return false;
   const Repeaters& own = found->second;
-  return ((own.lanes[lane / warp_size] >> (lane % warp_size)) & 1U) != 0 || precedes(own.first, lane);
+  return ((own.lanes[lane / warp_size] >> (lane % warp_size)) & 1U) != 0 ||
+         precedes(own.first, lane);
 }
 
 void Races::stamp_granule(const Job& job, StampPage& page, uint64_t address, uint32_t lane) {
@@ -309,9 +314,11 @@ void Races::stamp_granule(const Job& job, StampPage& page, uint64_t address, uin
     for (const Plane plane : {Plane::reads, Plane::other_reads}) {
       const Stamp read = job.use == Use::read ? 0 : page.at(plane, granule);
       if (!conflicts(read, own, lane)) continue;
-      const bool was_repeat = reporter_.launch.site_of(format_.context(read)).role == Site::Role::store;
+      const bool was_repeat =
+          reporter_.launch.site_of(format_.context(read)).role == Site::Role::store;
       if (!(was_repeat || has_repeated(all, address, lane) ||
-            repeaters_.contains(repeaters_key(all, address, lane))) || !is_repeat())
+            repeaters_.contains(repeaters_key(all, address, lane))) ||
+          !is_repeat())
         report(job, address, lane, read, was_repeat);
     }
     for (const Plane plane : {Plane::atomics, Plane::other_atomics}) {
@@ -389,7 +396,8 @@ void Races::store_early(const Accesses& all, uint32_t first, uint32_t count) con
     std::memcpy(to + size_t{done} * all.size, stored_bytes(all, first + done).data(), all.size);
 }
 
-void Races::report(const Job& job, uint64_t address, uint32_t lane, Stamp other, bool other_writes) {
+void Races::report(const Job& job, uint64_t address, uint32_t lane, Stamp other,
+                   bool other_writes) {
   const Accesses& all = job.all;
   const uint32_t other_context = format_.context(other);
   if (!reporter_.wants(Check::race, all.context) || !reporter_.wants(Check::race, other_context))
@@ -401,10 +409,11 @@ void Races::report(const Job& job, uint64_t address, uint32_t lane, Stamp other,
     const Site& other_site = launch.site_of(other_context);
     const uint32_t size = all.site->warp ? 4 : all.size;
     const std::string element = origin.element_text(address, size);
-    Finding made{.what = origin.name,
-                 .event = reporter_.event(all.context, lane, action_text(*all.site, all.writes, element)),
-                 .other = launch.event(other_context, format_.thread(other)),
-                 .index = origin.index_of(address, size)};
+    Finding made{
+        .what = origin.name,
+        .event = reporter_.event(all.context, lane, action_text(*all.site, all.writes, element)),
+        .other = launch.event(other_context, format_.thread(other)),
+        .index = origin.index_of(address, size)};
     made.other->action = action_text(other_site, other_writes, element);
     constexpr std::array who{"", "one warp", "different warps", "different blocks"};
     made.summary = fmt::format("threads of {} {} {} with no order between them", who.at(distance),

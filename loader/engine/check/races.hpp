@@ -57,7 +57,8 @@ class Races {
   void stamp(const Job& job);
   StampPage& page_at(const Accesses& all, uint32_t lane, uint64_t address);
   bool stamp_run(const Job& job, StampPage& page, uint32_t granule, uint32_t lane, uint32_t count);
-  [[nodiscard]] bool precedes_run(const StampLine* line, uint32_t mask, Stamp first, uint32_t warp) const;
+  [[nodiscard]] bool precedes_run(const StampLine* line, uint32_t mask, Stamp first,
+                                  uint32_t warp) const;
   void stamp_granule(const Job& job, StampPage& page, uint64_t address, uint32_t lane);
   void record(StampPage& page, Plane plane, uint32_t granule, Stamp own, uint32_t lane);
   [[nodiscard]] bool precedes(Stamp stamp, uint32_t lane) const {

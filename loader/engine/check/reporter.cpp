@@ -13,7 +13,8 @@ std::optional<uint32_t> Reporter::users_place(uint32_t place) {
 
 uint32_t Reporter::context_in_call(const Site& site) {
   Owner& owner = owners_[site.index];
-  if (owner == Owner::unknown) owner = launch.users_place(site.place) ? Owner::user : Owner::library;
+  if (owner == Owner::unknown)
+    owner = launch.users_place(site.place) ? Owner::user : Owner::library;
   const auto place = owner == Owner::user ? std::nullopt : users_place(site.place);
   if (!place) return site.index;
   const auto [entry, is_new] = contexts_.try_emplace(uint64_t{site.index} << 32U | *place);

@@ -20,7 +20,9 @@ class Reporter {
       : tile(its_tile), launch(its_launch), owners_(launch.instruments.sites.size()) {}
 
   /// Of a site that the active threads are at.
-  uint32_t context(const Site& site) { return tile.frame->caller ? context_in_call(site) : site.index; }
+  uint32_t context(const Site& site) {
+    return tile.frame->caller ? context_in_call(site) : site.index;
+  }
   /// The user's place that has led the active threads to this one.
   std::optional<uint32_t> users_place(uint32_t place);
   [[nodiscard]] bool is_on(Check kind) const {

@@ -33,8 +33,9 @@ uint64_t affected_bits(const Elementwise& operation, Tagged in, size_t index) {
     const uint64_t bits = operation.one(in.values[0], in.values[1], in.values[2], in.values[3]);
     return operation.result == Width::wide ? bits : static_cast<uint32_t>(bits);
   };
-  const uint64_t bits =
-      operation.inputs[index] == Width::predicate ? 1 : bits_of_bytes(tags::bytes_of(in.tags[index]));
+  const uint64_t bits = operation.inputs[index] == Width::predicate
+                            ? 1
+                            : bits_of_bytes(tags::bytes_of(in.tags[index]));
   in.values[index] &= ~bits;
   const uint64_t with_zeros = result();
   in.values[index] |= bits;
@@ -61,7 +62,8 @@ Tag poison_of_bits(const TagRule& rule, const Tagged& in, Tag poison) {
     if (own != 0 && bits == 0) poison = in.tags[i];
     bits |= own;
   }
-  if (rule.kind == RuleKind::converts) return bits != 0 ? tags::computed_from(poison, rule.size) : 0;
+  if (rule.kind == RuleKind::converts)
+    return bits != 0 ? tags::computed_from(poison, rule.size) : 0;
   return tags::with_bytes(poison | (is_computed ? tags::computed_bit : 0),
                           bytes_of_bits(bits) & tags::first_bytes(rule.size));
 }
@@ -71,7 +73,8 @@ Tag poison_after(const TagRule& rule, const Tagged& in, Tag poison) {
   const uint32_t kept = tags::first_bytes(rule.size);
   switch (rule.kind) {
     case RuleKind::copies: return tags::with_bytes(poison, bytes & kept);
-    case RuleKind::extends_sign: return tags::with_bytes(poison, (bytes & 8U) != 0 ? bytes | 0xF0 : bytes);
+    case RuleKind::extends_sign:
+      return tags::with_bytes(poison, (bytes & 8U) != 0 ? bytes | 0xF0 : bytes);
     case RuleKind::shifts:
       return tags::with_bytes(poison, bytes_of_bits(bits_of_bytes(bytes) << rule.shift) & kept);
     case RuleKind::by_halves: {
@@ -98,7 +101,8 @@ Tag origin_after(const TagRule& rule, const Tagged& in) {
   switch (rule.kind) {
     case RuleKind::adds:
     case RuleKind::merges: return origin_of_sum(first, in.tags[1]);
-    case RuleKind::negates: return first == 0 || first == tags::mixed ? first : first ^ tags::negated_bit;
+    case RuleKind::negates:
+      return first == 0 || first == tags::mixed ? first : first ^ tags::negated_bit;
     case RuleKind::masks: {
       // A mask with its top bit set aligns a pointer, and any other takes an offset from it.
       const bool aligns = ((in.values[first != 0 ? 1 : 0] >> (8U * rule.size - 1)) & 1U) != 0;
@@ -141,7 +145,8 @@ Tag tag_after(const TagRule& rule, const Tagged& in) {
     for (size_t i = 0; i < rule.inputs; ++i) any |= in.tags[i] = tags::in_lane(tag_input(i), lane);
     if (any == 0) return any;
     for (size_t i = 0; i < values; ++i)
-      in.values[i] = Registers::in_lane(tag_input(rule.inputs + i), rule.operation->inputs[i], lane);
+      in.values[i] =
+          Registers::in_lane(tag_input(rule.inputs + i), rule.operation->inputs[i], lane);
     return tag_after(rule, in);
   };
   if (is_uniform || tile.lone) {

@@ -32,7 +32,8 @@ void Checker::unit(const Site& site) {
   each_bit(tile_.active.warps(), [&](uint32_t warp) {
     unit_.poison[warp] = poison[warp] = site.role == Role::matrix ? poison_of_warp(site, warp) : 0;
   });
-  if (site.role == Role::copies_arrive) tile_.active.each([&](uint32_t lane) { copies.await_all(lane); });
+  if (site.role == Role::copies_arrive)
+    tile_.active.each([&](uint32_t lane) { copies.await_all(lane); });
   site.inner.run(tile_, &site.inner);
   for (const auto& [lane, address] : polled_) {
     if (Registers::in_lane(tile_.slots[site.output(0)], site.warp->widths[0], lane) != 0)
@@ -66,7 +67,8 @@ void Checker::tag_unit_outputs(const Site& site, std::span<const Tag> poison) {
   }
 }
 
-void Checker::accessed(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size, uint32_t alignment, bool writes) {
+void Checker::accessed(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
+                       uint32_t alignment, bool writes) {
   const Site& site = *unit_.site;
   // Textures and surfaces keep to their own bounds.
   if (site.role == Role::other_unit) {

@@ -158,9 +158,13 @@ Number unchanged(Number value) {
 /// What a load does to its element's bits.
 void move_extended(RoutineBuilder& builder, Value out, Value in, const Access& access) {
   if (access.size == 1) {
-    builder.compute(access.is_signed ? vectorised<unchanged<int8_t>> : vectorised<unchanged<uint8_t>>, out, {in});
+    builder.compute(
+        access.is_signed ? vectorised<unchanged<int8_t>> : vectorised<unchanged<uint8_t>>, out,
+        {in});
   } else if (access.size == 2) {
-    builder.compute(access.is_signed ? vectorised<unchanged<int16_t>> : vectorised<unchanged<uint16_t>>, out, {in});
+    builder.compute(
+        access.is_signed ? vectorised<unchanged<int16_t>> : vectorised<unchanged<uint16_t>>, out,
+        {in});
   } else if (access.size == 4 && builder.width_of(out) == Width::wide) {
     builder.widen(out, in, access.is_signed);
   } else {

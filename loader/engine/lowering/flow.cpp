@@ -15,7 +15,8 @@ void spread_marks(const Draft& draft, std::vector<bool>& marked, bool backwards,
     for (const Draft::Operation& operation : block.operations) {
       for (size_t out = 0; out < operation.outputs && chosen(operation); ++out) {
         for (size_t in = operation.outputs; in < operation.values.size(); ++in)
-          edges[operation.values[backwards ? out : in]].push_back(operation.values[backwards ? in : out]);
+          edges[operation.values[backwards ? out : in]].push_back(
+              operation.values[backwards ? in : out]);
       }
     }
   }

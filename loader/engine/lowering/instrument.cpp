@@ -17,7 +17,8 @@ Role role_of_unit(const ptx::Instruction* instruction) {
   }
   if (!is_named(instruction, {"call"})) return Role::other_unit;
   const auto& operands = instruction->operands;
-  const std::string_view callee = operands[operands[0].kind == ptx::Operand::Kind::list ? 1 : 0].name;
+  const std::string_view callee =
+      operands[operands[0].kind == ptx::Operand::Kind::list ? 1 : 0].name;
   if (callee == "vprintf") return Role::print;
   return callee.find("GetParameterBuffer") != std::string_view::npos ? Role::parameter_buffer
                                                                      : Role::supplied_call;
@@ -57,7 +58,8 @@ void Instrumenter::run() {
 void Instrumenter::find_uses() {
   is_read_ = decides_ = is_compared_ = is_address_ = std::vector<bool>(draft_.values.size());
   for (const Draft::Block& block : draft_.blocks) {
-    if (block.condition != Draft::none) is_read_[block.condition] = decides_[block.condition] = true;
+    if (block.condition != Draft::none)
+      is_read_[block.condition] = decides_[block.condition] = true;
     for (const Operation& operation : block.operations) {
       if (operation.is_pure) continue;
       const bool stores = is_transfer(operation, true);
@@ -68,7 +70,9 @@ void Instrumenter::find_uses() {
       for (size_t i = operation.outputs; i < operation.values.size(); ++i) {
         const uint32_t value = operation.values[i];
         is_read_[value] = true;
-        if (escapes && i > 0) decides_[value] = decides_[value] || !is_kernel_ || operation.step.access.space == ptx::Space::local;
+        if (escapes && i > 0)
+          decides_[value] =
+              decides_[value] || !is_kernel_ || operation.step.access.space == ptx::Space::local;
         if (!is_access || i == operation.outputs || escapes) is_address_[value] = true;
       }
       if (operation.step.run == steps::barrier) decides_[operation.values.back()] = true;
@@ -76,7 +80,8 @@ void Instrumenter::find_uses() {
         is_compared_[operation.values[2]] = true;
     }
   }
-  for (auto* marks : {&is_read_, &decides_, &is_compared_, &is_address_}) mark_sources(draft_, *marks);
+  for (auto* marks : {&is_read_, &decides_, &is_compared_, &is_address_})
+    mark_sources(draft_, *marks);
 }
 
 Site& Instrumenter::new_site(Role role, uint32_t place) {
@@ -87,7 +92,8 @@ Site& Instrumenter::new_site(Role role, uint32_t place) {
 
 Site& Instrumenter::watch(Handler handler, int64_t number) {
   Site& site = new_site(Role::watch, place_);
-  if (!ranks_.empty()) std::tie(site.rank, site.last_rank) = std::tie(ranks_[block_].first, ranks_[block_].last);
+  if (!ranks_.empty())
+    std::tie(site.rank, site.last_rank) = std::tie(ranks_[block_].first, ranks_[block_].last);
   written_.push_back({.step = {.run = handler, .data = &site, .number = number, .place = place_}});
   return site;
 }
@@ -164,7 +170,8 @@ void Instrumenter::add_probes(Operation operation) {
     Site& site = new_site(loads ? Role::load : (is_atomic ? Role::atomic : Role::store), place_);
     describe_access(operation, site);
     instruments_.has_block_scope |= site.is_block_scoped;
-    wrap(std::move(operation), loads ? probes::load : (is_atomic ? probes::atomic : probes::store), site);
+    wrap(std::move(operation), loads ? probes::load : (is_atomic ? probes::atomic : probes::store),
+         site);
   } else if (operation.warp) {
     Site& site = new_site(role_of_unit(operation.instruction), place_);
     site.releases = site.role == Role::mbarrier_arrive || site.role == Role::copies_arrive;

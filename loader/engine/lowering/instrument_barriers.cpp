@@ -36,7 +36,8 @@ void Instrumenter::find_barrier_paths() {
   while (!working.empty()) {
     const uint32_t index = working.back();
     working.pop_back();
-    if (!has_work_ahead_[index]) working.insert(working.end(), sources[index].begin(), sources[index].end());
+    if (!has_work_ahead_[index])
+      working.insert(working.end(), sources[index].begin(), sources[index].end());
     has_work_ahead_[index] = true;
   }
 }

@@ -34,7 +34,8 @@ bool converts_address(const ptx::Instruction& instruction) {
 RuleKind kind_of_elementwise(const ptx::Instruction* instruction) {
   if (is_named(instruction, {"and"})) return RuleKind::masks;
   if (is_named(instruction, {"or"})) return RuleKind::merges;
-  if (is_named(instruction, {"mov", "ld", "prmt", "shl", "shr", "shf", "bfe", "bfi", "szext", "match"}))
+  if (is_named(instruction,
+               {"mov", "ld", "prmt", "shl", "shr", "shf", "bfe", "bfi", "szext", "match"}))
     return RuleKind::moves_bits;
   if (is_named(instruction, {"cvt"})) {
     const bool has_float = std::ranges::any_of(instruction->modifiers, [](std::string_view word) {
@@ -80,8 +81,10 @@ void Instrumenter::find_tagged(const std::vector<UndefinedValue>& undefined) {
   for (const Draft::Block& block : draft_.blocks) {
     for (const Operation& operation : block.operations) {
       const Handler handler = operation.step.run;
-      const bool is_wrapped = operation.warp || handler == steps::atomic || is_transfer(operation, false);
-      const bool is_shuffle = handler == steps::meet && operation.step.details<steps::Meeting>().strict;
+      const bool is_wrapped =
+          operation.warp || handler == steps::atomic || is_transfer(operation, false);
+      const bool is_shuffle =
+          handler == steps::meet && operation.step.details<steps::Meeting>().strict;
       for (size_t i = 0; i < operation.outputs; ++i) {
         const uint32_t value = operation.values[i];
         if (is_wrapped || (is_shuffle && i == 0)) may_be_poison_[value] = true;
@@ -207,11 +210,13 @@ void Instrumenter::add_tag(const Operation& operation) {
   }
   TagRule rule = rule_for(operation);
   const Draft::ValueInfo& first = draft_.values[in[0]];
-  const bool is_same = is_move(operation.step.run) &&
-                       (first.width == Width::predicate ||
-                        rule.size >= std::min<uint32_t>(first.bytes, first.width == Width::wide ? 8 : 4));
-  const bool only_offsets = tagged.size() == 1 && !may_be_poison_[tagged[0]] &&
-                            (rule.kind == RuleKind::adds || (rule.keeps_origin && tagged[0] == in[0]));
+  const bool is_same =
+      is_move(operation.step.run) &&
+      (first.width == Width::predicate ||
+       rule.size >= std::min<uint32_t>(first.bytes, first.width == Width::wide ? 8 : 4));
+  const bool only_offsets =
+      tagged.size() == 1 && !may_be_poison_[tagged[0]] &&
+      (rule.kind == RuleKind::adds || (rule.keeps_origin && tagged[0] == in[0]));
   if (is_same || only_offsets) {
     copy(out, tag_of(tagged[0]));
     return;
@@ -230,13 +235,15 @@ void Instrumenter::add_meeting_tags(const Operation& operation) {
   std::array given{tag_of(values[2])};
   if (strict) {
     const uint32_t moved = new_value(Width::narrow);
-    written_.push_back({.step = {.run = probes::shuffle_tags, .data = strict, .place = place_},
-                        .values = {moved, new_value(Width::predicate), given[0], values[3], values[4], values[5]},
-                        .outputs = 2,
-                        .parks = true});
+    written_.push_back(
+        {.step = {.run = probes::shuffle_tags, .data = strict, .place = place_},
+         .values = {moved, new_value(Width::predicate), given[0], values[3], values[4], values[5]},
+         .outputs = 2,
+         .parks = true});
     given[0] = moved;
-    add_rule({.kind = RuleKind::shuffles, .source = new_site(Site::Role::shuffle, place_).index + 1},
-             out, given);
+    add_rule(
+        {.kind = RuleKind::shuffles, .source = new_site(Site::Role::shuffle, place_).index + 1},
+        out, given);
   } else if (!draft_.values[out].constant) {
     add_rule({}, out, given);
   }

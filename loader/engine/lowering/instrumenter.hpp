@@ -69,8 +69,8 @@ class Instrumenter {
 
 inline bool has_modifier(const ptx::Instruction* instruction,
                          std::initializer_list<std::string_view> words) {
-  return instruction && std::ranges::find_first_of(instruction->modifiers, words) !=
-                            instruction->modifiers.end();
+  return instruction &&
+         std::ranges::find_first_of(instruction->modifiers, words) != instruction->modifiers.end();
 }
 
 inline bool is_named(const ptx::Instruction* instruction,

@@ -154,7 +154,8 @@ Location RoutineBuilder::location_of(const Meaning& meaning) {
     return {named(constant(address), variable, address), 0, ptx::Space::shared};
   }
   whole.align_dynamic_shared(variable.alignment);
-  return {named(special(steps::Special::dynamic_shared, Width::narrow), variable, 0), 0, ptx::Space::shared};
+  return {named(special(steps::Special::dynamic_shared, Width::narrow), variable, 0), 0,
+          ptx::Space::shared};
 }
 
 /// Its space is generic unless it names a variable.
@@ -192,7 +193,9 @@ Location RoutineBuilder::locate(const ptx::Operand& operand, ptx::Space space) {
   Location location = location_of(has_brackets ? operand.parts[0] : operand);
   if (location.space != ptx::Space::generic) return location;
   // The address of a function's parameter is a local one.
-  location.space = space == ptx::Space::param && (!is_kernel() || !inlining_.empty()) ? ptx::Space::local : space;
+  location.space = space == ptx::Space::param && (!is_kernel() || !inlining_.empty())
+                       ? ptx::Space::local
+                       : space;
   return location;
 }
 

@@ -56,9 +56,9 @@ const Kernel& Program::checked(const Kernel& kernel) {
   if (const auto known = state_->checked_kernels.find(&kernel);
       known != state_->checked_kernels.end())
     return known->second;
-  const Symbols::Symbol& entry =
-      *std::ranges::find(state_->kernels, &kernel, [](const auto& own) { return &own.second; })
-           ->first;
+  const Symbols::Symbol& entry = *std::ranges::find(state_->kernels, &kernel, [](const auto& own) {
+                                    return &own.second;
+                                  })->first;
   Kernel made;
   // Inlining gives up where a parameter is used in an unusual way.
   for (const auto mode : {CodeBuilder::Mode::checked_and_inlined, CodeBuilder::Mode::checked}) {

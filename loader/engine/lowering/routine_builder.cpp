@@ -132,7 +132,7 @@ void RoutineBuilder::declare_parameters() {
     for (size_t i = 0; i < function_.parameters.size(); ++i) {
       const ptx::Variable& parameter = function_.parameters[i];
       in_hand_.scopes.declare(parameter.name, {Meaning::Kind::kernel_parameter, &parameter,
-                                       whole.kernel.parameters[i].offset});
+                                               whole.kernel.parameters[i].offset});
     }
     return;
   }

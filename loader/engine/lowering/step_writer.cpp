@@ -183,8 +183,11 @@ void StepWriter::each_warp(WarpFunction function, std::vector<Value> out, std::v
     return all;
   };
   const std::vector<Use> outputs = uses(out);
-  emit({.step = {.run = steps::each_warp, .data = &own}, .polls = own.polls, .warp = &own, .slots = &own.slots}, outputs,
-       uses(in));
+  emit({.step = {.run = steps::each_warp, .data = &own},
+        .polls = own.polls,
+        .warp = &own,
+        .slots = &own.slots},
+       outputs, uses(in));
 }
 
 void StepWriter::meet(const steps::Meeting& meeting, Value out, Value predicate,
