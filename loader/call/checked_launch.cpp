@@ -61,7 +61,9 @@ CheckedLaunch::CheckedLaunch(const Kernel& kernel, const Launcher& launcher,
                              checking::Checks checks, std::vector<CheckedPointer> pointers)
     : launcher_(launcher),
       checks_(checks),
-      scope_(launcher.kernel().function, checks, kernel.version().sources(), std::move(pointers)) {}
+      scope_(launcher.kernel().function, checks, kernel.version().sources(), std::move(pointers)) {
+  scope_.is_check_build = launcher.signature().check_build;
+}
 
 void CheckedLaunch::run(const Launch& launch) {
   try {

@@ -27,6 +27,19 @@ Words words_of(std::string_view code) {
   return words;
 }
 
+/// Without the lists in `a[2] = {1, 2}` and `a[2]{1, 2}`, whose braces open no block.
+Words without_initialisers(const Words& words) {
+  Words kept;
+  int depth = 0;
+  for (const std::string_view word : words) {
+    if (word == "{" && (depth > 0 || (!kept.empty() && (kept.back() == "=" || kept.back() == "]"))))
+      ++depth;
+    if (depth == 0) kept.push_back(word);
+    if (word == "}" && depth > 0) --depth;
+  }
+  return kept;
+}
+
 bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
@@ -131,7 +144,7 @@ class Declarations {
 
 std::string local_array_at(const SourceFile& file, uint32_t line) {
   const Words own = words_of(file.code(line));
-  Words above = words_of(file.code_through(line));
+  Words above = without_initialisers(words_of(file.code_through(line)));
   // The blocks that end on the line were still open at its access.
   while (!above.empty() && above.back() == "}") above.pop_back();
   const Declarations declarations(above);

@@ -63,10 +63,10 @@ def test_pointers_have_their_names_element_sizes_and_constness():
 @pytest.mark.parametrize(
     ("words", "variable", "kinds"),
     [
-        ([PROGRAM, "--check"], None, ["out-of-bounds", "race"]),
+        ([PROGRAM, "--check"], None, ["race", "out-of-bounds"]),
         (["--check", "race", PROGRAM], "1", ["race"]),
         ([PROGRAM, "--check=sync,out-of-bounds"], "0", ["out-of-bounds"]),
-        ([PROGRAM], "1", ["out-of-bounds", "race"]),
+        ([PROGRAM], "1", ["race", "out-of-bounds"]),
         ([PROGRAM], "out-of-bounds, sync", ["out-of-bounds"]),
     ],
 )
@@ -139,7 +139,8 @@ def test_cub_and_thrust_raise_no_false_alarm():
 def test_a_bug_inside_cub_or_thrust_is_reported_at_the_users_line():
     result = checked("bugs", source=LIBRARIES)
     lines = [line_of("load", LIBRARIES), line_of("reduce", LIBRARIES)]
-    assert sorted(set(findings(result))) == [("out-of-bounds", line) for line in lines]
+    # The key too many also brings an unset value into the scan.
+    assert sorted({line for kind, line in findings(result) if kind == "out-of-bounds"}) == lines
     assert re.search(r"keys\[100\], inside /.*/cub/block/block_load.cuh:\d+", result.stderr)
     assert re.search(r"in cub::[\w:]+<\.\.\.>, launched by main: ", result.stderr)
 

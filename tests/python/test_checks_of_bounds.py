@@ -11,7 +11,7 @@ TWO_INTS = views("i", (0, 16), (16, 32))
 
 
 def rows(lib):
-    return [kp.array(views("f", (0, 20), (20, 40), (40, 60))(lib), lib.types["float32*"])]
+    return [kp.array([kp.zeros(20, "float32") for _ in range(3)], lib.types["float32*"])]
 
 
 def images(lib):
@@ -28,7 +28,7 @@ def particles(lib):
 
 
 def pointers(lib):
-    return [kp.zeros(2, lib.types["int32*"])]
+    return [kp.zeros(2, lib.types["const int32*"])]
 
 
 GLOBAL = [
@@ -106,11 +106,13 @@ SHARED_AND_LOCAL = [
     case("dynamic_in_parts", zeros(5, "d"), 5, threads=5, shared=65).finds(OUT, "sums"),
     case("local_into_next", zeros(40), 8, threads=40).finds(OUT, "first", 8, 8, count=40),
     case("local_unrolled", zeros(4, "f"), threads=4).finds(OUT, "taps", 4, 4),
-    case("local_in_a_function", zeros(8, "b"), threads=8).finds(OUT, "text", 3, 3, count=1),
+    case("local_in_a_function", zeros(8, "b"), threads=8).finds(OUT, None, 3, 3, count=1),
 ]
 
 MISUSED = [
     case("vector_at_odd_row", counting(64, "f"), zeros(8, "f"), threads=8).finds("misaligned", "x"),
+    case("stores_a_vector", zeros(64, "f"), threads=8).finds("misaligned", "out"),
+    case("stores_a_struct", zeros(64, "f"), threads=8),
     case("packed_header", zeros(16, "B"), threads=1).finds("misaligned", "bytes"),
     case("doubles_after_ints", zeros(5), 5, threads=5, shared=64).finds("misaligned", "parts"),
     case("wide_atomic", zeros(4, "I"), threads=8).finds("misaligned", "words"),

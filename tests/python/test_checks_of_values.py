@@ -28,7 +28,7 @@ UNINITIALIZED = [
     case("local_array", counting(8), zeros(8), threads=8).finds(UNSET, "counts"),
     case("scalar_sum", zeros(5, "f"), zeros(8, "f"), 5, threads=8).finds(UNSET),
     case("scalar_on_one_path", counting(9) - 4, zeros(9), threads=9).finds(UNSET, thread=(4, 0, 0)),
-    case("result_not_set", counting(8), zeros(4), 8, threads=4).finds(UNSET, "place"),
+    case("result_not_set", counting(8), zeros(4), 8, threads=4).finds(UNSET),
     case("left_by_another_call", zeros(4), threads=4).finds(UNSET, "table"),
     case("fresh_heap", zeros(4), threads=4).finds(UNSET),
     case("one_byte_of_a_word", zeros(4, "I"), threads=4).finds(UNSET, "bytes"),

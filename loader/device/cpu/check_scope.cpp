@@ -26,6 +26,7 @@ CheckScope* CheckScope::of(const void* function) {
 
 std::optional<engine::Fault> CheckScope::run(engine::Launch launch) {
   engine::Checking request = host_call_.sources.request(host_call_.checks);
+  request.is_unoptimised = is_check_build;
   for (const CheckedPointer& pointer : pointers_) {
     request.arguments.emplace_back(pointer).offset +=
         launch.kernel->parameters.at(pointer.parameter).offset;

@@ -27,6 +27,7 @@ class CheckScope {
   /// For the runtime, which runs the kernels of a host function.
   [[nodiscard]] const runtime::CheckedCall& host_call() const { return host_call_; }
 
+  bool is_check_build = false;
   checking::Report report;
   size_t launches = 0;      ///< that were checked
   bool ran_fibers = false;  ///< whether it ran a kernel that has no PTX, which is not checked

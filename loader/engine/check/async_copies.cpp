@@ -28,27 +28,45 @@ void AsyncCopies::begin(const Accesses& write) {
   ++in_flight_;
 }
 
-/// From now on it is an ordinary write of its thread.
-void AsyncCopies::complete_first(uint32_t lane) {
-  Accesses write = threads_[lane].copies.front().write;
-  threads_[lane].copies.pop_front();
-  for (Word& word : words(lane, write.base, write.size)) --word.copies;
-  --in_flight_;
+/// From now on it counts as an ordinary write of its thread.
+void AsyncCopies::stamp(uint32_t lane, Accesses write) {
   LaneMask own;
   own.set(lane / warp_size, 1U << (lane % warp_size));
   write.lanes = &own;
   races_.check(write);
 }
 
-void AsyncCopies::await(uint32_t lane, uint32_t groups) {
-  if (in_flight_ == 0) return;
-  const Thread& thread = threads_[lane];
-  while (!thread.copies.empty() && thread.group - thread.copies.front().group > groups)
-    complete_first(lane);
+void AsyncCopies::complete(uint32_t lane, const Copy& copy) {
+  for (Word& word : words(lane, copy.write.base, copy.write.size)) --word.copies;
+  --in_flight_;
+  if (copy.barrier == 0) stamp(lane, copy.write);
 }
 
-void AsyncCopies::await_all(uint32_t lane) {
-  while (in_flight_ > 0 && !threads_[lane].copies.empty()) complete_first(lane);
+void AsyncCopies::await(uint32_t lane, uint32_t groups) {
+  if (in_flight_ == 0) return;
+  auto& [group, copies] = threads_[lane];
+  for (; !copies.empty() && group - copies.front().group > groups; copies.pop_front())
+    complete(lane, copies.front());
+}
+
+/// The stamps come now, so that the thread's arrival releases them.
+void AsyncCopies::bind(uint32_t lane, uint64_t barrier) {
+  if (in_flight_ == 0) return;
+  for (Copy& copy : threads_[lane].copies) {
+    if (copy.barrier != 0) continue;
+    copy.barrier = barrier;
+    stamp(lane, copy.write);
+  }
+}
+
+void AsyncCopies::complete_bound(uint32_t block, uint64_t barrier) {
+  const uint32_t lanes = tile_.block_warps * warp_size;
+  for (uint32_t lane = block * lanes; in_flight_ > 0 && lane < (block + 1) * lanes; ++lane) {
+    std::erase_if(threads_[lane].copies, [&](const Copy& copy) {
+      if (copy.barrier == barrier) complete(lane, copy);
+      return copy.barrier == barrier;
+    });
+  }
 }
 
 void AsyncCopies::check_each(const Accesses& all) {

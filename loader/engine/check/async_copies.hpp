@@ -22,12 +22,15 @@ class AsyncCopies {
   }
   /// Completes all but so many of the thread's latest groups.
   void await(uint32_t lane, uint32_t groups);
-  void await_all(uint32_t lane);
+  /// Has the thread's copies complete when an mbarrier, at that generic address, is waited for.
+  void bind(uint32_t lane, uint64_t barrier);
+  void complete_bound(uint32_t block, uint64_t barrier);
 
  private:
   struct Copy {
     Accesses write;
     uint32_t group;
+    uint64_t barrier = 0;
   };
   struct Thread {
     uint32_t group = 0;
@@ -42,7 +45,8 @@ class AsyncCopies {
 
   void check_each(const Accesses& all);
   std::span<Word> words(uint32_t lane, uint64_t address, uint32_t size);
-  void complete_first(uint32_t lane);
+  void stamp(uint32_t lane, Accesses write);
+  void complete(uint32_t lane, const Copy& copy);
 
   Tile& tile_;
   Reporter& reporter_;

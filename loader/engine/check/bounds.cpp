@@ -68,7 +68,7 @@ bool Bounds::check_all(Accesses& all, Tag tag) {
     all.is_in_groups = summary.is_regular && summary.step * range.scale == all.size;
     low_bits = static_cast<uint64_t>(range.scale) * (summary.varying_bits & -summary.varying_bits);
   }
-  if (((low_bits | all.low) & (all.size - 1)) != 0) return false;
+  if (((low_bits | all.low) & (all.site->alignment - 1)) != 0) return false;
   all.origin = origin_for(tag, access.space);
   if (!all.origin) all.origin = origins_.find(origins_.of_address(access.space, all.low, all.size));
   if (!all.origin || (all.writes && all.origin->is_const) || !is_alive(*all.origin)) return false;
@@ -90,8 +90,9 @@ Bounds::Verdict Bounds::check(const Single& single, uint32_t context) {
   const uint64_t address = origin ? in_own_space(*origin, space, given) : given;
   if (!origin || !fits(*origin)) {
     // With that check off, the engine's own ends the launch.
-    if (!reporter_.wants(Check::out_of_bounds, context)) return {};
-    origin ? report_outside(single, context, *origin, address) : report_stray(single, context);
+    if (!reporter_.is_on(Check::out_of_bounds)) return {};
+    if (reporter_.wants(Check::out_of_bounds, context))
+      origin ? report_outside(single, context, *origin, address) : report_stray(single, context);
     return {.is_refused = true};
   }
   const auto report = [&](Check kind, auto summary, const char* remedy) {
@@ -113,8 +114,7 @@ Bounds::Verdict Bounds::check(const Single& single, uint32_t context) {
     report(
         Check::misaligned,
         [&](const std::string& element) {
-          return fmt::format("an access of {} at {} is {} past a multiple of {}",
-                             counted(single.size, "byte"), element,
+          return fmt::format("an access at {} is {} past a multiple of {}", element,
                              counted(static_cast<int64_t>(address % single.alignment), "byte"),
                              single.alignment);
         },
@@ -159,11 +159,10 @@ void Bounds::report_outside(const Single& single, uint32_t context, const Origin
     } else if (origin.extent.holds(address, single.size)) {
       made.summary = fmt::format("{} is used after its function has returned", origin.name);
     } else {
-      made.summary =
-          fmt::format("{} is {}, which has {}", element,
-                      fmt::format("{} {}", index < 0 ? "before the start of" : "past the end of",
-                                  origin.has_name() ? origin.name : "it"),
-                      counted(length, "element"));
+      made.summary = fmt::format("{} is {} {}, which has {}",
+                                 origin.has_name() ? element : fmt::format("element {}", index),
+                                 index < 0 ? "before the start of" : "past the end of", origin.name,
+                                 counted(length, "element"));
     }
     if (origin.kind == Origin::Kind::dynamic_shared && index >= 0) {
       made.remedy = fmt::format("The launch asks for {} of dynamic shared memory. Ask for more.",

@@ -133,6 +133,8 @@ std::optional<Fault> run_checked(const Launch& launch, WorkerPool& pool) {
   own.kernel = &kernel;
   Grid grid(own);
   CheckedLaunch checked(grid);
+  if (std::ranges::all_of(grid.code.places, &std::string_view::empty, &Place::file))
+    checked.omit("which source line a finding is at, since the PTX has no lines. Use -lineinfo");
   grid.observe = [&](Tile& tile) { return std::make_unique<Checker>(tile, checked); };
   std::optional<Fault> fault = grid.run(pool);
   checked.conclude();

@@ -112,11 +112,11 @@ bool Checker::each_group_by_lane(Accesses all, Visit visit) {
     const bool is_unusable =
         tags::is_poison(tag) && contents.use(tag, Contents::Use::address, all.context, lane);
     const auto [origin, is_refused, address] =
-        is_unusable
-            ? Bounds::Verdict{.is_refused = true}
-            : bounds.check({lane, tag, site.inner.access.space,
-                            address_in(pointer, site.inner, lane), all.size, all.size, all.writes},
-                           all.context);
+        is_unusable ? Bounds::Verdict{.is_refused = true}
+                    : bounds.check({lane, tag, site.inner.access.space,
+                                    address_in(pointer, site.inner, lane), all.size, site.alignment,
+                                    all.writes},
+                                   all.context);
     if (is_refused) refused_.add(lane / warp_size, bit);
     if (!origin) return;
     const auto offset = static_cast<int64_t>(address - all.base);
@@ -143,11 +143,15 @@ void Checker::watch(const Accesses& all) {
   const Site& site = *all.site;
   if (all.writes && site.is_strong && (site.releases || order.has_fenced()))
     all.lanes->each([&](uint32_t lane) { order.release(lane, all.generic_address(lane), site); });
-  if (site.acquires) note_polled(all);
+  if (site.is_strong) note_strong(all);
 }
 
-void Checker::note_polled(const Accesses& all) {
-  all.lanes->each([&](uint32_t lane) { polled_.emplace_back(lane, all.generic_address(lane)); });
+void Checker::note_strong(const Accesses& all) {
+  const bool acquires = all.site->acquires;
+  all.lanes->each([&](uint32_t lane) {
+    order.note_strong(lane, all.generic_address(lane), acquires, all.writes);
+    if (acquires) polled_.emplace_back(lane, all.generic_address(lane));
+  });
 }
 
 /// A thread whose access is refused gets zeros.

@@ -41,6 +41,7 @@ struct Site {
   uint32_t outputs = 0;
   uint32_t inputs = 0;
 
+  uint32_t alignment = 0;  ///< of a load, a store or an atomic
   bool is_strong = false;  ///< atomic, or as good as that: two such accesses do not race
   bool is_block_scoped = false;
   bool acquires = false;

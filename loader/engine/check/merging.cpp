@@ -26,7 +26,7 @@ bool are_one_bug(const Finding& a, const Finding& b) {
     case Check::uninitialized:
       return have_one_object(a, b) || (a.other && b.other && a.other->place == b.other->place);
     case Check::sync: return false;
-    default: return have_one_object(a, b);
+    default: return have_one_object(a, b) && a.index == b.index;
   }
 }
 

@@ -73,8 +73,16 @@ class Order {
   }
   /// Whether the lane knows of more than its warp's barriers tell.
   [[nodiscard]] bool knows_more(uint32_t warp) const { return ((informed_ >> warp) & 1U) != 0; }
-  /// Whether the lane has acquired something of another thread's, and this address has carried it.
-  [[nodiscard]] bool has_heard(uint64_t other, uint32_t lane, uint64_t address);
+  /// Whether a strong read that comes before the lane has seen the last strong write to this
+  /// generic address. That orders the write, and those that it has built on, with no fence.
+  [[nodiscard]] bool has_observed(uint32_t lane, uint64_t address) const;
+  /// For each strong access that writes, or whose result is used.
+  void note_strong(uint32_t lane, uint64_t address, bool reads, bool writes) {
+    if (!reads && observations_made_ == 0) return;
+    observations_.resize(kept_observations);
+    observations_[observations_made_++ % kept_observations] = {
+        address, now_, static_cast<uint16_t>(lane), reads, writes};
+  }
 
   void sync_block(uint32_t block);
   void sync_warp(uint32_t warp, uint32_t lanes);
@@ -111,6 +119,14 @@ class Order {
     Clock known;
     std::array<Clock, 2> fenced;
   };
+  struct Observation {
+    uint64_t address;
+    uint32_t time;
+    uint16_t lane;
+    bool reads;
+    bool writes;
+  };
+  static constexpr size_t kept_observations = size_t{4} * max_lanes;
   /// For each lane, the time of its last `__syncwarp` with each other, or through others.
   using Seen = std::array<std::array<uint32_t, warp_size>, warp_size>;
 
@@ -135,6 +151,8 @@ class Order {
   std::array<BlockState, max_warps> blocks_;
   std::vector<LaneState> lanes_;
   std::vector<Seen> seen_;
+  std::vector<Observation> observations_;  ///< a ring
+  size_t observations_made_ = 0;
   std::map<std::pair<uint32_t, uint64_t>, Clock> block_releases_;  ///< by block and address
   std::map<uint32_t, BlockState> barriers_;
   /// The last result of known_to(), which the next lane is likely to share.

@@ -13,6 +13,8 @@ namespace {
 
 using OriginKind = Origin::Kind;
 
+bool overlap(const Extent& a, const Extent& b) { return a.begin < b.end && b.begin < a.end; }
+
 Origin origin_of(const Instruments::Variable& variable, uint64_t base) {
   const bool is_local = variable.space == ptx::Space::local;
   const uint64_t begin = base + variable.begin;
@@ -44,6 +46,7 @@ std::string Origin::element_text(uint64_t address, uint32_t access_size) const {
 Origins::Origins(Tile& tile) : tile_(tile), known_span_(known_span()) {
   const Grid& grid = *tile.grid;
   if (!grid.launch.is_child) arguments_ = grid.launch.checking->arguments;
+  find_unchanged();
   add({});
   add({"shared memory",
        OriginKind::whole_space,
@@ -62,6 +65,25 @@ Origins::Origins(Tile& tile) : tile_(tile), known_span_(known_span()) {
   }
 }
 
+/// None if it points to memory that is not known.
+std::optional<Extent> Origins::extent_of(const PointerArgument& argument) const {
+  if (argument.extent) return argument.extent;
+  uint64_t address = 0;
+  std::memcpy(&address, Memory::at(tile_.grid->parameters.begin + argument.offset), sizeof address);
+  return address == 0 ? Extent() : widest_known(address);
+}
+
+void Origins::find_unchanged() {
+  for (const PointerArgument& argument : arguments_) {
+    const auto own = argument.is_const ? extent_of(argument) : std::nullopt;
+    const auto may_change_it = [&](const PointerArgument& other) {
+      const auto extent = other.is_const ? Extent() : extent_of(other);
+      return !extent || overlap(*extent, *own);
+    };
+    if (own && std::ranges::none_of(arguments_, may_change_it)) unchanged_[argument.offset] = *own;
+  }
+}
+
 void Origins::restart() {
   constexpr size_t many = 1 << 12U;
   if (lasting_ == 0) lasting_ = all_.size();
@@ -74,6 +96,10 @@ void Origins::restart() {
 
 Tag Origins::add(Origin origin) {
   origin.name_hash = std::hash<std::string>()(origin.name);
+  origin.overlaps_unchanged = origin.space == ptx::Space::global && !origin.is_const &&
+                              std::ranges::any_of(unchanged_, [&](const auto& own) {
+                                return overlap(own.second, origin.extent);
+                              });
   all_.push_back(std::move(origin));
   return static_cast<Tag>(all_.size() - 1);
 }
@@ -127,15 +153,7 @@ Tag Origins::of_parameter(uint32_t offset, uint64_t value) {
   origin->name = given->name;
   origin->element_size = given->element_size;
   origin->is_const |= given->is_const;
-  const auto may_change_it = [&](const PointerArgument& other) {
-    if (other.is_const) return false;
-    uint64_t address = 0;
-    std::memcpy(&address, Memory::at(tile_.grid->parameters.begin + other.offset), sizeof address);
-    const auto extent = other.extent ? other.extent : widest_known(address);
-    return extent ? extent->begin < origin->extent.end && origin->extent.begin < extent->end
-                  : address != 0;
-  };
-  origin->stays_unchanged = given->is_const && std::ranges::none_of(arguments_, may_change_it);
+  origin->stays_unchanged = unchanged_.contains(offset);
   return entry->second = add(*origin);
 }
 

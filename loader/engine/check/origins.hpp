@@ -38,7 +38,8 @@ struct Origin {
   uint64_t start = 0;                     ///< of element 0
   uint32_t element_size = 0;
   bool is_const = false;
-  bool stays_unchanged = false;  ///< whether the launch has only const pointers to it
+  bool stays_unchanged = false;     ///< whether the launch has only const pointers to it
+  bool overlaps_unchanged = false;  ///< whether it leads to such memory all the same
   size_t name_hash = 0;
   /// As last seen; for a heap block, Heap::frees().
   uint64_t frees = 0;
@@ -68,11 +69,14 @@ class Origins {
 
  private:
   Tag add(Origin origin);
+  [[nodiscard]] std::optional<Extent> extent_of(const PointerArgument& argument) const;
+  void find_unchanged();
   std::optional<Origin> look_up(uint64_t address) const;
   [[nodiscard]] std::string name_at(uint64_t address) const;
 
   Tile& tile_;
   std::span<const PointerArgument> arguments_;
+  std::map<uint32_t, Extent> unchanged_;  ///< by the offsets of const arguments
   Extent known_span_;
   std::deque<Origin> all_;
   size_t lasting_ = 0;  ///< how many the prologue may refer to

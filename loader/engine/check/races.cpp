@@ -69,6 +69,11 @@ void Races::forget_global(uint64_t address, uint64_t size) {
 
 void Races::check(const Accesses& all) {
   if (all.origin->stays_unchanged && !all.writes) return;
+  if (all.writes && std::exchange(all.origin->overlaps_unchanged, false)) {
+    reporter_.launch.omit(fmt::format(
+        "races between writes to {} and reads through a const parameter that points there too",
+        all.origin->name));
+  }
   const uint32_t time = order_.stamp_time();
   if (time > format_.last_time) {
     reporter_.launch.omit(
@@ -323,9 +328,8 @@ void Races::stamp_granule(const Job& job, StampPage& page, uint64_t address, uin
     }
     for (const Plane plane : {Plane::atomics, Plane::other_atomics}) {
       const Stamp updated = page.at(plane, granule);
-      // A counter that has told the thread of the others is its to reset.
       if (conflicts(updated, own, lane) &&
-          !order_.has_heard(format_.thread(updated), lane, all.generic_address(lane)))
+          ((own & format_.strong) != 0 || !order_.has_observed(lane, all.generic_address(lane))))
         report(job, address, lane, updated, true);
     }
   }

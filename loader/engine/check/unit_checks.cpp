@@ -32,12 +32,13 @@ void Checker::unit(const Site& site) {
   each_bit(tile_.active.warps(), [&](uint32_t warp) {
     unit_.poison[warp] = poison[warp] = site.role == Role::matrix ? poison_of_warp(site, warp) : 0;
   });
-  if (site.role == Role::copies_arrive)
-    tile_.active.each([&](uint32_t lane) { copies.await_all(lane); });
   site.inner.run(tile_, &site.inner);
+  std::pair<uint32_t, uint64_t> completed;
   for (const auto& [lane, address] : polled_) {
-    if (Registers::in_lane(tile_.slots[site.output(0)], site.warp->widths[0], lane) != 0)
-      order.acquire(lane, address);
+    if (Registers::in_lane(tile_.slots[site.output(0)], site.warp->widths[0], lane) == 0) continue;
+    order.acquire(lane, address);
+    const std::pair barrier{tile_.block_of(lane / warp_size), address};
+    if (std::exchange(completed, barrier) != barrier) copies.complete_bound(barrier.first, address);
   }
   polled_.clear();
   each_bit(site.role == Role::matrix ? tile_.active.warps() : 0, [&](uint32_t warp) {
@@ -103,6 +104,7 @@ void Checker::unit_access(const Accesses& piece, uint32_t lane) {
   const Role role = piece.site->role;
   const uint32_t warp = lane / warp_size;
   const uint32_t word = std::min(piece.size, 4U);
+  if (role == Role::copies_arrive) copies.bind(lane, piece.generic_address(lane));
   // A copy or a fill that a kernel asks for is done after the grid.
   if (role != Role::supplied_call) watch(piece);
   if (role == Role::async_copy && piece.writes) {

@@ -43,11 +43,7 @@ void Instrumenter::run() {
     }
     Draft::Block& block = draft_.blocks[block_];
     place_ = block.place;
-    if (block.condition != Draft::none && may_be_poison_[block.condition]) {
-      const uint32_t tag = tag_of(block.condition);
-      watch(probes::decide);
-      written_.back().values = {tag};
-    }
+    if (block.condition != Draft::none) watch_decision(block.condition);
     watch_skipping(block_);
     block.operations = std::exchange(written_, {});
   }
@@ -98,6 +94,13 @@ Site& Instrumenter::watch(Handler handler, int64_t number) {
   return site;
 }
 
+void Instrumenter::watch_decision(uint32_t condition) {
+  if (!may_be_poison_[condition]) return;
+  const uint32_t tag = tag_of(condition);
+  watch(probes::decide);
+  written_.back().values = {tag};
+}
+
 /// PTX makes every volatile access strong. But a volatile load that decides nothing is no flag, and
 /// whatever it reads without an order is a bug.
 void Instrumenter::describe_access(const Operation& operation, Site& site) const {
@@ -122,6 +125,25 @@ void Instrumenter::describe_access(const Operation& operation, Site& site) const
   }
   site.releases = has_modifier(instruction, {"release", "acq_rel"});
   site.is_block_scoped = has_modifier(instruction, {"cta"});
+}
+
+/// Unoptimised code stores a vector that a function has returned by its elements, with the first
+/// one last. Optimised, that is one store, which needs the vector's alignment.
+uint32_t Instrumenter::alignment_of(const Operation& operation) {
+  const Access& access = operation.step.access;
+  const auto& values = operation.values;
+  if (is_transfer(operation, false) && access.count > 1 &&
+      has_modifier(operation.instruction, {"param"}))
+    returned_ = {{values.begin(), values.begin() + access.count}};
+  if (!is_transfer(operation, true) || access.count != 1) return access.bytes();
+  auto& [elements, stored, base, offset] = returned_;
+  const bool is_next =
+      stored < elements.size() && values[1] == elements[elements.size() - 1 - stored] &&
+      (stored == 0 || (values[0] == base && operation.step.number == offset - access.size));
+  stored = is_next ? stored + 1 : 0;
+  base = values[0];
+  offset = operation.step.number;
+  return stored > 0 && stored == elements.size() ? stored * access.size : access.size;
 }
 
 void Instrumenter::wrap(Operation operation, Handler handler, Site& site) {
@@ -169,6 +191,7 @@ void Instrumenter::add_probes(Operation operation) {
     const bool is_atomic = handler == steps::atomic;
     Site& site = new_site(loads ? Role::load : (is_atomic ? Role::atomic : Role::store), place_);
     describe_access(operation, site);
+    site.alignment = alignment_of(operation);
     instruments_.has_block_scope |= site.is_block_scoped;
     wrap(std::move(operation), loads ? probes::load : (is_atomic ? probes::atomic : probes::store),
          site);
@@ -187,6 +210,7 @@ void Instrumenter::add_probes(Operation operation) {
       // The routine's own Code has the site, and nothing else sees it yet.
       const_cast<CallSite&>(operation.step.details<CallSite>()).rank = ranks_[block_].first;
     }
+    if (handler == steps::barrier) watch_decision(operation.values.back());
     if (handler == steps::barrier && draft_.values[operation.values[1]].constant == 0U &&
         operation.step.number != static_cast<int64_t>(steps::Arrival::arrive))
       watch(probes::before_barrier);

@@ -24,6 +24,8 @@ class Instrumenter {
   void add_probes(Operation operation);
   void wrap(Operation operation, Handler handler, Site& site);
   void describe_access(const Operation& operation, Site& site) const;
+  uint32_t alignment_of(const Operation& operation);
+  void watch_decision(uint32_t condition);
   void watch_order(const ptx::Instruction& instruction);
   Site& new_site(Site::Role role, uint32_t place);
   Site& watch(Handler handler, int64_t number = 0);
@@ -51,6 +53,13 @@ class Instrumenter {
   std::vector<Operation> written_;  ///< the new operations of the block in hand
   uint32_t place_ = 0;
   uint32_t block_ = 0;
+  /// The last vector that was read from a call, and the last store of its elements.
+  struct {
+    std::vector<uint32_t> elements;
+    uint32_t stored = 0;
+    uint32_t base = 0;
+    int64_t offset = 0;
+  } returned_;
 
   /// These are by value.
   std::vector<bool> is_read_;

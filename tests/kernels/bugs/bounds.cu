@@ -301,6 +301,19 @@ __global__ void heap_after_free(int* out, bool bug) {
   delete[] fresh;
 }
 
+__global__ void stores_a_vector(float* out, bool bug) {
+  float* row = out + threadIdx.x * (bug ? 6 : 8);
+  *reinterpret_cast<float4*>(row) = make_float4(1, 2, 3, threadIdx.x);  // <- bug
+}
+
+struct Four {
+  float a, b, c, d;
+};
+__device__ Four four_from(float a) { return {a, a + 1, a + 2, a + 3}; }
+__global__ void stores_a_struct(float* out) {
+  *reinterpret_cast<Four*>(out + threadIdx.x * 5) = four_from(threadIdx.x);
+}
+
 __global__ void vector_at_odd_row(const float* x, float* out, bool bug) {
   const float* row = x + threadIdx.x * (bug ? 6 : 8);
   const float4 four = *reinterpret_cast<const float4*>(row);  // <- bug

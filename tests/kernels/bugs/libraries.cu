@@ -48,8 +48,8 @@ __global__ void tiles_of_two_warps(int* out, bool bug) {
   const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
   const int t = threadIdx.x;
   held[t] = t;  // <- bug
-  tile.sync();
-  out[t] = held[t ^ (bug ? 64 : 32)];  // <- other
+  if (!bug) tile.sync();
+  out[t] = held[t ^ 32];  // <- other
 }
 
 __global__ void coalesced(int* out, bool bug) {

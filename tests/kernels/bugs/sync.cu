@@ -104,7 +104,7 @@ __global__ void warp_against_block(int* out, bool bug) {
   if (threadIdx.x < 40 || !bug) {
     __syncthreads();  // <- bug
   } else {
-    __syncwarp();  // <- other
+    __syncwarp();
   }
   out[threadIdx.x] = 1;
 }

@@ -114,7 +114,7 @@ __global__ void scalar_sum(const float* x, float* out, int n, bool bug) {
 __global__ void scalar_on_one_path(const int* x, int* out, bool bug) {
   int size;
   const int own = x[threadIdx.x];
-  if (own > 0) size = own;
+  if (own > 0) size = 2 * own;
   if (own < 0 || (!bug && own == 0)) size = -own;
   out[threadIdx.x] = size * 3;  // <- bug
 }
@@ -187,7 +187,7 @@ __global__ void stores_padding(Padded* out) {
 }
 
 struct Flags {
-  unsigned ready : 1, level : 5, spare : 10;
+  unsigned ready : 1, spare : 7, level : 5;
 };
 
 __global__ void bit_fields(int* out, bool bug) {
