@@ -72,7 +72,7 @@ def test_pointers_have_their_names_element_sizes_and_constness():
 )
 def test_kinds_are_chosen_by_the_option_or_the_variable(words, variable, kinds):
     result = kernport(
-        "run", *words, "--", "repeat", check=False, KERNPORT_CHECK=variable, KERNPORT_DEVICE="cuda"
+        "run", *words, "--", "two", check=False, KERNPORT_CHECK=variable, KERNPORT_DEVICE="cuda"
     )
     assert [kind for kind, _ in findings(result)] == kinds
 

@@ -19,11 +19,13 @@ uint64_t bits_of_bytes(uint32_t bytes) {
   return bits;
 }
 
-/// A byte goes by its lowest bit, so that setting a bit-field initialises the byte that it starts.
+/// A byte with some sound bits counts as sound, so that setting a bit-field initialises its bytes.
+/// A small number that is all poison does not.
 uint32_t bytes_of_bits(uint64_t bits) {
+  if (bits < 0xFF && std::has_single_bit(bits + 1)) return bits & 1U;
   uint32_t bytes = 0;
   for (uint32_t byte = 0; byte < 8; ++byte)
-    bytes |= static_cast<uint32_t>((bits >> (8 * byte)) & 1U) << byte;
+    bytes |= static_cast<uint32_t>(((bits >> (8 * byte)) & 0xFFU) == 0xFF) << byte;
   return bytes;
 }
 
@@ -75,8 +77,7 @@ Tag poison_after(const TagRule& rule, const Tagged& in, Tag poison) {
     case RuleKind::copies: return tags::with_bytes(poison, bytes & kept);
     case RuleKind::extends_sign:
       return tags::with_bytes(poison, (bytes & 8U) != 0 ? bytes | 0xF0 : bytes);
-    case RuleKind::shifts:
-      return tags::with_bytes(poison, bytes_of_bits(bits_of_bytes(bytes) << rule.shift) & kept);
+    case RuleKind::shifts: return tags::with_bytes(poison, bytes << (rule.shift / 8U) & kept);
     case RuleKind::by_halves: {
       uint32_t all = 0;
       for (const Tag tag : in.tags) all |= tags::bytes_of(tag);

@@ -190,6 +190,15 @@ struct Flags {
   unsigned ready : 1, spare : 7, level : 5;
 };
 
+__global__ void one_bit_field(int* out) {
+  __shared__ Flags flags[64];
+  const int t = threadIdx.x;
+  flags[t].spare = t;
+  flags[32 + t].level = t;
+  __syncthreads();
+  out[t] = flags[31 - t].spare + flags[63 - t].level;
+}
+
 __global__ void bit_fields(int* out, bool bug) {
   __shared__ Flags flags[32];
   const int t = threadIdx.x;

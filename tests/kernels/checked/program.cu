@@ -196,9 +196,12 @@ void end_by(const std::string& way) {
 int main(int, char** words) {
   const std::string mode = words[1];
   if (mode == "repeat") {
-    collide<<<1, n>>>(written());
     for (int i = 0; i < 3; ++i) overrun();
     overrun<double>();
+    collide<<<1, n>>>(written());
+  } else if (mode == "two") {
+    collide<<<1, n>>>(written());
+    overrun();
   } else if (mode == "names") {
     weigh<<<1, 11>>>({10, written<Body>(10)});
     scribble<<<1, n>>>(1, written());
