@@ -9,6 +9,8 @@ namespace kp::engine {
 /// What some threads do at one step to one object. Each access is in bounds, and aligned to its
 /// size.
 struct Accesses {
+  [[nodiscard]] bool is_shared() const { return origin->space == ptx::Space::shared; }
+  [[nodiscard]] bool is_store() const { return site->role == Site::Role::store; }
   /// In the origin's space.
   [[nodiscard]] uint64_t address(uint32_t lane) const {
     return base + static_cast<uint64_t>(scale * indices[lane]);
@@ -17,25 +19,34 @@ struct Accesses {
     return address(lane) + window_of(origin->space);
   }
 
-  /// Gives `visit` the first lane and the count of each run: lanes in a row of one warp, whose
-  /// bytes are in a row too.
+  /// Gives `visit` the first lane and the count of each run in a warp: four or more lanes in a row,
+  /// whose bytes are in a row too.
   template <class Visit>
-  [[gnu::always_inline]] void each_run(Visit visit) const {
-    each_bit(lanes->warps(), [&](uint32_t warp) {
-      const uint32_t first = warp * warp_size;
-      const uint32_t bits = (*lanes)[warp];
-      const uint32_t step = bits == all_bits && is_in_groups ? group_size : 1;
-      for (uint32_t left = bits; left != 0;) {
-        const uint32_t start = lowest_bit(left);
-        const uint64_t from = address(first + start);
-        uint32_t end = start + step;
-        while (end < warp_size && ((left >> end) & 1U) != 0 &&
-               address(first + end) == from + uint64_t{end - start} * size)
-          end += step;
-        visit(first + start, end - start);
-        left = end == warp_size ? 0 : left >> end << end;
-      }
-    });
+  [[gnu::always_inline]] void each_long_run(uint32_t warp, Visit visit) const {
+    const uint32_t followers = followers_in(warp);
+    for (uint32_t left = followers & followers >> 1U & followers >> 2U; left != 0;) {
+      const uint32_t second = lowest_bit(left);
+      const auto count = static_cast<uint32_t>(std::countr_one(followers >> second));
+      visit(warp * warp_size + second - 1, count + 1);
+      left &= all_bits << (second + count - 1) << 1U;
+    }
+  }
+  /// A bit for each lane whose bytes follow those of the lane before.
+  [[nodiscard]] uint32_t followers_in(uint32_t warp) const {
+    const uint32_t pairs = (*lanes)[warp] & (*lanes)[warp] << 1U;
+    if (pairs == 0 || step == 0) return 0;
+    if (is_linear && (*lanes)[warp] == all_bits) return pairs;
+    const int32_t* own = indices + size_t{warp} * warp_size;
+    uint32_t bits = 0;
+    constexpr size_t half = warp_size / 2;
+    const auto follows = [&](size_t lane) {
+      const uint32_t difference =
+          static_cast<uint32_t>(own[lane]) - static_cast<uint32_t>(own[lane - 1]);
+      return lanes::bits[lane] &
+             (0U - static_cast<uint32_t>(difference == static_cast<uint32_t>(step)));
+    };
+    for (size_t lane = 0; lane < half; ++lane) bits |= follows(1 + lane) | follows(half + lane);
+    return bits & pairs;
   }
 
   const Site* site;
@@ -47,9 +58,10 @@ struct Accesses {
   uint64_t base;
   int64_t scale = 0;
   const int32_t* indices = Addresses::no_indices.data();
-  Vector* vector = nullptr;   ///< that has the indices
-  bool is_in_groups = false;  ///< whether each group of each full warp is a run
-  uint64_t low = 0;           ///< of all their bytes
+  Vector* vector = nullptr;  ///< that has the indices
+  int32_t step = 0;          ///< from an index to that of the next bytes; 0 if there is none
+  bool is_linear = false;    ///< whether each full warp is one run
+  uint64_t low = 0;          ///< of all their bytes
   uint64_t high = 0;
 };
 

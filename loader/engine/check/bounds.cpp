@@ -49,7 +49,12 @@ bool Bounds::holds(const Origin& origin, uint64_t address, uint64_t size) const 
 bool Bounds::check_all(Accesses& all, Tag tag) {
   const Step& step = all.site->inner;
   const Access& access = step.access;
-  const Register& pointer = tile_.slots[all.site->input(0)];
+  Register pointer = tile_.slots[all.site->input(0)];
+  if (pointer.vector && pointer.vector->is_wide && !tile_.lone) {
+    pointer = as_offsets(tile_, all.site->input(0));
+    tile_.pool.release(std::exchange(offsets_, pointer.vector));
+    if (!pointer.vector) return false;
+  }
   uint64_t low_bits = 0;
   if (!pointer.vector || tile_.lone) {
     all.base = all.low = all.high = address_in(pointer, step, tile_.active.first());
@@ -65,7 +70,9 @@ bool Bounds::check_all(Accesses& all, Tag tag) {
     all.scale = range.scale;
     all.vector = pointer.vector;
     all.indices = pointer.vector->words<int32_t>();
-    all.is_in_groups = summary.is_regular && summary.step * range.scale == all.size;
+    if (range.scale != 0 && all.size % range.scale == 0)
+      all.step = static_cast<int32_t>(all.size / range.scale);
+    all.is_linear = summary.is_regular && summary.is_linear && summary.step == all.step;
     low_bits = static_cast<uint64_t>(range.scale) * (summary.varying_bits & -summary.varying_bits);
   }
   if (((low_bits | all.low) & (all.site->alignment - 1)) != 0) return false;

@@ -43,6 +43,7 @@ class Bounds {
   Tile& tile_;
   Reporter& reporter_;
   Origins& origins_;
+  Vector* offsets_ = nullptr;  ///< that the last Accesses may refer to
 };
 
 /// Such as "writes x[3]".

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/check/global_shadow.hpp"
 #include "engine/check/order.hpp"
-#include "engine/check/shadow.hpp"
 #include "engine/checking.hpp"
 
 namespace kp::engine {

@@ -43,11 +43,11 @@ void Checker::passed(uint32_t block, uint32_t barrier, uint32_t warps) {
   if (!is_whole) return;
   barriers.complete(block);
   order.sync_block(block);
-  races.forget_block(block);
+  races.forget_shared(tile_.warps_of(block));
 }
 
 void Checker::all_passed() {
-  races.forget_shared();
+  races.forget_shared(all_bits);
   for (uint32_t block = 0; block < tile_.blocks; ++block) {
     barriers.complete(block);
     order.sync_block(block);
@@ -100,7 +100,8 @@ bool Checker::each_group_by_lane(Accesses all, Visit visit) {
   all.scale = 1;
   all.indices = offsets->words<int32_t>();
   all.vector = offsets;
-  all.is_in_groups = false;
+  all.step = static_cast<int32_t>(all.size);
+  all.is_linear = false;
   const auto finish_group = [&] {
     if (!lanes.empty() && all.origin->kind != Origin::Kind::unwatched) visit(all);
     lanes = {};
@@ -148,9 +149,12 @@ void Checker::watch(const Accesses& all) {
 
 void Checker::note_strong(const Accesses& all) {
   const bool acquires = all.site->acquires;
+  if (!acquires && !order.has_observations()) return;
+  const bool may_learn = acquires && (all.origin->space == ptx::Space::global || all.site->warp ||
+                                      order.has_block_releases());
   all.lanes->each([&](uint32_t lane) {
     order.note_strong(lane, all.generic_address(lane), acquires, all.writes);
-    if (acquires) polled_.emplace_back(lane, all.generic_address(lane));
+    if (may_learn) polled_.emplace_back(lane, all.generic_address(lane));
   });
 }
 

@@ -61,7 +61,8 @@ bool Contents::may_have_tags(const Accesses& all) {
   constexpr uint64_t quick_span = 1 << 14U;
   Origin& origin = *all.origin;
   if (origin.space == ptx::Space::local) return true;
-  if (origin.space == ptx::Space::shared) return shared_.any_in(*all.lanes, all.low, all.high);
+  if (origin.space == ptx::Space::shared)
+    return shared_.any_in(*all.lanes, all.low, all.high) && shared_.any_at(all);
   if (all.high - all.low <= quick_span) return unwritten::any_in(all.low, all.high - all.low);
   if (!origin.has_unwritten)
     origin.has_unwritten =
@@ -185,22 +186,22 @@ void Contents::load(const Accesses& all, std::span<TagWriter> out) {
 
 /// For whole words, or any bytes of global memory.
 void Contents::clear(const Accesses& all) {
-  if (!may_have_tags(all)) return;
-  uint64_t start = 0;
-  uint64_t end = 0;
-  all.each_run([&](uint32_t lane, uint32_t count) {
-    const uint64_t address = all.address(lane);
-    if (all.origin->space == ptx::Space::shared) {
-      shared_.clear(address / 4, lane, count * all.size / 4);
-      return;
+  const bool is_shared = all.origin->space == ptx::Space::shared;
+  if (is_shared ? !shared_.any_in(*all.lanes, all.low, all.high) : !may_have_tags(all)) return;
+  const auto clear_run = [&](uint32_t lane, uint32_t count) {
+    if (is_shared) {
+      shared_.clear(all.address(lane) / 4, lane, count * all.size / 4);
+    } else {
+      unwritten::fill(all.address(lane), uint64_t{count} * all.size, false);
     }
-    if (address != end) {
-      unwritten::fill(start, end - start, false);
-      start = address;
-    }
-    end = address + uint64_t{count} * all.size;
+  };
+  each_bit(all.lanes->warps(), [&](uint32_t warp) {
+    const uint32_t followers = all.followers_in(warp);
+    each_bit((*all.lanes)[warp] & ~followers, [&](uint32_t first) {
+      clear_run(warp * warp_size + first,
+                1 + static_cast<uint32_t>(std::countr_one(followers >> first >> 1U)));
+    });
   });
-  unwritten::fill(start, end - start, false);
 }
 
 void Contents::store(const Accesses& all, std::span<const Register> in) {

@@ -78,6 +78,21 @@ bool SharedTags::any_in(const LaneMask& lanes, uint64_t low, uint64_t high) cons
   return any != 0;
 }
 
+bool SharedTags::any_at(const Accesses& all) const {
+  const uint64_t words = (uint64_t{1} << ((all.size + 3) / 4)) - 1;
+  for (uint32_t left = all.lanes->warps(); left != 0; left &= left - 1) {
+    const uint32_t warp = lowest_bit(left);
+    const uint64_t* own = &tagged_[starts_[warp] / 64];
+    uint64_t any = 0;
+    each_bit((*all.lanes)[warp], [&](uint32_t lane) {
+      const uint64_t word = all.address(warp * warp_size + lane) / 4;
+      any |= own[word / 64] >> (word % 64);
+    });
+    if ((any & words) != 0) return true;
+  }
+  return false;
+}
+
 void SharedTags::set(uint64_t word, uint32_t lane, Tag tag) {
   const size_t index = starts_[lane / warp_size] + word;
   const uint64_t bit = uint64_t{1} << (index % 64);
@@ -93,6 +108,10 @@ void SharedTags::set(uint64_t word, uint32_t lane, Tag tag) {
 
 void SharedTags::clear(uint64_t word, uint32_t lane, uint32_t count) {
   const size_t first = starts_[lane / warp_size] + word;
+  if (count == 1) {
+    tagged_[first / 64] &= ~(uint64_t{1} << (first % 64));
+    return;
+  }
   each_mask(first, first + count, [&](size_t index, uint64_t mask) { tagged_[index] &= ~mask; });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/check/tag.hpp"
+#include "engine/check/accesses.hpp"
 
 /// A tag for each word of a tile's local and shared memory. A word's poison has 4 bits of bytes.
 namespace kp::engine {
@@ -51,6 +51,7 @@ class SharedTags {
 
   /// Whether a byte in that range has a tag, in a block that has one of the lanes.
   [[nodiscard]] bool any_in(const LaneMask& lanes, uint64_t low, uint64_t high) const;
+  [[nodiscard]] bool any_at(const Accesses& all) const;
   [[nodiscard]] Tag at(uint64_t word, uint32_t lane) const {
     const size_t index = starts_[lane / warp_size] + word;
     if (((tagged_[index / 64] >> (index % 64)) & 1U) == 0) return 0;

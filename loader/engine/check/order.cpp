@@ -72,7 +72,6 @@ bool Order::has_observed(uint32_t lane, uint64_t address) const {
 Order::LaneState& Order::state_of(uint32_t lane) {
   lanes_.resize(max_lanes);
   warps_[lane / warp_size].has_lane_states = true;
-  informed_ |= 1U << (lane / warp_size);
   return lanes_[lane];
 }
 
@@ -187,6 +186,7 @@ void Order::arrive(uint32_t warp, uint32_t barrier) {
 
 void Order::pass(uint32_t barrier, uint32_t warps) {
   const BlockState all = std::exchange(barriers_[barrier], {});
+  informed_ |= warps;
   each_bit(warps, [&](uint32_t warp) {
     warps_[warp].floor = tick();
     each_bit(tile_.live[warp], [&](uint32_t lane) {
@@ -224,12 +224,16 @@ void Order::release(uint32_t lane, uint64_t address, const Site& site) {
 }
 
 void Order::acquire(uint32_t lane, uint64_t address) {
+  const auto learn = [&](const Clock& clock) {
+    state_of(lane).known.join(clock);
+    informed_ |= 1U << (lane / warp_size);
+  };
   if (!block_releases_.empty()) {
     const auto found = block_releases_.find({tile_.block_of(lane / warp_size), address});
-    if (found != block_releases_.end()) state_of(lane).known.join(found->second);
+    if (found != block_releases_.end()) learn(found->second);
   }
   if (address >= shared_window) return;
-  if (const Clock clock = releases_.at(address)) state_of(lane).known.join(clock);
+  if (const Clock clock = releases_.at(address)) learn(clock);
 }
 
 }  // namespace kp::engine

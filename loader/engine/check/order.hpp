@@ -62,24 +62,26 @@ class Order {
   }
   /// Whether what a thread did at that time happens before what this lane does now.
   [[nodiscard]] bool precedes(uint64_t other, uint32_t time, uint32_t lane) const {
-    return other == thread(lane) || precedes_warp(other, time, lane / warp_size) ||
+    const uint64_t differing = other ^ thread(lane);
+    const WarpState& warp = warps_[lane / warp_size];
+    return differing == 0 ||
+           (numbers_.block_of(differing) == 0 &&
+            time < (differing < warp_size ? warp.floor : warp.block_floor)) ||
            precedes_rarely(other, time, lane);
   }
-  /// The same for every lane of a warp, as far as barriers tell.
-  [[nodiscard]] bool precedes_warp(uint64_t other, uint32_t time, uint32_t warp) const {
-    const uint64_t differing = other ^ first_threads_[warp];
-    return numbers_.block_of(differing) == 0 &&
-           time < (differing < warp_size ? warps_[warp].floor : warps_[warp].block_floor);
+  /// The times before which all of the warp's block, and all of the warp, come before it.
+  [[nodiscard]] std::pair<uint32_t, uint32_t> floors(uint32_t warp) const {
+    return {warps_[warp].block_floor, warps_[warp].floor};
   }
   /// Whether the lane knows of more than its warp's barriers tell.
   [[nodiscard]] bool knows_more(uint32_t warp) const { return ((informed_ >> warp) & 1U) != 0; }
   /// Whether a strong read that comes before the lane has seen the last strong write to this
   /// generic address. That orders the write, and those that it has built on, with no fence.
   [[nodiscard]] bool has_observed(uint32_t lane, uint64_t address) const;
-  /// For each strong access that writes, or whose result is used.
+  [[nodiscard]] bool has_observations() const { return observations_made_ > 0; }
+  /// `reads` is whether its result is used. Before the first such access, no other matters.
   void note_strong(uint32_t lane, uint64_t address, bool reads, bool writes) {
-    if (!reads && observations_made_ == 0) return;
-    observations_.resize(kept_observations);
+    if (observations_.empty()) observations_.resize(kept_observations);
     observations_[observations_made_++ % kept_observations] = {
         address, now_, static_cast<uint16_t>(lane), reads, writes};
   }
@@ -96,6 +98,7 @@ class Order {
   /// `site.releases`, all that the lane knows.
   void release(uint32_t lane, uint64_t address, const Site& site);
   void acquire(uint32_t lane, uint64_t address);
+  [[nodiscard]] bool has_block_releases() const { return !block_releases_.empty(); }
 
  private:
   enum Scope : uint8_t { block_scope, device_scope };

@@ -7,11 +7,11 @@ namespace kp::engine {
   check(tile, step, address, writes, true);
 }
 
-[[gnu::noinline]] bool Addresses::find_offsets(Tile& tile, uint32_t slot) {
+[[gnu::noinline]] Register as_offsets(Tile& tile, uint32_t slot) {
   const Registers::Spread spread(tile, tile.slots[slot], Width::wide);
   const uint64_t origin = Registers::in_lane(tile.slots[slot], Width::wide, tile.active.first());
-  offsets_ = {origin, 1, tile.pool.take(false)};
-  const uint64_t far = with_simd([&, origin, words = offsets_.vector->words<uint32_t>()] {
+  const Register offsets{origin, 1, tile.pool.take(false)};
+  const uint64_t far = with_simd([&, origin, words = offsets.vector->words<uint32_t>()] {
     uint64_t high = 0;
     each_bit(tile.active.warps(), [&](uint32_t warp) {
       const uint64_t* in = spread.of_warp<uint64_t>(warp);
@@ -26,8 +26,12 @@ namespace kp::engine {
     });
     return high >> 32U;
   });
-  if (far == 0 && !tile.is_needed(slot)) tile.write(slot, Registers::shared(offsets_), Width::wide);
-  return far == 0;
+  if (far != 0) {
+    tile.pool.release(offsets.vector);
+    return {};
+  }
+  if (!tile.is_needed(slot)) tile.write(slot, Registers::shared(offsets), Width::wide);
+  return offsets;
 }
 
 }  // namespace kp::engine

@@ -13,6 +13,10 @@ namespace kp::engine {
   return step.access.narrow_address ? static_cast<uint32_t>(sum) : sum;
 }
 
+/// A slot's wide vector as 32-bit offsets from one address; with no vector if they are too far
+/// apart. The slot gets them too, unless waiting threads need it.
+Register as_offsets(Tile& tile, uint32_t slot);
+
 /// A step's addresses in all the active lanes, checked at once. With no window, they are not all in
 /// one piece of memory, and each must be checked by itself.
 class Addresses {
@@ -24,7 +28,8 @@ class Addresses {
       : pool_(tile.pool) {
     const Register* address = &tile.slots[slot];
     if (address->vector && address->vector->is_wide) [[unlikely]] {
-      if (!find_offsets(tile, slot)) return;
+      offsets_ = as_offsets(tile, slot);
+      if (!offsets_.vector) return;
       address = &offsets_;
     }
     if (!check(tile, step, *address, writes, false) && tile.mask_id != 0) [[unlikely]]
@@ -96,8 +101,6 @@ class Addresses {
   }
   /// Leaves out the idle lanes, whose addresses may be anything.
   void check_exactly(Tile& tile, const Step& step, const Register& address, bool writes);
-  /// Turns a wide vector into 32-bit offsets from one address, unless they are too far apart.
-  bool find_offsets(Tile& tile, uint32_t slot);
 
   VectorPool& pool_;
   Register offsets_;

@@ -217,21 +217,36 @@ template <class Visit>
 }
 
 /// From or to local memory, where all the lanes have one address, and so a row for each word.
-template <class Word>
-void load_rows(Tile& tile, uint64_t offset, Word* out) {
+/// A load says whether the active lanes have all got the same.
+template <class T, class Word>
+bool load_rows(Tile& tile, uint64_t offset, Word* out) {
   const uint32_t* low = tile.memory.local_row(offset);
-  const uint32_t* high = tile.memory.local_row(offset + sizeof(Word) - 4);
-  each_bit(tile.active.warps(), [=](uint32_t warp) {
-    const size_t first = size_t{warp} * warp_size;
+  const uint32_t* high = tile.memory.local_row(offset + sizeof(T) - 1);
+  const uint32_t shift = sizeof(T) < 4 ? offset % 4 * 8 : 0;
+  const auto element = [=](size_t lane) {
+    return lanes::to_word(static_cast<T>(low[lane] >> shift | uint64_t{high[lane]} << 32U));
+  };
+  const Word first = element(tile.active.first());
+  uint32_t varying = 0;
+  each_bit(tile.active.warps(), [&](uint32_t warp) {
+    const size_t start = size_t{warp} * warp_size;
+    const uint32_t chosen = tile.active[warp];
+    uint32_t own = 0;
     KP_INDEPENDENT_LANES
-    for (size_t i = 0; i < warp_size; ++i)
-      out[first + i] = static_cast<Word>(low[first + i] | uint64_t{high[first + i]} << 32U);
+    for (size_t i = 0; i < warp_size; ++i) {
+      const Word word = out[start + i] = element(start + i);
+      own |= lanes::bits[i] & (0U - static_cast<uint32_t>(word != first));
+    }
+    varying |= own & chosen;
   });
+  return varying == 0;
 }
 
-template <class Word>
+template <class T, class Word>
 void store_rows(Tile& tile, uint64_t offset, const Registers::Spread& from) {
-  for (uint32_t done = 0; done < sizeof(Word); done += 4) {
+  const uint32_t shift = sizeof(T) < 4 ? offset % 4 * 8 : 0;
+  const uint32_t bits = static_cast<uint32_t>(std::numeric_limits<T>::max()) << shift;
+  for (uint32_t done = 0; done < sizeof(T); done += 4) {
     uint32_t* row = tile.memory.local_row(offset + done);
     each_bit(tile.active.warps(), [&](uint32_t warp) {
       const Word* in = from.of_warp<Word>(warp);
@@ -239,8 +254,9 @@ void store_rows(Tile& tile, uint64_t offset, const Registers::Spread& from) {
       const uint32_t chosen = tile.active[warp];
       KP_INDEPENDENT_LANES
       for (size_t lane = 0; lane < warp_size; ++lane) {
-        const uint32_t take = 0 - static_cast<uint32_t>((chosen & lanes::bits[lane]) != 0);
-        out[lane] = (static_cast<uint32_t>(in[lane] >> (8 * done)) & take) | (out[lane] & ~take);
+        const uint32_t take = bits & (0 - static_cast<uint32_t>((chosen & lanes::bits[lane]) != 0));
+        out[lane] =
+            (static_cast<uint32_t>(in[lane] >> (8 * done)) << shift & take) | (out[lane] & ~take);
       }
     });
   }

@@ -72,10 +72,7 @@ template <class T, class Word = lanes::Word<T>>
 [[gnu::noinline]] void load_each_lane(Tile& tile, const Step& step, const Addresses& all,
                                       const std::array<Word*, 4>& out) {
   const Access& access = step.access;
-  if (all.is_local() && all.scale == 0 && sizeof(T) >= 4) {
-    for (size_t i = 0; i < access.count; ++i)
-      with_simd([&] { copies::load_rows(tile, all.start + i * sizeof(T), out[i]); });
-  } else if (all.is_local() && sizeof(T) <= 4) {
+  if (all.is_local() && sizeof(T) <= 4) {
     for (size_t i = 0; i < access.count; ++i) {
       copies::each_lane(
           tile, all, tile.active.warps(), i * sizeof(T), [&](uint32_t lane, uint64_t at) {
@@ -142,6 +139,21 @@ bool load_ahead(Tile& tile, const Addresses& all, uint32_t* out) {
   return true;
 }
 
+/// Unoptimised code keeps pointers and counters in local memory, and those stay one number.
+template <class T>
+[[gnu::noinline]] void load_local_rows(Tile& tile, const Step& step, uint64_t offset) {
+  for (size_t i = 0; i < step.access.count; ++i) {
+    Vector* vector = tile.pool.take(sizeof(T) == 8);
+    auto* words = vector->words<lanes::Word<T>>();
+    const bool is_uniform =
+        with_simd([&] { return copies::load_rows<T>(tile, offset + i * sizeof(T), words); });
+    const Register value =
+        is_uniform ? Register{words[tile.active.first()]} : Registers::plain(vector);
+    if (is_uniform) tile.pool.release(vector);
+    tile.write(step.slots[i], value, width_for<T>);
+  }
+}
+
 /// `Count` is 1, or 0 for any.
 template <class T, size_t Count, class Word = lanes::Word<T>>
 [[gnu::noinline]] void load_vectors(Tile& tile, const Step& step) {
@@ -149,6 +161,10 @@ template <class T, size_t Count, class Word = lanes::Word<T>>
   const size_t count = Count != 0 ? Count : access.count;
   const uint32_t slot = step.slots[count];
   const Addresses all(tile, step, slot, false);
+  if (all.is_local() && all.scale == 0) {
+    load_local_rows<T>(tile, step, all.start);
+    return;
+  }
   std::array<Vector*, 4> vectors;
   std::array<Word*, 4> out;
   for (size_t i = 0; i < count; ++i) {
@@ -232,7 +248,7 @@ template <class T>
 
 template <class T, class Word = lanes::Word<T>>
 void store_bulk(Tile& tile, const Addresses& all, const Registers::Spread* in, size_t count) {
-  const bool are_rows = all.is_local() && all.scale == 0 && sizeof(T) >= 4;
+  const bool are_rows = all.is_local() && all.scale == 0;
   const bool are_quads = all.is_flat() && sizeof(T) == 4 && count == 4;
   if (are_quads) copies::store_quads(tile, all, in);
   for (size_t i = 0; i < count; ++i) {
@@ -240,7 +256,7 @@ void store_bulk(Tile& tile, const Addresses& all, const Registers::Spread* in, s
       return static_cast<T>(in[i].of_warp<Word>(lane / warp_size)[lane % warp_size]);
     };
     if (are_rows) {
-      copies::store_rows<Word>(tile, all.start + i * sizeof(T), in[i]);
+      copies::store_rows<T, Word>(tile, all.start + i * sizeof(T), in[i]);
     } else if (all.is_local()) {
       copies::each_lane(tile, all, tile.active.warps(), i * sizeof(T),
                         [&](uint32_t lane, uint64_t at) {

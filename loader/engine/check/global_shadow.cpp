@@ -1,12 +1,15 @@
-#include "engine/check/shadow.hpp"
-
-#include "engine/core/lane_mask.hpp"
+#include "engine/check/global_shadow.hpp"
 
 namespace kp::engine {
 
-void StampLine::clear() {
+bool StampLine::is_past(uint32_t mask, Stamp first, const Past& past) const {
+  if (step_ == 1 && ((first_ ^ first) & past.thread_bits) == 0) return true;
+  while (mask != 0 && past.holds(at(lowest_bit(mask)), first + lowest_bit(mask))) mask &= mask - 1;
+  return mask == 0;
+}
+
+void StampLine::drop_list() {
   if (is_listed()) delete[] list();
-  mask_ = 0;
   step_ = 0;
 }
 
@@ -18,12 +21,12 @@ void StampLine::make_list() {
   step_ = listed;
 }
 
-void StampLine::set(uint32_t index, Stamp stamp) {
+void StampLine::extend_progression(uint32_t index, Stamp stamp) {
   const uint32_t others = mask_ & ~(1U << index);
-  if (!is_listed() && others == 0) {
+  if (others == 0) {
     first_ = stamp;
     step_ = 0;
-  } else if (!is_listed() && first_ + static_cast<Stamp>(int64_t{step_} * index) != stamp) {
+  } else if (first_ + static_cast<Stamp>(int64_t{step_} * index) != stamp) {
     const uint32_t other = lowest_bit(others);
     const auto difference = static_cast<int64_t>(stamp - at(other));
     const auto apart = static_cast<int32_t>(index - other);
@@ -35,13 +38,11 @@ void StampLine::set(uint32_t index, Stamp stamp) {
       make_list();
     }
   }
-  if (is_listed()) list()[index] = stamp;
-  mask_ |= 1U << index;
 }
 
 void StampLine::set_run(uint32_t mask, Stamp first) {
   if ((mask_ & ~mask) == 0) {
-    clear();
+    drop_list();
     first_ = first;
     step_ = 1;
   } else if (step_ != 1 || first_ != first) {
@@ -51,10 +52,13 @@ void StampLine::set_run(uint32_t mask, Stamp first) {
   mask_ |= mask;
 }
 
-void StampPage::refine(uint32_t shift) {
-  if (shift >= shift_) return;
+void GlobalPage::fill_plane(Plane plane) {
+  planes_[plane] = Lines((stamp_page_size >> shift_) / StampLine::size);
+}
+
+void GlobalPage::split_granules(uint32_t shift) {
   const uint32_t finer = std::exchange(shift_, shift) - shift;
-  for (uint32_t plane = 0; plane < planes; ++plane) {
+  for (uint32_t plane = 0; plane < plane_count; ++plane) {
     const Lines old = std::exchange(planes_[plane], Lines());
     for (uint32_t line = 0; line < old.size(); ++line) {
       each_bit(old[line].mask(), [&](uint32_t index) {
@@ -66,12 +70,8 @@ void StampPage::refine(uint32_t shift) {
   }
 }
 
-void StampPage::clear() {
-  for (Lines& lines : planes_) std::ranges::for_each(lines, &StampLine::clear);
-}
-
-void StampPage::clear(uint32_t begin, uint32_t end) {
-  for (uint32_t plane = 0; plane < planes; ++plane) {
+void GlobalPage::clear(uint32_t begin, uint32_t end) {
+  for (uint32_t plane = 0; plane < plane_count; ++plane) {
     for (uint32_t granule = begin >> shift_; granule << shift_ < end; ++granule) {
       if (at(static_cast<Plane>(plane), granule) != 0) set(static_cast<Plane>(plane), granule, 0);
     }
@@ -82,11 +82,11 @@ GlobalShadow::Region::~Region() {
   for (const auto& own : pages) delete own.load(std::memory_order_relaxed);
 }
 
-StampPage& GlobalShadow::Region::page(uint64_t address) {
-  std::atomic<StampPage*>& place = pages[address % region_size / StampPage::size];
-  StampPage* known = place.load(std::memory_order_acquire);
+GlobalPage& GlobalShadow::Region::page(uint64_t address) {
+  std::atomic<GlobalPage*>& place = pages[address % region_size / stamp_page_size];
+  GlobalPage* known = place.load(std::memory_order_acquire);
   if (known) return *known;
-  auto made = std::make_unique<StampPage>();
+  auto made = std::make_unique<GlobalPage>();
   return place.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
 }
 

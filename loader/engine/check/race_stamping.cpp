@@ -1,0 +1,195 @@
+// Stamps a step's accesses. What barriers alone do not settle goes to Races::judge.
+#include "engine/check/races.hpp"
+#include "engine/check/stored_values.hpp"
+
+namespace kp::engine {
+namespace {
+
+using StampUse = Stamping::Use;
+
+/// Whether `is_past` holds for each plane that this kind of access can race with.
+template <StampUse Kind, class IsPast>
+[[gnu::always_inline]] inline bool follows_all(bool has_scopes, IsPast is_past) {
+  return is_past(of_writes) &&
+         (Kind == StampUse::read || (is_past(of_reads) && is_past(of_other_reads))) &&
+         ((Kind == StampUse::atomic && !has_scopes) ||
+          (is_past(of_atomics) && is_past(of_other_atomics)));
+}
+
+template <StampUse Kind>
+constexpr Plane first_plane = Kind == StampUse::read ? of_reads : of_atomics;
+template <StampUse Kind>
+constexpr Plane second_plane = Kind == StampUse::read ? of_other_reads : of_other_atomics;
+
+/// False if its granules must be taken one by one.
+template <StampUse Kind, class Page>
+bool stamp_run(Page& page, uint32_t granule, uint32_t count, Stamp first, const Past& past,
+               bool has_scopes) {
+  const auto is_past = [&](Plane plane) {
+    return page.is_past(plane, granule, count, first, past);
+  };
+  if (!follows_all<Kind>(has_scopes, is_past)) return false;
+  Plane plane = of_writes;
+  if (Kind != StampUse::write) {
+    plane = is_past(first_plane<Kind>) ? first_plane<Kind> : second_plane<Kind>;
+    if (plane != first_plane<Kind> && !is_past(plane)) return false;
+  }
+  page.set_run(plane, granule, count, first);
+  return true;
+}
+
+/// What Races::plane_to_keep does, where the two stamps are past or of the same `kind_bits` as the
+/// new one; else false. Its choices are not branches, since they cannot be foreseen.
+template <StampUse Kind, class Page>
+[[gnu::always_inline]] inline bool keep_farthest(Page& page, uint32_t granule, Stamp own,
+                                                 const Past& past, Stamp kind_bits) {
+  const Stamp first = page.at(first_plane<Kind>, granule);
+  const Stamp second = page.at(second_plane<Kind>, granule);
+  const auto unless = [](bool condition) { return static_cast<Stamp>(condition) - 1; };
+  const Stamp keeps_first = unless(past.holds(first, own));
+  const Stamp has_second = unless(past.holds(second, own));
+  if ((((first ^ own) | (second ^ own)) & keeps_first & has_second & kind_bits) != 0) return false;
+  const auto distance = [&](Stamp stamp) {
+    const auto apart = static_cast<int64_t>((first ^ stamp) & past.thread_bits);
+    return static_cast<int>(apart != 0) + static_cast<int>(apart >= warp_size) +
+           static_cast<int>(apart >= past.block_span);
+  };
+  const Stamp keeps_second = keeps_first & has_second & unless(distance(own) > distance(second));
+  page.set(static_cast<Plane>(first_plane<Kind> + (keeps_first & 1U)), granule,
+           own ^ ((own ^ second) & keeps_second));
+  return true;
+}
+
+uint32_t granule_shift(const Accesses& all) {
+  return std::min(lowest_bit(all.size), largest_granule_shift);
+}
+
+}  // namespace
+
+Past Races::past_of(uint32_t warp) const {
+  const auto [block_floor, warp_floor] = order_.floors(warp);
+  return {format_.thread(~Stamp{0}), int64_t{1} << reporter_.launch.numbers.bits,
+          Stamp{block_floor} << format_.time_at, Stamp{warp_floor} << format_.time_at};
+}
+
+template <class Page>
+[[gnu::always_inline]] inline Page& Races::page_at(Cursor& cursor, uint32_t warp,
+                                                   uint64_t address) {
+  if constexpr (std::is_same_v<Page, SharedPage>) {
+    return shared_pages_[first_pages_[warp] + address / stamp_page_size];
+  } else {
+    if (!cursor.page || cursor.page_index != address / stamp_page_size) turn_page(cursor, address);
+    return *cursor.page;
+  }
+}
+
+void Races::turn_page(Cursor& cursor, uint64_t address) {
+  const uint64_t index = address / GlobalShadow::region_size;
+  auto& [known, region] = regions_[index % regions_.size()];
+  if (!region || known != index) region = &reporter_.launch.shadow.region(address);
+  known = index;
+  cursor.page_index = address / stamp_page_size;
+  cursor.page = &region->page(address);
+  cursor.guard = {};
+  cursor.guard = std::unique_lock(cursor.page->lock);
+}
+
+void Races::store_deferred(const Accesses& all, Cursor& cursor) {
+  cursor.unstored.each([&](uint32_t lane) { store_early(tile_, all, lane, 1); });
+  cursor.defers_stores = false;
+}
+
+template <class Page, Races::Use Kind>
+void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes) {
+  const Accesses all = job.all;
+  const bool stores = Kind == Use::write && all.is_store() && !job.only_records;
+  const bool has_scopes = has_scopes_;
+  const bool is_plain =
+      Kind == Use::write ||
+      (!order_.knows_more(warp) && (Kind == Use::read ? !all.site->is_strong : !has_scopes));
+  const Past past = past_of(warp);
+  const Stamp kind_bits = format_.strong | format_.block_scoped;
+  const Stamp first = job.stamp + order_.thread(warp * warp_size);
+  const uint32_t least_shift = granule_shift(all);
+  // Where all read one address, two of a warp tell as much as all.
+  if (is_plain && all.scale == 0 && !all.is_store() && std::popcount(lanes) > 2)
+    lanes = (lanes & -lanes) | std::bit_floor(lanes);
+  for (uint32_t left = lanes; left != 0; left &= left - 1) {
+    const uint32_t lane = warp * warp_size + lowest_bit(left);
+    const Stamp own = first + lowest_bit(left);
+    const uint64_t address = all.address(lane);
+    Page& page = page_at<Page>(cursor, warp, address);
+    page.refine(least_shift);
+    const uint32_t size = 1U << page.shift();
+    auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
+    for (uint32_t done = 0; done < all.size; done += size, ++granule) {
+      const auto is_past = [&](Plane plane) { return past.holds(page.at(plane, granule), own); };
+      if (is_plain && follows_all<Kind>(has_scopes, is_past)) [[likely]] {
+        if (Kind == Use::write) page.set(of_writes, granule, own);
+        if (Kind == Use::write || keep_farthest<Kind>(page, granule, own, past, kind_bits))
+          continue;
+      }
+      if (stores && cursor.defers_stores) {
+        cursor.unstored.add(warp, lanes & ~left);
+        store_deferred(all, cursor);
+      }
+      Granule stamps;
+      for (uint32_t plane = 0; plane < plane_count; ++plane)
+        stamps[plane] = page.at(static_cast<Plane>(plane), granule);
+      if (const auto plane = judge(job, stamps, address + done, size, lane))
+        page.set(*plane, granule, own);
+    }
+    if (stores && !cursor.defers_stores) store_early(tile_, all, lane, 1);
+  }
+  if (stores) cursor.unstored.add(warp, lanes);
+}
+
+template <class Page, Races::Use Kind>
+void Races::stamp_as(const Stamping& job) {
+  const Accesses& all = job.all;
+  const bool stores = Kind == Use::write && all.is_store() && !job.only_records;
+  const bool takes_runs =
+      Kind == Use::write || (Kind == Use::read ? !all.site->is_strong : !has_scopes_);
+  Cursor cursor{.defers_stores = all.is_shared()};
+  each_bit(all.lanes->warps(), [&](uint32_t warp) {
+    uint32_t singles = (*all.lanes)[warp];
+    const Past past = past_of(warp);
+    const auto take_run = [&](uint32_t lane, uint32_t count) {
+      for (uint32_t taken = 0; count > 0; lane += taken, count -= taken) {
+        const uint64_t address = all.address(lane);
+        Page& page = page_at<Page>(cursor, warp, address);
+        page.refine(granule_shift(all));
+        if (all.size >> page.shift() > 1) return;
+        const auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
+        taken = std::min(count, page.room_at(granule));
+        if (!stamp_run<Kind>(page, granule, taken, job.stamp + order_.thread(lane), past,
+                             has_scopes_))
+          continue;
+        if (stores && !cursor.defers_stores) store_early(tile_, all, lane, taken);
+        singles &= ~(all_bits >> (warp_size - taken) << (lane % warp_size));
+      }
+    };
+    if (takes_runs) all.each_long_run(warp, take_run);
+    if (stores && cursor.defers_stores) cursor.unstored.set(warp, (*all.lanes)[warp] & ~singles);
+    if (singles != 0) stamp_lanes<Page, Kind>(job, cursor, warp, singles);
+  });
+}
+
+void Races::stamp(const Stamping& job) {
+  const auto in_pages = [&]<class Page>(Page* /*type*/) {
+    switch (job.use) {
+      case Use::read: stamp_as<Page, Use::read>(job); break;
+      case Use::write: stamp_as<Page, Use::write>(job); break;
+      case Use::atomic: stamp_as<Page, Use::atomic>(job); break;
+    }
+  };
+  if (!job.all.is_shared()) {
+    in_pages(static_cast<GlobalPage*>(nullptr));
+    return;
+  }
+  stamped_ = {stamped_.end == 0 ? job.all.low : std::min(stamped_.begin, job.all.low),
+              std::max(stamped_.end, job.all.high)};
+  in_pages(static_cast<SharedPage*>(nullptr));
+}
+
+}  // namespace kp::engine

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/core/lane_mask.hpp"
+
+namespace kp::engine {
+
+/// An access: from the top, its time, its kind, its place and its thread. Never 0.
+using Stamp = uint64_t;
+
+/// Each granule of memory has a stamp in each of these. Accesses that do not race among themselves
+/// keep two, as far apart as they come. Then any other thread is at least as far from one of the
+/// two as from the rest.
+enum Plane : uint8_t {
+  of_writes,
+  of_reads,
+  of_other_reads,
+  of_atomics,
+  of_other_atomics,
+  plane_count
+};
+
+/// A page has the stamps of so many bytes. Its granules are as large as its smallest access so far.
+constexpr uint32_t stamp_page_size = 4096;
+constexpr uint32_t largest_granule_shift = 4;
+
+/// What plainly happens before a warp's threads: their own accesses, and those before its barriers.
+struct Past {
+  /// `own` is a stamp of the thread. It holds for 0 too.
+  [[nodiscard, gnu::always_inline]] bool holds(Stamp stamp, Stamp own) const {
+    const auto apart = static_cast<int64_t>((stamp ^ own) & thread_bits);
+    const auto before = [=](Stamp floor) { return static_cast<unsigned>(stamp < floor); };
+    return (static_cast<unsigned>(apart == 0) | before(1) |
+            (static_cast<unsigned>(apart < warp_size) & before(warp_floor)) |
+            (static_cast<unsigned>(apart < block_span) & before(block_floor))) != 0;
+  }
+
+  Stamp thread_bits;
+  int64_t block_span;
+  Stamp block_floor;
+  Stamp warp_floor;
+};
+
+}  // namespace kp::engine

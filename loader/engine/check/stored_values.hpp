@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/check/accesses.hpp"
+
+/// The values of a store that has yet to be done.
+namespace kp::engine {
+
+/// Whether memory already has what the lane stores to so many bytes at that address.
+bool stores_the_same(Tile& tile, const Accesses& all, uint32_t lane, uint64_t address,
+                     uint32_t size);
+
+/// Stores a run's values before their step does, since memory must have a value when a second store
+/// is compared with it. A strong store is left to its step, which must come after its release.
+void store_early(Tile& tile, const Accesses& all, uint32_t first, uint32_t count);
+
+}  // namespace kp::engine
