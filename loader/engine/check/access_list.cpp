@@ -31,42 +31,47 @@ bool AccessList::are_distinct(const Accesses& all) const {
   });
 }
 
-bool AccessList::try_to_add(const Stamping& job) {
+Stamping::Uses AccessList::rivals_of(const Stamping& job, bool are_stamped) const {
+  Stamping::Uses uses;
+  for (const Range& own : ranges_[are_stamped ? 1 : 0]) {
+    if (own.low < job.all.high && job.all.low < own.high) uses.set(static_cast<size_t>(own.use));
+  }
+  return uses & Stamping::rivals_of(job.use);
+}
+
+void AccessList::add_range(const Range& range, bool is_stamped) {
   constexpr size_t most_ranges = 16;
-  const Accesses& all = job.all;
-  warps_ |= all.lanes->warps();
-  bool may_conflict = false;
-  Range* joined = nullptr;
-  for (Range& own : ranges_) {
-    const bool is_alike = own.use == job.use;
-    if (own.low < all.high && all.low < own.high)
-      may_conflict |= !is_alike || job.use == Stamping::Use::write;
-    if (is_alike && ((own.low <= all.high && all.low <= own.high) ||
-                     (!joined && ranges_.size() >= most_ranges)))
-      joined = &own;
-  }
-  if (joined) {
-    *joined = {std::min(joined->low, all.low), std::max(joined->high, all.high), job.use};
+  std::vector<Range>& all = ranges_[is_stamped ? 1 : 0];
+  const auto joined = std::ranges::find_if(all, [&](const Range& own) {
+    return own.use == range.use &&
+           ((own.low <= range.high && range.low <= own.high) || all.size() >= most_ranges);
+  });
+  if (joined == all.end()) {
+    all.push_back(range);
   } else {
-    ranges_.push_back({all.low, all.high, job.use});
+    *joined = {std::min(joined->low, range.low), std::max(joined->high, range.high), range.use};
   }
-  const bool has_own_indices = all.vector || all.indices == Addresses::no_indices.data();
-  if (may_conflict || !has_own_indices || (job.use == Stamping::Use::write && !are_distinct(all)))
-    return false;
-  entries_.push_back({all, *all.lanes, job.use, job.stamp});
-  if (all.vector) ++all.vector->owners;
+}
+
+bool AccessList::try_to_add(const Stamping& job) {
+  const Accesses& all = job.all;
+  const bool can_wait = job.use != Stamping::Use::write || (job.rivals.none() && are_distinct(all));
+  warps_ |= all.lanes->warps();
+  add_range({all.low, all.high, job.use}, !can_wait);
+  if (!can_wait) return false;
+  entries_.push_back({{tile_.pool, all}, job.use, job.stamp});
   return true;
 }
 
 void AccessList::forget(uint32_t warps) {
   std::erase_if(entries_, [&](Entry& own) {
-    const bool is_past = (own.lanes.warps() & ~warps) == 0;
-    if (is_past) tile_.pool.release(own.all.vector);
-    each_bit(is_past ? 0 : warps, [&](uint32_t warp) { own.lanes.set(warp, 0); });
+    LaneMask& lanes = own.accesses.lanes;
+    const bool is_past = (lanes.warps() & ~warps) == 0;
+    each_bit(is_past ? 0 : warps, [&](uint32_t warp) { lanes.set(warp, 0); });
     return is_past;
   });
   warps_ &= ~warps;
-  if (warps_ == 0) ranges_.clear();
+  if (warps_ == 0) std::ranges::for_each(ranges_, &std::vector<Range>::clear);
 }
 
 }  // namespace kp::engine

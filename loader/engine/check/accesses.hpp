@@ -65,4 +65,30 @@ struct Accesses {
   uint64_t high = 0;
 };
 
+/// Accesses that outlast their step.
+class KeptAccesses {
+ public:
+  KeptAccesses(VectorPool& pool, const Accesses& all)
+      : lanes(*all.lanes), all_(all), owner_(all.vector, {&pool}) {
+    if (all.vector) ++all.vector->owners;
+  }
+
+  [[nodiscard]] Accesses get() const {
+    Accesses own = all_;
+    own.lanes = &lanes;
+    return own;
+  }
+
+  LaneMask lanes;
+
+ private:
+  struct Release {
+    void operator()(Vector* vector) const { pool->release(vector); }
+    VectorPool* pool;
+  };
+
+  Accesses all_;
+  std::unique_ptr<Vector, Release> owner_;
+};
+
 }  // namespace kp::engine

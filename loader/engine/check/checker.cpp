@@ -144,18 +144,8 @@ void Checker::watch(const Accesses& all) {
   const Site& site = *all.site;
   if (all.writes && site.is_strong && (site.releases || order.has_fenced()))
     all.lanes->each([&](uint32_t lane) { order.release(lane, all.generic_address(lane), site); });
-  if (site.is_strong) note_strong(all);
-}
-
-void Checker::note_strong(const Accesses& all) {
-  const bool acquires = all.site->acquires;
-  if (!acquires && !order.has_observations()) return;
-  const bool may_learn = acquires && (all.origin->space == ptx::Space::global || all.site->warp ||
-                                      order.has_block_releases());
-  all.lanes->each([&](uint32_t lane) {
-    order.note_strong(lane, all.generic_address(lane), acquires, all.writes);
-    if (may_learn) polled_.emplace_back(lane, all.generic_address(lane));
-  });
+  if (site.acquires && (!all.is_shared() || site.warp || order.has_block_releases()))
+    all.lanes->each([&](uint32_t lane) { polled_.emplace_back(lane, all.generic_address(lane)); });
 }
 
 /// A thread whose access is refused gets zeros.

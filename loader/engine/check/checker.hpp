@@ -56,7 +56,6 @@ class Checker final : public Observer {
   template <class Visit>
   [[gnu::noinline]] bool each_group_by_lane(Accesses all, Visit visit);
   void watch(const Accesses& all);
-  void note_strong(const Accesses& all);
   void do_step(const Site& site, bool has_refused);
   void unit_access(const Accesses& piece, uint32_t lane);
   [[nodiscard]] Tag poison_of_warp(const Site& site, uint32_t warp) const;

@@ -18,8 +18,7 @@ class LocalTags {
   }
   Tag at(uint64_t word, uint32_t lane) {
     const Row& own = row(word);
-    const bool holds = ((own.holders[lane / warp_size] >> (lane % warp_size)) & 1U) != 0;
-    return holds || own.others.empty() ? own.common : own.others[lane];
+    return own.holders.has(lane) || own.others.empty() ? own.common : own.others[lane];
   }
   void set(uint64_t word, const LaneMask& lanes, Tag tag);
   void set(uint64_t word, uint32_t lane, Tag tag);

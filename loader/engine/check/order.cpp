@@ -37,7 +37,6 @@ void Order::restart() {
   if (!lanes_.empty()) blocks_ = {};
   now_ = 1;
   informed_ = 0;
-  observations_made_ = 0;
   is_used_ = has_fenced_ = false;
   block_releases_.clear();
   barriers_.clear();
@@ -57,16 +56,6 @@ bool Order::precedes_rarely(uint64_t other, uint32_t time, uint32_t lane) const 
     return true;
   return time < time_in(blocks_[tile_.block_of(warp)].known, other) ||
          (warps_[warp].has_lane_states && time < time_in(lanes_[lane].known, other));
-}
-
-bool Order::has_observed(uint32_t lane, uint64_t address) const {
-  for (size_t back = 1; back <= std::min(observations_made_, kept_observations); ++back) {
-    const Observation& own = observations_[(observations_made_ - back) % kept_observations];
-    if (own.address != address) continue;
-    if (own.reads && precedes(thread(own.lane), own.time, lane)) return true;
-    if (own.writes) break;
-  }
-  return false;
 }
 
 Order::LaneState& Order::state_of(uint32_t lane) {

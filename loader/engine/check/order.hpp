@@ -75,16 +75,6 @@ class Order {
   }
   /// Whether the lane knows of more than its warp's barriers tell.
   [[nodiscard]] bool knows_more(uint32_t warp) const { return ((informed_ >> warp) & 1U) != 0; }
-  /// Whether a strong read that comes before the lane has seen the last strong write to this
-  /// generic address. That orders the write, and those that it has built on, with no fence.
-  [[nodiscard]] bool has_observed(uint32_t lane, uint64_t address) const;
-  [[nodiscard]] bool has_observations() const { return observations_made_ > 0; }
-  /// `reads` is whether its result is used. Before the first such access, no other matters.
-  void note_strong(uint32_t lane, uint64_t address, bool reads, bool writes) {
-    if (observations_.empty()) observations_.resize(kept_observations);
-    observations_[observations_made_++ % kept_observations] = {
-        address, now_, static_cast<uint16_t>(lane), reads, writes};
-  }
 
   void sync_block(uint32_t block);
   void sync_warp(uint32_t warp, uint32_t lanes);
@@ -122,14 +112,6 @@ class Order {
     Clock known;
     std::array<Clock, 2> fenced;
   };
-  struct Observation {
-    uint64_t address;
-    uint32_t time;
-    uint16_t lane;
-    bool reads;
-    bool writes;
-  };
-  static constexpr size_t kept_observations = size_t{4} * max_lanes;
   /// For each lane, the time of its last `__syncwarp` with each other, or through others.
   using Seen = std::array<std::array<uint32_t, warp_size>, warp_size>;
 
@@ -154,8 +136,6 @@ class Order {
   std::array<BlockState, max_warps> blocks_;
   std::vector<LaneState> lanes_;
   std::vector<Seen> seen_;
-  std::vector<Observation> observations_;  ///< a ring
-  size_t observations_made_ = 0;
   std::map<std::pair<uint32_t, uint64_t>, Clock> block_releases_;  ///< by block and address
   std::map<uint32_t, BlockState> barriers_;
   /// The last result of known_to(), which the next lane is likely to share.

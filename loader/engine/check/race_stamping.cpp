@@ -7,13 +7,13 @@ namespace {
 
 using StampUse = Stamping::Use;
 
-/// Whether `is_past` holds for each plane that this kind of access can race with.
-template <StampUse Kind, class IsPast>
-[[gnu::always_inline]] inline bool follows_all(bool has_scopes, IsPast is_past) {
-  return is_past(of_writes) &&
-         (Kind == StampUse::read || (is_past(of_reads) && is_past(of_other_reads))) &&
-         ((Kind == StampUse::atomic && !has_scopes) ||
-          (is_past(of_atomics) && is_past(of_other_atomics)));
+/// Whether `is_past` holds for each plane of those uses.
+template <class IsPast>
+[[gnu::always_inline]] inline bool follows_all(Stamping::Uses rivals, IsPast is_past) {
+  const auto has = [=](StampUse use) { return rivals[static_cast<size_t>(use)]; };
+  return (!has(StampUse::write) || is_past(of_writes)) &&
+         (!has(StampUse::read) || (is_past(of_reads) && is_past(of_other_reads))) &&
+         (!has(StampUse::atomic) || (is_past(of_atomics) && is_past(of_other_atomics)));
 }
 
 template <StampUse Kind>
@@ -23,12 +23,13 @@ constexpr Plane second_plane = Kind == StampUse::read ? of_other_reads : of_othe
 
 /// False if its granules must be taken one by one.
 template <StampUse Kind, class Page>
-bool stamp_run(Page& page, uint32_t granule, uint32_t count, Stamp first, const Past& past,
-               bool has_scopes) {
+bool stamp_run(const Stamping& job, Page& page, uint32_t granule, uint32_t count, Stamp first,
+               const Past& past) {
   const auto is_past = [&](Plane plane) {
     return page.is_past(plane, granule, count, first, past);
   };
-  if (!follows_all<Kind>(has_scopes, is_past)) return false;
+  if (!follows_all(job.rivals, is_past)) return false;
+  if (!job.records) return true;
   Plane plane = of_writes;
   if (Kind != StampUse::write) {
     plane = is_past(first_plane<Kind>) ? first_plane<Kind> : second_plane<Kind>;
@@ -60,11 +61,37 @@ template <StampUse Kind, class Page>
   return true;
 }
 
+/// The most common case in scattered shared memory: an access is one granule, and only writes are
+/// its rivals. Gives the lanes from the first on for which that does not settle it.
+template <bool Writes>
+[[gnu::noinline]] uint32_t follow_writes(const Accesses& all, SharedPage* pages, uint32_t warp,
+                                         uint32_t lanes, Stamp first, Past past) {
+  const uint32_t shift = lowest_bit(all.size);
+  const uint64_t base = all.base;
+  const int64_t scale = all.scale;
+  const int32_t* indices = all.indices + size_t{warp} * warp_size;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const uint32_t lane = lowest_bit(lanes);
+    const auto address = static_cast<uint32_t>(base + static_cast<uint64_t>(scale * indices[lane]));
+    SharedPage& page = pages[address / stamp_page_size];
+    const uint32_t granule = address % stamp_page_size >> shift;
+    if (page.shift() != shift || !past.holds(page.at(of_writes, granule), first + lane)) break;
+    if (Writes) page.set(of_writes, granule, first + lane);
+  }
+  return lanes;
+}
+
 uint32_t granule_shift(const Accesses& all) {
   return std::min(lowest_bit(all.size), largest_granule_shift);
 }
 
 }  // namespace
+
+/// Whether its stamps can race with all that those which they replace could.
+bool Races::reaches_farthest(const Stamping& job) const {
+  if (job.use == Use::read) return !job.all.site->is_strong;
+  return job.use == Use::write || !has_scopes_ || job.all.is_shared();
+}
 
 Past Races::past_of(uint32_t warp) const {
   const auto [block_floor, warp_floor] = order_.floors(warp);
@@ -102,19 +129,25 @@ void Races::store_deferred(const Accesses& all, Cursor& cursor) {
 template <class Page, Races::Use Kind>
 void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes) {
   const Accesses all = job.all;
-  const bool stores = Kind == Use::write && all.is_store() && !job.only_records;
-  const bool has_scopes = has_scopes_;
+  const bool stores = Kind == Use::write && all.is_store() && job.rivals.any();
+  const Stamping::Uses rivals = job.rivals;
+  const bool records = job.records;
   const bool is_plain =
-      Kind == Use::write ||
-      (!order_.knows_more(warp) && (Kind == Use::read ? !all.site->is_strong : !has_scopes));
+      Kind == Use::write || !records || (!order_.knows_more(warp) && reaches_farthest(job));
   const Past past = past_of(warp);
   const Stamp kind_bits = format_.strong | format_.block_scoped;
   const Stamp first = job.stamp + order_.thread(warp * warp_size);
   const uint32_t least_shift = granule_shift(all);
   // Where all read one address, two of a warp tell as much as all.
-  if (is_plain && all.scale == 0 && !all.is_store() && std::popcount(lanes) > 2)
+  if (is_plain && !order_.knows_more(warp) && all.scale == 0 && !all.is_store() &&
+      std::popcount(lanes) > 2)
     lanes = (lanes & -lanes) | std::bit_floor(lanes);
-  for (uint32_t left = lanes; left != 0; left &= left - 1) {
+  uint32_t left = lanes;
+  if (all.is_shared() && rivals == Stamping::Uses().set(static_cast<size_t>(Use::write)) &&
+      (Kind == Use::write ? cursor.defers_stores : !records))
+    left = follow_writes<Kind == Use::write>(all, &shared_pages_[first_pages_[warp]], warp, lanes,
+                                             first, past);
+  for (; left != 0; left &= left - 1) {
     const uint32_t lane = warp * warp_size + lowest_bit(left);
     const Stamp own = first + lowest_bit(left);
     const uint64_t address = all.address(lane);
@@ -124,9 +157,10 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
     auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
     for (uint32_t done = 0; done < all.size; done += size, ++granule) {
       const auto is_past = [&](Plane plane) { return past.holds(page.at(plane, granule), own); };
-      if (is_plain && follows_all<Kind>(has_scopes, is_past)) [[likely]] {
+      if (is_plain && follows_all(rivals, is_past)) [[likely]] {
         if (Kind == Use::write) page.set(of_writes, granule, own);
-        if (Kind == Use::write || keep_farthest<Kind>(page, granule, own, past, kind_bits))
+        if (Kind == Use::write || !records ||
+            keep_farthest<Kind>(page, granule, own, past, kind_bits))
           continue;
       }
       if (stores && cursor.defers_stores) {
@@ -147,9 +181,8 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
 template <class Page, Races::Use Kind>
 void Races::stamp_as(const Stamping& job) {
   const Accesses& all = job.all;
-  const bool stores = Kind == Use::write && all.is_store() && !job.only_records;
-  const bool takes_runs =
-      Kind == Use::write || (Kind == Use::read ? !all.site->is_strong : !has_scopes_);
+  const bool stores = Kind == Use::write && all.is_store() && job.rivals.any();
+  const bool takes_runs = !job.records || reaches_farthest(job);
   Cursor cursor{.defers_stores = all.is_shared()};
   each_bit(all.lanes->warps(), [&](uint32_t warp) {
     uint32_t singles = (*all.lanes)[warp];
@@ -162,8 +195,7 @@ void Races::stamp_as(const Stamping& job) {
         if (all.size >> page.shift() > 1) return;
         const auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
         taken = std::min(count, page.room_at(granule));
-        if (!stamp_run<Kind>(page, granule, taken, job.stamp + order_.thread(lane), past,
-                             has_scopes_))
+        if (!stamp_run<Kind>(job, page, granule, taken, job.stamp + order_.thread(lane), past))
           continue;
         if (stores && !cursor.defers_stores) store_early(tile_, all, lane, taken);
         singles &= ~(all_bits >> (warp_size - taken) << (lane % warp_size));

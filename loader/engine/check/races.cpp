@@ -30,6 +30,7 @@ Races::Races(Reporter& reporter, Order& order)
       format_(reporter.launch.format),
       has_scopes_(reporter.launch.instruments.has_block_scope),
       listed_(tile_),
+      observations_(tile_, order),
       block_pages_(tile_.grid->shared_end / stamp_page_size + 1) {
   shared_pages_.resize(block_pages_ * tile_.grid->tile_blocks);
   for (uint32_t warp = 0; warp < max_warps; ++warp)
@@ -39,6 +40,7 @@ Races::Races(Reporter& reporter, Order& order)
 void Races::restart() {
   listed_.forget(all_bits);
   repeaters_.clear();
+  observations_.restart();
   const Extent stamped = std::exchange(stamped_, {});
   for (size_t index = 0; stamped.end != 0 && index < shared_pages_.size(); ++index) {
     const uint64_t start = index % block_pages_ * stamp_page_size;
@@ -85,12 +87,19 @@ void Races::check(const Accesses& all) {
   const Site& site = *all.site;
   Stamp stamp = Stamp{time} << format_.time_at | Stamp{all.context} << format_.context_at;
   if (site.is_strong) stamp |= format_.strong | (site.is_block_scoped ? format_.block_scoped : 0);
-  const Stamping job{all, !all.writes ? Use::read : (site.is_strong ? Use::atomic : Use::write),
-                     stamp};
-  const bool is_listed = all.is_shared() && listed_.try_to_add(job);
-  if (all.is_shared() && (!is_listed || listed_.is_full()))
-    listed_.drain([&](const Stamping& earlier) { this->stamp(earlier); });
-  if (!is_listed) this->stamp(job);
+  Stamping job{all, !all.writes ? Use::read : (site.is_strong ? Use::atomic : Use::write), stamp};
+  if (all.is_shared()) {
+    if (listed_.is_full() || listed_.rivals_of(job, false).any())
+      listed_.drain([&](const Stamping& earlier) { this->stamp(earlier); });
+    job.rivals = listed_.rivals_of(job, true);
+    job.records = !listed_.try_to_add(job);
+    if (job.records && job.use == Use::write) job.rivals.set(static_cast<size_t>(Use::write));
+  } else {
+    job.rivals = has_scopes_ && job.use == Use::atomic ? Stamping::Uses().set()
+                                                       : Stamping::rivals_of(job.use);
+  }
+  if (job.records || job.rivals.any()) this->stamp(job);
+  if (site.is_strong) observations_.note(all);
 }
 
 /// For two accesses of which one writes.
@@ -107,8 +116,7 @@ bool Races::has_repeated(const RepeatersKey& key, uint32_t lane) const {
   const auto found = repeaters_.find(key);
   if (found == repeaters_.end()) return false;
   const Repeaters& own = found->second;
-  return ((own.lanes[lane / warp_size] >> (lane % warp_size)) & 1U) != 0 ||
-         precedes(own.first, lane);
+  return own.lanes.has(lane) || precedes(own.first, lane);
 }
 
 std::optional<Plane> Races::judge(const Stamping& job, const Granule& stamps, uint64_t address,
@@ -120,7 +128,7 @@ std::optional<Plane> Races::judge(const Stamping& job, const Granule& stamps, ui
                ? of_writes
                : plane_to_keep(job, stamps, job.use == Use::read ? of_reads : of_atomics, lane);
   };
-  if (job.only_records) return kept();
+  if (job.rivals.none()) return kept();
   const RepeatersKey key{tile_.block_of(lane / warp_size), address + window_of(all.origin->space)};
   const auto is_repeat = [&] {
     return stamps[of_writes] != 0 && all.is_store() &&
@@ -147,7 +155,7 @@ std::optional<Plane> Races::judge(const Stamping& job, const Granule& stamps, ui
   }
   for (const Stamp updated : {stamps[of_atomics], stamps[of_other_atomics]}) {
     if (conflicts(updated, own, lane) &&
-        (all.site->is_strong || !order_.has_observed(lane, all.generic_address(lane))))
+        (all.site->is_strong || !observations_.has_seen_last(all, lane)))
       report(all, address, lane, updated, true);
   }
   return kept();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/check/access_list.hpp"
+#include "engine/check/observations.hpp"
 #include "engine/check/reporter.hpp"
 #include "engine/check/shared_shadow.hpp"
 
@@ -47,6 +48,7 @@ class Races {
   template <class Page>
   Page& page_at(Cursor& cursor, uint32_t warp, uint64_t address);
   void turn_page(Cursor& cursor, uint64_t address);
+  [[nodiscard]] bool reaches_farthest(const Stamping& job) const;
   [[nodiscard]] Past past_of(uint32_t warp) const;
   void store_deferred(const Accesses& all, Cursor& cursor);
 
@@ -70,6 +72,7 @@ class Races {
   const StampFormat format_;
   const bool has_scopes_;
   AccessList listed_;
+  Observations observations_;
   std::vector<SharedPage> shared_pages_;
   size_t block_pages_;
   std::array<size_t, max_warps> first_pages_{};  ///< of each warp's block

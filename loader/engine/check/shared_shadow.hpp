@@ -34,7 +34,7 @@ class SharedPage {
  private:
   void split_granules(uint32_t shift);
 
-  uint32_t shift_ = largest_granule_shift + 1;
+  uint32_t shift_ = lowest_bit(stamp_page_size);  ///< until it has any planes
   uint32_t used_planes_ = 0;
   std::array<std::vector<Stamp>, plane_count> planes_;
 };

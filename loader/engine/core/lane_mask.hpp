@@ -28,6 +28,9 @@ class LaneMask {
   /// A bit for each warp that has one.
   [[nodiscard]] uint32_t warps() const { return warps_; }
   [[nodiscard]] bool empty() const { return warps_ == 0; }
+  [[nodiscard]] bool has(uint32_t lane) const {
+    return ((words_[lane / warp_size] >> (lane % warp_size)) & 1U) != 0;
+  }
   [[nodiscard]] uint32_t first() const {
     return lowest_bit(warps_) * warp_size + lowest_bit(words_[lowest_bit(warps_)]);
   }

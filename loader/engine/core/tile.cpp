@@ -51,6 +51,7 @@ std::string Place::text() const {
 }
 
 void Tile::prepare(Grid& launched, uint32_t core) {
+  observer.reset();
   grid = &launched;
   core_ = core;
   const uint32_t threads = grid->block_threads;
