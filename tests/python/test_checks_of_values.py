@@ -36,6 +36,7 @@ UNINITIALIZED = [
     case("padding", zeros(32), threads=32).finds(UNSET, "records"),
     case("stores_padding", empty(32, "Padded"), threads=32),
     case("bit_fields", zeros(32), threads=32).finds(UNSET, "flags"),
+    case("waits_on_an_unset_flag", zeros(1), threads=1).finds(UNSET, "ticket"),
     case("one_bit_field", zeros(32), threads=32),
     case("masks_off_the_rest", zeros(32, "I"), threads=32),
     case("partial_tile", counting(77), empty(77), 77, threads=32),

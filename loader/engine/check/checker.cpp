@@ -24,7 +24,7 @@ void Checker::started() {
   order.restart();
   contents.restart();
   barriers.restart();
-  refusals_ = 0;
+  bad_steps_ = 0;
 }
 
 void Checker::finished() { reporter.finish(); }
@@ -148,14 +148,19 @@ void Checker::watch(const Accesses& all) {
     all.lanes->each([&](uint32_t lane) { polled_.emplace_back(lane, all.generic_address(lane)); });
 }
 
+void Checker::count_bad_step() {
+  constexpr uint32_t most_bad_steps = 1 << 16U;
+  if (++bad_steps_ < most_bad_steps || !reporter.has_sightings()) return;
+  reporter.launch.omit("the rest of the launch, which was ended since a bug may keep it in a loop");
+  throw explained(tile_.active.first());
+}
+
 /// A thread whose access is refused gets zeros.
 void Checker::do_step(const Site& site, bool has_refused) {
-  constexpr uint32_t most_refusals = 1 << 16U;
   if (!has_refused) [[likely]] {
     site.inner.run(tile_, &site.inner);
   } else {
-    // A loop may be waiting for a value that it will never read.
-    if (++refusals_ == most_refusals) throw explained(refused_.first());
+    count_bad_step();
     const LaneMask all = tile_.active;
     const Width width = site.inner.access.width();
     const Register address = Registers::shared(tile_.slots[site.input(0)]);
@@ -261,10 +266,12 @@ const Step* decide(Tile& tile, const Step* step) {
     return step + 1;
   Checker& checker = Checker::of(tile);
   const uint32_t context = checker.reporter.context(step->details<Site>());
+  bool is_reported = false;
   tile.active.each([&](uint32_t lane) {
     if (const Tag tag = tags::in_lane(condition, lane); tags::is_poison(tag))
-      checker.contents.use(tag, Contents::Use::branch, context, lane);
+      is_reported |= checker.contents.use(tag, Contents::Use::branch, context, lane);
   });
+  if (is_reported) checker.count_bad_step();
   return step + 1;
 }
 

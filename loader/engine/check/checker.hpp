@@ -19,6 +19,9 @@ class Checker final : public Observer {
   void atomic(const Site& site);
   void unit(const Site& site);
 
+  /// For a step that has gone by a value which a bug has made up. Many of those end the launch.
+  void count_bad_step();
+
   void started() override;
   void finished() override;
   void entered(const Frame& callee, const LaneMask& lanes) override;
@@ -64,7 +67,7 @@ class Checker final : public Observer {
   Tile& tile_;
   const bool finds_races_;
   LaneMask refused_;
-  uint32_t refusals_ = 0;
+  uint32_t bad_steps_ = 0;
   /// The lanes and the generic addresses of the step in hand, if it acquires.
   std::vector<std::pair<uint32_t, uint64_t>> polled_;
   UnitState unit_;

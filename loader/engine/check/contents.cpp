@@ -250,6 +250,13 @@ bool Contents::use(Tag poison, Use use, uint32_t context, uint32_t lane, uint64_
   const bool is_shuffle = number < sites.size() && sites[number].role == Site::Role::shuffle;
   if (number < sites.size()) of_site.context = reporter_.context(sites[number]);
   const Source& source = number < sites.size() ? of_site : sources_[number - sites.size()];
+  // CUB decides on the unused items of a partial tile, and publishes a sum of them that no tile
+  // reads.
+  const bool may_be_idle =
+      use == Use::branch || (use == Use::store && reporter_.launch.site_of(context).is_strong);
+  if (may_be_idle && source.space != ptx::Space::global &&
+      reporter_.is_in_library(reporter_.launch.site_of(source.context).place))
+    return false;
   const Check kind = is_shuffle ? Check::sync : Check::uninitialized;
   if (!reporter_.wants(kind, context) || !reporter_.wants(kind, source.context)) return false;
   reporter_.report({kind, context, source.context, std::hash<std::string>()(source.what)}, thread,

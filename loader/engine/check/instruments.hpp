@@ -83,6 +83,7 @@ struct TagRule {
   uint8_t shift = 0;
   uint8_t inputs = 0;
   bool keeps_origin = false;  ///< of the first input
+  bool subtracts = false;     ///< integers
   uint32_t source = 0;        ///< of a shuffle's poison
   const Elementwise* operation = nullptr;
   std::vector<uint32_t> slots;

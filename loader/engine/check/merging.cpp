@@ -46,7 +46,8 @@ std::vector<Finding> merge_sightings(std::vector<Sighting> sightings) {
   std::ranges::sort(sightings, {}, [](const Sighting& own) {
     const bool is_race = own.finding.kind == Check::race;
     return std::tuple(is_race ? own.rank >> 56U : 0, own.finding.event.place, own.rank,
-                      own.finding.what);
+                      own.finding.what,
+                      own.finding.other ? own.finding.other->place : SourceLine());
   });
   std::vector<size_t> leaders(sightings.size());
   std::iota(leaders.begin(), leaders.end(), 0);

@@ -1,5 +1,7 @@
 #include "engine/check/reporter.hpp"
 
+#include "engine/core/grid.hpp"
+
 namespace kp::engine {
 
 std::optional<uint32_t> Reporter::users_place(uint32_t place) {
@@ -9,6 +11,14 @@ std::optional<uint32_t> Reporter::users_place(uint32_t place) {
     if (entry->second || !frame->caller) return entry->second;
     place = frame->call->place;
   }
+}
+
+bool Reporter::is_in_library(uint32_t place) {
+  const auto [entry, is_new] = in_library_.try_emplace(place);
+  if (is_new)
+    entry->second =
+        !launch.grid.code.places[place].file.empty() && launch.users_place(place) != place;
+  return entry->second;
 }
 
 uint32_t Reporter::context_in_call(const Site& site) {

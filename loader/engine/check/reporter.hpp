@@ -25,6 +25,8 @@ class Reporter {
   }
   /// The user's place that has led the active threads to this one.
   std::optional<uint32_t> users_place(uint32_t place);
+  /// Whether the place's own line is in a header of the toolkit or the system.
+  bool is_in_library(uint32_t place);
   [[nodiscard]] bool is_on(Check kind) const {
     return launch.checking.checks[static_cast<size_t>(kind)];
   }
@@ -45,6 +47,7 @@ class Reporter {
     }
     own.finding.count = count;
   }
+  [[nodiscard]] bool has_sightings() const { return !sightings_.empty(); }
   void finish();
 
   Tile& tile;
@@ -58,6 +61,7 @@ class Reporter {
   std::unordered_map<uint32_t, std::optional<uint32_t>> users_places_;
   std::unordered_map<uint64_t, uint32_t> contexts_;
   std::unordered_map<uint64_t, bool> wanted_;
+  std::unordered_map<uint32_t, bool> in_library_;
   std::map<Key, Sighting> sightings_;
 };
 

@@ -1,6 +1,5 @@
 // How tags follow values through the steps that compute.
-#include "engine/check/instruments.hpp"
-#include "engine/check/tag.hpp"
+#include "engine/check/checker.hpp"
 
 namespace kp::engine {
 namespace {
@@ -126,7 +125,10 @@ Tag tag_after(const TagRule& rule, const Tagged& in) {
   return poison != in.tags.end() ? poison_after(rule, in, *poison) : origin_after(rule, in);
 }
 
-[[gnu::noinline]] void apply_to_tags(Tile& tile, const TagRule& rule) {
+[[gnu::noinline]] void apply_to_tags(Tile& tile, const TagRule& rule, uint32_t place) {
+  // CUB makes an exclusive sum by taking an item from the inclusive one, which cancels an unset
+  // item.
+  const bool may_cancel = rule.subtracts && Checker::of(tile).reporter.is_in_library(place);
   const auto tag_input = [&](size_t i) -> const Register& { return tile.slots[rule.slots[1 + i]]; };
   const size_t values = rule.slots.size() - 1 - rule.inputs;
   Tagged in;
@@ -144,7 +146,7 @@ Tag tag_after(const TagRule& rule, const Tagged& in) {
   const auto in_lane = [&](uint32_t lane) {
     Tag any = 0;
     for (size_t i = 0; i < rule.inputs; ++i) any |= in.tags[i] = tags::in_lane(tag_input(i), lane);
-    if (any == 0) return any;
+    if (any == 0 || (may_cancel && tags::is_poison(in.tags[0] & in.tags[1]))) return Tag{0};
     for (size_t i = 0; i < values; ++i)
       in.values[i] =
           Registers::in_lane(tag_input(rule.inputs + i), rule.operation->inputs[i], lane);
@@ -176,7 +178,7 @@ const Step* probes::apply_rule(Tile& tile, const Step* step) {
   if (vectors == 0 && (any == 0 || is_offset)) [[likely]] {
     tile.write(step->slots[0], {any}, Width::narrow);
   } else {
-    apply_to_tags(tile, rule);
+    apply_to_tags(tile, rule, step->place);
   }
   return step + 1;
 }

@@ -157,6 +157,7 @@ TagRule Instrumenter::rule_for(const Operation& operation) const {
     rule.keeps_origin = true;
   } else if (is_either(steps::add)) {
     rule.kind = RuleKind::adds;
+    rule.subtracts = is_named(operation.instruction, {"sub"});
   } else if (handler == steps::select(out.width).run) {
     rule.kind = RuleKind::selects;
     rule.operation = &operation.step.details<Elementwise>();

@@ -190,6 +190,14 @@ struct Flags {
   unsigned ready : 1, spare : 7, level : 5;
 };
 
+__global__ void waits_on_an_unset_flag(int* out, bool bug) {
+  __shared__ volatile int ticket;
+  if (!bug) ticket = 12345;
+  int rounds = 0;
+  while (ticket != 12345) ++rounds;  // <- bug
+  *out = rounds;
+}
+
 __global__ void one_bit_field(int* out) {
   __shared__ Flags flags[64];
   const int t = threadIdx.x;

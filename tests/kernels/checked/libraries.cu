@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_radix_sort.cuh>
+#include <cub/block/block_scan.cuh>
 #include <cub/block/block_store.cuh>
 
 struct Padded {
@@ -28,12 +29,16 @@ __global__ void fill(int* keys, Padded* values, int n) {
   }
 }
 
+__device__ int sums[128];
+
 __global__ void sort_tile(int* keys, Padded* values, int n, int extra) {
   using Load = cub::BlockLoad<int, 64, 2, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
   using Sort = cub::BlockRadixSort<int, 64, 2, Padded>;
+  using Scan = cub::BlockScan<int, 64>;
   __shared__ union {
     Load::TempStorage load;
     Sort::TempStorage sort;
+    Scan::TempStorage scan;
   } storage;
   int own_keys[2];
   Padded own_values[2];
@@ -43,6 +48,12 @@ __global__ void sort_tile(int* keys, Padded* values, int n, int extra) {
   Sort(storage.sort).Sort(own_keys, own_values, 0, 7);
   cub::StoreDirectBlocked(threadIdx.x, keys, own_keys, n);
   cub::StoreDirectBlocked(threadIdx.x, values, own_values, n);
+  // The sums of the valid items do not depend on the unset ones after them.
+  int partial[2];
+  cub::LoadDirectBlocked(threadIdx.x, keys, partial, n - 3);
+  __syncthreads();
+  Scan(storage.scan).InclusiveSum(partial, partial);
+  cub::StoreDirectBlocked(threadIdx.x, sums, partial, n - 3);
 }
 
 int main(int count, char**) {
