@@ -89,6 +89,16 @@ std::string bug_of(const Report::Entry& entry) {
   return join(parts, "\n");
 }
 
+/// Whether an earlier launch's race has both lines of this one among its own.
+bool lists_race(const Finding& earlier, const Finding& race) {
+  const auto has = [&](const SourceLine& line) {
+    return line == earlier.event.place || line == earlier.other->place ||
+           std::ranges::count(earlier.also, line) > 0;
+  };
+  return race.kind == Check::race && earlier.kind == Check::race && race.kernel == earlier.kernel &&
+         has(race.event.place) && has(race.other->place);
+}
+
 std::string quoted_line(const SourceLine& place, const std::string& text) {
   if (text.empty()) return "";
   size_t size = std::min(text.size(), longest_quoted_line);
@@ -172,6 +182,13 @@ void Report::add(const engine::Checking& checked, const Sources& sources,
     for (SourceLine& place : finding.also) place.file = sources.file(place.file).name;
     const auto [known, is_new] = index_of_bug_.try_emplace(bug_of(entry), entries_.size());
     if (is_new) {
+      const auto has_it = [&](const Entry& earlier) {
+        return lists_race(earlier.finding, finding);
+      };
+      known->second =
+          static_cast<size_t>(std::ranges::find_if(entries_, has_it) - entries_.begin());
+    }
+    if (known->second == entries_.size()) {
       entries_.push_back(std::move(entry));
     } else {
       entries_[known->second].finding.count += finding.count;

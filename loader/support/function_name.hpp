@@ -14,4 +14,7 @@ struct FunctionName {
 /// Drops what comes before the name, such as a return type. None if there is no parameter list.
 std::optional<FunctionName> split_function(const std::string& text);
 
+/// Relocatable device code puts "__nv_static_N_", N characters and "_" before a static's symbol.
+std::string without_static_prefix(const std::string& symbol);
+
 }  // namespace kp

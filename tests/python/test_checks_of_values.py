@@ -57,6 +57,7 @@ SYNC = [
     case("rows_of_a_block", zeros(28), grid=1, block=(7, 4)).finds("sync"),
     case("one_small_block", zeros(40), grid=10, block=4).finds("sync", block=(5, 0, 0)),
     case("barrier_in_a_function", zeros(64), threads=64).finds("sync"),
+    case("returns_past_a_barrier", zeros(64), threads=64).finds("sync"),
     case("returns_early", zeros(100), 100, grid=3, block=64),
     case("returns_in_a_loop", zeros(128), threads=128),
     case("blocks_differ", zeros(160), grid=10, block=16),

@@ -33,9 +33,13 @@ struct Accesses {
   }
   /// A bit for each lane whose bytes follow those of the lane before.
   [[nodiscard]] uint32_t followers_in(uint32_t warp) const {
+    if (step == 0) return 0;
+    return is_linear && (*lanes)[warp] == all_bits ? all_bits << 1U : lanes_with_step(warp, step);
+  }
+  /// A bit for each lane whose index is that much past the one of the lane before.
+  [[nodiscard]] uint32_t lanes_with_step(uint32_t warp, int32_t wanted) const {
     const uint32_t pairs = (*lanes)[warp] & (*lanes)[warp] << 1U;
-    if (pairs == 0 || step == 0) return 0;
-    if (is_linear && (*lanes)[warp] == all_bits) return pairs;
+    if (pairs == 0) return 0;
     const int32_t* own = indices + size_t{warp} * warp_size;
     uint32_t bits = 0;
     constexpr size_t half = warp_size / 2;
@@ -43,7 +47,7 @@ struct Accesses {
       const uint32_t difference =
           static_cast<uint32_t>(own[lane]) - static_cast<uint32_t>(own[lane - 1]);
       return lanes::bits[lane] &
-             (0U - static_cast<uint32_t>(difference == static_cast<uint32_t>(step)));
+             (0U - static_cast<uint32_t>(difference == static_cast<uint32_t>(wanted)));
     };
     for (size_t lane = 0; lane < half; ++lane) bits |= follows(1 + lane) | follows(half + lane);
     return bits & pairs;

@@ -255,7 +255,8 @@ bool Contents::use(Tag poison, Use use, uint32_t context, uint32_t lane, uint64_
   const bool may_be_idle =
       use == Use::branch || (use == Use::store && reporter_.launch.site_of(context).is_strong);
   if (may_be_idle && source.space != ptx::Space::global &&
-      reporter_.is_in_library(reporter_.launch.site_of(source.context).place))
+      reporter_.is_in_library(reporter_.launch.site_of(source.context).place) &&
+      reporter_.is_under_library(reporter_.launch.site_of(context).place))
     return false;
   const Check kind = is_shuffle ? Check::sync : Check::uninitialized;
   if (!reporter_.wants(kind, context) || !reporter_.wants(kind, source.context)) return false;

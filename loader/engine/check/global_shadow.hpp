@@ -26,6 +26,7 @@ class StampLine {
 
   /// A bit for each granule that has a stamp.
   [[nodiscard]] uint32_t mask() const { return mask_; }
+  [[nodiscard]] bool is_listed() const { return step_ == listed; }
   /// 0 if it has none.
   [[nodiscard]] Stamp at(uint32_t index) const {
     if (((mask_ >> index) & 1U) == 0) return 0;
@@ -46,7 +47,6 @@ class StampLine {
  private:
   static constexpr int32_t listed = INT32_MIN;
 
-  [[nodiscard]] bool is_listed() const { return step_ == listed; }
   [[nodiscard]] Stamp* list() const { return std::bit_cast<Stamp*>(first_); }
   /// Makes a list if it cannot.
   void extend_progression(uint32_t index, Stamp stamp);
@@ -82,6 +82,10 @@ class GlobalPage {
     const StampLine& line = planes_[plane][granule / StampLine::size];
     const uint32_t mask = line.mask() & mask_of(granule, count);
     return mask == 0 || line.is_past(mask, first - granule % StampLine::size, past);
+  }
+  [[nodiscard]] bool is_even(Plane plane, uint32_t granule, uint32_t count) const {
+    const StampLine& line = planes_[plane][granule / StampLine::size];
+    return !line.is_listed() && (mask_of(granule, count) & ~line.mask()) == 0;
   }
   void set_run(Plane plane, uint32_t granule, uint32_t count, Stamp first) {
     line_of(plane, granule).set_run(mask_of(granule, count), first - granule % StampLine::size);

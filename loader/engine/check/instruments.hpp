@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/core/code.hpp"
 
 /// What checked code has that plain code lacks.
@@ -122,6 +124,8 @@ struct Instruments {
   std::deque<Site> sites;
   std::deque<TagRule> rules;
   std::vector<Variable> variables;
+  /// The offsets of the kernel's parameters through which it can only read.
+  std::set<uint32_t> only_read;
   bool has_block_scope = false;
 };
 

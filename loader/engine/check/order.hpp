@@ -95,10 +95,14 @@ class Order {
 
   /// What a thread's last fence made visible: `others`, and its own accesses before `time`.
   struct Fence {
+    bool operator==(const Fence&) const = default;
+
     Clock others;
     uint32_t time = 0;
   };
   struct LaneState {
+    bool operator==(const LaneState&) const = default;
+
     Clock known;
     std::array<Fence, 2> fences;
   };
@@ -107,8 +111,13 @@ class Order {
     uint32_t block_floor = 0;
     bool has_parts = false;  ///< whether `seen` is in use
     bool has_lane_states = false;
+    std::optional<LaneState> common;  ///< of all its lanes, unless they have their own
   };
   struct BlockState {
+    [[nodiscard]] LaneState for_a_lane() const {
+      return {known, {Fence{fenced[block_scope]}, Fence{fenced[device_scope]}}};
+    }
+
     Clock known;
     std::array<Clock, 2> fenced;
   };
@@ -118,7 +127,11 @@ class Order {
   uint32_t tick() { return now_ += std::exchange(is_used_, false) ? 1 : 0; }
   [[nodiscard]] bool precedes_rarely(uint64_t other, uint32_t time, uint32_t lane) const;
   [[nodiscard]] uint32_t time_in(const Clock& clock, uint64_t other) const;
+  /// Null if the lane has neither acquired nor fenced.
+  [[nodiscard]] const LaneState* find_state(uint32_t lane) const;
   LaneState& state_of(uint32_t lane);
+  void set_states(uint32_t warp, uint32_t lanes, const LaneState& state);
+  void forget_states(uint32_t warp);
   /// Without the lane's own accesses.
   Clock known_to(uint32_t lane);
   Clock fenced_by(uint32_t lane, Scope scope);
@@ -140,7 +153,7 @@ class Order {
   std::map<uint32_t, BlockState> barriers_;
   /// The last result of known_to(), which the next lane is likely to share.
   struct {
-    std::tuple<uint32_t, uint32_t, Clock, Clock> from;
+    std::tuple<uint32_t, uint32_t, uint32_t, Clock, Clock> from;
     Clock clock;
   } last_known_;
 };

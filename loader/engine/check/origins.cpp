@@ -74,10 +74,13 @@ std::optional<Extent> Origins::extent_of(const PointerArgument& argument) const 
 }
 
 void Origins::find_unchanged() {
+  const auto is_only_read = [&](const PointerArgument& argument) {
+    return argument.is_const || tile_.grid->code.instruments->only_read.contains(argument.offset);
+  };
   for (const PointerArgument& argument : arguments_) {
-    const auto own = argument.is_const ? extent_of(argument) : std::nullopt;
+    const auto own = is_only_read(argument) ? extent_of(argument) : std::nullopt;
     const auto may_change_it = [&](const PointerArgument& other) {
-      const auto extent = other.is_const ? Extent() : extent_of(other);
+      const auto extent = is_only_read(other) ? Extent() : extent_of(other);
       return !extent || overlap(*extent, *own);
     };
     if (own && std::ranges::none_of(arguments_, may_change_it)) unchanged_[argument.offset] = *own;

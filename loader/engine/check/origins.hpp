@@ -38,7 +38,7 @@ struct Origin {
   uint64_t start = 0;                     ///< of element 0
   uint32_t element_size = 0;
   bool is_const = false;
-  bool stays_unchanged = false;     ///< whether the launch has only const pointers to it
+  bool stays_unchanged = false;     ///< whether the launch's parameters can only read it
   bool overlaps_unchanged = false;  ///< whether it leads to such memory all the same
   size_t name_hash = 0;
   /// As last seen; for a heap block, Heap::frees().
@@ -76,7 +76,7 @@ class Origins {
 
   Tile& tile_;
   std::span<const PointerArgument> arguments_;
-  std::map<uint32_t, Extent> unchanged_;  ///< by the offsets of const arguments
+  std::map<uint32_t, Extent> unchanged_;  ///< by the offsets of their arguments
   Extent known_span_;
   std::deque<Origin> all_;
   size_t lasting_ = 0;  ///< how many the prologue may refer to

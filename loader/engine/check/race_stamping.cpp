@@ -33,29 +33,41 @@ bool stamp_run(const Stamping& job, Page& page, uint32_t granule, uint32_t count
   Plane plane = of_writes;
   if (Kind != StampUse::write) {
     plane = is_past(first_plane<Kind>) ? first_plane<Kind> : second_plane<Kind>;
-    if (plane != first_plane<Kind> && !is_past(plane)) return false;
+    if (plane != first_plane<Kind> && !is_past(plane)) {
+      // All of an even run fares as its ends do.
+      if (!page.is_even(first_plane<Kind>, granule, count) || !page.is_even(plane, granule, count))
+        return false;
+      const auto gain = [&](uint32_t at) {
+        const Stamp kept = page.at(first_plane<Kind>, granule + at);
+        const Stamp second = page.at(plane, granule + at);
+        const bool is_alike = (((kept ^ first) | (second ^ first)) & past.kind_bits) == 0;
+        return is_alike && !past.holds(kept, first + at) && !past.holds(second, first + at)
+                   ? std::optional(past.distance(kept, first + at) > past.distance(kept, second))
+                   : std::nullopt;
+      };
+      const std::optional<bool> is_farther = gain(0);
+      if (!is_farther || gain(count - 1) != is_farther || past.knows_more) return false;
+      if (!*is_farther) return true;
+    }
   }
   page.set_run(plane, granule, count, first);
   return true;
 }
 
-/// What Races::plane_to_keep does, where the two stamps are past or of the same `kind_bits` as the
+/// What Races::plane_to_keep does, where the two stamps are past or of the same kind as the
 /// new one; else false. Its choices are not branches, since they cannot be foreseen.
 template <StampUse Kind, class Page>
 [[gnu::always_inline]] inline bool keep_farthest(Page& page, uint32_t granule, Stamp own,
-                                                 const Past& past, Stamp kind_bits) {
+                                                 const Past& past) {
   const Stamp first = page.at(first_plane<Kind>, granule);
   const Stamp second = page.at(second_plane<Kind>, granule);
   const auto unless = [](bool condition) { return static_cast<Stamp>(condition) - 1; };
   const Stamp keeps_first = unless(past.holds(first, own));
   const Stamp has_second = unless(past.holds(second, own));
-  if ((((first ^ own) | (second ^ own)) & keeps_first & has_second & kind_bits) != 0) return false;
-  const auto distance = [&](Stamp stamp) {
-    const auto apart = static_cast<int64_t>((first ^ stamp) & past.thread_bits);
-    return static_cast<int>(apart != 0) + static_cast<int>(apart >= warp_size) +
-           static_cast<int>(apart >= past.block_span);
-  };
-  const Stamp keeps_second = keeps_first & has_second & unless(distance(own) > distance(second));
+  if ((((first ^ own) | (second ^ own)) & keeps_first & has_second & past.kind_bits) != 0)
+    return false;
+  const Stamp keeps_second =
+      keeps_first & has_second & unless(past.distance(first, own) > past.distance(first, second));
   page.set(static_cast<Plane>(first_plane<Kind> + (keeps_first & 1U)), granule,
            own ^ ((own ^ second) & keeps_second));
   return true;
@@ -95,8 +107,12 @@ bool Races::reaches_farthest(const Stamping& job) const {
 
 Past Races::past_of(uint32_t warp) const {
   const auto [block_floor, warp_floor] = order_.floors(warp);
-  return {format_.thread(~Stamp{0}), int64_t{1} << reporter_.launch.numbers.bits,
-          Stamp{block_floor} << format_.time_at, Stamp{warp_floor} << format_.time_at};
+  return {format_.thread(~Stamp{0}),
+          int64_t{1} << reporter_.launch.numbers.bits,
+          Stamp{block_floor} << format_.time_at,
+          Stamp{warp_floor} << format_.time_at,
+          format_.strong | format_.block_scoped,
+          order_.knows_more(warp)};
 }
 
 template <class Page>
@@ -135,13 +151,13 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
   const bool is_plain =
       Kind == Use::write || !records || (!order_.knows_more(warp) && reaches_farthest(job));
   const Past past = past_of(warp);
-  const Stamp kind_bits = format_.strong | format_.block_scoped;
   const Stamp first = job.stamp + order_.thread(warp * warp_size);
   const uint32_t least_shift = granule_shift(all);
-  // Where all read one address, two of a warp tell as much as all.
-  if (is_plain && !order_.knows_more(warp) && all.scale == 0 && !all.is_store() &&
-      std::popcount(lanes) > 2)
-    lanes = (lanes & -lanes) | std::bit_floor(lanes);
+  // Where many use one address, two of a warp tell as much as all.
+  if (Kind != Use::write && is_plain && !past.knows_more && !all.is_store()) {
+    const uint32_t repeats = all.lanes_with_step(warp, 0);
+    lanes &= ~(repeats & repeats << 1U);
+  }
   uint32_t left = lanes;
   if (all.is_shared() && rivals == Stamping::Uses().set(static_cast<size_t>(Use::write)) &&
       (Kind == Use::write ? cursor.defers_stores : !records))
@@ -159,8 +175,7 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
       const auto is_past = [&](Plane plane) { return past.holds(page.at(plane, granule), own); };
       if (is_plain && follows_all(rivals, is_past)) [[likely]] {
         if (Kind == Use::write) page.set(of_writes, granule, own);
-        if (Kind == Use::write || !records ||
-            keep_farthest<Kind>(page, granule, own, past, kind_bits))
+        if (Kind == Use::write || !records || keep_farthest<Kind>(page, granule, own, past))
           continue;
       }
       if (stores && cursor.defers_stores) {

@@ -75,7 +75,7 @@ void Races::check(const Accesses& all) {
   if (all.origin->stays_unchanged && !all.writes) return;
   if (all.writes && std::exchange(all.origin->overlaps_unchanged, false)) {
     reporter_.launch.omit(fmt::format(
-        "races between writes to {} and reads through a const parameter that points there too",
+        "races between writes to {} and reads through a parameter that points there too",
         all.origin->name));
   }
   const uint32_t time = order_.stamp_time();

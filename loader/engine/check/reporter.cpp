@@ -21,6 +21,16 @@ bool Reporter::is_in_library(uint32_t place) {
   return entry->second;
 }
 
+bool Reporter::is_under_library(uint32_t place) {
+  for (const Frame* frame = tile.frame;; frame = frame->caller) {
+    for (std::optional at = place; at; at = launch.grid.code.places[*at].caller) {
+      if (is_in_library(*at)) return true;
+    }
+    if (!frame->caller) return false;
+    place = frame->call->place;
+  }
+}
+
 uint32_t Reporter::context_in_call(const Site& site) {
   Owner& owner = owners_[site.index];
   if (owner == Owner::unknown)

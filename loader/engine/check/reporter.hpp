@@ -27,6 +27,8 @@ class Reporter {
   std::optional<uint32_t> users_place(uint32_t place);
   /// Whether the place's own line is in a header of the toolkit or the system.
   bool is_in_library(uint32_t place);
+  /// The same for it, or for any call that has led the active threads there.
+  bool is_under_library(uint32_t place);
   [[nodiscard]] bool is_on(Check kind) const {
     return launch.checking.checks[static_cast<size_t>(kind)];
   }

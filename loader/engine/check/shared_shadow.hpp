@@ -27,6 +27,10 @@ class SharedPage {
   /// For granules in a row, whose threads have `first` and the stamps after it.
   [[nodiscard]] bool is_past(Plane plane, uint32_t granule, uint32_t count, Stamp first,
                              const Past& past) const;
+  /// Whether it is known that those granules all have stamps, in even steps.
+  [[nodiscard]] static bool is_even(Plane /*plane*/, uint32_t /*granule*/, uint32_t /*count*/) {
+    return false;
+  }
   void set_run(Plane plane, uint32_t granule, uint32_t count, Stamp first);
   /// No stamp may be outside that range of bytes.
   void clear(uint32_t begin, uint32_t end);

@@ -36,10 +36,19 @@ struct Past {
             (static_cast<unsigned>(apart < block_span) & before(block_floor))) != 0;
   }
 
+  /// As ThreadNumbers::distance.
+  [[nodiscard, gnu::always_inline]] int distance(Stamp a, Stamp b) const {
+    const auto apart = static_cast<int64_t>((a ^ b) & thread_bits);
+    return static_cast<int>(apart != 0) + static_cast<int>(apart >= warp_size) +
+           static_cast<int>(apart >= block_span);
+  }
+
   Stamp thread_bits;
   int64_t block_span;
   Stamp block_floor;
   Stamp warp_floor;
+  Stamp kind_bits;
+  bool knows_more;  ///< whether something else may come before it too
 };
 
 }  // namespace kp::engine

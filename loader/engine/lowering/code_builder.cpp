@@ -12,7 +12,7 @@
 namespace kp::engine {
 
 std::string plain_name(std::string_view symbol) {
-  const std::string text(symbol);
+  const std::string text = without_static_prefix(std::string(symbol));
   const auto parts =
       text.starts_with("_Z") ? split_function(boost::core::demangle(text.c_str())) : std::nullopt;
   return parts ? parts->name : text;
@@ -126,8 +126,8 @@ uint32_t CodeBuilder::variable(const ptx::Variable& declared, uint64_t begin) {
   auto& all = code->instruments->variables;
   const auto [entry, is_new] = variables_.try_emplace(declared.name.data(), all.size());
   if (is_new) {
-    std::string name = boost::core::demangle(std::string(declared.name).c_str());
-    if (!declared.name.starts_with("_Z")) name = declared.name;
+    std::string name = without_static_prefix(std::string(declared.name));
+    if (name.starts_with("_Z")) name = boost::core::demangle(name.c_str());
     if (const size_t scope = name.rfind("::"); scope != std::string::npos) name.erase(0, scope + 2);
     const bool is_dynamic = declared.space == ptx::Space::shared && begin == 0;
     all.push_back({name, declared.space, begin, declared.size(), is_dynamic});

@@ -30,16 +30,20 @@ void Instrumenter::run() {
   const std::vector<UndefinedValue> undefined = undefined_values(draft_);
   name_locals();
   find_uses();
+  if (is_kernel_) find_only_read();
   find_tagged(undefined);
   find_barrier_paths();
   const auto blocks = static_cast<uint32_t>(draft_.blocks.size());
   for (block_ = 0; block_ < blocks; ++block_) {
     if (block_ == 0) std::ranges::for_each(undefined, [&](const auto& own) { poison(own); });
     watch_passing(block_);
-    for (Operation& operation : draft_.blocks[block_].operations) {
+    const std::span operations(draft_.blocks[block_].operations);
+    for (size_t at = 0; at < operations.size(); ++at) {
       draft_.budget.spend(Budget::step);
-      place_ = operation.step.place;
-      add_probes(std::move(operation));
+      place_ = operations[at].step.place;
+      const bool calls = operations[at].step.run == steps::call;
+      add_probes(std::move(operations[at]));
+      if (calls) watch_returning(operations.subspan(at + 1));
     }
     Draft::Block& block = draft_.blocks[block_];
     place_ = block.place;
@@ -78,6 +82,32 @@ void Instrumenter::find_uses() {
   }
   for (auto* marks : {&is_read_, &decides_, &is_compared_, &is_address_})
     mark_sources(draft_, *marks);
+}
+
+/// A parameter counts if nothing but loads and branches depend on it, and nothing can read it by
+/// its address.
+void Instrumenter::find_only_read() {
+  std::vector<bool> goes_further(draft_.values.size());
+  std::vector<const Operation*> parameters;
+  for (const Draft::Block& block : draft_.blocks) {
+    for (const Operation& operation : block.operations) {
+      const Step& step = operation.step;
+      if (step.run == steps::special &&
+          step.access.size == static_cast<uint8_t>(steps::Special::parameters))
+        return;
+      if (step.run == steps::parameter) parameters.push_back(&operation);
+      if (operation.is_pure || is_transfer(operation, false)) continue;
+      for (size_t i = operation.outputs; i < operation.values.size(); ++i)
+        goes_further[operation.values[i]] = true;
+    }
+  }
+  mark_sources(draft_, goes_further);
+  for (const Operation* own : parameters)
+    instruments_.only_read.insert(static_cast<uint32_t>(own->step.number));
+  for (const Operation* own : parameters) {
+    if (goes_further[own->values[0]] || own->step.access.size != 8)
+      instruments_.only_read.erase(static_cast<uint32_t>(own->step.number) / 8 * 8);
+  }
 }
 
 Site& Instrumenter::new_site(Role role, uint32_t place) {

@@ -52,6 +52,14 @@ void Instrumenter::watch_passing(uint32_t block) {
   ++watch(probes::pass_by).rank;
 }
 
+/// After a call, in which others may be waiting. `rest` is what follows it in its block.
+void Instrumenter::watch_returning(std::span<const Operation> rest) {
+  const auto work = std::ranges::find_if(rest, is_work);
+  if (work == rest.end()) return;
+  place_ = work->step.place;
+  watch(probes::pass_by);
+}
+
 /// Unoptimised, a `return` is a jump with no guard, and the end of an `if` is one with a guard.
 void Instrumenter::watch_skipping(uint32_t block) {
   const Draft::Block& own = draft_.blocks[block];

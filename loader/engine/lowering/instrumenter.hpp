@@ -21,6 +21,7 @@ class Instrumenter {
 
   // instrument.cpp
   void find_uses();
+  void find_only_read();
   void add_probes(Operation operation);
   void wrap(Operation operation, Handler handler, Site& site);
   void describe_access(const Operation& operation, Site& site) const;
@@ -45,6 +46,7 @@ class Instrumenter {
   // instrument_barriers.cpp
   void find_barrier_paths();
   void watch_passing(uint32_t block);
+  void watch_returning(std::span<const Operation> rest);
   void watch_skipping(uint32_t block);
 
   Draft& draft_;

@@ -76,6 +76,11 @@ __global__ void called_twice(const float* x, float* out, bool bug, bool mirror) 
   out[t] = block_first(x[1], t, bug) + block_first(x[2], t, bug);
 }
 
+__global__ void many_readers(int* x, int* out, int writer, bool bug) {
+  out[global_id()] = x[threadIdx.x];                     // <- other
+  if (bug && global_id() == writer) x[threadIdx.x] = 7;  // <- bug
+}
+
 // Only the first of the readers is in another warp than the writer.
 __global__ void hidden_reader(int* out, bool bug, bool mirror) {
   __shared__ int cell;

@@ -127,6 +127,16 @@ __global__ void source_outside_mask(int* out, bool bug) {
   if (t < 16) out[t] = __shfl_xor_sync(0xffff, t, bug ? 16 : 8);  // <- bug
 }
 
+__device__ void wait_if(bool waits) {
+  int frame[2] = {0, 0};
+  frame[waits] = 1;
+  if (frame[1] != 0) __syncthreads();  // <- bug
+}
+__global__ void returns_past_a_barrier(int* out, bool bug) {
+  wait_if(threadIdx.x < 32 || !bug);
+  out[threadIdx.x] = 1;  // <- other
+}
+
 __global__ void shuffle_decides(int* out, bool bug) {
   const int t = threadIdx.x;
   if (t >= 8) return;

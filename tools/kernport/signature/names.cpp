@@ -1,10 +1,10 @@
 #include "signature/names.hpp"
 
 #include <boost/core/demangle.hpp>
-#include <charconv>
 #include <regex>
 
 #include "cache/programs.hpp"
+#include "support/function_name.hpp"
 #include "support/text.hpp"
 #include "types/limits.hpp"
 
@@ -31,18 +31,6 @@ std::string as_written(const std::string& demangled) {
   static const std::regex function(R"(&\(([\w:]+)\([^()]*\)\))");
   const std::string text = replace_all(demangled, "(anonymous namespace)::", "");
   return std::regex_replace(std::regex_replace(text, tag, ""), function, "&$1");
-}
-
-/// Relocatable device code puts "__nv_static_N_", N characters and "_" before a static's symbol.
-std::string without_static_prefix(const std::string& symbol) {
-  constexpr std::string_view prefix = "__nv_static_";
-  if (!symbol.starts_with(prefix)) return symbol;
-  size_t length = 0;
-  const char* end =
-      std::from_chars(&symbol[prefix.size()], symbol.data() + symbol.size(), length).ptr;
-  const auto start = static_cast<size_t>(end - symbol.data()) + 2;
-  return length < symbol.size() && start + length < symbol.size() ? symbol.substr(start + length)
-                                                                  : symbol;
 }
 
 }  // namespace
