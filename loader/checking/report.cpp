@@ -92,11 +92,11 @@ std::string bug_of(const Report::Entry& entry) {
 /// Whether an earlier launch's race has both lines of this one among its own.
 bool lists_race(const Finding& earlier, const Finding& race) {
   const auto has = [&](const SourceLine& line) {
-    return line == earlier.event.place || line == earlier.other->place ||
+    return line == earlier.event.place || (earlier.other && line == earlier.other->place) ||
            std::ranges::count(earlier.also, line) > 0;
   };
   return race.kind == Check::race && earlier.kind == Check::race && race.kernel == earlier.kernel &&
-         has(race.event.place) && has(race.other->place);
+         has(race.event.place) && race.other && has(race.other->place);
 }
 
 std::string quoted_line(const SourceLine& place, const std::string& text) {
@@ -140,6 +140,8 @@ Json json_of(const Event& event) {
           {"block", event.block},
           {"thread", event.thread}};
 }
+
+Json if_known(const std::optional<Event>& event) { return event ? json_of(*event) : Json(); }
 
 }  // namespace
 
@@ -233,7 +235,7 @@ std::string Report::json() const {
     for (const SourceLine& place : finding.also)
       also.push_back({{"file", unless_empty(place.file)}, {"line", place.line}});
     one.update(Json{{"what", unless_empty(finding.what)},
-                    {"other", finding.other ? json_of(*finding.other) : Json()},
+                    {"other", if_known(finding.other)},
                     {"index", if_known(finding.index)},
                     {"length", if_known(finding.length)},
                     {"count", finding.count},

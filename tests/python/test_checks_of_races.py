@@ -54,7 +54,10 @@ BLOCKS = [
     case("barrier_between_blocks", zeros(16), zeros(16), grid=8, block=2).races("x"),
     case("smooth_in_place", counting(500, "f"), zeros(500, "f"), 500, threads=500).races("x"),
     case("far_apart", zeros(5000 * 64), zeros(1), grid=5000, block=64).races("x", count=1),
-    *(case("many_readers", zeros(64), zeros(2560), t, grid=40, block=64).races("x") for t in (5, 69, 2559)),
+    *(
+        case("many_readers", zeros(64), zeros(2560), t, grid=40, block=64).races("x")
+        for t in (5, 69, 2559)
+    ),
     case("forgets_the_block", zeros(128), grid=2, block=64).races("out"),
     case("forgets_the_row", zeros(15, "h"), grid=1, block=(5, 3)).races("out"),
     case("shifted_views", views("i", (0, 64), (1, 65)), threads=64).races(None),

@@ -79,7 +79,8 @@ Event CheckedLaunch::event_at(uint32_t place, std::optional<uint32_t> users_plac
     return SourceLine{std::string(places[at].file), places[at].line};
   };
   // The compiler's own functions have no lines.
-  while (places[place].file.empty() && places[place].caller) place = *places[place].caller;
+  while (const auto caller = places[place].file.empty() ? places[place].caller : std::nullopt)
+    place = *caller;
   uint32_t outermost = place;
   while (const auto caller = places[outermost].caller) outermost = *caller;
   Event event{line_at(users_place.value_or(outermost))};

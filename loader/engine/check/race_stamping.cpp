@@ -73,6 +73,17 @@ template <StampUse Kind, class Page>
   return true;
 }
 
+/// False unless barriers alone show that there is no race, and where the stamp belongs.
+template <StampUse Kind, class Page>
+[[gnu::always_inline]] inline bool stamp_plainly(Page& page, uint32_t granule, Stamp own,
+                                                 const Past& past, Stamping::Uses rivals,
+                                                 bool records) {
+  if (!follows_all(rivals, [&](Plane plane) { return past.holds(page.at(plane, granule), own); }))
+    return false;
+  if (Kind == StampUse::write) page.set(of_writes, granule, own);
+  return Kind == StampUse::write || !records || keep_farthest<Kind>(page, granule, own, past);
+}
+
 /// The most common case in scattered shared memory: an access is one granule, and only writes are
 /// its rivals. Gives the lanes from the first on for which that does not settle it.
 template <bool Writes>
@@ -172,12 +183,8 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
     const uint32_t size = 1U << page.shift();
     auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
     for (uint32_t done = 0; done < all.size; done += size, ++granule) {
-      const auto is_past = [&](Plane plane) { return past.holds(page.at(plane, granule), own); };
-      if (is_plain && follows_all(rivals, is_past)) [[likely]] {
-        if (Kind == Use::write) page.set(of_writes, granule, own);
-        if (Kind == Use::write || !records || keep_farthest<Kind>(page, granule, own, past))
-          continue;
-      }
+      if (is_plain && stamp_plainly<Kind>(page, granule, own, past, rivals, records)) [[likely]]
+        continue;
       if (stores && cursor.defers_stores) {
         cursor.unstored.add(warp, lanes & ~left);
         store_deferred(all, cursor);

@@ -116,9 +116,10 @@ FreedMemory::~FreedMemory() {
 std::optional<Extent> find_freed(uint64_t address) {
   Ranges& ranges = known_ranges();
   const std::scoped_lock guard(ranges.lock);
-  auto after = ranges.freed.upper_bound(address);
-  if (after == ranges.freed.begin() || !(--after)->second.holds(address, 0)) return std::nullopt;
-  return after->second;
+  const auto after = ranges.freed.upper_bound(address);
+  if (after == ranges.freed.begin()) return std::nullopt;
+  const Extent& before = std::prev(after)->second;
+  return before.holds(address, 0) ? std::optional(before) : std::nullopt;
 }
 
 std::optional<Extent> nearest_known(uint64_t address) {

@@ -55,6 +55,30 @@ std::vector<uint32_t> postorder(const std::vector<std::vector<uint32_t>>& edges,
   return order;
 }
 
+/// For each register: the blocks that write it, those that read it first, and a place of the
+/// latter.
+std::tuple<Edges, Edges, std::vector<uint32_t>> register_uses(const Draft& draft) {
+  Edges writers(draft.values.size());
+  Edges readers(draft.values.size());
+  std::vector<uint32_t> places(draft.values.size());
+  for (uint32_t index = 0; index < draft.blocks.size(); ++index) {
+    const Draft::Block& block = draft.blocks[index];
+    const auto note = [&](uint32_t value, bool writes, uint32_t place) {
+      const auto has_this = [&](const auto& list) { return !list.empty() && list.back() == index; };
+      auto& own = (writes ? writers : readers)[value];
+      if (!draft.values[value].is_register || has_this(writers[value]) || has_this(own)) return;
+      if (!writes && own.empty()) places[value] = place;
+      own.push_back(index);
+    };
+    for (const Draft::Operation& operation : block.operations) {
+      for (size_t i = operation.values.size(); i-- > 0;)
+        note(operation.values[i], i < operation.outputs, operation.step.place);
+    }
+    if (block.condition != Draft::none) note(block.condition, false, block.place);
+  }
+  return {std::move(writers), std::move(readers), std::move(places)};
+}
+
 }  // namespace
 
 void mark_sources(const Draft& draft, std::vector<bool>& marked) {
@@ -86,24 +110,7 @@ std::vector<std::vector<uint32_t>> predecessors(const Draft& draft) {
 }
 
 std::vector<UndefinedValue> undefined_values(const Draft& draft) {
-  Edges writers(draft.values.size());
-  Edges readers(draft.values.size());
-  std::vector<uint32_t> places(draft.values.size());
-  for (uint32_t index = 0; index < draft.blocks.size(); ++index) {
-    const Draft::Block& block = draft.blocks[index];
-    const auto note = [&](uint32_t value, bool writes, uint32_t place) {
-      const auto has_this = [&](const auto& list) { return !list.empty() && list.back() == index; };
-      auto& own = (writes ? writers : readers)[value];
-      if (!draft.values[value].is_register || has_this(writers[value]) || has_this(own)) return;
-      if (!writes && own.empty()) places[value] = place;
-      own.push_back(index);
-    };
-    for (const Draft::Operation& operation : block.operations) {
-      for (size_t i = operation.values.size(); i-- > 0;)
-        note(operation.values[i], i < operation.outputs, operation.step.place);
-    }
-    if (block.condition != Draft::none) note(block.condition, false, block.place);
-  }
+  auto [writers, readers, places] = register_uses(draft);
   const auto sources = predecessors(draft);
   std::vector<uint32_t> writes(draft.blocks.size(), Draft::none);
   std::vector<uint32_t> reached = writes;

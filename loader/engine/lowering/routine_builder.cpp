@@ -113,15 +113,17 @@ bool RoutineBuilder::inline_call(const Symbols::Symbol& callee,
   if (!body || &function == &function_ || std::ranges::count(inlining_, body) > 0) return false;
 
   const ptx::Instruction* call = instruction_;
-  Context outer = std::exchange(in_hand_, {.return_block = new_block(), .call_place = place_});
+  const uint32_t return_block = new_block();
+  const uint32_t call_place = place_;
+  Context outer = std::exchange(in_hand_, {.return_block = return_block, .call_place = call_place});
   inlining_.push_back(body);
   open_body(*body);
   for (auto& [name, meaning] : names) in_hand_.scopes.declare(name, std::move(meaning));
   lower_statements();
   close_scope();
   inlining_.pop_back();
-  enter(*in_hand_.return_block);
-  place_ = *in_hand_.call_place;
+  enter(return_block);
+  place_ = call_place;
   instruction_ = call;
   in_hand_ = std::move(outer);
   return true;
