@@ -109,7 +109,7 @@ def random_step(dice, grid, block, sizes):
 
     (action,) = dice.choices(list(ACTIONS), ACTIONS.values())
     size, blocks, threads = 4 if action == "atomic" else dice.choice(sizes), part(grid), part(block)
-    stride = dice.choice([1, 1, 1, 1, 0, 2, -1])
+    stride = dice.choice([1, 1, 1, 1, 0, 2, 3, 8, -1])
     base = dice.choice([0, 0, 0, 0, 1, 32, block]) + (block - 1) * (stride < 0)
     if action == "block_barrier":
         size, threads = block, (0, block - 1)

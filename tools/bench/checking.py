@@ -20,6 +20,10 @@ TITLES = {
     "histogram": "Histogram",
     "transpose": "Transpose",
     "grey": "Bytes of an image",
+    "tree": "Tree reduction",
+    "plain_matmul": "Plain matmul",
+    "rotate": "`float3` in place",
+    "scatter": "Random scatter",
 }
 
 

@@ -32,3 +32,33 @@ __global__ void grey(const unsigned char* rgb, unsigned char* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) out[i] = (rgb[3 * i] + 2 * rgb[3 * i + 1] + rgb[3 * i + 2]) / 4;
 }
+
+// Blocks have 256 threads.
+__global__ void tree(float* x, float* sums) {
+  __shared__ float partial[256];
+  const int t = threadIdx.x;
+  partial[t] = x[blockIdx.x * 256 + t];
+  for (int half = 128; half > 0; half /= 2) {
+    __syncthreads();
+    if (t < half) partial[t] += partial[t + half];
+  }
+  if (t == 0) sums[blockIdx.x] = partial[0];
+}
+
+__global__ void plain_matmul(float* a, float* b, float* c, int n) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x >= n || y >= n) return;
+  float sum = 0;
+  for (int k = 0; k < n; ++k) sum += a[y * n + k] * b[k * n + x];
+  c[y * n + x] = sum;
+}
+
+__global__ void rotate(float3* points, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) points[i] = make_float3(points[i].y, points[i].z, points[i].x);
+}
+
+__global__ void scatter(const float* x, const int* places, float* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[places[i]] = x[i];
+}

@@ -9,7 +9,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -122,7 +122,31 @@ def grey(scale: float) -> Job:
     return Job("grey", [rgb, np.zeros(n, "B"), n], lambda: rgb @ weights // 4, {"threads": n})
 
 
-JOBS = (saxpy, tours, matmul, reduce, sort, serial, stencil, histogram, transpose, grey)
+def tree(scale: float) -> Job:
+    blocks = int(2**14 * scale)
+    x = floats(blocks, 256)
+    return Job("tree", [x, np.zeros(blocks, "f")], lambda: x.sum(1), {"grid": blocks, "block": 256})
+
+
+def plain_matmul(scale: float) -> Job:
+    return replace(matmul(scale), kernel="plain_matmul")
+
+
+def rotate(scale: float) -> Job:
+    n = int(2**21 * scale)
+    points = floats(n, 3)
+    return Job("rotate", [points, n], lambda: np.roll(points, -1, 1), {"threads": n})
+
+
+def scatter(scale: float) -> Job:
+    n = int(2**22 * scale)
+    x, places = floats(n), RANDOM.permutation(n).astype("i")
+    arguments = [x, places, np.zeros(n, "f"), n]
+    return Job("scatter", arguments, lambda: x[np.argsort(places)], {"threads": n})
+
+
+JOBS = [saxpy, tours, matmul, reduce, sort, serial, stencil, histogram, transpose, grey]
+JOBS += [tree, plain_matmul, rotate, scatter]
 
 
 class Launch:

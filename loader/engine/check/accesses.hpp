@@ -20,7 +20,7 @@ struct Accesses {
   }
 
   /// Gives `visit` the first lane and the count of each run in a warp: four or more lanes in a row,
-  /// whose bytes are in a row too.
+  /// whose addresses are `stride` apart.
   template <class Visit>
   [[gnu::always_inline]] void each_long_run(uint32_t warp, Visit visit) const {
     const uint32_t followers = followers_in(warp);
@@ -31,7 +31,7 @@ struct Accesses {
       left &= all_bits << (second + count - 1) << 1U;
     }
   }
-  /// A bit for each lane whose bytes follow those of the lane before.
+  /// A bit for each lane whose address is `stride` past that of the lane before.
   [[nodiscard]] uint32_t followers_in(uint32_t warp) const {
     if (step == 0) return 0;
     return is_linear && (*lanes)[warp] == all_bits ? all_bits << 1U : lanes_with_step(warp, step);
@@ -63,7 +63,8 @@ struct Accesses {
   int64_t scale = 0;
   const int32_t* indices = Addresses::no_indices.data();
   Vector* vector = nullptr;  ///< that has the indices
-  int32_t step = 0;          ///< from an index to that of the next bytes; 0 if there is none
+  uint32_t stride = 0;       ///< in a run: `size`, or a small multiple for the field of a struct
+  int32_t step = 0;          ///< the same in indices; 0 if there are no runs
   bool is_linear = false;    ///< whether each full warp is one run
   uint64_t low = 0;          ///< of all their bytes
   uint64_t high = 0;

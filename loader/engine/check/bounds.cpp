@@ -70,8 +70,12 @@ bool Bounds::check_all(Accesses& all, Tag tag) {
     all.scale = range.scale;
     all.vector = pointer.vector;
     all.indices = pointer.vector->words<int32_t>();
-    if (range.scale != 0 && all.size % range.scale == 0)
-      all.step = static_cast<int32_t>(all.size / range.scale);
+    constexpr int64_t widest_stride = 8;
+    const int64_t stride = summary.is_regular ? summary.step * range.scale : 0;
+    all.stride =
+        stride > 0 && stride <= widest_stride * all.size ? static_cast<uint32_t>(stride) : all.size;
+    if (range.scale != 0 && all.stride % range.scale == 0)
+      all.step = static_cast<int32_t>(all.stride / range.scale);
     all.is_linear = summary.is_regular && summary.is_linear && summary.step == all.step;
     low_bits = static_cast<uint64_t>(range.scale) * (summary.varying_bits & -summary.varying_bits);
   }

@@ -100,6 +100,7 @@ bool Checker::each_group_by_lane(Accesses all, Visit visit) {
   all.scale = 1;
   all.indices = offsets->words<int32_t>();
   all.vector = offsets;
+  all.stride = all.size;
   all.step = static_cast<int32_t>(all.size);
   all.is_linear = false;
   const auto finish_group = [&] {

@@ -196,7 +196,7 @@ void Contents::clear(const Accesses& all) {
     }
   };
   each_bit(all.lanes->warps(), [&](uint32_t warp) {
-    const uint32_t followers = all.followers_in(warp);
+    const uint32_t followers = all.stride == all.size ? all.followers_in(warp) : 0;
     each_bit((*all.lanes)[warp] & ~followers, [&](uint32_t first) {
       clear_run(warp * warp_size + first,
                 1 + static_cast<uint32_t>(std::countr_one(followers >> first >> 1U)));

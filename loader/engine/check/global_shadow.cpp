@@ -1,11 +1,31 @@
 #include "engine/check/global_shadow.hpp"
 
 namespace kp::engine {
+namespace {
 
-bool StampLine::is_past(uint32_t mask, Stamp first, const Past& past) const {
-  if (step_ == 1 && ((first_ ^ first) & past.thread_bits) == 0) return true;
-  while (mask != 0 && past.holds(at(lowest_bit(mask)), first + lowest_bit(mask))) mask &= mask - 1;
-  return mask == 0;
+uint32_t index_in_line(const StampRun& run) { return run.granule % StampLine::size; }
+
+/// From its first granule to its last.
+uint32_t span_of(const StampRun& run) {
+  return all_bits >> (StampLine::size - 1 - (run.count - 1) * run.stride) << index_in_line(run);
+}
+
+}  // namespace
+
+bool StampLine::is_past(const StampRun& run, const Past& past) const {
+  const uint32_t index = index_in_line(run);
+  if ((mask_ & span_of(run)) == 0 ||
+      (step_ == 1 && run.stride == 1 && (((first_ + index) ^ run.first) & past.thread_bits) == 0))
+    return true;
+  for (uint32_t i = 0; i < run.count; ++i) {
+    const Stamp stamp = at(index + i * run.stride);
+    if (stamp != 0 && !past.holds(stamp, run.first + i)) return false;
+  }
+  return true;
+}
+
+bool StampLine::is_even(const StampRun& run) const {
+  return !is_listed() && (span_of(run) & ~mask_) == 0;
 }
 
 void StampLine::drop_list() {
@@ -16,7 +36,7 @@ void StampLine::drop_list() {
 void StampLine::make_list() {
   if (is_listed()) return;
   auto* all = new Stamp[size];
-  for (uint32_t index = 0; index < size; ++index) all[index] = at(index);
+  each_bit(mask_, [&](uint32_t index) { all[index] = at(index); });
   first_ = std::bit_cast<Stamp>(all);
   step_ = listed;
 }
@@ -40,16 +60,25 @@ void StampLine::extend_progression(uint32_t index, Stamp stamp) {
   }
 }
 
-void StampLine::set_run(uint32_t mask, Stamp first) {
-  if ((mask_ & ~mask) == 0) {
+void StampLine::set_run(const StampRun& run) {
+  const auto [granule, count, stride, first] = run;
+  const uint32_t index = index_in_line(run);
+  const uint32_t span = span_of(run);
+  if (stride == 1 && ((mask_ & ~span) == 0 || (step_ == 1 && first_ == first - index))) {
     drop_list();
-    first_ = first;
+    first_ = first - index;
     step_ = 1;
-  } else if (step_ != 1 || first_ != first) {
-    make_list();
-    each_bit(mask, [&](uint32_t index) { list()[index] = first + index; });
+    mask_ |= span;
+    return;
   }
-  mask_ |= mask;
+  make_list();
+  Stamp* stamps = list();
+  uint32_t mask = mask_;
+  for (uint32_t i = 0; i < count; ++i) {
+    stamps[index + i * stride] = first + i;
+    mask |= 1U << (index + i * stride);
+  }
+  mask_ = mask;
 }
 
 void GlobalPage::fill_plane(Plane plane) {

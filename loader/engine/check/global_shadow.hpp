@@ -26,27 +26,26 @@ class StampLine {
 
   /// A bit for each granule that has a stamp.
   [[nodiscard]] uint32_t mask() const { return mask_; }
-  [[nodiscard]] bool is_listed() const { return step_ == listed; }
   /// 0 if it has none.
   [[nodiscard]] Stamp at(uint32_t index) const {
     if (((mask_ >> index) & 1U) == 0) return 0;
     return is_listed() ? list()[index] : first_ + static_cast<Stamp>(int64_t{step_} * index);
   }
 
-  /// Of the granules of the mask, each for the thread of `first` plus its index.
-  [[nodiscard]] bool is_past(uint32_t mask, Stamp first, const Past& past) const;
+  [[nodiscard]] bool is_past(const StampRun& run, const Past& past) const;
+  [[nodiscard]] bool is_even(const StampRun& run) const;
 
   void set(uint32_t index, Stamp stamp) {
     if (!is_listed()) extend_progression(index, stamp);
     if (is_listed()) list()[index] = stamp;
     mask_ |= 1U << index;
   }
-  /// Gives each granule of the mask `first` plus its index.
-  void set_run(uint32_t mask, Stamp first);
+  void set_run(const StampRun& run);
 
  private:
   static constexpr int32_t listed = INT32_MIN;
 
+  [[nodiscard]] bool is_listed() const { return step_ == listed; }
   [[nodiscard]] Stamp* list() const { return std::bit_cast<Stamp*>(first_); }
   /// Makes a list if it cannot.
   void extend_progression(uint32_t index, Stamp stamp);
@@ -76,20 +75,15 @@ class GlobalPage {
   void set(Plane plane, uint32_t granule, Stamp stamp) {
     line_of(plane, granule).set(granule % StampLine::size, stamp);
   }
-  [[nodiscard]] bool is_past(Plane plane, uint32_t granule, uint32_t count, Stamp first,
-                             const Past& past) const {
+  [[nodiscard]] bool is_past(Plane plane, const StampRun& run, const Past& past) const {
     if (planes_[plane].empty()) return true;
-    const StampLine& line = planes_[plane][granule / StampLine::size];
-    const uint32_t mask = line.mask() & mask_of(granule, count);
-    return mask == 0 || line.is_past(mask, first - granule % StampLine::size, past);
+    const StampLine& line = planes_[plane][run.granule / StampLine::size];
+    return line.mask() == 0 || line.is_past(run, past);
   }
-  [[nodiscard]] bool is_even(Plane plane, uint32_t granule, uint32_t count) const {
-    const StampLine& line = planes_[plane][granule / StampLine::size];
-    return !line.is_listed() && (mask_of(granule, count) & ~line.mask()) == 0;
+  [[nodiscard]] bool is_even(Plane plane, const StampRun& run) const {
+    return planes_[plane][run.granule / StampLine::size].is_even(run);
   }
-  void set_run(Plane plane, uint32_t granule, uint32_t count, Stamp first) {
-    line_of(plane, granule).set_run(mask_of(granule, count), first - granule % StampLine::size);
-  }
+  void set_run(Plane plane, const StampRun& run) { line_of(plane, run.granule).set_run(run); }
   /// Of the granules that start in that range of bytes.
   void clear(uint32_t begin, uint32_t end);
 
@@ -98,9 +92,6 @@ class GlobalPage {
  private:
   using Lines = std::vector<StampLine>;
 
-  static uint32_t mask_of(uint32_t granule, uint32_t count) {
-    return all_bits >> (StampLine::size - count) << (granule % StampLine::size);
-  }
   StampLine& line_of(Plane plane, uint32_t granule) {
     if (planes_[plane].empty()) fill_plane(plane);
     return planes_[plane][granule / StampLine::size];

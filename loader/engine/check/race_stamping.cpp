@@ -21,37 +21,39 @@ constexpr Plane first_plane = Kind == StampUse::read ? of_reads : of_atomics;
 template <StampUse Kind>
 constexpr Plane second_plane = Kind == StampUse::read ? of_other_reads : of_other_atomics;
 
+/// Whether a run that follows neither of two planes' stamps is farther from the first than the
+/// second is. None if that may differ within it.
+template <StampUse Kind, class Page>
+std::optional<bool> is_farther(const Page& page, const StampRun& run, const Past& past) {
+  if (past.knows_more || !page.is_even(first_plane<Kind>, run) ||
+      !page.is_even(second_plane<Kind>, run))
+    return std::nullopt;
+  const auto at = [&](uint32_t lane) -> std::optional<bool> {
+    const Stamp own = run.first + lane;
+    const Stamp first = page.at(first_plane<Kind>, run.granule + lane * run.stride);
+    const Stamp second = page.at(second_plane<Kind>, run.granule + lane * run.stride);
+    if ((((first ^ own) | (second ^ own)) & past.kind_bits) != 0 || past.holds(first, own) ||
+        past.holds(second, own))
+      return std::nullopt;
+    return past.distance(first, own) > past.distance(first, second);
+  };
+  return at(0) == at(run.count - 1) ? at(0) : std::nullopt;
+}
+
 /// False if its granules must be taken one by one.
 template <StampUse Kind, class Page>
-bool stamp_run(const Stamping& job, Page& page, uint32_t granule, uint32_t count, Stamp first,
-               const Past& past) {
-  const auto is_past = [&](Plane plane) {
-    return page.is_past(plane, granule, count, first, past);
-  };
+bool stamp_run(const Stamping& job, Page& page, const StampRun& run, const Past& past) {
+  const auto is_past = [&](Plane plane) { return page.is_past(plane, run, past); };
   if (!follows_all(job.rivals, is_past)) return false;
   if (!job.records) return true;
-  Plane plane = of_writes;
-  if (Kind != StampUse::write) {
-    plane = is_past(first_plane<Kind>) ? first_plane<Kind> : second_plane<Kind>;
-    if (plane != first_plane<Kind> && !is_past(plane)) {
-      // All of an even run fares as its ends do.
-      if (!page.is_even(first_plane<Kind>, granule, count) || !page.is_even(plane, granule, count))
-        return false;
-      const auto gain = [&](uint32_t at) {
-        const Stamp kept = page.at(first_plane<Kind>, granule + at);
-        const Stamp second = page.at(plane, granule + at);
-        const bool is_alike = (((kept ^ first) | (second ^ first)) & past.kind_bits) == 0;
-        return is_alike && !past.holds(kept, first + at) && !past.holds(second, first + at)
-                   ? std::optional(past.distance(kept, first + at) > past.distance(kept, second))
-                   : std::nullopt;
-      };
-      const std::optional<bool> is_farther = gain(0);
-      if (!is_farther || gain(count - 1) != is_farther || past.knows_more) return false;
-      if (!*is_farther) return true;
-    }
+  if (Kind == StampUse::write || is_past(first_plane<Kind>)) {
+    page.set_run(Kind == StampUse::write ? of_writes : first_plane<Kind>, run);
+    return true;
   }
-  page.set_run(plane, granule, count, first);
-  return true;
+  const std::optional<bool> replaces =
+      is_past(second_plane<Kind>) ? true : is_farther<Kind>(page, run, past);
+  if (replaces == true) page.set_run(second_plane<Kind>, run);
+  return replaces.has_value();
 }
 
 /// What Races::plane_to_keep does, where the two stamps are past or of the same kind as the
@@ -216,8 +218,11 @@ void Races::stamp_as(const Stamping& job) {
         page.refine(granule_shift(all));
         if (all.size >> page.shift() > 1) return;
         const auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
-        taken = std::min(count, page.room_at(granule));
-        if (!stamp_run<Kind>(job, page, granule, taken, job.stamp + order_.thread(lane), past))
+        const uint32_t stride = all.stride >> page.shift();
+        const uint32_t room = page.room_at(granule);
+        taken = std::min(count, stride == 1 ? room : (room + stride - 1) / stride);
+        if (!stamp_run<Kind>(job, page, {granule, taken, stride, job.stamp + order_.thread(lane)},
+                             past))
           continue;
         if (stores && !cursor.defers_stores) store_early(tile_, all, lane, taken);
         singles &= ~(all_bits >> (warp_size - taken) << (lane % warp_size));

@@ -1,23 +1,23 @@
 #include "engine/check/shared_shadow.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace kp::engine {
 
-bool SharedPage::is_past(Plane plane, uint32_t granule, uint32_t count, Stamp first,
-                         const Past& past) const {
+bool SharedPage::is_past(Plane plane, const StampRun& run, const Past& past) const {
   if (((used_planes_ >> plane) & 1U) == 0) return true;
-  return with_simd([=, stamps = &planes_[plane][granule]] {
+  return with_simd([run, past, stamps = &planes_[plane][run.granule]] {
     uint64_t others = 0;
-    for (size_t i = 0; i < count; ++i) others |= past.holds(stamps[i], first + i) ? 0 : 1;
+    for (size_t i = 0; i < run.count; ++i)
+      others |= past.holds(stamps[i * run.stride], run.first + i) ? 0 : 1;
     return others == 0;
   });
 }
 
-void SharedPage::set_run(Plane plane, uint32_t granule, uint32_t count, Stamp first) {
+void SharedPage::set_run(Plane plane, const StampRun& run) {
+  const auto [granule, count, stride, first] = run;
   Stamp* stamps = &planes_[plane][granule];
-  std::iota(stamps, stamps + count, first);
+  for (size_t i = 0; i < count; ++i) stamps[i * stride] = first + i;
   used_planes_ |= 1U << plane;
 }
 

@@ -14,7 +14,7 @@ class SharedPage {
   void refine(uint32_t shift) {
     if (shift < shift_) split_granules(shift);
   }
-  /// How many granules a run can have, from this one.
+  /// How many granules a run can span, from this one.
   [[nodiscard]] uint32_t room_at(uint32_t granule) const {
     return (stamp_page_size >> shift_) - granule;
   }
@@ -24,14 +24,10 @@ class SharedPage {
     planes_[plane][granule] = stamp;
     used_planes_ |= 1U << plane;
   }
-  /// For granules in a row, whose threads have `first` and the stamps after it.
-  [[nodiscard]] bool is_past(Plane plane, uint32_t granule, uint32_t count, Stamp first,
-                             const Past& past) const;
-  /// Whether it is known that those granules all have stamps, in even steps.
-  [[nodiscard]] static bool is_even(Plane /*plane*/, uint32_t /*granule*/, uint32_t /*count*/) {
-    return false;
-  }
-  void set_run(Plane plane, uint32_t granule, uint32_t count, Stamp first);
+  [[nodiscard]] bool is_past(Plane plane, const StampRun& run, const Past& past) const;
+  /// Whether it is known that the run's granules all have stamps, in even steps.
+  [[nodiscard]] static bool is_even(Plane /*plane*/, const StampRun& /*run*/) { return false; }
+  void set_run(Plane plane, const StampRun& run);
   /// No stamp may be outside that range of bytes.
   void clear(uint32_t begin, uint32_t end);
 

@@ -25,6 +25,14 @@ enum Plane : uint8_t {
 constexpr uint32_t stamp_page_size = 4096;
 constexpr uint32_t largest_granule_shift = 4;
 
+/// Evenly spaced granules of one page, for threads in a row.
+struct StampRun {
+  uint32_t granule;
+  uint32_t count;
+  uint32_t stride;
+  Stamp first;
+};
+
 /// What plainly happens before a warp's threads: their own accesses, and those before its barriers.
 struct Past {
   /// `own` is a stamp of the thread. It holds for 0 too.

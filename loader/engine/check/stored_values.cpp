@@ -37,13 +37,19 @@ void store_early(Tile& tile, const Accesses& all, uint32_t first, uint32_t count
     for (size_t i = 0; i < access.count; ++i) {
       const Register value = tile.slots[all.site->input(1 + i)];
       T* out = reinterpret_cast<T*>(to) + i;
-      if (access.count == 1 && value.vector && Registers::is_plain(value, width)) {
-        std::copy_n(value.vector->words<lanes::Word<T>>() + first, count, out);
+      const size_t stride = all.stride / sizeof(T);
+      if (!value.vector || !Registers::is_plain(value, width)) {
+        for (uint32_t done = 0; done < count; ++done)
+          out[done * stride] = static_cast<T>(Registers::in_lane(value, width, first + done));
         continue;
       }
-      for (uint32_t done = 0; done < count; ++done)
-        out[size_t{done} * access.count] =
-            static_cast<T>(Registers::in_lane(value, width, first + done));
+      const auto* words = value.vector->words<lanes::Word<T>>() + first;
+      if (stride == 1) {
+        std::copy_n(words, count, out);
+      } else {
+        for (size_t done = 0; done < count; ++done)
+          out[done * stride] = static_cast<T>(words[done]);
+      }
     }
   };
   switch (access.size) {
