@@ -81,6 +81,12 @@ void StampLine::set_run(const StampRun& run) {
   mask_ = mask;
 }
 
+void StampLine::drop_if_listed(const StampRun& run) {
+  if (!is_listed()) return;
+  for (uint32_t i = 0; i < run.count; ++i) mask_ &= ~(1U << (index_in_line(run) + i * run.stride));
+  if (mask_ == 0) drop_list();
+}
+
 void GlobalPage::fill_plane(Plane plane) {
   planes_[plane] = Lines((stamp_page_size >> shift_) / StampLine::size);
 }

@@ -41,6 +41,7 @@ class StampLine {
     mask_ |= 1U << index;
   }
   void set_run(const StampRun& run);
+  void drop_if_listed(const StampRun& run);
 
  private:
   static constexpr int32_t listed = INT32_MIN;
@@ -83,7 +84,12 @@ class GlobalPage {
   [[nodiscard]] bool is_even(Plane plane, const StampRun& run) const {
     return planes_[plane][run.granule / StampLine::size].is_even(run);
   }
-  void set_run(Plane plane, const StampRun& run) { line_of(plane, run.granule).set_run(run); }
+  /// A write comes after the reads there, so it frees the memory that their list takes.
+  void set_run(Plane plane, const StampRun& run) {
+    line_of(plane, run.granule).set_run(run);
+    if (plane == of_writes && !planes_[of_reads].empty())
+      line_of(of_reads, run.granule).drop_if_listed(run);
+  }
   /// Of the granules that start in that range of bytes.
   void clear(uint32_t begin, uint32_t end);
 

@@ -106,6 +106,28 @@ template <bool Writes>
   return lanes;
 }
 
+/// Of a warp's reads or atomics in shared memory, those at granules that lack two such stamps of
+/// different warps since the last barrier. Only there can a further one tell more.
+template <StampUse Kind>
+[[gnu::noinline]] uint32_t lanes_with_news(const Accesses& all, const SharedPage* pages,
+                                           uint32_t warp, uint32_t lanes, Past past) {
+  const uint32_t shift = lowest_bit(all.size);
+  const Stamp least = std::max(past.block_floor, Stamp{1});
+  const Stamp weaker = Kind == StampUse::read ? past.kind_bits : 0;
+  uint32_t news = lanes;
+  each_bit(lanes, [&](uint32_t lane) {
+    const auto address = static_cast<uint32_t>(all.address(warp * warp_size + lane));
+    const SharedPage& page = pages[address / stamp_page_size];
+    if (page.shift() != shift) return;
+    const Stamp first = page.at(first_plane<Kind>, address % stamp_page_size >> shift);
+    const Stamp second = page.at(second_plane<Kind>, address % stamp_page_size >> shift);
+    if (std::min(first, second) >= least && ((first | second) & weaker) == 0 &&
+        ((first ^ second) & past.thread_bits) >= warp_size)
+      news &= ~(1U << lane);
+  });
+  return news;
+}
+
 uint32_t granule_shift(const Accesses& all) {
   return std::min(lowest_bit(all.size), largest_granule_shift);
 }
@@ -139,13 +161,27 @@ template <class Page>
   }
 }
 
-void Races::turn_page(Cursor& cursor, uint64_t address) {
+GlobalPage& Races::global_page(uint64_t address) {
   const uint64_t index = address / GlobalShadow::region_size;
   auto& [known, region] = regions_[index % regions_.size()];
   if (!region || known != index) region = &reporter_.launch.shadow.region(address);
   known = index;
+  return region->page(address);
+}
+
+/// Far apart, each lane would wait for the cache in turn.
+void Races::prefetch_pages(const Accesses& all, uint32_t warp, uint32_t lanes) {
+  constexpr uint64_t far_apart = 1 << 20U;
+  each_bit(all.high - all.low < far_apart ? 0 : lanes, [&](uint32_t lane) {
+    const uint64_t address = all.address(warp * warp_size + lane);
+    __builtin_prefetch(&global_page(address), 1);
+    __builtin_prefetch(Memory::at(address), 1);
+  });
+}
+
+void Races::turn_page(Cursor& cursor, uint64_t address) {
   cursor.page_index = address / stamp_page_size;
-  cursor.page = &region->page(address);
+  cursor.page = &global_page(address);
   cursor.guard = {};
   cursor.guard = std::unique_lock(cursor.page->lock);
 }
@@ -176,6 +212,9 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
       (Kind == Use::write ? cursor.defers_stores : !records))
     left = follow_writes<Kind == Use::write>(all, &shared_pages_[first_pages_[warp]], warp, lanes,
                                              first, past);
+  if (Kind != Use::write && all.is_shared() && rivals.none() && !past.knows_more)
+    left = lanes_with_news<Kind>(all, &shared_pages_[first_pages_[warp]], warp, lanes, past);
+  if (!all.is_shared()) prefetch_pages(all, warp, lanes);
   for (; left != 0; left &= left - 1) {
     const uint32_t lane = warp * warp_size + lowest_bit(left);
     const Stamp own = first + lowest_bit(left);

@@ -47,6 +47,8 @@ class Races {
   void stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes);
   template <class Page>
   Page& page_at(Cursor& cursor, uint32_t warp, uint64_t address);
+  GlobalPage& global_page(uint64_t address);
+  void prefetch_pages(const Accesses& all, uint32_t warp, uint32_t lanes);
   void turn_page(Cursor& cursor, uint64_t address);
   [[nodiscard]] bool reaches_farthest(const Stamping& job) const;
   [[nodiscard]] Past past_of(uint32_t warp) const;
@@ -77,7 +79,7 @@ class Races {
   size_t block_pages_;
   std::array<size_t, max_warps> first_pages_{};  ///< of each warp's block
   Extent stamped_;                               ///< of shared memory, in any block
-  std::array<std::pair<uint64_t, GlobalShadow::Region*>, 16> regions_{};
+  std::array<std::pair<uint64_t, GlobalShadow::Region*>, 128> regions_{};
   std::map<RepeatersKey, Repeaters> repeaters_;
 };
 

@@ -76,6 +76,16 @@ __global__ void called_twice(const float* x, float* out, bool bug, bool mirror) 
   out[t] = block_first(x[1], t, bug) + block_first(x[2], t, bug);
 }
 
+// Only the last of many steps shows the race.
+__global__ void long_histogram(int* out, int reader, bool bug) {
+  __shared__ int bins[7];
+  if (threadIdx.x < 7) bins[threadIdx.x] = 0;
+  __syncthreads();
+  for (int i = 0; i < 1000; ++i) atomicAdd(&bins[(threadIdx.x * 3 + i) % 7], 1);  // <- bug
+  bug ? __syncwarp() : __syncthreads();
+  if (threadIdx.x == reader) *out = bins[3];  // <- other
+}
+
 __global__ void many_readers(int* x, int* out, int writer, bool bug) {
   out[global_id()] = x[threadIdx.x];                     // <- other
   if (bug && global_id() == writer) x[threadIdx.x] = 7;  // <- bug
