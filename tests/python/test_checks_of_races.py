@@ -33,6 +33,7 @@ WARPS = [
     case("within_a_warp", zeros(60), grid=10, block=6).races("held"),
     case("syncwarp_between_warps", zeros(64), threads=64).races("held"),
     *(case("long_histogram", zeros(1), t, threads=64).races("bins") for t in (0, 63)),
+    case("ends_outside_the_mask", zeros(1), zeros(32), threads=32).races("cell"),
     case("half_warps", zeros(32), threads=32).races("held"),
     case("chain_of_masks", zeros(1), threads=32).races("cell"),
     case("shuffle_for_syncwarp", zeros(32), threads=32).races("held"),

@@ -186,7 +186,7 @@ void Order::sync_warp(uint32_t warp, uint32_t lanes) {
   const uint32_t time = tick();
   WarpState& state = warps_[warp];
   if (find_state(warp * warp_size)) set_states(warp, lanes, pooled(warp, lanes).for_a_lane());
-  if ((tile_.live[warp] & ~lanes) == 0) {
+  if (lanes == tile_.all[warp]) {
     state.floor = time;
     state.has_parts = false;
     return;

@@ -101,7 +101,7 @@ void tell_of_syncs(Tile& tile, const Step& step) {
     for (uint32_t left = tile.active[warp]; left != 0;) {
       const uint32_t lane = warp * warp_size + lowest_bit(left);
       const auto mask = static_cast<uint32_t>(Registers::in_lane(members, Width::narrow, lane));
-      tile.observer->warp_synced(warp, left & mask);
+      tile.observer->warp_synced(warp, mask & tile.all[warp]);
       left &= ~mask;
     }
   });
@@ -245,7 +245,7 @@ bool Meetings::settle_warp(Tile& tile, uint32_t warp) {
       predicates_[warp] = (predicates_[warp] & ~present) | (bits & present);
     }
     if (tile.observer && !static_cast<const steps::Meeting*>(kinds_[first + leader])->answer)
-      tile.observer->warp_synced(warp, present);
+      tile.observer->warp_synced(warp, members[leader] & tile.all[warp]);
     waiting_.remove(warp, present);
     tile.blocked.remove(warp, present);
     answered_.add(warp, present);

@@ -28,6 +28,7 @@ class Observer {
   virtual void passed(uint32_t block, uint32_t barrier, uint32_t warps) = 0;
   /// Every thread of the tile has passed `__syncthreads` at once.
   virtual void all_passed() = 0;
+  /// The lanes are those of the mask, and may have ended.
   virtual void warp_synced(uint32_t warp, uint32_t lanes) = 0;
 
   /// A WarpFunction is about to use these bytes.

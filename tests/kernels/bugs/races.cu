@@ -86,6 +86,20 @@ __global__ void long_histogram(int* out, int reader, bool bug) {
   if (threadIdx.x == reader) *out = bins[3];  // <- other
 }
 
+// The first lane has ended by the time that the others meet.
+__global__ void ends_outside_the_mask(int* flag, int* out, bool bug) {
+  __shared__ int cell;
+  if (threadIdx.x == 0) {
+    cell = 1;  // <- bug
+    atomicExch(flag, 1);
+    asm volatile("exit;");
+  }
+  while (atomicAdd(flag, 0) == 0) {
+  }
+  __syncwarp(bug ? ~1U : ~0U);
+  out[threadIdx.x] = cell;  // <- other
+}
+
 __global__ void many_readers(int* x, int* out, int writer, bool bug) {
   out[global_id()] = x[threadIdx.x];                     // <- other
   if (bug && global_id() == writer) x[threadIdx.x] = 7;  // <- bug
