@@ -63,7 +63,9 @@ uint64_t Heap::allocate_watched(uint64_t size, uint64_t alignment) {
 std::optional<Heap::Watched> Heap::watched_at(uint64_t address) {
   const std::scoped_lock hold(lock_);
   auto after = watched_.upper_bound(address);
-  if (after == watched_.begin() || !(--after)->second.extent.holds(address, 0)) return std::nullopt;
+  if (after == watched_.begin()) return std::nullopt;
+  --after;
+  if (!after->second.extent.holds(address, 0)) return std::nullopt;
   return after->second;
 }
 
