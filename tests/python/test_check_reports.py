@@ -2,6 +2,7 @@
 
 import os
 
+import checked
 import pytest
 from support import kernport, write
 
@@ -62,9 +63,7 @@ def lib():
 
 
 def error_of(kernel, *arguments, **options):
-    with pytest.raises(kp.CheckError) as raised:
-        kernel.check(*arguments, **(options if options else {"threads": 1}))
-    return raised.value
+    return checked.error_of(kernel.check, *arguments, **(options or {"threads": 1}))
 
 
 def line_of(text):

@@ -4,13 +4,10 @@
 
 #include "engine/core/grid.hpp"
 #include "engine/units/heap.hpp"
+#include "support/text.hpp"
 
 namespace kp::engine {
 namespace {
-
-std::string counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 uint64_t in_own_space(const Origin& origin, ptx::Space space, uint64_t address) {
   return space == ptx::Space::generic ? address - window_of(origin.space) : address;
@@ -126,8 +123,7 @@ Bounds::Verdict Bounds::check(const Single& single, uint32_t context) {
         Check::misaligned,
         [&](const std::string& element) {
           return fmt::format("an access at {} is {} past a multiple of {}", element,
-                             counted(static_cast<int64_t>(address % single.alignment), "byte"),
-                             single.alignment);
+                             counted(address % single.alignment, "byte"), single.alignment);
         },
         "Align the pointer and the offset, or use a narrower type there.");
     return {.is_refused = true};
@@ -173,7 +169,7 @@ void Bounds::report_outside(const Single& single, uint32_t context, const Origin
       made.summary = fmt::format("{} is {} {}, which has {}",
                                  origin.has_name() ? element : fmt::format("element {}", index),
                                  index < 0 ? "before the start of" : "past the end of", origin.name,
-                                 counted(length, "element"));
+                                 counted(static_cast<uint64_t>(length), "element"));
     }
     if (origin.kind == Origin::Kind::dynamic_shared && index >= 0) {
       made.remedy = fmt::format("The launch asks for {} of dynamic shared memory. Ask for more.",

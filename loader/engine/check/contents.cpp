@@ -241,7 +241,7 @@ void Contents::update(const Accesses& all, std::span<const Register> in, TagWrit
   });
 }
 
-bool Contents::use(Tag poison, Use use, uint32_t context, uint32_t lane, uint64_t count) {
+bool Contents::use(Tag poison, Use use, uint32_t context, uint32_t lane) {
   const auto& sites = reporter_.launch.instruments.sites;
   const uint32_t number = tags::source_of(poison) - 1;
   const uint64_t thread = reporter_.launch.numbers.of(tile_, lane);
@@ -261,7 +261,7 @@ bool Contents::use(Tag poison, Use use, uint32_t context, uint32_t lane, uint64_
   const Check kind = is_shuffle ? Check::sync : Check::uninitialized;
   if (!reporter_.wants(kind, context) || !reporter_.wants(kind, source.context)) return false;
   reporter_.report({kind, context, source.context, std::hash<std::string>()(source.what)}, thread,
-                   count, [&] { return describe(source, use, context, lane); });
+                   1, [&] { return describe(source, use, context, lane); });
   return true;
 }
 

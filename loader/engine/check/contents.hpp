@@ -33,7 +33,7 @@ class Contents {
   void write(const Accesses& all, uint32_t lane, uint32_t offset, uint32_t size, Tag tag);
 
   /// Reports the poison, and says whether that check is on there.
-  bool use(Tag poison, Use use, uint32_t context, uint32_t lane, uint64_t count = 1);
+  bool use(Tag poison, Use use, uint32_t context, uint32_t lane);
 
  private:
   /// Where poison was first read.

@@ -6,6 +6,7 @@
 
 #include "engine/check/clock.hpp"
 #include "engine/check/instruments.hpp"
+#include "engine/check/stamp.hpp"
 #include "engine/core/tile.hpp"
 
 namespace kp::engine {
@@ -20,11 +21,9 @@ struct ThreadNumbers {
     const uint32_t block = tile.block_of(lane / warp_size);
     return ((tile.first_block() + block) << bits) + (lane - block * tile.block_warps * warp_size);
   }
-  /// 0 for one thread, 1 within a warp, 2 within a block, and else 3.
+  [[nodiscard]] int64_t block_span() const { return int64_t{1} << bits; }
   [[nodiscard]] uint32_t distance(uint64_t a, uint64_t b) const {
-    const uint64_t differing = a ^ b;
-    if (differing < warp_size) return differing == 0 ? 0 : 1;
-    return block_of(differing) == 0 ? 2 : 3;
+    return thread_distance(a ^ b, block_span());
   }
 
   uint32_t bits;

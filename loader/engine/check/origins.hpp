@@ -55,7 +55,6 @@ class Origins {
 
   /// Null if the tag is no origin.
   Origin* find(Tag tag) { return tags::is_origin(tag) && tag < all_.size() ? &all_[tag] : nullptr; }
-  Origin& operator[](Tag tag) { return all_[tag]; }
 
   /// Each gives 0 if the value is no pointer.
   Tag of_parameter(uint32_t offset, uint64_t value);

@@ -143,7 +143,7 @@ bool Races::reaches_farthest(const Stamping& job) const {
 Past Races::past_of(uint32_t warp) const {
   const auto [block_floor, warp_floor] = order_.floors(warp);
   return {format_.thread(~Stamp{0}),
-          int64_t{1} << reporter_.launch.numbers.bits,
+          reporter_.launch.numbers.block_span(),
           Stamp{block_floor} << format_.time_at,
           Stamp{warp_floor} << format_.time_at,
           format_.strong | format_.block_scoped,
@@ -192,14 +192,14 @@ void Races::store_deferred(const Accesses& all, Cursor& cursor) {
 }
 
 template <class Page, Races::Use Kind>
-void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes) {
+void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes,
+                        Past past) {
   const Accesses all = job.all;
   const bool stores = Kind == Use::write && all.is_store() && job.rivals.any();
   const Stamping::Uses rivals = job.rivals;
   const bool records = job.records;
   const bool is_plain =
-      Kind == Use::write || !records || (!order_.knows_more(warp) && reaches_farthest(job));
-  const Past past = past_of(warp);
+      Kind == Use::write || !records || (!past.knows_more && reaches_farthest(job));
   const Stamp first = job.stamp + order_.thread(warp * warp_size);
   const uint32_t least_shift = granule_shift(all);
   // Where many use one address, two of a warp tell as much as all.
@@ -269,7 +269,7 @@ void Races::stamp_as(const Stamping& job) {
     };
     if (takes_runs) all.each_long_run(warp, take_run);
     if (stores && cursor.defers_stores) cursor.unstored.set(warp, (*all.lanes)[warp] & ~singles);
-    if (singles != 0) stamp_lanes<Page, Kind>(job, cursor, warp, singles);
+    if (singles != 0) stamp_lanes<Page, Kind>(job, cursor, warp, singles, past);
   });
 }
 

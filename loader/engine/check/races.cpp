@@ -64,7 +64,7 @@ void Races::forget_global(uint64_t address, uint64_t size) {
   for (const uint64_t end = address + size; address < end;) {
     const uint64_t offset = address % stamp_page_size;
     const uint64_t count = std::min(end - address, stamp_page_size - offset);
-    GlobalPage& page = reporter_.launch.shadow.region(address).page(address);
+    GlobalPage& page = global_page(address);
     const std::scoped_lock guard(page.lock);
     page.clear(static_cast<uint32_t>(offset), static_cast<uint32_t>(offset + count));
     address += count;

@@ -44,7 +44,7 @@ class Races {
   template <class Page, Use Kind>
   void stamp_as(const Stamping& job);
   template <class Page, Use Kind>
-  void stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes);
+  void stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes, Past past);
   template <class Page>
   Page& page_at(Cursor& cursor, uint32_t warp, uint64_t address);
   GlobalPage& global_page(uint64_t address);

@@ -4,21 +4,22 @@
 
 namespace kp::engine {
 
+std::optional<uint32_t> Reporter::users_place_in_routine(uint32_t place) {
+  const auto [entry, is_new] = users_places_.try_emplace(place);
+  if (is_new) entry->second = launch.users_place(place);
+  return entry->second;
+}
+
 std::optional<uint32_t> Reporter::users_place(uint32_t place) {
   for (const Frame* frame = tile.frame;; frame = frame->caller) {
-    const auto [entry, is_new] = users_places_.try_emplace(place);
-    if (is_new) entry->second = launch.users_place(place);
-    if (entry->second || !frame->caller) return entry->second;
+    const auto found = users_place_in_routine(place);
+    if (found || !frame->caller) return found;
     place = frame->call->place;
   }
 }
 
 bool Reporter::is_in_library(uint32_t place) {
-  const auto [entry, is_new] = in_library_.try_emplace(place);
-  if (is_new)
-    entry->second =
-        !launch.grid.code.places[place].file.empty() && launch.users_place(place) != place;
-  return entry->second;
+  return !launch.grid.code.places[place].file.empty() && users_place_in_routine(place) != place;
 }
 
 bool Reporter::is_under_library(uint32_t place) {

@@ -56,6 +56,7 @@ class Reporter {
   CheckedLaunch& launch;
 
  private:
+  std::optional<uint32_t> users_place_in_routine(uint32_t place);
   uint32_t context_in_call(const Site& site);
 
   enum class Owner : uint8_t { unknown, user, library };
@@ -63,7 +64,6 @@ class Reporter {
   std::unordered_map<uint32_t, std::optional<uint32_t>> users_places_;
   std::unordered_map<uint64_t, uint32_t> contexts_;
   std::unordered_map<uint64_t, bool> wanted_;
-  std::unordered_map<uint32_t, bool> in_library_;
   std::map<Key, Sighting> sightings_;
 };
 

@@ -25,6 +25,14 @@ enum Plane : uint8_t {
 constexpr uint32_t stamp_page_size = 4096;
 constexpr uint32_t largest_granule_shift = 4;
 
+/// From the bits in which two threads' numbers differ: 0 for one thread, 1 within a warp, 2 within
+/// a block, and else 3.
+[[gnu::always_inline]] inline uint32_t thread_distance(uint64_t differing, int64_t block_span) {
+  const auto apart = static_cast<int64_t>(differing);
+  return static_cast<uint32_t>(apart != 0) + static_cast<uint32_t>(apart >= warp_size) +
+         static_cast<uint32_t>(apart >= block_span);
+}
+
 /// Evenly spaced granules of one page, for threads in a row.
 struct StampRun {
   uint32_t granule;
@@ -44,11 +52,8 @@ struct Past {
             (static_cast<unsigned>(apart < block_span) & before(block_floor))) != 0;
   }
 
-  /// As ThreadNumbers::distance.
-  [[nodiscard, gnu::always_inline]] int distance(Stamp a, Stamp b) const {
-    const auto apart = static_cast<int64_t>((a ^ b) & thread_bits);
-    return static_cast<int>(apart != 0) + static_cast<int>(apart >= warp_size) +
-           static_cast<int>(apart >= block_span);
+  [[nodiscard, gnu::always_inline]] uint32_t distance(Stamp a, Stamp b) const {
+    return thread_distance((a ^ b) & thread_bits, block_span);
   }
 
   Stamp thread_bits;

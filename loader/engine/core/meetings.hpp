@@ -15,9 +15,7 @@ class Meetings {
  public:
   void restart() { waiting_ = answered_ = {}; }
   [[nodiscard]] bool are_idle() const { return waiting_.empty() && answered_.empty(); }
-  [[nodiscard]] bool has(uint32_t lane) const {
-    return ((waiting_[lane / warp_size] >> (lane % warp_size)) & 1U) != 0;
-  }
+  [[nodiscard]] bool has(uint32_t lane) const { return waiting_.has(lane); }
   /// Of a lane that waits, when no thread can move.
   [[nodiscard]] std::string why_stuck(uint32_t lane) const;
   const Step* attend(Tile& tile, const Step* step);
