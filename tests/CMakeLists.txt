@@ -64,7 +64,8 @@ endfunction()
 # Many tests have the driver refuse something, which is no fault of memory. For a host's backtrace
 # the checker takes Python's lock and keeps its frames, and it slows compilers tenfold.
 set(compute_sanitizer compute-sanitizer --error-exitcode 1 --report-api-errors no
-  --show-backtrace device --launch-timeout 0 --max-connections 256 --target-processes all
+  --require-cuda-init no --show-backtrace device --launch-timeout 0 --max-connections 256
+  --target-processes all
   --target-processes-filter exclude-tree:kernport,exclude-tree:nvcc,exclude-tree:gcc,exclude-tree:g++)
 # The soak measures its process's memory, and the others never start CUDA.
 set(unsanitized python/test_soak.py python/test_readers.py ruby/sgc_arguments_test.rb ruby/sgc_host_test.rb)

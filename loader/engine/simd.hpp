@@ -45,4 +45,13 @@ template <class Body, class... Arguments>
   return has_simd ? as_simd(body, arguments...) : as_portable(body, arguments...);
 }
 
+/// Takes the cache line from other cores. For x86-64, the builtin only reads it.
+[[gnu::always_inline]] inline void prefetch_to_write(const void* address) {
+#ifdef __x86_64__
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 }  // namespace kp::engine

@@ -24,7 +24,9 @@ def run(*command, check=True, cwd=None, **environment):
         timeout=600,
         check=False,
     )
-    assert not check or result.returncode == 0, result.stdout + result.stderr
+    assert not check or result.returncode == 0, (
+        f"{result.stdout}{result.stderr}exit status {result.returncode}"
+    )
     return result
 
 

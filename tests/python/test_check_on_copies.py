@@ -13,6 +13,7 @@ def _device(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("KERNPORT_CHECK", raising=False)
         patch.setenv("KERNPORT_CPU_DEVICES", "2")
+        patch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         with kp.device() if request.param == "in use" else kp.device(request.param):
             yield
 
@@ -188,6 +189,25 @@ def test_tensors_are_taken_and_not_counted_as_changed(lib, torch):
     x = torch.zeros(4, dtype=torch.int32, device="cuda")
     assert found(lib.put.check, x[:2], 2, threads=1) == ("out-of-bounds", "out", 2, 2)
     assert (x.tolist(), x._version) == ([0] * 4, 0)
+
+
+def test_arrays_of_a_gpu_are_copied_after_the_work_that_is_queued_on_them(lib, torch, cupy):
+    if kp.device().kind != "cuda":
+        pytest.skip("needs a GPU")
+    put_at = kp.compile("__global__ void put_at(int* out, const int* at) { out[*at] = 1; }").put_at
+    put_at.check([0], [0], threads=1)
+    jnp = pytest.importorskip("jax.numpy")
+    with torch.cuda.stream(torch.cuda.Stream()), cupy.cuda.Stream(non_blocking=True):
+        tensor = torch.zeros(1, dtype=torch.int32, device="cuda")
+        torch.cuda._sleep(200_000_000)
+        assert found(put_at.check, [0], tensor.add_(5), threads=1) == ("out-of-bounds", "out", 5, 1)
+        array = cupy.arange(6, dtype="int32")
+        assert found(lib.shift.check, array[:2], array[3:], threads=3)[:2] == (
+            ("out-of-bounds", "in")
+        )
+        assert found(lib.shift.check, array[:3], array[1:], threads=3)[0] == "race"
+        assert lib.shift.check(jnp.arange(3), array, threads=3) == CLEAN
+        assert array.tolist() == list(range(6))
 
 
 def test_ctrl_c_ends_a_check():

@@ -7,6 +7,9 @@ namespace {
 
 using StampUse = Stamping::Use;
 
+/// More than shared memory has.
+constexpr uint64_t far_apart = 1 << 20U;
+
 /// Whether `is_past` holds for each plane of those uses.
 template <class IsPast>
 [[gnu::always_inline]] inline bool follows_all(Stamping::Uses rivals, IsPast is_past) {
@@ -30,8 +33,8 @@ std::optional<bool> is_farther(const Page& page, const StampRun& run, const Past
     return std::nullopt;
   const auto at = [&](uint32_t lane) -> std::optional<bool> {
     const Stamp own = run.first + lane;
-    const Stamp first = page.at(first_plane<Kind>, run.granule + lane * run.stride);
-    const Stamp second = page.at(second_plane<Kind>, run.granule + lane * run.stride);
+    const Stamp first = page.at(first_plane<Kind>, run.slot + lane * run.stride);
+    const Stamp second = page.at(second_plane<Kind>, run.slot + lane * run.stride);
     if ((((first ^ own) | (second ^ own)) & past.kind_bits) != 0 || past.holds(first, own) ||
         past.holds(second, own))
       return std::nullopt;
@@ -59,10 +62,10 @@ bool stamp_run(const Stamping& job, Page& page, const StampRun& run, const Past&
 /// What Races::plane_to_keep does, where the two stamps are past or of the same kind as the
 /// new one; else false. Its choices are not branches, since they cannot be foreseen.
 template <StampUse Kind, class Page>
-[[gnu::always_inline]] inline bool keep_farthest(Page& page, uint32_t granule, Stamp own,
+[[gnu::always_inline]] inline bool keep_farthest(Page& page, uint32_t slot, Stamp own,
                                                  const Past& past) {
-  const Stamp first = page.at(first_plane<Kind>, granule);
-  const Stamp second = page.at(second_plane<Kind>, granule);
+  const Stamp first = page.at(first_plane<Kind>, slot);
+  const Stamp second = page.at(second_plane<Kind>, slot);
   const auto unless = [](bool condition) { return static_cast<Stamp>(condition) - 1; };
   const Stamp keeps_first = unless(past.holds(first, own));
   const Stamp has_second = unless(past.holds(second, own));
@@ -70,20 +73,23 @@ template <StampUse Kind, class Page>
     return false;
   const Stamp keeps_second =
       keeps_first & has_second & unless(past.distance(first, own) > past.distance(first, second));
-  page.set(static_cast<Plane>(first_plane<Kind> + (keeps_first & 1U)), granule,
+  page.set(static_cast<Plane>(first_plane<Kind> + (keeps_first & 1U)), slot,
            own ^ ((own ^ second) & keeps_second));
   return true;
 }
 
 /// False unless barriers alone show that there is no race, and where the stamp belongs.
 template <StampUse Kind, class Page>
-[[gnu::always_inline]] inline bool stamp_plainly(Page& page, uint32_t granule, Stamp own,
+[[gnu::always_inline]] inline bool stamp_plainly(Page& page, uint32_t slot, Stamp own,
                                                  const Past& past, Stamping::Uses rivals,
                                                  bool records) {
-  if (!follows_all(rivals, [&](Plane plane) { return past.holds(page.at(plane, granule), own); }))
-    return false;
-  if (Kind == StampUse::write) page.set(of_writes, granule, own);
-  return Kind == StampUse::write || !records || keep_farthest<Kind>(page, granule, own, past);
+  const auto is_past = [&](Plane plane) __attribute__((always_inline)) {
+    const Stamp stamp = page.at(plane, slot);
+    return (std::is_same_v<Page, GlobalPage> && stamp == 0) || past.holds(stamp, own);
+  };
+  if (!follows_all(rivals, is_past)) return false;
+  if (Kind == StampUse::write) page.set(of_writes, slot, own);
+  return Kind == StampUse::write || !records || keep_farthest<Kind>(page, slot, own, past);
 }
 
 /// The most common case in scattered shared memory: an access is one granule, and only writes are
@@ -161,24 +167,6 @@ template <class Page>
   }
 }
 
-GlobalPage& Races::global_page(uint64_t address) {
-  const uint64_t index = address / GlobalShadow::region_size;
-  auto& [known, region] = regions_[index % regions_.size()];
-  if (!region || known != index) region = &reporter_.launch.shadow.region(address);
-  known = index;
-  return region->page(address);
-}
-
-/// Far apart, each lane would wait for the cache in turn.
-void Races::prefetch_pages(const Accesses& all, uint32_t warp, uint32_t lanes) {
-  constexpr uint64_t far_apart = 1 << 20U;
-  each_bit(all.high - all.low < far_apart ? 0 : lanes, [&](uint32_t lane) {
-    const uint64_t address = all.address(warp * warp_size + lane);
-    __builtin_prefetch(&global_page(address), 1);
-    __builtin_prefetch(Memory::at(address), 1);
-  });
-}
-
 void Races::turn_page(Cursor& cursor, uint64_t address) {
   cursor.page_index = address / stamp_page_size;
   cursor.page = &global_page(address);
@@ -189,6 +177,42 @@ void Races::turn_page(Cursor& cursor, uint64_t address) {
 void Races::store_deferred(const Accesses& all, Cursor& cursor) {
   cursor.unstored.each([&](uint32_t lane) { store_early(tile_, all, lane, 1); });
   cursor.defers_stores = false;
+}
+
+/// For accesses that lie far apart. Each would wait for its page and then for its stamps, and a
+/// lock holds up all that is behind it, so a warp's are fetched first. Gives the lanes that are not
+/// plain.
+template <Races::Use Kind>
+uint32_t Races::stamp_scattered(const Stamping& job, uint32_t warp, uint32_t lanes, Past past) {
+  const Accesses all = job.all;
+  const Stamping::Uses rivals = job.rivals;
+  const bool stores = Kind == Use::write && all.is_store();
+  const uint32_t shift = granule_shift(all);
+  const Stamp first = job.stamp + order_.thread(warp * warp_size);
+  std::array<GlobalPage*, warp_size> pages;
+  std::array<uint32_t, warp_size> granules;
+  for (uint32_t left = lanes; left != 0; left &= left - 1) {
+    const uint32_t lane = lowest_bit(left);
+    const uint64_t address = all.address(warp * warp_size + lane);
+    pages[lane] = &global_page(address);
+    granules[lane] = static_cast<uint32_t>(address % stamp_page_size) >> shift;
+    pages[lane]->prefetch();
+    if (stores) prefetch_to_write(Memory::at(address));
+  }
+  each_bit(lanes, [&](uint32_t lane) { pages[lane]->prefetch_stamps(granules[lane]); });
+  for (uint32_t left = lanes; left != 0; left &= left - 1) {
+    const uint32_t lane = lowest_bit(left);
+    GlobalPage& page = *pages[lane];
+    const std::scoped_lock guard(page.lock);
+    page.refine(shift);
+    page.is_scattered = true;
+    if (all.size >> page.shift() != 1 ||
+        !stamp_plainly<Kind>(page, page.slot_of(granules[lane]), first + lane, past, rivals, true))
+      continue;
+    if (stores) store_one_early(tile_, all, warp * warp_size + lane);
+    lanes &= ~(1U << lane);
+  }
+  return lanes;
 }
 
 template <class Page, Races::Use Kind>
@@ -214,7 +238,11 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
                                              first, past);
   if (Kind != Use::write && all.is_shared() && rivals.none() && !past.knows_more)
     left = lanes_with_news<Kind>(all, &shared_pages_[first_pages_[warp]], warp, lanes, past);
-  if (!all.is_shared()) prefetch_pages(all, warp, lanes);
+  if (is_plain && all.high - all.low >= far_apart) {
+    cursor.page = nullptr;
+    cursor.guard = {};
+    left = stamp_scattered<Kind>(job, warp, lanes, past);
+  }
   for (; left != 0; left &= left - 1) {
     const uint32_t lane = warp * warp_size + lowest_bit(left);
     const Stamp own = first + lowest_bit(left);
@@ -224,7 +252,8 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
     const uint32_t size = 1U << page.shift();
     auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
     for (uint32_t done = 0; done < all.size; done += size, ++granule) {
-      if (is_plain && stamp_plainly<Kind>(page, granule, own, past, rivals, records)) [[likely]]
+      const uint32_t slot = page.slot_of(granule);
+      if (is_plain && stamp_plainly<Kind>(page, slot, own, past, rivals, records)) [[likely]]
         continue;
       if (stores && cursor.defers_stores) {
         cursor.unstored.add(warp, lanes & ~left);
@@ -232,9 +261,9 @@ void Races::stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint
       }
       Granule stamps;
       for (uint32_t plane = 0; plane < plane_count; ++plane)
-        stamps[plane] = page.at(static_cast<Plane>(plane), granule);
+        stamps[plane] = page.at(static_cast<Plane>(plane), slot);
       if (const auto plane = judge(job, stamps, address + done, size, lane))
-        page.set(*plane, granule, own);
+        page.set(*plane, slot, own);
     }
     if (stores && !cursor.defers_stores) store_early(tile_, all, lane, 1);
   }
@@ -257,12 +286,10 @@ void Races::stamp_as(const Stamping& job) {
         page.refine(granule_shift(all));
         if (all.size >> page.shift() > 1) return;
         const auto granule = static_cast<uint32_t>(address % stamp_page_size) >> page.shift();
-        const uint32_t stride = all.stride >> page.shift();
-        const uint32_t room = page.room_at(granule);
-        taken = std::min(count, stride == 1 ? room : (room + stride - 1) / stride);
-        if (!stamp_run<Kind>(job, page, {granule, taken, stride, job.stamp + order_.thread(lane)},
-                             past))
-          continue;
+        const StampRun run = page.place(
+            {granule, count, all.stride >> page.shift(), job.stamp + order_.thread(lane)});
+        taken = run.count;
+        if (!stamp_run<Kind>(job, page, run, past)) continue;
         if (stores && !cursor.defers_stores) store_early(tile_, all, lane, taken);
         singles &= ~(all_bits >> (warp_size - taken) << (lane % warp_size));
       }

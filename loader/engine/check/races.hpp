@@ -47,8 +47,15 @@ class Races {
   void stamp_lanes(const Stamping& job, Cursor& cursor, uint32_t warp, uint32_t lanes, Past past);
   template <class Page>
   Page& page_at(Cursor& cursor, uint32_t warp, uint64_t address);
-  GlobalPage& global_page(uint64_t address);
-  void prefetch_pages(const Accesses& all, uint32_t warp, uint32_t lanes);
+  template <Use Kind>
+  uint32_t stamp_scattered(const Stamping& job, uint32_t warp, uint32_t lanes, Past past);
+  [[gnu::always_inline]] GlobalPage& global_page(uint64_t address) {
+    const uint64_t index = address / GlobalShadow::region_size;
+    auto& [known, region] = regions_[index % regions_.size()];
+    if (!region || known != index) region = &reporter_.launch.shadow.region(address);
+    known = index;
+    return region->page(address);
+  }
   void turn_page(Cursor& cursor, uint64_t address);
   [[nodiscard]] bool reaches_farthest(const Stamping& job) const;
   [[nodiscard]] Past past_of(uint32_t warp) const;

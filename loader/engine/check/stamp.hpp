@@ -33,9 +33,9 @@ constexpr uint32_t largest_granule_shift = 4;
          static_cast<uint32_t>(apart >= block_span);
 }
 
-/// Evenly spaced granules of one page, for threads in a row.
+/// Evenly spaced slots of one page, for threads in a row. A slot is where a granule's stamps are.
 struct StampRun {
-  uint32_t granule;
+  uint32_t slot;
   uint32_t count;
   uint32_t stride;
   Stamp first;
@@ -63,5 +63,12 @@ struct Past {
   Stamp kind_bits;
   bool knows_more;  ///< whether something else may come before it too
 };
+
+/// For a plane that is a plain array.
+bool are_past(const Stamp* plane, const StampRun& run, const Past& past);
+inline void put_run(Stamp* plane, const StampRun& run) {
+  const auto [slot, count, stride, first] = run;
+  for (size_t i = 0; i < count; ++i) plane[slot + i * stride] = first + i;
+}
 
 }  // namespace kp::engine

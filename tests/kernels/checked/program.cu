@@ -223,7 +223,7 @@ int main(int, char** words) {
   } else if (mode == "churn") {
     for (int i = 0; i < 10000; ++i) cudaFree(unwritten());
     for (int i = 0; i < 20; ++i) cudaFree(written<char>(32 << 20));
-    std::system(("grep VmHWM /proc/" + std::to_string(getpid()) + "/status").c_str());
+    if (std::system(("grep VmHWM /proc/" + std::to_string(getpid()) + "/status").c_str())) return 1;
   } else if (mode == "end") {
     end_by(words[2]);
   }
