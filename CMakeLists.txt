@@ -82,6 +82,28 @@ function(kernport_sources target)
   endforeach()
 endfunction()
 
+# A layer is a folder, and the static library kernport_<folder, with _ for />. It may include only
+# the layers that it USES, and those that they use: tests/python/test_layers.py reads these calls.
+# PARTS are subfolders that belong to it, and LINKS the libraries that it needs.
+function(kernport_layer folder)
+  cmake_parse_arguments(given "OBJECT" "" "USES;PARTS;LINKS" ${ARGN})
+  string(MAKE_C_IDENTIFIER kernport_${folder} target)
+  if(given_OBJECT)
+    add_library(${target} OBJECT)
+  else()
+    add_library(${target} STATIC)
+  endif()
+  list(TRANSFORM given_PARTS REPLACE ".+" "${folder}/\\0/*.cpp")
+  kernport_sources(${target} ${folder}/*.cpp ${given_PARTS})
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  list(TRANSFORM given_USES REPLACE / _)
+  list(TRANSFORM given_USES PREPEND kernport_)
+  target_link_libraries(${target} PUBLIC ${given_USES} ${given_LINKS})
+endfunction()
+
+add_subdirectory(common)
 add_subdirectory(loader)
 add_subdirectory(tools/kernport)
 add_subdirectory(tools/cmake)

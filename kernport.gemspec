@@ -9,8 +9,9 @@ Gem::Specification.new do |spec|
   spec.required_ruby_version = ">= 3.1"
 
   # The loader and the command are built from these at installation. Neither links to Ruby.
-  patterns = %w[CMakeLists.txt LICENSE README.md {abi,loader,kernels,docs}/**/* tools/{cmake,kernport}/**/*
-                bindings/cpp/include/**/* bindings/ruby/{lib,sig,exe,examples}/**/* bindings/ruby/ext/*.rb]
+  patterns = %w[CMakeLists.txt LICENSE README.md {abi,common,loader,kernels,docs}/**/* tools/{cmake,kernport}/**/*
+                bindings/cpp/include/**/* bindings/{ruby,sgc}/{lib,sig,exe,examples}/**/*
+                bindings/ruby/ext/*.rb]
   spec.files = Dir.glob(patterns, base: __dir__).select { File.file?("#{__dir__}/#{_1}") }
   spec.extensions = ["bindings/ruby/ext/extconf.rb"]
   spec.require_paths = ["bindings/ruby/lib"]

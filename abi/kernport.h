@@ -4,11 +4,11 @@
  *   Errors     It returns a kp_status. After a failure kp_last_error() has the message, the
  *              outputs are untouched, and there is nothing to clean up.
  *   Threads    Any thread may call it at any time, with any handle.
- *   Blocking   It returns at once. Those that may wait are marked [blocks], or [waits] if
- *              kp_wait_limit can cut that short.
- *   Ownership  It keeps no pointer that it was given, but for foreign memory, an owner or a host
- *              step. Text and values that it returns belong to the calling thread, until that
- *              thread next calls a function that returns the same.
+ *   Blocking   It returns at once. A function that may wait is marked [blocks]; or [waits] if
+ *              kp_wait_limit can interrupt the wait.
+ *   Ownership  It keeps no pointer that it was given, except to foreign memory, an owner or a host
+ *              step. Returned text is valid until the thread's next call that returns text, and
+ *              returned kp_values until its next call that returns kp_values.
  *   Structs    One that begins with struct_size may gain fields at its end. A caller that was built
  *              with an earlier header gives its smaller size, and the later fields count as zero.
  *   CUDA       It does not start CUDA, so the process may still fork. Those that do are marked
@@ -41,15 +41,17 @@ enum {
   KP_DEVICE_ERROR = 7,
   KP_FATAL_DEVICE_ERROR = 8, /* the GPU cannot be used again until the process restarts */
   KP_SYSTEM_ERROR = 9,       /* the operating system refused something else */
-  KP_WOULD_BLOCK = 10,       /* only from the try_ function and kp_wait_resume; sets no message */
-  KP_PENDING = 11,           /* only after kp_wait_limit; sets no message */
-  KP_CHECK_ERROR = 12        /* a checked kernel has a bug: see kp_last_check */
+  KP_WOULD_BLOCK = 10, /* nothing was done, so call again in a way that may block; no message */
+  KP_PENDING = 11,     /* the time of kp_wait_limit is up, and the call goes on; no message */
+  KP_CHECK_ERROR = 12  /* a checked kernel has a bug: see kp_last_check */
 };
 
-/* The message of this thread's last failure. Lasts until its next failure. Never null. */
+/* The message of this thread's last failure. The text is never null, and is valid until the
+ * thread's next failure. */
 const char* kp_last_error(void);
 
-/* If that failure was a KP_CHECK_ERROR, JSON; else empty. It lasts as the message does.
+/* The report of this thread's last failure as JSON, if that was a KP_CHECK_ERROR; else empty text.
+ * It is valid until the thread's next failure.
  *
  * {"checks": the kinds that were looked for, "findings", "omitted": phrases for what could not be
  * checked}. A finding is {"kind", "kernel", "file", "line", "block", "thread", "what", "other",
@@ -59,7 +61,13 @@ const char* kp_last_error(void);
  * While KERNPORT_CHECK is set, whatever runs a kernel on a CPU device may fail so. */
 const char* kp_last_check(void);
 
-/* The loader's version, such as "1.2.0". Static. */
+/* For a binding: the message for a value of its language that it cannot hand to the loader. `rule`
+ * is a name such as "sizes", and `words` fill the message's gaps. loader/api/refusals.cpp lists
+ * them. */
+kp_status kp_refusal_message(const char* rule, const char* const* words, uint64_t count,
+                             const char** message);
+
+/* The loader's version, such as "1.2.0". The text is valid for ever. */
 const char* kp_version(void);
 
 /* ---- Waiting --------------------------------------------------------------------------- */
@@ -72,15 +80,18 @@ const char* kp_version(void);
  *   if (status == KP_WOULD_BLOCK && !interrupted) status = call();
  */
 
-/* Makes this thread's next call that is marked [waits] return KP_PENDING after about this long. */
+/* Makes this thread's next call that is marked [waits] return KP_PENDING after about this long.
+ * Returns a mark for kp_wait_abandon. */
 uint64_t kp_wait_limit(uint32_t milliseconds);
 
-/* Waits as long again for the thread's latest pending call. Returns KP_PENDING; or the call's own
- * status; or KP_WOULD_BLOCK if the call has done nothing but wait, and is now to be repeated. */
+/* Waits for the thread's latest pending call, for as long as its limit again. Returns KP_PENDING;
+ * or the call's own status; or KP_WOULD_BLOCK if the call has done nothing but wait, and is now to
+ * be repeated. */
 kp_status kp_wait_resume(void);
 
-/* Gives up what has become pending since kp_wait_limit returned `mark`. A build is stopped, and
- * so are the call's own kernels on the CPU. Other queued work goes on. Returns KP_OK. [blocks] */
+/* Gives up the calls that have become pending since kp_wait_limit returned `mark`. A build is
+ * stopped, and so are the call's own kernels on the CPU. Other queued work goes on. Returns KP_OK.
+ * [blocks] */
 kp_status kp_wait_abandon(uint64_t mark);
 
 /* ---- Handles --------------------------------------------------------------------------- */
@@ -105,24 +116,26 @@ typedef uint64_t kp_graph;
  * or the first GPU, or the CPU where there is none. [blocks] [starts the device] */
 kp_status kp_device_current(kp_device* device);
 
-/* The GPUs, unless KERNPORT_DEVICE names the CPU; then as many CPU devices as KERNPORT_CPU_DEVICES
- * asks for, or one if there would be no device. [blocks] [starts the device] */
+/* These two list the devices: the GPUs, unless KERNPORT_DEVICE names the CPU; then as many CPU
+ * devices as KERNPORT_CPU_DEVICES asks for, or one if there would be no device. [blocks] [starts
+ * the device] */
 kp_status kp_device_count(uint64_t* count);
 kp_status kp_device_at(uint64_t index, kp_device* device);
 
 /* Finds "cpu", "cuda", "cpu:N" or "cuda:N". [blocks] [starts the device] */
 kp_status kp_device_find(const char* id, kp_device* device);
 
-/* "cuda" or "cpu". */
+/* The device's kind: "cuda" or "cpu". */
 kp_status kp_device_kind(kp_device device, const char** kind);
 
-/* Such as "NVIDIA H100 80GB HBM3". */
+/* The hardware's name, such as "NVIDIA H100 80GB HBM3". */
 kp_status kp_device_name(kp_device device, const char** name);
 
-/* JSON: {"id", "kind", "index", "name", "architecture"}, and its sizes and limits. */
+/* Describes the device as JSON: {"id", "kind", "index", "name", "architecture"}, and its sizes and
+ * limits. */
 kp_status kp_device_describe(kp_device device, const char** json);
 
-/* On a GPU, this is CUDA's legacy default stream. */
+/* The device's default stream. On a GPU, that is CUDA's legacy default stream. */
 kp_status kp_device_default_stream(kp_device device, kp_stream* stream);
 
 /* Waits for all queued work, and reports a fault in it. Like cudaDeviceSynchronize, it ends another
@@ -135,7 +148,7 @@ kp_status kp_device_can_access(kp_device device, kp_device peer, uint32_t* possi
 /* Lets the kernels of `device` take the buffers of `peer`. Copies never need this. [blocks] */
 kp_status kp_device_enable_peer(kp_device device, kp_device peer);
 
-/* In bytes. */
+/* A device's memory, in bytes. */
 typedef struct kp_memory_usage {
   uint64_t struct_size; /* set it to sizeof(kp_memory_usage) */
   uint64_t total;
@@ -147,18 +160,25 @@ typedef struct kp_memory_usage {
   uint64_t limit;    /* on `used`; UINT64_MAX if there is none */
 } kp_memory_usage;
 
-/* [blocks] */
+/* Fills in `usage`. [blocks] */
 kp_status kp_device_memory(kp_device device, kp_memory_usage* usage);
 
-/* An allocation that would take `used` past the limit is out of memory. [blocks] */
+/* Sets the limit on kp_memory_usage.used. An allocation past it is a KP_OUT_OF_MEMORY_ERROR.
+ * [blocks] */
 kp_status kp_device_limit_memory(kp_device device, uint64_t bytes);
 
 /* Waits for queued work, and hands the pool's unused memory back to the system. [waits] */
 kp_status kp_device_trim(kp_device device);
 
 /* The CPU device's stand-in for a symbol of the CUDA runtime, such as "cudaMalloc", or null if it
- * has none. The programs that `kernport run` builds find theirs so. */
+ * has none. The programs that `kernport run` builds look up each CUDA function with this. */
 kp_status kp_cpu_runtime_function(const char* name, void** function);
+
+/* Which kernels the CPU device cannot run. `modules` are PTX texts that are linked together. JSON:
+ * a list with the reason for each of `symbols`, which is empty if it runs or is not there. [blocks]
+ */
+kp_status kp_cpu_obstacles(const char* const* modules, uint64_t module_count,
+                           const char* const* symbols, uint64_t symbol_count, const char** json);
 
 /* ---- Streams and events ---------------------------------------------------------------- */
 
@@ -176,23 +196,25 @@ kp_status kp_stream_wrap(kp_device device, void* native, void* owner, kp_stream*
 /* Ends the handle. The work that is queued on it goes on. */
 kp_status kp_stream_release(kp_stream stream);
 
-/* Makes a stream, and so its device, this thread's current one. 0 goes back to the first.
+/* Makes a stream, and so its device, this thread's current one. 0 selects the default stream of the
+ * first device again.
  * `previous` gets what was selected before, which may be 0; it may be null. */
 kp_status kp_stream_select(kp_stream stream, kp_stream* previous);
 
 /* The thread's current stream. The handle is not a new one. [blocks] [starts the device] */
 kp_status kp_stream_current(kp_stream* stream);
 
+/* The stream's device; and its priority, within that device's range. */
 kp_status kp_stream_device(kp_stream stream, kp_device* device);
 kp_status kp_stream_priority(kp_stream stream, int32_t* priority);
 
-/* Its cudaStream_t, for another library. Null for a default stream, and on the CPU. */
+/* The stream's cudaStream_t, for another library. Null for a default stream, and on the CPU. */
 kp_status kp_stream_native(kp_stream stream, void** native);
 
-/* Whether all its queued work is done: 0 or 1. */
+/* Whether all the stream's queued work is done: 0 or 1. */
 kp_status kp_stream_done(kp_stream stream, uint32_t* done);
 
-/* Waits for its queued work, and reports a fault in it. [waits] */
+/* Waits for the stream's queued work, and reports a fault in it. [waits] */
 kp_status kp_stream_synchronize(kp_stream stream);
 
 /* Makes the later work of `stream` wait for an event, or for the work that `other` has now. Only
@@ -210,7 +232,7 @@ kp_status kp_event_record(kp_event event, kp_stream stream);
 /* Whether the work before the mark is done: 0 or 1. */
 kp_status kp_event_done(kp_event event, uint32_t* done);
 
-/* [waits] */
+/* Waits for the work before the mark, and reports a fault in it. [waits] */
 kp_status kp_event_synchronize(kp_event event);
 
 /* Waits for two events of one device, and gives the time between them. [waits] */
@@ -245,10 +267,12 @@ enum {
 /* Finds a dtype by NumPy's name for it, such as "float32". */
 kp_status kp_dtype_find(const char* name, kp_dtype* dtype);
 
-/* JSON: {"dtype", "name", "kind", "size"}, with "element" and "members" where it has them. */
+/* Describes the dtype as JSON: {"dtype", "name", "kind", "size"}, with "element" and "members"
+ * where it has them. */
 kp_status kp_dtype_describe(kp_dtype dtype, const char** json);
 
-/* The reverse, for the same type in another process. One that holds an address is refused. */
+/* Makes the dtype that kp_dtype_describe has described, perhaps in another process. A type that
+ * holds an address is refused. */
 kp_status kp_dtype_define(const char* json, kp_dtype* dtype);
 
 enum {
@@ -279,8 +303,8 @@ enum {
 /* A host's value. The loader converts it to the declared type, or refuses it. */
 typedef struct kp_value {
   uint32_t tag;
-  /* Of items or bytes. A bool or a number may have its own kp_dtype here, which counts where a code
-   * image does not tell a parameter's type. Else 0. */
+  /* The number of items or bytes. A bool or a number may have its own kp_dtype here, which counts
+   * where a code image does not tell a parameter's type. Else 0. */
   uint32_t count;
   union {
     int64_t integer;
@@ -303,7 +327,7 @@ enum {
   /* `data` is a copy of what the host really has, so `elements` and `changed` report the changes.
    */
   KP_ARRAY_COPY = 4,
-  /* With KP_BYTES: for a host function's const char*, it is text and is not uploaded. */
+  /* With KP_BYTES: a host function's const char* takes the array as text, with no upload. */
   KP_ARRAY_TEXT = 8,
   /* The loader sets these two. */
   KP_ARRAY_NO_ROOM = 256, /* the upload was out of memory, and nothing ran: collect, and repeat */
@@ -326,11 +350,12 @@ typedef struct kp_host_array {
   uint64_t rank;
   kp_dtype dtype; /* KP_BYTES, with one axis: the bytes of packed elements of the wanted type */
   uint32_t flags;
-  /* What it stands for where the type is no pointer; may be null. With KP_ARRAY_CONVERT, it is a
-   * KP_VALUE_LIST, nested or not, and takes the place of the five fields from `data` on. */
+  /* The argument to use if the parameter is not a pointer; may be null. With KP_ARRAY_CONVERT, it
+   * is a KP_VALUE_LIST, nested or not, and takes the place of the five fields from `data` on. */
   const kp_value* value;
   const char* description; /* for messages, such as "a read-only tuple"; may be null */
-  /* For a call with a limit on its wait, in which an array with no owner is never used in place. */
+  /* What keeps `data` alive if the call is abandoned: see KP_ARRAY_LENT. After kp_wait_limit, an
+   * array with no owner is never used in place. */
   void* owner;
   /* Set if a KP_ARRAY_COPY has changed, to two buffers of the CPU device that the caller releases:
    * all its elements; and a bool for each of their numbers, enums, pointers and unions, in the
@@ -359,15 +384,26 @@ enum {
 kp_status kp_buffer_create(kp_dtype dtype, const int64_t* shape, uint64_t rank, uint32_t flags,
                            kp_buffer* buffer);
 
-/* The same, with the shape and the elements of a host array, which may have any strides. They are
- * converted to `dtype` as arguments are; with KP_BYTES they keep their own.
- * [waits] [starts the device] */
+/* Allocates a buffer with the shape and the elements of a host array, which may have any strides.
+ * They are converted to `dtype` as arguments are; with KP_BYTES they keep their own. [waits]
+ * [starts the device] */
 kp_status kp_buffer_create_from(const kp_host_array* array, kp_dtype dtype, uint32_t flags,
                                 kp_buffer* buffer);
 
 /* Makes a buffer of the same memory, from `offset` bytes in. The caller releases it. */
 kp_status kp_buffer_view(kp_buffer buffer, uint64_t offset, kp_dtype dtype, const int64_t* shape,
                          uint64_t rank, kp_buffer* view);
+
+/* Each makes a view of all of a buffer, which the caller releases: one with another shape, in which
+ * one size may be -1; and one whose last axis holds its bytes as another dtype. */
+kp_status kp_buffer_reshape(kp_buffer buffer, const int64_t* shape, uint64_t rank, kp_buffer* view);
+kp_status kp_buffer_retype(kp_buffer buffer, kp_dtype dtype, kp_buffer* view);
+
+/* For a binding: each is an ArgumentError unless the two fit. `data` must have the shape of
+ * `destination`, a buffer or a texture, unless one of them is flat. A stream must be of the
+ * buffer's device. */
+kp_status kp_buffer_check_shape(kp_buffer data, uint64_t destination);
+kp_status kp_buffer_check_stream(kp_buffer buffer, kp_stream stream);
 
 /* Ends the handle. The memory stays for its views, for the bound launches and graphs that use it,
  * and until the work already queued on it is done. [blocks] */
@@ -378,16 +414,17 @@ kp_status kp_buffer_release(kp_buffer buffer);
  * free on return, and the end of the copy may still be queued. [waits] */
 kp_status kp_buffer_write(kp_buffer buffer, kp_dtype dtype, const void* data, uint64_t size);
 
-/* The same, from one tagged value for each element. [waits] */
+/* As kp_buffer_write, from one tagged value for each element. [waits] */
 kp_status kp_buffer_write_values(kp_buffer buffer, const kp_value* values, uint64_t count);
 
-/* The same, from a host array. It has the buffer's shape, unless one of them is flat. [waits] */
+/* As kp_buffer_write, from a host array. That must have the buffer's shape, unless one of the two
+ * is flat. [waits] */
 kp_status kp_buffer_write_array(kp_buffer buffer, const kp_host_array* array);
 
 /* Copies all the elements to the host. `dtype` is the buffer's own, or KP_BYTES. [waits] */
 kp_status kp_buffer_read(kp_buffer buffer, kp_dtype dtype, void* data, uint64_t size);
 
-/* The same, as a KP_VALUE_LIST of tagged values. [waits] */
+/* Copies all the elements to the host, as a KP_VALUE_LIST of tagged values. [waits] */
 kp_status kp_buffer_read_values(kp_buffer buffer, kp_value* list);
 
 /* Queues the setting of every element. [waits] */
@@ -397,24 +434,25 @@ kp_status kp_buffer_fill(kp_buffer buffer, const kp_value* value);
  * Between a GPU and a CPU device, it has finished when this returns. [waits] */
 kp_status kp_buffer_copy(kp_buffer destination, kp_buffer source);
 
-/* The same, for a box of `shape` that starts at `to` in one buffer and at `from` in the other.
- * Each of these has `rank` items, one to three, as the buffers' own shapes do. [waits] */
+/* As kp_buffer_copy, for a box of `shape` that starts at `to` in one buffer and at `from` in the
+ * other. Each of these has `rank` items, one to three, as the buffers' own shapes do. [waits] */
 kp_status kp_buffer_copy_box(kp_buffer destination, const int64_t* to, kp_buffer source,
                              const int64_t* from, const int64_t* shape, uint64_t rank);
 
-/* Waits for the work that Kernport has queued on it, so that the host may touch it. [waits] */
+/* Waits for the work that Kernport has queued on the buffer, so that the host may touch its
+ * memory. [waits] */
 kp_status kp_buffer_synchronize(kp_buffer buffer);
 
-/* `shape` lasts as long as the buffer. */
+/* The buffer's dtype and shape. `shape` is valid for as long as the buffer's handle. */
 kp_status kp_buffer_layout(kp_buffer buffer, kp_dtype* dtype, const int64_t** shape,
                            uint64_t* rank);
 
-/* Its device, and which of PINNED, MANAGED and READ_ONLY it is. */
+/* The buffer's device, and which of PINNED, MANAGED and READ_ONLY it is. */
 kp_status kp_buffer_place(kp_buffer buffer, kp_device* device, uint32_t* flags);
 
-/* Where its first element is; null if it is empty. Unless it is pinned, Kernport then allows for
- * uses that it cannot see: its fills and copies wait on the host for all work on the device, and
- * its release follows that work. */
+/* The address of the buffer's first element; null if it is empty. Unless it is pinned, Kernport
+ * then allows for uses that it cannot see: its fills and copies wait on the host for all work on
+ * the device, and its release follows that work. */
 kp_status kp_buffer_address(kp_buffer buffer, void** address);
 
 /* ---- Other libraries' memory ----------------------------------------------------------- */
@@ -439,8 +477,8 @@ typedef struct kp_foreign_memory {
  * that is too short, is refused. The caller releases the buffer. [blocks] [starts the device] */
 kp_status kp_buffer_adopt(const kp_foreign_memory* memory, kp_buffer* buffer);
 
-/* An owner that is needed no more, each once; null if there is none. For hosts that must not be
- * called back. */
+/* Gives an `owner` that the loader has finished with, each one once; or null if there is none. It
+ * is for hosts whose code the loader must not call. */
 kp_status kp_owner_next(void** owner);
 
 enum {
@@ -512,16 +550,17 @@ kp_status kp_library_load(const char* const* paths, uint64_t path_count,
                           const kp_build_option* options, uint64_t option_count,
                           kp_library* library);
 
-/* The same for a kernel library or a code image that is in memory. [waits] */
+/* Loads a kernel library or a code image that is in memory. [waits] */
 kp_status kp_library_load_data(const void* data, uint64_t size, const kp_build_option* options,
                                uint64_t option_count, kp_library* library);
 
-/* The same for the text of one source file. For a GPU, NVRTC builds it if it can. [waits] */
+/* Builds and loads the text of one source file. For a GPU, NVRTC builds it if it can. [waits] */
 kp_status kp_library_compile(const char* source, const kp_build_option* options,
                              uint64_t option_count, kp_library* library);
 
-/* The code that it has in service, with the instances and declarations that have been found in it,
- * for kp_library_load_data in any process and any later release. The bytes last as text does. */
+/* Saves the library's current code, with the instances and declarations that have been found in
+ * it, for kp_library_load_data in any process and any later release. The bytes are valid until the
+ * thread's next call that returns text. */
 kp_status kp_library_save(kp_library library, const char** data, uint64_t* size);
 
 /* Loads what a library's files hold now, with the same options, as a library of its own. The caller
@@ -545,13 +584,14 @@ kp_status kp_library_close(kp_library library);
 /* Ends the handle. The library is unloaded when its last kernel handle has gone too. [blocks] */
 kp_status kp_library_release(kp_library library);
 
-/* JSON, as `kernport inspect --json` prints it. */
+/* Describes the library as JSON, which `kernport inspect --json` prints too. */
 kp_status kp_library_describe(kp_library library, const char** json);
 
-/* The names of its kernels, each once and each followed by a newline. */
+/* The names of the library's kernels, each once and each followed by a newline. */
 kp_status kp_library_kernel_names(kp_library library, const char** names);
 
-/* Finds one of the types that its kernels and variables use, such as "Body" or "float4". */
+/* Finds one of the types that the library's kernels and variables use, such as "Body" or "float4".
+ */
 kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype);
 
 /* The current device's copy of a __device__ or __constant__ variable, as a buffer that keeps the
@@ -566,7 +606,8 @@ kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buf
  * name declare the types that it does not tell. The caller releases it. [waits] */
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel);
 
-/* Makes another handle for the same name, for which nothing has "changed". The caller releases it.
+/* Makes another handle for the same name, with the parameters that the kernel has now: see
+ * "changed" in kp_kernel_describe. The caller releases it.
  * [waits] */
 kp_status kp_kernel_find_again(kp_kernel kernel, kp_kernel* fresh);
 
@@ -595,16 +636,17 @@ kp_status kp_kernel_expect(kp_kernel kernel, const kp_expected* parameters, uint
 /* Ends the handle. [blocks] */
 kp_status kp_kernel_release(kp_kernel kernel);
 
-/* Such as "vadd(const float* a, const float* b, float* c, int n)". After a reload, this and the
- * next may have to build a template's instance. [blocks] */
+/* The signature, such as "vadd(const float* a, int n)"; one line for each overload. After a reload,
+ * this and kp_kernel_describe may have to build a template's instance. [blocks] */
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature);
 
-/* JSON: the kernel's entry in kp_library_describe, and "changed": whether a reload has changed its
- * parameters since the handle was made. [blocks] */
+/* Describes the kernel as JSON: its entry in kp_library_describe, and "changed": whether a reload
+ * has changed its parameters since the handle was made. [blocks] */
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json);
 
-/* JSON, for the current device: {"max_threads", "best_block", "registers", "static_shared",
- * "max_dynamic_shared", "local_memory", "constant_memory"}. [waits] [starts the device] */
+/* The kernel's limits on the current device, as JSON: {"max_threads", "best_block", "registers",
+ * "static_shared", "max_dynamic_shared", "local_memory", "constant_memory"}. [waits] [starts the
+ * device] */
 kp_status kp_kernel_attributes(kp_kernel kernel, const char** json);
 
 /* How many such blocks one multiprocessor of the current device runs at once.
@@ -640,7 +682,8 @@ typedef struct kp_launch_options {
 } kp_launch_options;
 
 /* Checks the arguments against the signature and the sizes against the limits, then queues the
- * kernel. On the CPU device it has finished when this returns. [waits] [starts the device] */
+ * kernel. On the CPU device it has finished when this returns, unless KERNPORT_CPU_ASYNC is set.
+ * [waits] [starts the device] */
 kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                            const kp_value* arguments, uint64_t count);
 
@@ -700,12 +743,14 @@ typedef struct kp_packet {
 /* kp_kernel_launch or kp_bound_launch, with the same checks. [waits] [starts the device] */
 kp_status kp_kernel_launch_packed(const void* packet);
 
-/* The same, for a caller that holds an interpreter's lock: where the launch would start the
- * device, load code or run on the CPU, it does nothing and returns KP_WOULD_BLOCK.
+/* As kp_kernel_launch_packed, for a caller that holds an interpreter's lock. Where the launch would
+ * start the device, load code, wait for a copy, join a capture or run on the CPU, it does nothing
+ * and returns KP_WOULD_BLOCK.
  *
  * Only this takes `arrays`. A "buffer" slot may then be the address of one of that library's
  * objects, and the launch goes to the library's current stream. If a stream has been chosen, or an
- * array does not plainly fit, it returns KP_WOULD_BLOCK: adopt the arrays to learn more. */
+ * argument does not fit, or an array is not dense, on the current GPU and of just its pointer's
+ * type, it returns KP_WOULD_BLOCK. Make buffers of the arrays, and launch with those. */
 kp_status kp_kernel_try_launch_packed(const void* packet);
 
 /* ---- Bound launches -------------------------------------------------------------------- */
@@ -735,13 +780,15 @@ kp_status kp_kernel_tune(kp_kernel kernel, const kp_launch_options* options,
                          const kp_value* arguments, uint64_t count, const kp_tuning* tuning,
                          kp_bound* bound);
 
-/* Queues it. With a `stream` of 0, it is the one that was bound, if any. [waits] */
+/* Queues the bound launch. A `stream` of 0 means the one that was bound, or else the current one.
+ * [waits] */
 kp_status kp_bound_launch(kp_bound bound, kp_stream stream);
 
-/* JSON: {"kernel", "grid", "block", "shared", "timings": [{"block", "seconds"}]}. */
+/* Describes the bound launch as JSON: {"kernel", "grid", "block", "shared", "timings": [{"block",
+ * "seconds"}]}. */
 kp_status kp_bound_describe(kp_bound bound, const char** json);
 
-/* [blocks] */
+/* Ends the handle, and lets go of the launch's buffers. [blocks] */
 kp_status kp_bound_release(kp_bound bound);
 
 /* ---- Graphs ---------------------------------------------------------------------------- */
@@ -762,11 +809,11 @@ kp_status kp_graph_add_host_step(kp_graph graph, const char* name, int32_t (*fun
 /* Ends the recording, and makes the graph ready. [blocks] */
 kp_status kp_graph_finish(kp_graph graph);
 
-/* Queues one part, which for most graphs is 0 and all of it. A part that another follows has
+/* Queues one part of the graph. Most graphs have only part 0. A part that another follows has
  * finished when this returns. A `stream` of 0 is the current one. [waits] */
 kp_status kp_graph_launch(kp_graph graph, uint64_t part, kp_stream stream);
 
-/* Its steps and their order, as Graphviz source. */
+/* The graph's steps and their order, as Graphviz source. */
 kp_status kp_graph_to_dot(kp_graph graph, const char** text);
 
 /* Ends the handle. The work that is queued goes on. [blocks] */
@@ -774,8 +821,8 @@ kp_status kp_graph_release(kp_graph graph);
 
 /* ---- Standard kernels ------------------------------------------------------------------ */
 
-/* Calls one by its name in docs/std.md, with all its arguments by position. A dtype is an integer,
- * and a seed may be null. `flags` takes KP_BUFFER_MAY_COLLECT.
+/* Calls a standard kernel by its name in docs/std.md, with all its arguments by position. A dtype
+ * is an integer, and a seed may be null. `flags` takes KP_BUFFER_MAY_COLLECT.
  *
  * `result` gets a number; or a new buffer, which the caller releases; or for "topk" a list of two;
  * or null for "axpy" and "fill". The first use with a dtype builds it. [waits] [starts the device]

@@ -46,23 +46,25 @@ typedef struct kp_launch {
   uint32_t cluster[3]; /* zeros unless the caller asks for clusters */
 } kp_launch;
 
-/* One block of a kernel that is the processor's own code. It stays on one system thread, which runs
- * no other block meanwhile, so thread-local storage serves as its static shared memory. */
+/* One block of a kernel that is native CPU code, as in a version 1 CPU build. A block stays on one
+ * system thread, which runs no other block meanwhile, so thread-local storage serves as its static
+ * shared memory. */
 typedef struct kp_cpu_block {
   const kp_launch* launch;
   const void* arguments;
   void* shared; /* dynamic shared memory, at one address for the life of the system thread */
   uint32_t index[3];
-  uint32_t single;    /* nonzero once a thread of this block has paused */
-  uint32_t thread[3]; /* with `single`, the one to run */
-  uint32_t votes;     /* their sum at the last barrier */
+  uint32_t single;    /* set once a thread has paused; threads then run one by one */
+  uint32_t thread[3]; /* with `single`, the thread to run */
+  uint32_t votes;     /* the sum of the votes at the last sync_block */
 } kp_cpu_block;
 
 /* Runs the block's threads in order, x fastest, and returns after one that has paused. With
  * `single`, runs only `thread`. */
 typedef void (*kp_cpu_threads)(kp_cpu_block* block);
 
-/* Completes a warp's operation. `records` has one for each lane whose bit is set in `lanes`. */
+/* Completes a warp's operation. `records` has the `record` of sync_warp for each lane whose bit is
+ * set in `lanes`. */
 typedef void (*kp_cpu_combine)(void* const* records, uint32_t lanes);
 
 enum { KP_CLAMP = 0, KP_BORDER = 1, KP_WRAP = 2, KP_MIRROR = 3 };
@@ -76,13 +78,14 @@ typedef struct kp_cpu_texture {
   uint32_t channel_size;
   uint32_t channels;
   uint32_t address[3];
-  uint32_t linear;     /* its filter */
-  uint32_t normalized; /* its coordinates */
-  uint32_t scaled;     /* its integers read as floats */
+  uint32_t linear;     /* nonzero for the linear filter */
+  uint32_t normalized; /* nonzero if coordinates run from 0 to 1 */
+  uint32_t scaled;     /* nonzero if integers read as floats */
 } kp_cpu_texture;
 
-/* What a paused thread gets when it goes on. It must first do `*place = paused`. With that left to
- * the caller, a switch lands straight in the kernel, by a jump that the processor can predict. */
+/* The result of a function that pauses a thread. The resumed thread must first do
+ * `*place = paused`, which saves the thread that ran before it. Since the kernel's code does that,
+ * a switch of threads jumps straight into the kernel, which the processor can predict. */
 typedef struct kp_cpu_turn {
   void* paused;
   void** place;
@@ -97,7 +100,8 @@ struct kp_host {
   /* Queues launch->function. `arguments` has the address of each parameter. */
   int32_t (*launch_cuda)(const kp_launch* launch, void** arguments);
 
-  /* The rest is CPU only. Runs each block of a grid, which need not be the stub's own.
+  /* The functions from here on are for the CPU only. This one runs each block of a grid, which may
+   * differ from the launch that the stub was given.
    * `arguments` is `size` bytes that may be copied; with a size of 0 they may not. */
   int32_t (*launch_cpu)(const kp_launch* launch, kp_cpu_threads threads, const void* arguments,
                         uint64_t size);
@@ -114,7 +118,8 @@ struct kp_host {
                            kp_cpu_combine combine, void* record);
   /* Sets `lanes` to those that come to the same `site`. Lower sites go on first. */
   kp_cpu_turn (*converge)(kp_cpu_block* block, uint32_t thread, uint64_t site, uint32_t* lanes);
-  /* Gives the others a turn. `waiting` says that the thread may be spinning on memory. */
+  /* Lets the block's other threads run. `waiting` says that the thread may be spinning on memory.
+   */
   kp_cpu_turn (*yield)(kp_cpu_block* block, uint32_t thread, uint32_t waiting);
   /* Ends the launch with a fault, and does not return. */
   void (*trap)(kp_cpu_block* block, uint32_t thread, const char* message);
@@ -175,7 +180,7 @@ typedef struct kp_parameter {
 /* How a kernel runs on one kind of device. */
 typedef struct kp_entry {
   void (*stub)(void);      /* null if it does not run there */
-  const char* unavailable; /* why not; may be null */
+  const char* unavailable; /* why it has no stub; may be null */
   /* Optional; on the CPU, only with KP_FUNCTION_PTX_ON_CPU. Gives the kernel's cudaFunction_t on
    * the current device, from which the loader learns its limits. Returns a cudaError_t value. */
   int32_t (*resolve)(void** function);
@@ -190,7 +195,8 @@ enum { KP_FUNCTION_SELF_CONTAINED = 4 };
 /* A kernel whose GPU stub does nothing but call launch_cuda, so that it can be a node of a graph.
  */
 enum { KP_FUNCTION_RECORDABLE = 8 };
-/* It has a kp_details, and the module is the start of a kp_detailed_module. */
+/* A function that has a kp_details, in which case the module is the start of a kp_detailed_module.
+ */
 enum { KP_FUNCTION_DETAILED = 16 };
 /* A variable that is const. */
 enum { KP_FUNCTION_READ_ONLY = 32 };
@@ -231,7 +237,8 @@ typedef struct kp_module {
  * and need not be aligned. Returns 0 if the parameter has none. */
 typedef int32_t (*kp_default)(uint32_t parameter, void* value);
 
-/* What few functions have. Each field may be zero. Later versions only add to its end. */
+/* Further facts about a function, which few need. Each field may be zero. Later versions only add
+ * to its end. */
 typedef struct kp_details {
   uint64_t struct_size;
   uint32_t block[3];   /* the only block that the kernel runs with */
@@ -251,7 +258,8 @@ typedef struct kp_detailed_module {
 /* The library's description, which lasts until it is unloaded. Must not start CUDA. */
 __attribute__((visibility("default"))) const kp_module* kernport_module(void);
 
-/* Optional. Called first of all, with the CPU device's table, which lasts for ever. */
+/* A library may export this. The loader calls it before kernport_module(), with the CPU device's
+ * table, which is valid for ever. */
 __attribute__((visibility("default"))) void kernport_connect(const kp_host* cpu);
 
 #ifdef __cplusplus

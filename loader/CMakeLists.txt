@@ -1,34 +1,40 @@
-add_subdirectory(engine)
-add_subdirectory(runtime)
+# Fewer jumps on the way of a launch.
+add_compile_options(-fno-plt)
 
-# The loader's parts. The kernport command links them too.
-add_library(kernport_core STATIC api/describe.cpp)
-kernport_sources(kernport_core cache/*.cpp call/*.cpp checking/*.cpp device/*.cpp device/*/*.cpp
-  graph/*.cpp library/*.cpp memory/*.cpp support/*.cpp types/*.cpp)
-set_target_properties(kernport_core PROPERTIES
-  CXX_VISIBILITY_PRESET hidden ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(kernport_core PUBLIC .)
-target_compile_definitions(kernport_core PUBLIC KERNPORT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kernport_core
-  PUBLIC kernport_engine kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf
-  PRIVATE kernport_runtime Boost::context system::cudart_static system::ffi rt Threads::Threads
-  ${CMAKE_DL_LIBS})
-# The engine, the runtime and the core call one another.
-target_link_libraries(kernport_engine PRIVATE kernport_core)
-set_target_properties(kernport_core PROPERTIES LINK_INTERFACE_MULTIPLICITY 3)
-# A fork waits for a static variable that is being initialised: see support/fork.cpp.
-target_link_options(kernport_core INTERFACE
-  LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort)
+kernport_layer(device USES checking cuda)
 
+kernport_layer(backends/cuda USES device)
+kernport_layer(backends/cpu/engine PARTS arithmetic check core lowering units USES checking ptx)
+kernport_layer(backends/cpu/cores USES backends/cpu/engine device)
+kernport_layer(backends/cpu/runtime USES backends/cpu/cores)
+kernport_layer(backends/cpu/fibers USES backends/cpu/cores LINKS Boost::context)
+kernport_layer(backends/cpu USES backends/cpu/fibers backends/cpu/runtime)
+
+kernport_layer(memory USES device)
+kernport_layer(values USES memory)
+kernport_layer(library USES memory LINKS system::ffi)
+kernport_layer(launch USES library values)
+kernport_layer(standard USES launch)
+kernport_layer(api OBJECT USES backends/cpu backends/cuda standard)
+
+# Each rounding is the instruction's own, and lanes are read as whichever type it names.
+target_compile_options(kernport_backends_cpu_engine PRIVATE
+  -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+# Some loops over lanes cannot be vectorised, and with a sanitizer none can.
+target_compile_options(kernport_backends_cpu_engine PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+# Loading two fields of a register at once stalls on the two stores that have just written them.
+target_compile_options(kernport_backends_cpu_engine PRIVATE -fno-tree-slp-vectorize)
+
+# Always one unit: the runtime's functions list themselves, so a linker would leave most files out.
+set_target_properties(kernport_backends_cpu_runtime PROPERTIES UNITY_BUILD ON)
+target_compile_definitions(kernport_backends_cpu_runtime PRIVATE CUDA_ENABLE_DEPRECATED)
+# A program may pass any number for an enum.
+target_compile_options(kernport_backends_cpu_runtime PRIVATE -fno-sanitize=enum)
+
+set_target_properties(kernport_api PROPERTIES CXX_VISIBILITY_PRESET default)
 add_library(kernport SHARED)
-kernport_sources(kernport api/*.cpp host/*.cpp standard/*.cpp EXCEPT api/describe.cpp)
-target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_core)
+target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_api)
 # nodelete: the CPU device's threads run the loader's code until the process ends.
 target_link_options(kernport PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs,-z,nodelete)
 install(TARGETS kernport EXPORT KernportTargets LIBRARY DESTINATION lib)
-
-# Fewer jumps on the way of a launch.
-foreach(target kernport_core kernport)
-  target_compile_options(${target} PRIVATE -fno-plt)
-endforeach()

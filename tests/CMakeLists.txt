@@ -36,15 +36,15 @@ endif()
 
 add_library(readers STATIC)
 kernport_sources(readers fuzz/*_readers.cpp)
-target_link_libraries(readers PUBLIC kernport_tool)
+target_link_libraries(readers PUBLIC kernport_image PRIVATE kernport_standard)
 add_executable(mutate fuzz/mutate.cpp)
-target_link_libraries(mutate PRIVATE readers)
+target_link_libraries(mutate PRIVATE readers kernport_api)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_custom_target(fuzzers)
   foreach(reader library descriptor image cache text values ptx)
     add_executable(fuzz_${reader} fuzz/libfuzzer.cpp)
     target_compile_definitions(fuzz_${reader} PRIVATE KERNPORT_READER="${reader}")
-    target_link_libraries(fuzz_${reader} PRIVATE readers -fsanitize=fuzzer)
+    target_link_libraries(fuzz_${reader} PRIVATE readers kernport_api -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${reader})
   endforeach()
 endif()
@@ -70,8 +70,20 @@ set(compute_sanitizer compute-sanitizer --error-exitcode 1 --report-api-errors n
 # The soak measures its process's memory, and the others never start CUDA.
 set(unsanitized python/test_soak.py python/test_readers.py ruby/sgc_arguments_test.rb ruby/sgc_host_test.rb)
 
+# These run again on the CPU device with asynchronous streams, which takes the GPU's way through the loader.
+set(asynchronous cpp python/test_buffers.py python/test_cases.py python/test_devices.py python/test_dlpack.py
+  python/test_graphs.py python/test_handles.py python/test_host_arrays.py python/test_host_memory.py
+  python/test_instances.py python/test_memory.py python/test_quick_paths.py python/test_reload.py python/test_std.py
+  python/test_streams.py python/test_textures.py python/test_tuning.py ruby/memory_test.rb
+  ruby/reload_test.rb ruby/stream_test.rb ruby/threads_test.rb)
+
 function(kernport_suite name)
   kernport_test(${name} ${ARGN})
+  if(name IN_LIST asynchronous)
+    kernport_test(async/${name} ${ARGN})
+    set_tests_properties(async/${name} PROPERTIES
+      DEPENDS ${name} ENVIRONMENT "KERNPORT_DEVICE=cpu;KERNPORT_CPU_ASYNC=1")
+  endif()
   if(KERNPORT_COMPUTE_SANITIZER AND NOT name IN_LIST unsanitized)
     kernport_test(sanitized/${name} ${compute_sanitizer} ${ARGN})
     set_tests_properties(sanitized/${name} PROPERTIES DEPENDS ${name} ENVIRONMENT KERNPORT_SANITIZED=1)

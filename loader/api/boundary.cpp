@@ -10,7 +10,6 @@ namespace {
 const ThreadOwned<std::string> last_error;
 const ThreadOwned<std::string> last_check;
 const ThreadOwned<std::string> last_text;
-const ThreadOwned<Decoder> last_values;
 
 kp_status report(kp_status status, const char* message,
                  const std::string* check = nullptr) noexcept {
@@ -28,8 +27,10 @@ kp_status report(kp_status status, const char* message,
 kp_status report_exception() noexcept {
   try {
     throw;
-  } catch (const patience::Pending&) {
+  } catch (const waits::Pending&) {
     return KP_PENDING;
+  } catch (const waits::WouldBlock&) {
+    return KP_WOULD_BLOCK;
   } catch (const Error& error) {
     return report(error.status(), error.what(), error.details().get());
   } catch (const std::bad_alloc&) {
@@ -47,11 +48,6 @@ kp_status release_handle(HandleKind kind, uint64_t handle) noexcept {
   return status;
 }
 
-Decoder& keep_decoder(std::vector<std::byte> bytes) {
-  last_values.reset(new Decoder(std::move(bytes)));
-  return *last_values.get();
-}
-
 void return_text(const char** out, std::string text) {
   if (!out) fail(KP_ARGUMENT_ERROR, "the place for the text is a null pointer");
   last_text.reset(new std::string(std::move(text)));
@@ -67,15 +63,15 @@ const char* kp_last_check() { return kp::last_check.get() ? kp::last_check.get()
 const char* kp_version() { return KERNPORT_VERSION; }
 
 uint64_t kp_wait_limit(uint32_t milliseconds) {
-  return kp::patience::set_limit(std::chrono::milliseconds(milliseconds));
+  return kp::waits::set_next_limit(std::chrono::milliseconds(milliseconds));
 }
 
 kp_status kp_wait_resume() {
   bool ended = true;
-  const kp_status status = kp::guarded([&] { ended = kp::patience::resume(); });
+  const kp_status status = kp::guarded([&] { ended = kp::waits::resume(); });
   return ended ? status : KP_WOULD_BLOCK;
 }
 
 kp_status kp_wait_abandon(uint64_t mark) {
-  return kp::guarded([&] { kp::patience::abandon(mark); });
+  return kp::guarded([&] { kp::waits::abandon(mark); });
 }

@@ -4,10 +4,10 @@
 #include <string>
 
 #include "device/releases.hpp"
+#include "device/waits.hpp"
 #include "support/error.hpp"
-#include "support/patience.hpp"
+#include "support/required.hpp"
 #include "support/versioned_struct.hpp"
-#include "types/decoder.hpp"
 
 namespace kp {
 
@@ -28,7 +28,7 @@ kp_status guarded(Body body) noexcept {
 /// The same for a function that is marked [waits].
 template <class Body>
 kp_status waiting(Body body) noexcept {
-  const patience::Call call;
+  const waits::Limit limit;
   return guarded(body);
 }
 
@@ -43,21 +43,11 @@ kp_status settling(Body body) noexcept {
 /// The body of the functions that end a handle.
 kp_status release_handle(HandleKind kind, uint64_t handle) noexcept;
 
-template <class T>
-T* required(T* pointer, const char* name) {
-  if (!pointer) fail(KP_ARGUMENT_ERROR, "`{}` is a null pointer", name);
-  return pointer;
-}
-
-template <class T>
-std::span<T> required(T* items, uint64_t count, const char* name) {
-  return {count > 0 ? required(items, name) : items, count};
-}
-
-/// Keeps the values that point into `bytes` for the caller, as kernport.h promises.
-Decoder& keep_decoder(std::vector<std::byte> bytes);
-
 /// Hands text to the caller, as kernport.h promises.
 void return_text(const char** out, std::string text);
+
+inline kp_launch_options read_options(const void* given) {
+  return read_struct<kp_launch_options>(given, "kp_launch_options");
+}
 
 }  // namespace kp

@@ -1,10 +1,11 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "device/current.hpp"
-#include "host/filling.hpp"
 #include "library/variables.hpp"
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"
+#include "memory/texture.hpp"
+#include "values/filling.hpp"
 
 using namespace kp;
 
@@ -74,6 +75,41 @@ kp_status kp_buffer_view(kp_buffer buffer, uint64_t offset, kp_dtype dtype, cons
     const auto whole = handles::get<Buffer>(buffer);
     *view = add_variable_handle(
         whole->view(offset, type_of_dtype(dtype), required(shape, rank, "shape")));
+  });
+}
+
+kp_status kp_buffer_reshape(kp_buffer buffer, const int64_t* shape, uint64_t rank,
+                            kp_buffer* view) {
+  return guarded([&] {
+    required(view, "view");
+    *view =
+        add_variable_handle(handles::get<Buffer>(buffer)->reshaped(required(shape, rank, "shape")));
+  });
+}
+
+kp_status kp_buffer_retype(kp_buffer buffer, kp_dtype dtype, kp_buffer* view) {
+  return guarded([&] {
+    required(view, "view");
+    *view = add_variable_handle(handles::get<Buffer>(buffer)->retyped(type_of_dtype(dtype)));
+  });
+}
+
+kp_status kp_buffer_check_shape(kp_buffer data, uint64_t destination) {
+  return guarded([&] {
+    const auto from = handles::get<Buffer>(data);
+    if (handles::is_kind(destination, HandleKind::texture)) {
+      require_shape("texture", handles::get<Texture>(destination)->shape(), from->shape());
+    } else {
+      require_shape("buffer", handles::get<Buffer>(destination)->shape(), from->shape());
+    }
+  });
+}
+
+kp_status kp_buffer_check_stream(kp_buffer buffer, kp_stream stream) {
+  return guarded([&] {
+    const Device& own = handles::get<Buffer>(buffer)->device();
+    if (const Device& other = handles::get<Stream>(stream)->device(); &other != &own)
+      fail(KP_ARGUMENT_ERROR, "the buffer is on {}, and the stream on {}", own.id(), other.id());
   });
 }
 

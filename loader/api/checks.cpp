@@ -1,8 +1,8 @@
-#include "api/launch_steps.hpp"
-#include "call/check.hpp"
-#include "device/cpu/host_thread.hpp"
+#include "api/boundary.hpp"
 #include "device/current.hpp"
 #include "device/selection.hpp"
+#include "launch/check.hpp"
+#include "launch/launching.hpp"
 
 using namespace kp;
 
@@ -26,30 +26,29 @@ checking::Checks checks_named(const char* kinds) {
   return checks;
 }
 
-void check_call(kp_kernel handle, kp_launch_options options, Arguments arguments, const char* kinds,
+void check_call(kp_kernel given, kp_launch_options options, Arguments arguments, const char* kinds,
                 const char** json) {
   const auto stream = current_stream(std::exchange(options.stream, 0));
   if (stream->recording() || stream->is_captured())
     fail(KP_ARGUMENT_ERROR, "a graph cannot record a check. Do it before or after.");
-  const auto reference = handles::get<KernelReference>(handle);
+  const auto handle = handles::get<KernelHandle>(given);
   const checking::Checks checks = checks_named(kinds);
-  const Selection selection = select(*reference, *stream, options);
+  const auto revision = handle->library().current();
   const auto pending = std::make_shared<PendingCheck>(
-      selection.share(choose(*reference, selection, arguments, *stream)), *stream);
+      choose_kernel(*handle, *revision, options, arguments, *stream).share(), *stream);
   const Signature& signature = pending->kernel->signature();
   if (signature.host) require_no_options(signature, options);
-  CheckBuild build(*selection.edition, *selection.edition->find(reference->name()),
-                   *pending->kernel, stream->device());
+  CheckBuild build(*revision, *revision->find(handle->name()), *pending->kernel, stream->device());
   build.kernel->launcher(find_device({DeviceKind::cpu}));  // a frame needs a kernel that can run
   stream->await();
   {
-    const patience::Call unlimited;
+    const waits::Limit limit(waits::unlimited);
     // The uploads are never finished, so nothing is written back.
     set_and_upload(pending->frame, arguments, *stream, false);
     pending->check.emplace(std::move(build), signature, pending->frame, options);
   }
-  call_interruptibly(
-      pending->check->device(), [pending, checks] { pending->json = pending->check->run(checks); },
+  pending->check->device().default_stream().run_host_code(
+      [pending, checks] { pending->json = pending->check->run(checks); },
       [pending, json] {
         if (json) return_text(json, std::move(pending->json));
       });

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/format_limits.hpp"
 #include "support/text.hpp"
-#include "types/limits.hpp"
 
 namespace kp {
 namespace {
@@ -101,12 +101,12 @@ Json json_of(const Kernel& kernel) {
     const Type& type = *signature.slots[index].type;
     if (type.kind == Kind::pointer && !type.read_only) json["written_slots"].push_back(index);
   }
-  if (const Entry::Symbol* symbol = kernel.entry().symbol()) {
+  if (const ImageSymbol* symbol = kernel.symbol()) {
     json["symbol"] = symbol->name;
     json["image"] = symbol->module;
   }
   for (const DeviceKind kind : device_kinds) {
-    if (const auto reason = kernel.entry().obstacle(kind)) {
+    if (const auto reason = kernel.obstacle(kind)) {
       json["unavailable"][name_of(kind)] = *reason;
     } else {
       json["devices"].push_back(name_of(kind));
@@ -168,47 +168,48 @@ std::string describe(const Bound& bound) {
   return dump(json);
 }
 
-std::string signatures_of(const Selection& selection) {
+std::string signatures_of(Kernels kernels) {
   std::vector<std::string> lines;
-  for (const Kernel* kernel : selection.kernels) lines.push_back(kernel->signature().text());
+  for (const Kernel* kernel : kernels) lines.push_back(kernel->signature().text());
   return join(lines, "\n");
 }
 
-std::string describe(const KernelReference& reference) {
-  const Selection selection = reference.select();
-  Json json = json_of(*selection.kernels[0]);
-  if (selection.kernels.size() > 1) {
-    json = {{"name", reference.name()},
-            {"signature", signatures_of(selection)},
+std::string describe(const KernelHandle& handle) {
+  const auto revision = handle.library().current();
+  const Kernels kernels = handle.kernels(*revision);
+  Json json = json_of(*kernels[0]);
+  if (kernels.size() > 1) {
+    json = {{"name", handle.name()},
+            {"signature", signatures_of(kernels)},
             {"host", json["host"]},
             {"parameters", nullptr}};
   }
-  json["changed"] = !selection.is_as_found;
+  json["changed"] = handle.has_changed(*revision);
   return dump(json);
 }
 
-std::string describe(Version& version) {
+std::string describe(Build& build) {
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json json{{"path", or_null(version.path())},
-            {"abi_version", version.image() ? Json() : Json(KP_MODULE_ABI_VERSION)},
+  Json json{{"path", or_null(build.path())},
+            {"abi_version", build.image() ? Json() : Json(KP_MODULE_ABI_VERSION)},
             {"targets", Json::array()},
-            {"architectures", split(version.provenance().architectures, " ")},
-            {"toolkit", or_null(version.provenance().toolkit)},
+            {"architectures", split(build.provenance().architectures, " ")},
+            {"toolkit", or_null(build.provenance().toolkit)},
             {"images", Json::array()},
             {"kernels", Json::array()}};
-  if (version.image()) {
-    for (const auto& [offset, size] : version.image()->ranges())
+  if (build.image()) {
+    for (const auto& [offset, size] : build.image()->ranges())
       json["images"].push_back({{"offset", offset}, {"size", size}});
   }
   for (const DeviceKind kind : device_kinds) {
-    const auto runs = [kind](const Kernel& kernel) { return !kernel.entry().obstacle(kind); };
-    if (std::ranges::any_of(version.kernels(), runs)) json["targets"].push_back(name_of(kind));
+    const auto runs = [kind](const Kernel& kernel) { return !kernel.obstacle(kind); };
+    if (std::ranges::any_of(build.kernels(), runs)) json["targets"].push_back(name_of(kind));
   }
-  for (const Kernel& kernel : version.kernels()) json["kernels"].push_back(json_of(kernel));
+  for (const Kernel& kernel : build.kernels()) json["kernels"].push_back(json_of(kernel));
   json["globals"] = json["types"] = Json::object();
-  for (const Kernel& variable : version.variables())
+  for (const Kernel& variable : build.variables())
     json["globals"][variable.signature().name] = variable.signature().result.spelling;
-  for (const auto& [name, type] : version.types()) json["types"][name] = json_of(*type);
+  for (const auto& [name, type] : build.types()) json["types"][name] = json_of(*type);
   return dump(json);
 }
 

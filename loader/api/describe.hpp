@@ -2,14 +2,14 @@
 
 #include <string>
 
-#include "call/bound.hpp"
+#include "launch/bound.hpp"
 
 namespace kp {
 
 /// The JSON of the kp_*_describe functions.
 std::string describe(const Type& type);
-std::string describe(const KernelReference& reference);
-std::string describe(Version& version);
+std::string describe(const KernelHandle& handle);
+std::string describe(Build& build);
 std::string describe(const Device& device);
 std::string describe(const ReadyKernel& kernel);
 std::string describe(const Bound& bound);
@@ -18,6 +18,6 @@ std::string describe(const Bound& bound);
 const Type& described_type(const char* json);
 
 /// One to a line.
-std::string signatures_of(const Selection& selection);
+std::string signatures_of(Kernels kernels);
 
 }  // namespace kp

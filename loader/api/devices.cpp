@@ -1,8 +1,9 @@
+#include <nlohmann/json.hpp>
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
+#include "backends/cpu/runtime/runtime.hpp"
 #include "device/current.hpp"
 #include "device/selection.hpp"
-#include "runtime/runtime.hpp"
 
 using namespace kp;
 
@@ -98,4 +99,20 @@ kp_status kp_device_trim(kp_device device) {
 kp_status kp_cpu_runtime_function(const char* name, void** function) {
   return guarded(
       [&] { *required(function, "function") = runtime::find_function(required(name, "name")); });
+}
+
+kp_status kp_cpu_obstacles(const char* const* modules, uint64_t module_count,
+                           const char* const* symbols, uint64_t symbol_count, const char** json) {
+  return guarded([&] {
+    Strings texts;
+    for (const char* text : required(modules, module_count, "modules"))
+      texts.emplace_back(required(text, "module"));
+    engine::Program program(std::move(texts));
+    nlohmann::json reasons = nlohmann::json::array();
+    for (const char* symbol : required(symbols, symbol_count, "symbols")) {
+      const engine::Kernel* kernel = program.kernel(required(symbol, "symbol"));
+      reasons.push_back(kernel ? kernel->obstacle : "");
+    }
+    return_text(json, reasons.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  });
 }

@@ -1,6 +1,6 @@
 #include "api/boundary.hpp"
 #include "device/current.hpp"
-#include "graph/graph.hpp"
+#include "launch/graph.hpp"
 
 using namespace kp;
 

@@ -1,6 +1,7 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
-#include "call/expectation.hpp"
+#include "launch/expectation.hpp"
+#include "standard/functions.hpp"
 
 using namespace kp;
 
@@ -8,15 +9,15 @@ kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel
   return waiting([&] {
     required(kernel, "kernel");
     *kernel =
-        handles::add(KernelReference::find(handles::get<Library>(library), required(name, "name")));
+        handles::add(KernelHandle::find(handles::get<Library>(library), required(name, "name")));
   });
 }
 
 kp_status kp_kernel_find_again(kp_kernel kernel, kp_kernel* fresh) {
   return waiting([&] {
     required(fresh, "fresh");
-    const auto old = handles::get<KernelReference>(kernel);
-    *fresh = handles::add(KernelReference::find(old->library().shared_from_this(), old->name()));
+    const auto old = handles::get<KernelHandle>(kernel);
+    *fresh = handles::add(KernelHandle::find(old->library().shared_from_this(), old->name()));
   });
 }
 
@@ -24,10 +25,11 @@ kp_status kp_kernel_expect(kp_kernel kernel, const kp_expected* parameters, uint
                            kp_kernel* typed) {
   return waiting([&] {
     required(typed, "typed");
-    const auto reference = handles::get<KernelReference>(kernel);
-    const Selection selection = reference->select();
-    const Kernel& found = expected_kernel(selection, required(parameters, count, "parameters"));
-    *typed = handles::add(reference->fix(selection, found, "a typed handle"));
+    const auto handle = handles::get<KernelHandle>(kernel);
+    const auto revision = handle->library().current();
+    const Kernel& found =
+        expected_kernel(handle->kernels(*revision), required(parameters, count, "parameters"));
+    *typed = handles::add(handle->fixed_to(*revision, found, nullptr, "a typed handle"));
   });
 }
 
@@ -35,10 +37,20 @@ kp_status kp_kernel_release(kp_kernel kernel) { return release_handle(HandleKind
 
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature) {
   return guarded([&] {
-    return_text(signature, signatures_of(handles::get<KernelReference>(kernel)->select()));
+    const auto handle = handles::get<KernelHandle>(kernel);
+    const auto revision = handle->library().current();
+    return_text(signature, signatures_of(handle->kernels(*revision)));
   });
 }
 
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json) {
-  return guarded([&] { return_text(json, describe(*handles::get<KernelReference>(kernel))); });
+  return guarded([&] { return_text(json, describe(*handles::get<KernelHandle>(kernel))); });
+}
+
+kp_status kp_std_call(const char* name, const kp_value* arguments, uint64_t count, uint32_t flags,
+                      kp_value* result) {
+  return settling([&] {
+    call_standard(required(name, "name"), required(arguments, count, "arguments"), flags,
+                  *required(result, "result"));
+  });
 }

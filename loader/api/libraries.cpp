@@ -90,15 +90,15 @@ kp_status kp_library_release(kp_library library) {
 
 kp_status kp_library_describe(kp_library library, const char** json) {
   return guarded(
-      [&] { return_text(json, describe(handles::get<Library>(library)->current()->version())); });
+      [&] { return_text(json, describe(handles::get<Library>(library)->current()->build())); });
 }
 
 kp_status kp_library_kernel_names(kp_library library, const char** names) {
   return guarded([&] {
-    const auto edition = handles::get<Library>(library)->current();
+    const auto revision = handles::get<Library>(library)->current();
     std::set<std::string_view> seen;
     std::string text;
-    for (const Kernel& kernel : edition->version().kernels()) {
+    for (const Kernel& kernel : revision->build().kernels()) {
       const std::string& name = kernel.signature().name;
       if (seen.insert(name).second) text += name + "\n";
     }
@@ -108,12 +108,12 @@ kp_status kp_library_kernel_names(kp_library library, const char** names) {
 
 kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype) {
   return guarded([&] {
-    const auto edition = handles::get<Library>(library)->current();
-    const auto& types = edition->version().types();
+    const auto revision = handles::get<Library>(library)->current();
+    const auto& types = revision->build().types();
     Strings names;
     for (const auto& entry : types) names.push_back(entry.first);
     if (!types.contains(required(name, "name"))) {
-      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", edition->label(), name,
+      fail(KP_NOT_FOUND_ERROR, "{} has no type named {}. It has {}.", revision->label(), name,
            names.empty() ? "none" : join(names, ", "));
     }
     *required(dtype, "dtype") = types.at(name)->dtype;
@@ -123,7 +123,7 @@ kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype
 kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buffer) {
   return waiting([&] {
     required(buffer, "buffer");
-    const auto edition = handles::get<Library>(library)->current();
-    *buffer = add_variable_handle(edition->variable(required(name, "name"), current_device()));
+    const auto revision = handles::get<Library>(library)->current();
+    *buffer = add_variable_handle(revision->variable(required(name, "name"), current_device()));
   });
 }

@@ -1,7 +1,7 @@
 #include "api/boundary.hpp"
 #include "device/current.hpp"
+#include "device/shared_cell.hpp"
 #include "memory/foreign.hpp"
-#include "support/shared_cell.hpp"
 
 using namespace kp;
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "device/limits.hpp"
+#include "model/launch_limits.hpp"
 
 /// Device code, as a device sees it.
 namespace kp {

@@ -1,7 +1,8 @@
 #include "device/current.hpp"
 
+#include "device/borrowing.hpp"
 #include "device/selection.hpp"
-#include "support/borrowing.hpp"
+#include "device/waits.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -22,11 +23,6 @@ std::shared_ptr<Stream> current_stream(uint64_t named) {
   return handle != 0 ? handles::get<Stream>(handle) : default_of(first_device());
 }
 
-std::shared_ptr<Stream> launch_stream(uint64_t named) {
-  Device* first = named == 0 && selected_stream() == 0 ? started_device() : nullptr;
-  return first ? default_of(*first) : current_stream(named);
-}
-
 Device& current_device() { return current_stream()->device(); }
 
 std::shared_ptr<Stream> stream_on(Device& device, uint64_t named) {
@@ -37,6 +33,16 @@ std::shared_ptr<Stream> stream_on(Device& device, uint64_t named) {
   if (named == 0 && !stream->recording()) return default_of(device);
   fail(KP_ARGUMENT_ERROR, "the work belongs to {}, and the {} to {}", device.id(),
        stream->recording() ? "graph" : "stream", stream->device().id());
+}
+
+[[gnu::hot]] Stream& borrow_stream(Borrowing& borrowing, uint64_t named, Device* device) {
+  if (const uint64_t handle = named != 0 ? named : selected_stream(); handle != 0) {
+    auto& stream = borrowing.get<Stream>(handle);
+    return !device || &stream.device() == device ? stream : *stream_on(*device, named);
+  }
+  if (Device* known = device ? device : started_device()) return known->default_stream();
+  waits::before_blocking();
+  return first_device().default_stream();
 }
 
 }  // namespace kp

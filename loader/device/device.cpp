@@ -1,14 +1,16 @@
 #include "device/device.hpp"
 
 #include "device/releases.hpp"
+#include "device/waits.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
-#include "support/patience.hpp"
 
 namespace kp {
 
-void await(const std::shared_ptr<Event>& event) {
-  patience::poll([event] { return event->done(); });
+void await(const std::shared_ptr<Event>& event, std::function<void()> finish) {
+  if (!waits::are_limited()) return;
+  event->hurry();
+  waits::wait(waits::polling([event] { return event->done(); }), std::move(finish));
 }
 
 uint64_t Stream::begin_wait() { return device().tick(); }
@@ -21,6 +23,11 @@ bool Stream::copy_with_host(const Transfer& transfer, bool /*may_linger*/) {
   copy(transfer);
   synchronize();
   return true;
+}
+
+void Stream::run_host_code(std::function<void()> function, std::function<void()> finish) {
+  function();
+  finish();
 }
 
 bool Stream::has_passed(uint64_t time) const {

@@ -7,13 +7,10 @@
 #include "device/code.hpp"
 #include "device/memory_account.hpp"
 #include "device/stream.hpp"
+#include "model/devices.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp {
-
-enum class DeviceKind : uint8_t { cuda, cpu };
-
-constexpr const char* name_of(DeviceKind kind) { return kind == DeviceKind::cuda ? "cuda" : "cpu"; }
 
 /// A piece of a graph, and the earlier ones that it must follow.
 struct Node {
@@ -49,14 +46,10 @@ class Device {
     int index;
     std::string name;
     std::string architecture;
+    bool is_asynchronous = true;
   };
-  struct Properties {
-    int64_t multiprocessors;
-    int64_t threads_per_multiprocessor;
-    int64_t max_shared;
-    int64_t total_memory;
-    bool clusters;
-  };
+  using Properties = DeviceProperties;
+
   struct MemoryFigures {
     uint64_t total;
     uint64_t free;
@@ -77,7 +70,7 @@ class Device {
   virtual bool is_lost() { return false; }
 
   /// Whether work goes on after the call that queued it. Only then must its order be tracked.
-  [[nodiscard]] bool is_asynchronous() const { return kind() == DeviceKind::cuda; }
+  [[nodiscard]] bool is_asynchronous() const { return identity_.is_asynchronous; }
   /// Of a device that is not asynchronous: runs the job whole, with no other thread's work in it.
   /// In a call with a limit, the job may outlive the call.
   virtual void execute(std::function<void()>&& job) { job(); }
@@ -132,6 +125,13 @@ class Device {
   /// Waits for all work, so that all released memory is in the pool, and trims that.
   void reclaim();
   virtual void keep_at_most(uint64_t /*bytes*/) {}
+  /// Lets the device's kernels use foreign memory while the result is held. A GPU needs none.
+  virtual std::shared_ptr<void> admit(const std::byte* /*address*/, size_t /*size*/,
+                                      bool /*writable*/) {
+    return nullptr;
+  }
+  /// The stream that foreign memory is in order with, if its owner names none; or null.
+  virtual std::shared_ptr<Stream> default_owners_stream() { return nullptr; }
   /// What kind foreign memory is. Fails with an ArgumentError if this device cannot use it.
   virtual MemoryKind classify(const std::byte* address, size_t size) = 0;
   /// `layout.texels` is a buffer's memory to read in place, or null. Null if there is no room.

@@ -33,7 +33,7 @@ struct Transfer {
   bool by_peer_copy = false;  ///< between two GPUs, by the calls that name both
 };
 
-/// A call of a stub, which the device makes once it has set the scene.
+/// A call of a stub, which a queue makes once it has filled in the launch's host and stream.
 class StubCall {
  public:
   virtual int32_t operator()(const kp_launch& launch) const = 0;

@@ -5,7 +5,8 @@
 #include <list>
 #include <map>
 
-#include "device/cuda/context.hpp"
+#include "cuda/fork.hpp"
+#include "device/backends.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 
@@ -98,9 +99,8 @@ bool is_due(const Release& release) noexcept try {
 
 /// What the function holds goes here too, as that may unload code or free memory.
 void run_quietly(Release& release) noexcept {
-  const RelaxedMode mode;
   try {
-    std::exchange(release.run, nullptr)();
+    backends.run_beside_captures([&] { std::exchange(release.run, nullptr)(); });
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it went with the device
   }
 }
@@ -166,7 +166,7 @@ void try_on(Device& device, Action action) noexcept {
   try {
     action();
   } catch (const Error& error) {
-    if (error.status() == KP_FATAL_DEVICE_ERROR || device.is_lost() || is_forked_from_cuda())
+    if (error.status() == KP_FATAL_DEVICE_ERROR || device.is_lost() || is_forked_from_cuda)
       device.write_off_work();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a later call tries again
   }

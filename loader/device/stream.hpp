@@ -3,12 +3,12 @@
 #include <atomic>
 #include <memory>
 
+#include "device/handles.hpp"
 #include "device/queue.hpp"
-#include "support/handles.hpp"
 
 namespace kp {
 
-class Graph;
+class Recording;
 
 /// A point in a device's work.
 class Event {
@@ -21,6 +21,8 @@ class Event {
   [[nodiscard]] Device& device() const { return device_; }
   virtual bool done() = 0;
   virtual void synchronize() = 0;
+  /// Says that the host is about to poll for it.
+  virtual void hurry() {}
   /// Both are done, timed and of one device.
   virtual double seconds_since(Event& start) = 0;
 
@@ -28,8 +30,9 @@ class Event {
   Device& device_;
 };
 
-/// In a call with a limit, waits for the event in a way that can be cut short.
-void await(const std::shared_ptr<Event>& event);
+/// Comes before a wait for the event that cannot be cut short. In a call with a limit it does the
+/// waiting, and takes `finish` as waits::wait does; in any other it does nothing.
+void await(const std::shared_ptr<Event>& event, std::function<void()> finish = {});
 
 /// A queue of work, which runs in order.
 class Stream : public Queue, public std::enable_shared_from_this<Stream> {
@@ -51,6 +54,12 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
   /// Copies between a buffer and the host's ordinary memory, which is free again on return. Says
   /// whether the copy has finished, as it has unless it `may_linger`.
   virtual bool copy_with_host(const Transfer& transfer, bool may_linger);
+  /// Runs a function that may launch kernels here, and then `finish`. Where such a function waits
+  /// for its kernels, abandoning the call ends them.
+  virtual void run_host_code(std::function<void()> function, std::function<void()> finish);
+  /// Comes before a host function that may use the stream.
+  virtual void prepare_for_host_function() {}
+
   virtual std::shared_ptr<Event> mark(bool timed) = 0;
 
   /// Each makes later work wait, and takes only what is of the same kind of device.
@@ -76,7 +85,7 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
   std::shared_ptr<void> owner;
 
   /// The graph that it records for; null for a stream that runs its work.
-  [[nodiscard]] Graph* recording() const { return recording_; }
+  [[nodiscard]] Recording* recording() const { return recording_; }
 
  protected:
   virtual void block() = 0;
@@ -89,7 +98,7 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
   }
 
   std::atomic<bool> foreign_{false};
-  Graph* recording_ = nullptr;
+  Recording* recording_ = nullptr;
 
  private:
   uint64_t begin_wait();

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "device/cuda/errors.hpp"
+#include "cuda/errors.hpp"
 #include "support/error.hpp"
 
 namespace kp {

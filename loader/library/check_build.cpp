@@ -18,7 +18,7 @@ bool fits_frame_of(const Signature& signature, const Signature& other) {
   return std::ranges::equal(signature.parameters, other.parameters, {}, place, place);
 }
 
-std::vector<CheckBuild::Variable> match_variables(Version& own, Versions& library, Device& device) {
+std::vector<CheckBuild::Variable> match_variables(Build& own, BuildSet& library, Device& device) {
   Device& cpu = find_device({DeviceKind::cpu});
   std::vector<CheckBuild::Variable> matched;
   auto wanted = variables_by_key(own);
@@ -40,27 +40,28 @@ std::vector<CheckBuild::Variable> match_variables(Version& own, Versions& librar
 
 }  // namespace
 
-CheckBuild::CheckBuild(Edition& edition, Found& found, const Kernel& original, Device& device) {
+CheckBuild::CheckBuild(Revision& revision, Overloads& found, const Kernel& original,
+                       Device& device) {
   const Signature& signature = original.signature();
-  std::shared_ptr<Version> version = found.versions().for_check();
-  Kernel* twin = twin_in(*version, signature);
+  std::shared_ptr<Build> build = found.builds().for_check();
+  Kernel* twin = twin_in(*build, signature);
   if (!twin || !fits_frame_of(twin->signature(), signature)) {
     fail(KP_LAUNCH_ERROR, "{} cannot be checked: its build for the CPU has {}", signature.text(),
          twin ? "parameters of other types" : "no such kernel");
   }
-  kernel = {version, twin};
+  kernel = {build, twin};
   if (!may_have_state(twin->signature())) return;
-  version = version->copy();
-  kernel = {version, twin_in(*version, signature)};
+  build = build->copy();
+  kernel = {build, twin_in(*build, signature)};
 
   // A kernel that was declared by its signature is listed without its image's variables.
-  const Version& first = edition.version();
-  if (&first != found.choice().version.get() && first.image() &&
-      first.image() == found.choice().version->image()) {
-    Version whole("", version->image()->describe_again(first.description()));
-    variables = match_variables(whole, edition.versions(), device);
+  const Build& first = revision.build();
+  if (&first != found.builds().first().get() && first.image() &&
+      first.image() == found.builds().first()->image()) {
+    Build whole("", build->image()->describe_again(first.description()));
+    variables = match_variables(whole, revision.builds(), device);
   } else {
-    variables = match_variables(*version, found.versions(), device);
+    variables = match_variables(*build, found.builds(), device);
   }
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "library/edition.hpp"
+#include "library/revision.hpp"
 
 namespace kp {
 
-/// A kernel as `check` runs it: in a version for the CPU that shares no state with its library.
+/// A kernel as `check` runs it: in a build for the CPU that shares no state with its library.
 struct CheckBuild {
-  /// A device variable, where the library keeps its value and in this version.
+  /// A device variable, where the library keeps its value and in this build.
   struct Variable {
     std::string name;
     SharedBuffer original;
@@ -15,7 +15,7 @@ struct CheckBuild {
 
   /// `original` is among what `found` stands for on `device`, whose variables are the originals.
   /// Builds the source if there is one, and else loads the code again.
-  CheckBuild(Edition& edition, Found& found, const Kernel& original, Device& device);
+  CheckBuild(Revision& revision, Overloads& found, const Kernel& original, Device& device);
 
   std::shared_ptr<Kernel> kernel;
   std::vector<Variable> variables;  ///< none if the kernel reaches none

@@ -2,44 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "call/image_launcher.hpp"
-#include "device/cpu/cpu_code.hpp"
-#include "types/limits.hpp"
+#include "device/backends.hpp"
+#include "model/format_limits.hpp"
 
 namespace kp {
 namespace {
 
 using Json = nlohmann::json;
-
-class ImageEntry final : public Entry {
- public:
-  ImageEntry(CodeImage& image, const Json& json)
-      : image_(image),
-        symbol_{json.at("symbol"), json.at("module")},
-        launch_bounds_(json.at("max_threads")) {}
-
-  [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const override {
-    if (kind == DeviceKind::cuda) return std::nullopt;
-    return image_.cpu_module(symbol_.module).obstacle(symbol_.name);
-  }
-
-  [[nodiscard]] std::unique_ptr<Launcher> launcher(const Signature& signature,
-                                                   Device& device) const override {
-    Module& module = image_.module(symbol_.module, device);
-    if (const Type* type = signature.result.type)
-      return make_variable_launcher(signature, module.variable(symbol_.name, type->size));
-    std::vector<size_t> sizes;
-    for (const Parameter& parameter : signature.parameters) sizes.push_back(parameter.type->size);
-    return make_image_launcher(signature, module.kernel(symbol_.name, sizes, launch_bounds_));
-  }
-
-  [[nodiscard]] const Symbol* symbol() const override { return &symbol_; }
-
- private:
-  CodeImage& image_;
-  Symbol symbol_;
-  uint32_t launch_bounds_;
-};
 
 Provenance provenance_of(const Json& json) {
   return {json.at("architectures"), json.at("toolkit")};
@@ -81,7 +50,8 @@ Listing list_json(CodeImage& image, const Json& json) {
     const bool variable = each.contains("variable");
     signature.result = variable ? parameter(each.at("variable")) : Parameter{"", "void"};
     (variable ? listing.variables : listing.kernels)
-        .push_back({std::move(signature), std::make_unique<ImageEntry>(image, each)});
+        .push_back({std::move(signature), ImageSymbol{&image, each.at("symbol"), each.at("module"),
+                                                      each.at("max_threads")}});
   }
   return listing;
 }
@@ -118,9 +88,10 @@ Module& CodeImage::module_of(size_t index, Device* device) {
   auto& found = modules_[{device, index}];
   if (found) return *found;
   // The copy is aligned, and has the NUL that ends PTX.
-  const Range& range = ranges_.at(index);
+  const ModuleRange& range = ranges_.at(index);
   const std::string code = bytes_.substr(range.offset, range.size);
-  found = device ? device->load_module(code, name_, provenance_) : load_cpu_module(code, name_);
+  found = device ? device->load_module(code, name_, provenance_)
+                 : backends.load_cpu_module(code, name_);
   return *found;
 }
 

@@ -2,7 +2,10 @@
 
 #include <map>
 
+#include <map>
+#include "device/device.hpp"
 #include "library/listing.hpp"
+#include "model/fatbin.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp {
@@ -11,10 +14,6 @@ namespace kp {
 /// device loads on first use.
 class CodeImage : public std::enable_shared_from_this<CodeImage> {
  public:
-  struct Range {
-    size_t offset;
-    size_t size;
-  };
   struct Loaded {
     std::shared_ptr<CodeImage> image;
     Listing listing;
@@ -31,7 +30,7 @@ class CodeImage : public std::enable_shared_from_this<CodeImage> {
   }
 
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
-  [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+  [[nodiscard]] const std::vector<ModuleRange>& ranges() const { return ranges_; }
   Module& module(size_t index, Device& device);
   /// That of cpu:0, which tells what runs on the CPU and starts no device.
   Module& cpu_module(size_t index) { return module_of(index, nullptr); }
@@ -41,7 +40,7 @@ class CodeImage : public std::enable_shared_from_this<CodeImage> {
 
   std::string name_;
   std::string bytes_;
-  std::vector<Range> ranges_;
+  std::vector<ModuleRange> ranges_;
   Provenance provenance_;
   SpinLock mutex_;
   std::map<std::pair<const Device*, size_t>, std::unique_ptr<Module>> modules_;

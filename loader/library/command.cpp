@@ -3,16 +3,16 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include "device/waits.hpp"
 #include "support/error.hpp"
 #include "support/nap.hpp"
-#include "support/patience.hpp"
 #include "support/text.hpp"
 #include "support/thread_owned.hpp"
 
 namespace kp {
 namespace {
 
-// Found at start-up, because the path may be relative and the program may change directory.
+// Overloads at start-up, because the path may be relative and the program may change directory.
 const fs::path own_file = []() noexcept {
   Dl_info info{};
   std::error_code ignored;
@@ -31,9 +31,9 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
   using namespace std::chrono_literals;
   if (!command_has_ended(words, input)) {
     const auto process =
-        std::make_shared<Process>(Strings{command_file()} + words, patience::limited(), input);
-    patience::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
-                           quiet = isatty(STDERR_FILENO) == 0](auto most) mutable {
+        std::make_shared<Process>(Strings{command_file()} + words, waits::are_limited(), input);
+    const waits::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
+                              quiet = isatty(STDERR_FILENO) == 0](auto most) mutable {
       for (const auto end = std::chrono::steady_clock::now() + most; !process->ended();) {
         const auto now = std::chrono::steady_clock::now();
         if (now > announce && !std::exchange(quiet, true)) {
@@ -45,12 +45,7 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
       ended.reset(new Ended{words, input, process->result()});
       return true;
     };
-    if (patience::limited()) {
-      patience::wait(wait);
-    } else {
-      while (!wait(1h)) {
-      }
-    }
+    waits::wait(wait);
   }
   ProcessResult result = std::move(ended.get()->result);
   ended.reset(nullptr);
@@ -64,7 +59,7 @@ fs::path installed_prefix() { return own_file.parent_path().parent_path(); }
 fs::path command_file() { return fs::weakly_canonical(installed_prefix() / "bin" / "kernport"); }
 
 bool command_has_ended(const Strings& words, const std::string& input) {
-  if (patience::limited()) ended.reset(nullptr);  // this is a new call, and not a repeated one
+  if (waits::are_limited()) ended.reset(nullptr);  // this is a new call, and not a repeated one
   return ended.get() && ended.get()->words == words && ended.get()->input == input;
 }
 

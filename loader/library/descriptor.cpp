@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/format_limits.hpp"
 #include "support/error.hpp"
-#include "types/limits.hpp"
 
 namespace kp {
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <span>
 
+#include "model/signature.hpp"
 #include "support/mapped_memory.hpp"
-#include "types/signature.hpp"
 
 namespace kp {
 

@@ -1,17 +1,22 @@
 #include "library/kernel.hpp"
 
-#include "call/checked_launch.hpp"
+#include "checking/settings.hpp"
+#include "device/waits.hpp"
+#include "library/build.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 
 Kernel::~Kernel() {
-  for (const Ready* ready = ready_; ready;) delete std::exchange(ready, ready->next);
+  for (const Launcher* each = launchers_; each;) delete std::exchange(each, each->next());
 }
+
+std::shared_ptr<Kernel> Kernel::share() { return {build_.shared_from_this(), this}; }
 
 std::vector<Device*> Kernel::devices() const {
   std::vector<Device*> devices;
-  for (const Ready* ready = ready_; ready; ready = ready->next) devices.push_back(&ready->device);
+  for (const Launcher* each = launchers_; each; each = each->next())
+    devices.push_back(&each->device());
   return devices;
 }
 
@@ -21,18 +26,17 @@ void Kernel::note_that_launches_wait() {
 }
 
 const Launcher& Kernel::add_launcher(Device& device) {
-  if (const auto reason = entry_->obstacle(device.kind())) {
+  waits::before_blocking();
+  if (const auto reason = obstacle(device.kind())) {
     fail(KP_LAUNCH_ERROR, "{} cannot run on the {}: {}", signature_.text(),
          device.kind() == DeviceKind::cuda ? "GPU" : "CPU", *reason);
   }
-  if (device.is_asynchronous()) warn_of_unchecked_gpu(device);
+  if (device.kind() == DeviceKind::cuda) checking::warn_of_unchecked_gpu(device.id());
   LaunchWrapper wrapper = wrapper_for_ ? wrapper_for_(device) : nullptr;  // which may build
   const std::scoped_lock guard(mutex_);
-  if (const Ready* found = ready_on(device)) return *found->launcher;
-  auto launcher = entry_->launcher(signature_, device);
-  launcher->wrap(std::move(wrapper));
-  ready_ = new Ready{device, std::move(launcher), ready_};
-  return *ready_.load()->launcher;
+  if (const Launcher* found = ready_on(device)) return *found;
+  launchers_ = new Launcher(*this, device, std::move(wrapper), launchers_);
+  return *launchers_;
 }
 
 }  // namespace kp

@@ -4,27 +4,21 @@
 #include <memory>
 #include <optional>
 
-#include "library/listing.hpp"
+#include "library/launcher.hpp"
+#include "memory/storage.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp {
 
-class Version;
+class Build;
 
-/// One kernel of one version of a library.
+/// One kernel of one build of a library.
 class Kernel {
  public:
-  /// A list that only grows, so a launch reads it without a lock.
-  struct Ready {
-    Device& device;
-    std::unique_ptr<Launcher> launcher;
-    const Ready* next;
-  };
-
-  Kernel(const Version& version, Listing::Item item, BareAddressFlag flag)
-      : version_(version),
+  Kernel(Build& build, Listing::Item item, BareAddressFlag flag)
+      : build_(build),
         signature_(std::move(item.signature)),
-        entry_(std::move(item.entry)),
+        place_(std::move(item.place)),
         flag_(std::move(flag)) {}
   Kernel(const Kernel&) = delete;
   Kernel& operator=(const Kernel&) = delete;
@@ -32,8 +26,17 @@ class Kernel {
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
-  [[nodiscard]] const Version& version() const { return version_; }
-  [[nodiscard]] const Entry& entry() const { return *entry_; }
+  [[nodiscard]] Build& build() const { return build_; }
+  /// Keeps its build loaded while the result is held.
+  [[nodiscard]] std::shared_ptr<Kernel> share();
+  /// It has one of these two, and the other is null.
+  [[nodiscard]] const ImageSymbol* symbol() const { return std::get_if<ImageSymbol>(&place_); }
+  [[nodiscard]] const kp_function* stubs() const {
+    return symbol() ? nullptr : std::get<const kp_function*>(place_);
+  }
+  [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const {
+    return obstacle_of(place_, kind);
+  }
   [[nodiscard]] const BareAddressFlag& library_has_bare_addresses() const { return flag_; }
 
   /// Each comes before it is first found. `wrapper_for` may give none.
@@ -45,15 +48,15 @@ class Kernel {
 
   /// Its launcher for `device`, made on first use.
   const Launcher& launcher(Device& device) {
-    const Ready* found = ready_on(device);
-    return found ? *found->launcher : add_launcher(device);
+    const Launcher* found = ready_on(device);
+    return found ? *found : add_launcher(device);
   }
 
   /// Null if it has not been made yet.
-  [[nodiscard]] const Ready* ready_on(const Device& device) const {
-    const Ready* ready = ready_.load(std::memory_order_acquire);
-    while (ready && &ready->device != &device) ready = ready->next;
-    return ready;
+  [[nodiscard]] const Launcher* ready_on(const Device& device) const {
+    const Launcher* each = launchers_.load(std::memory_order_acquire);
+    while (each && &each->device() != &device) each = each->next();
+    return each;
   }
 
   /// Every device on which it may have work queued.
@@ -62,13 +65,14 @@ class Kernel {
  private:
   const Launcher& add_launcher(Device& device);
 
-  const Version& version_;
+  Build& build_;
   Signature signature_;
-  std::unique_ptr<Entry> entry_;
+  CodePlace place_;
   BareAddressFlag flag_;
   std::function<LaunchWrapper(Device&)> wrapper_for_;
   SpinLock mutex_;
-  std::atomic<const Ready*> ready_{nullptr};
+  /// A list that only grows, so it is read without a lock.
+  std::atomic<const Launcher*> launchers_{nullptr};
 };
 
 }  // namespace kp

@@ -15,8 +15,8 @@ namespace {
 
 }  // namespace
 
-std::shared_ptr<Edition> Library::current() const {
-  if (auto edition = edition_.get()) return edition;
+std::shared_ptr<Revision> Library::current() const {
+  if (auto revision = revision_.get()) return revision;
   if (const auto other = stands_for_.get()) return other->current();
   fail(KP_LIBRARY_ERROR, "the library {} has been closed", label_);
 }
@@ -26,48 +26,48 @@ std::shared_ptr<Library> Library::principal() {
   return other ? other->principal() : shared_from_this();
 }
 
-void Library::add(const std::shared_ptr<Follower>& follower) {
+void Library::add(const std::shared_ptr<ReloadObserver>& observer) {
   const std::scoped_lock guard(mutex_);
   if (const auto other = stands_for_.get()) {
-    other->add(follower);
+    other->add(observer);
     return;
   }
-  if (followers_.size() == followers_.capacity()) {
-    std::erase_if(followers_, [](const auto& each) { return each.expired(); });
-    followers_.reserve(2 * followers_.size());
+  if (observers_.size() == observers_.capacity()) {
+    std::erase_if(observers_, [](const auto& each) { return each.expired(); });
+    observers_.reserve(2 * observers_.size());
   }
-  followers_.push_back(follower);
+  observers_.push_back(observer);
 }
 
-void Library::while_serving(const Edition& edition, const std::function<void()>& borrow) {
+void Library::while_serving(const Revision& revision, const std::function<void()>& borrow) {
   const auto own = principal();
   const std::scoped_lock guard(own->mutex_);
-  if (own->edition_.get().get() == &edition) borrow();
+  if (own->revision_.get().get() == &revision) borrow();
 }
 
-Library::Followers Library::followers() const {
-  Followers alive;
-  for (const auto& each : followers_) {
-    if (auto follower = each.lock()) alive.push_back(std::move(follower));
+Library::Observers Library::observers() const {
+  Observers alive;
+  for (const auto& each : observers_) {
+    if (auto observer = each.lock()) alive.push_back(std::move(observer));
   }
   return alive;
 }
 
 /// In this order, no launch runs the old code after another has run the new. The caller lets go of
 /// the result once it has let go of the lock.
-Library::Followers Library::put_in_service(std::shared_ptr<Edition> edition) {
-  Followers alive = followers();
-  for (const auto& follower : alive) follower->forget();
-  edition_.replace(std::move(edition));
+Library::Observers Library::put_in_service(std::shared_ptr<Revision> revision) {
+  Observers alive = observers();
+  for (const auto& observer : alive) observer->forget_launchers();
+  revision_.replace(std::move(revision));
   return alive;
 }
 
 std::shared_ptr<Library> Library::load_again() const {
-  const auto edition = current();
+  const auto revision = current();
   try {
-    return std::make_shared<Library>(edition->load_again());
+    return std::make_shared<Library>(revision->load_again());
   } catch (const Error& error) {
-    refuse_reload(error, edition->label());
+    refuse_reload(error, revision->label());
   }
 }
 
@@ -77,14 +77,14 @@ void Library::replace_with(Library& replacement) {
   const auto next = replacement.current();
   if (replacement.principal() != replacement.shared_from_this() || own.get() == &replacement)
     fail(KP_ARGUMENT_ERROR, "the replacement for {} is in service already", label_);
-  Followers alive;
+  Observers alive;
   try {
     // What the host has queued to set it up comes before all later work.
     for (Device* device : next->devices()) {
       if (device->is_asynchronous()) device->synchronize();
     }
-    alive = (std::scoped_lock(own->mutex_), own->followers());
-    for (const auto& follower : alive) follower->check(*next);
+    alive = (std::scoped_lock(own->mutex_), own->observers());
+    for (const auto& observer : alive) observer->check(*next);
     next->take_over_from(*old);
   } catch (const Error& error) {
     refuse_reload(error, old->label());
@@ -93,14 +93,14 @@ void Library::replace_with(Library& replacement) {
   old.reset();
   {
     const std::scoped_lock guard(own->mutex_, replacement.mutex_);
-    old = own->edition_.get();
-    if (!old || replacement.edition_.get() != next)
+    old = own->revision_.get();
+    if (!old || replacement.revision_.get() != next)
       fail(KP_LIBRARY_ERROR, "another thread has closed or used {} during its reload", label_);
     alive = own->put_in_service(next);
-    std::ranges::move(replacement.followers_, std::back_inserter(own->followers_));
-    replacement.followers_.clear();
+    std::ranges::move(replacement.observers_, std::back_inserter(own->observers_));
+    replacement.observers_.clear();
     replacement.stands_for_.replace(own);
-    replacement.edition_.replace(nullptr);
+    replacement.revision_.replace(nullptr);
   }
   old->retire();
   old.reset();
@@ -109,14 +109,14 @@ void Library::replace_with(Library& replacement) {
 }
 
 std::set<Device*> Library::devices() {
-  const auto edition = principal()->edition_.get();
-  return edition ? edition->devices() : std::set<Device*>();
+  const auto revision = principal()->revision_.get();
+  return revision ? revision->devices() : std::set<Device*>();
 }
 
 void Library::close() {
   const auto own = principal();
-  const auto old = own->edition_.get();
-  const Followers alive = (std::scoped_lock(own->mutex_), own->put_in_service(nullptr));
+  const auto old = own->revision_.get();
+  const Observers alive = (std::scoped_lock(own->mutex_), own->put_in_service(nullptr));
 }
 
 }  // namespace kp

@@ -1,44 +1,45 @@
 #pragma once
 
-#include "library/edition.hpp"
-#include "support/shared_cell.hpp"
+#include "device/shared_cell.hpp"
+#include "library/revision.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp {
 
-/// What goes on with a library from one edition to the next.
-class Follower {
+/// A kernel handle or a bound launch: it outlasts reloads, and may refuse one.
+class ReloadObserver {
  public:
-  Follower() = default;
-  Follower(const Follower&) = delete;
-  Follower& operator=(const Follower&) = delete;
-  virtual ~Follower() = default;
+  ReloadObserver() = default;
+  ReloadObserver(const ReloadObserver&) = delete;
+  ReloadObserver& operator=(const ReloadObserver&) = delete;
+  virtual ~ReloadObserver() = default;
 
   /// Fails if it could not work with `next`, which then does not go into service.
-  virtual void check(Edition& next) = 0;
-  /// Drops what it has borrowed from the edition in service. The library's lock is held.
-  virtual void forget() {}
+  virtual void check(Revision& next) = 0;
+  /// Drops its pointers into the revision in service. The library's lock is held.
+  virtual void forget_launchers() {}
 };
 
-/// What a kp_library stands for: the edition that is in service.
+/// What a kp_library stands for: the revision that is in service.
 class Library : public std::enable_shared_from_this<Library> {
  public:
   static constexpr HandleKind handle_kind = HandleKind::library;
 
-  explicit Library(const std::shared_ptr<Edition>& edition)
-      : label_(edition->label()), edition_(edition) {}
+  explicit Library(const std::shared_ptr<Revision>& revision)
+      : label_(revision->label()), revision_(revision) {}
 
   /// Fails if it has been closed.
-  [[nodiscard]] std::shared_ptr<Edition> current() const;
+  [[nodiscard]] std::shared_ptr<Revision> current() const;
 
-  void add(const std::shared_ptr<Follower>& follower);
-  /// Runs `borrow` only if `edition` is in service, which it then is until the next forget().
-  void while_serving(const Edition& edition, const std::function<void()>& borrow);
+  void add(const std::shared_ptr<ReloadObserver>& observer);
+  /// Runs `borrow` only if `revision` is in service, which it then is until the next
+  /// forget_launchers().
+  void while_serving(const Revision& revision, const std::function<void()>& borrow);
 
   /// A library of what its files hold now.
   [[nodiscard]] std::shared_ptr<Library> load_again() const;
-  /// Puts the edition of `replacement` in service, and makes that stand for this library. A failure
-  /// changes neither.
+  /// Puts the revision of `replacement` in service, and makes that stand for this library. A
+  /// failure changes neither.
   void replace_with(Library& replacement);
 
   /// Every device on which it may have work queued.
@@ -46,19 +47,19 @@ class Library : public std::enable_shared_from_this<Library> {
   void close();
 
  private:
-  using Followers = std::vector<std::shared_ptr<Follower>>;
+  using Observers = std::vector<std::shared_ptr<ReloadObserver>>;
 
   /// Itself, or the one that it stands for.
   std::shared_ptr<Library> principal();
   /// Each needs the lock.
-  [[nodiscard]] Followers followers() const;
-  Followers put_in_service(std::shared_ptr<Edition> edition);
+  [[nodiscard]] Observers observers() const;
+  Observers put_in_service(std::shared_ptr<Revision> revision);
 
   std::string label_;
-  SharedCell<Edition> edition_;
+  SharedCell<Revision> revision_;
   SharedCell<Library> stands_for_{nullptr};
   SpinLock mutex_;
-  std::vector<std::weak_ptr<Follower>> followers_;
+  std::vector<std::weak_ptr<ReloadObserver>> observers_;
 };
 
 }  // namespace kp

@@ -3,37 +3,33 @@
 #include <memory>
 #include <optional>
 
-#include "call/launcher.hpp"
+#include <variant>
+
+#include "device/code.hpp"
+#include "model/devices.hpp"
+#include "model/signature.hpp"
 #include "support/mapped_memory.hpp"
 
 namespace kp {
 
-/// Where the code of a kernel or a variable is: behind stubs, or in a code image.
-class Entry {
- public:
-  struct Symbol {
-    std::string name;
-    size_t module;  ///< among the image's
-  };
+class CodeImage;
 
-  Entry() = default;
-  Entry(const Entry&) = delete;
-  Entry& operator=(const Entry&) = delete;
-  virtual ~Entry() = default;
-
-  /// Why it cannot run on this kind of device, or none if it can.
-  [[nodiscard]] virtual std::optional<std::string> obstacle(DeviceKind kind) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Launcher> launcher(const Signature& signature,
-                                                           Device& device) const = 0;
-  /// Null unless it is in a code image.
-  [[nodiscard]] virtual const Symbol* symbol() const { return nullptr; }
+/// A kernel or a variable in a code image.
+struct ImageSymbol {
+  CodeImage* image;
+  std::string name;
+  size_t module;  ///< among the image's
+  uint32_t launch_bounds;
 };
+
+/// Where the code of a kernel or a variable is: behind a library's stubs, or in a code image.
+using CodePlace = std::variant<const kp_function*, ImageSymbol>;
 
 /// What a library holds.
 struct Listing {
   struct Item {
     Signature signature;
-    std::unique_ptr<Entry> entry;
+    CodePlace place;
   };
 
   std::vector<Item> kernels;
@@ -44,5 +40,11 @@ struct Listing {
 
 /// Reads and checks a kernel library's own description, which must outlive the result.
 Listing list_stubs(const kp_module* given, MappedMemory memory);
+
+inline const kp_entry& entry_for(const kp_function& function, DeviceKind kind) {
+  return kind == DeviceKind::cuda ? function.cuda : function.cpu;
+}
+/// Why the code cannot run on this kind of device, or none if it can.
+std::optional<std::string> obstacle_of(const CodePlace& place, DeviceKind kind);
 
 }  // namespace kp

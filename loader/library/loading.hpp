@@ -11,13 +11,10 @@ std::shared_ptr<Library> load_library(const Strings& paths, Options options);
 std::shared_ptr<Library> load_library_data(std::string bytes, Options options);
 std::shared_ptr<Library> compile_library(std::string text, Options options);
 
-/// Gives what `kernport describe` prints for an image.
-using Describe = std::function<std::string(const std::string& bytes)>;
-std::shared_ptr<Version> load_file(const fs::path& path, const Describe& describe);
 /// What `kernport cache build` has made: a kernel library, or an image with its description.
-std::shared_ptr<Version> load_from_cache(const fs::path& path);
+std::shared_ptr<Build> load_from_cache(const fs::path& path);
 
-/// The kernels of an image's version that a declaration fits, with its types.
-std::shared_ptr<Version> declare_kernel(const Version& version, const std::string& declaration);
+/// The kernels of an image's build that a declaration fits, with its types.
+std::shared_ptr<Build> declare_kernel(const Build& build, const std::string& declaration);
 
 }  // namespace kp

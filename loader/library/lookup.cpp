@@ -3,19 +3,18 @@
 #include <algorithm>
 
 #include "library/loading.hpp"
+#include "model/format_limits.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "types/limits.hpp"
 
 namespace kp {
 namespace {
 
 constexpr size_t most_listed = 8;
 
-[[noreturn]] void refuse_unknown(const std::string& label, Version& version,
-                                 std::string_view name) {
+[[noreturn]] void refuse_unknown(const std::string& label, Build& build, std::string_view name) {
   std::vector<std::pair<size_t, std::string>> ranked;
-  for (const Kernel& kernel : version.kernels()) {
+  for (const Kernel& kernel : build.kernels()) {
     const Signature& signature = kernel.signature();
     ranked.emplace_back(edit_distance(stem(name), stem(signature.name)),
                         name.ends_with(')') ? signature.text_without_names() : signature.name);
@@ -39,21 +38,21 @@ constexpr size_t most_listed = 8;
 }
 
 template <class Test>
-std::vector<Kernel*> select(Version& version, Test test) {
+std::vector<Kernel*> select(Build& build, Test test) {
   std::vector<Kernel*> found;
-  for (Kernel& kernel : version.kernels()) {
+  for (Kernel& kernel : build.kernels()) {
     if (test(kernel.signature())) found.push_back(&kernel);
   }
   return found;
 }
 
-std::vector<Kernel*> select_named(Version& version, std::string_view name) {
+std::vector<Kernel*> select_named(Build& build, std::string_view name) {
   const std::string wanted = without_spaces(name);
-  for (Kernel& kernel : version.kernels()) {
-    const Entry::Symbol* symbol = kernel.entry().symbol();
+  for (Kernel& kernel : build.kernels()) {
+    const ImageSymbol* symbol = kernel.symbol();
     if (symbol && symbol->name == name && name.starts_with("_Z")) return {&kernel};
   }
-  return select(version, [&](const Signature& signature) {
+  return select(build, [&](const Signature& signature) {
     return stem(signature.name) == stem(wanted) &&
            (wanted == without_spaces(signature.name) ||
             std::ranges::count(signature.aliases, wanted, without_spaces) > 0 ||
@@ -65,35 +64,27 @@ std::vector<Kernel*> select_named(Version& version, std::string_view name) {
 
 }  // namespace
 
-std::string_view stem(std::string_view name) {
-  constexpr std::string_view anonymous = "(anonymous namespace)::";
-  if (name.starts_with(anonymous)) name.remove_prefix(anonymous.size());
-  name = name.substr(0, name.find_first_of("<("));
-  return name.substr(name.rfind(':') + 1);
-}
-
-std::unique_ptr<Found> look_up(const std::shared_ptr<Versions>& versions, const std::string& name,
-                               const std::string& label) {
+std::unique_ptr<Overloads> look_up(const std::shared_ptr<BuildSet>& builds, const std::string& name,
+                                   const std::string& label) {
   if (name.size() > limits::name_length)
     fail(KP_NOT_FOUND_ERROR, "no kernel has a name of {} characters", name.size());
-  Version& version = *versions->version();
-  std::shared_ptr<Versions> holder = versions;
-  std::vector<Kernel*> kernels = select_named(version, name);
-  if (kernels.empty() && name.ends_with('>') && versions->source()) {
-    holder = std::make_shared<Versions>(versions->source()->with_instance(name));
-    kernels = select_named(*holder->version(), name);
+  Build& build = *builds->first();
+  std::shared_ptr<BuildSet> holder = builds;
+  std::vector<Kernel*> kernels = select_named(build, name);
+  if (kernels.empty() && name.ends_with('>') && builds->source()) {
+    holder = std::make_shared<BuildSet>(builds->source()->with_instance(name));
+    kernels = select_named(*holder->first(), name);
     // It may be another spelling of a kernel that is there already.
-    if (auto known =
-            kernels.empty() ? kernels : select_named(version, kernels[0]->signature().name);
+    if (auto known = kernels.empty() ? kernels : select_named(build, kernels[0]->signature().name);
         !known.empty())
-      return std::make_unique<Found>(versions, known);
-    versions->add_instance(holder);
-  } else if (kernels.empty() && name.ends_with(')') && version.image() && !versions->source()) {
-    holder = std::make_shared<Versions>(declare_kernel(version, name));
-    kernels = select(*holder->version(), [](const Signature&) { return true; });
+      return std::make_unique<Overloads>(builds, known);
+    builds->add_instance(holder);
+  } else if (kernels.empty() && name.ends_with(')') && build.image() && !builds->source()) {
+    holder = std::make_shared<BuildSet>(declare_kernel(build, name));
+    kernels = select(*holder->first(), [](const Signature&) { return true; });
   }
-  if (kernels.empty()) refuse_unknown(label, version, name);
-  return std::make_unique<Found>(holder, kernels);
+  if (kernels.empty()) refuse_unknown(label, build, name);
+  return std::make_unique<Overloads>(holder, kernels);
 }
 
 }  // namespace kp

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "cache/recipe.hpp"
+#include "model/cache/recipe.hpp"
 
 namespace kp {
 

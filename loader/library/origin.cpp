@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "library/elf_check.hpp"
+#include "support/elf_check.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 

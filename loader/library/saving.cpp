@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cache/digest.hpp"
-#include "library/elf_check.hpp"
+#include "model/cache/digest.hpp"
+#include "support/elf_check.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -13,17 +13,17 @@ using Json = nlohmann::json;
 
 constexpr int format = 1;
 
-Json json_of(const Version& version, const Version* first) {
-  if (!version.image()) return {{"code", version.bytes()}};
-  Json json{{"description", version.description()}};
-  if (!first || first->image() != version.image()) json["code"] = version.bytes();
+Json json_of(const Build& build, const Build* first) {
+  if (!build.image()) return {{"code", build.bytes()}};
+  Json json{{"description", build.description()}};
+  if (!first || first->image() != build.image()) json["code"] = build.bytes();
   return json;
 }
 
-std::shared_ptr<Versions> versions_of(const Json& json, const std::string& label,
-                                      const Version* first) {
+std::shared_ptr<BuildSet> builds_of(const Json& json, const std::string& label,
+                                    const Build* first) {
   const auto make = [](auto code) {
-    return std::make_shared<Versions>(std::make_shared<Version>("", std::move(code)));
+    return std::make_shared<BuildSet>(std::make_shared<Build>("", std::move(code)));
   };
   if (!json.contains("code") && first && first->image())
     return make(first->image()->describe_again(json.at("description")));
@@ -36,17 +36,17 @@ std::shared_ptr<Versions> versions_of(const Json& json, const std::string& label
 
 }  // namespace
 
-std::string save(Edition& edition) {
+std::string save(Revision& revision) {
   Json json{{"format", format},
-            {"label", edition.label()},
-            {"version", json_of(edition.version(), nullptr)},
+            {"label", revision.label()},
+            {"version", json_of(revision.build(), nullptr)},
             {"found", Json::object()}};
-  for (const auto& [name, found] : edition.all_found()) {
-    const auto& [version, kernels] = found->choice();
-    if (version.get() == &edition.version()) continue;
-    Json& own = json["found"][name] = {{"version", json_of(*version, &edition.version())}};
-    for (size_t index = 0; index < version->kernels().size(); ++index) {
-      if (std::ranges::count(kernels, &version->kernels()[index]) > 0)
+  for (const auto& [name, found] : revision.all_found()) {
+    const auto& build = found->builds().first();
+    if (build.get() == &revision.build()) continue;
+    Json& own = json["found"][name] = {{"version", json_of(*build, &revision.build())}};
+    for (size_t index = 0; index < build->kernels().size(); ++index) {
+      if (std::ranges::count(found->kernels(), &build->kernels()[index]) > 0)
         own["kernels"].push_back(index);
     }
   }
@@ -55,7 +55,7 @@ std::string save(Edition& edition) {
   return std::string(saved_magic) + digest(body) + body;
 }
 
-std::shared_ptr<Edition> restore(std::string_view bytes, Edition::LoadAgain load_again) try {
+std::shared_ptr<Revision> restore(std::string_view bytes, Revision::LoadAgain load_again) try {
   bytes.remove_prefix(saved_magic.size());
   const std::string_view body = bytes.substr(std::min(bytes.size(), digest("").size()));
   if (!bytes.starts_with(digest(body))) fail(KP_LIBRARY_ERROR, "it is cut short, or damaged");
@@ -66,17 +66,17 @@ std::shared_ptr<Edition> restore(std::string_view bytes, Edition::LoadAgain load
          json.at("format").dump(), format);
   }
   const std::string label = json.at("label");
-  const auto first = versions_of(json.at("version"), label, nullptr);
-  auto edition = std::make_shared<Edition>(label, first, std::move(load_again));
+  const auto first = builds_of(json.at("version"), label, nullptr);
+  auto revision = std::make_shared<Revision>(label, first, std::move(load_again));
   for (const auto& [name, found] : json.at("found").items()) {
-    const auto versions = versions_of(found.at("version"), label, &edition->version());
-    if (found.at("version").contains("code")) first->add_instance(versions);
+    const auto builds = builds_of(found.at("version"), label, &revision->build());
+    if (found.at("version").contains("code")) first->add_instance(builds);
     std::vector<Kernel*> kernels;
     for (const size_t index : found.at("kernels"))
-      kernels.push_back(&versions->version()->kernels().at(index));
-    edition->remember(name, std::make_unique<Found>(versions, kernels));
+      kernels.push_back(&builds->first()->kernels().at(index));
+    revision->remember(name, std::make_unique<Overloads>(builds, kernels));
   }
-  return edition;
+  return revision;
 } catch (const Json::exception& error) {
   fail(KP_LIBRARY_ERROR, "it is damaged: {}", error.what());
 }

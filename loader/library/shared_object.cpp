@@ -3,9 +3,8 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
-#include "device/cpu/cpu_host.hpp"
+#include "device/backends.hpp"
 #include "library/origin.hpp"
-#include "runtime/runtime.hpp"
 #include "support/error.hpp"
 #include "support/fork.hpp"
 #include "support/text.hpp"
@@ -46,11 +45,11 @@ SharedObject::SharedObject(const fs::path& path, std::string bytes)
     throw Error(error.status(), replace_all(error.what(), copy_.name + ": ", ""));
   }
   connect_ = reinterpret_cast<decltype(connect_)>(dlsym(copy_.handle, "kernport_connect"));
-  if (connect_) connect_(&cpu_host());
+  if (connect_) connect_(&backends.cpu_host());
 }
 
 SharedObject::~SharedObject() {
-  if (connect_) runtime::unregister_library(reinterpret_cast<const void*>(connect_));
+  if (connect_) backends.forget_cpu_code(reinterpret_cast<const void*>(connect_));
 }
 
 const kp_module* SharedObject::module() const {

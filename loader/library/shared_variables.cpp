@@ -2,27 +2,28 @@
 
 #include <algorithm>
 
+#include "device/waits.hpp"
 #include "library/variables.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
 
-/// One variable, in the version that has its value and in an instance's.
+/// One variable, in the build that has its value and in an instance's.
 struct SharedVariable {
-  std::shared_ptr<Version> lender;
+  std::shared_ptr<Build> lender;
   std::byte* original;
   std::byte* copy;
   size_t size;
 };
 
-std::map<std::string, Kernel*> writable_variables(Version& version) {
-  auto all = variables_by_key(version);
+std::map<std::string, Kernel*> writable_variables(Build& build) {
+  auto all = variables_by_key(build);
   std::erase_if(all, [](const auto& each) { return each.second->signature().read_only; });
   return all;
 }
 
-std::vector<SharedVariable> pair_variables(Version& instance, const EarlierVersions& earlier,
+std::vector<SharedVariable> pair_variables(Build& instance, const EarlierBuilds& earlier,
                                            Device& device) {
   auto unpaired = writable_variables(instance);
   std::vector<SharedVariable> pairs;
@@ -87,6 +88,7 @@ LaunchWrapper joint_locker(const VariableLock& lock, const Device& device) {
 LaunchWrapper borrower(const std::string& name, const VariableLock& lock,
                        const std::vector<SharedVariable>& variables) {
   return [=](const Launch& launch, const std::function<void()>& queue) {
+    waits::before_blocking();
     auto* stream = dynamic_cast<Stream*>(&launch.queue);
     if (!stream || stream->is_captured()) {
       fail(KP_LAUNCH_ERROR,
@@ -104,15 +106,15 @@ LaunchWrapper borrower(const std::string& name, const VariableLock& lock,
 
 }  // namespace
 
-void lend_variables(Version& version, const VariableLock& lock) {
-  if (writable_variables(version).empty()) return;
-  for (Kernel& kernel : version.kernels()) {
+void lend_variables(Build& build, const VariableLock& lock) {
+  if (writable_variables(build).empty()) return;
+  for (Kernel& kernel : build.kernels()) {
     if (kernel.signature().uses_variables || kernel.signature().host)
       kernel.wrap_launches([lock](Device& device) { return joint_locker(lock, device); });
   }
 }
 
-void borrow_variables(Version& instance, const VariableLock& lock, const EarlierVersions& earlier) {
+void borrow_variables(Build& instance, const VariableLock& lock, const EarlierBuilds& earlier) {
   if (writable_variables(instance).empty()) return;
   for (Kernel& kernel : instance.kernels()) {
     if (!kernel.signature().uses_variables) continue;

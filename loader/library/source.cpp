@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cache/manifest.hpp"
 #include "device/current.hpp"
 #include "library/command.hpp"
 #include "library/loading.hpp"
+#include "model/cache/manifest.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -68,13 +68,13 @@ bool Source::needs_build(const Provenance& built, const Device& device) const {
          std::ranges::count(split(built.architectures, " "), device.identity().architecture) == 0;
 }
 
-std::shared_ptr<Version> Source::build_for(const Device& device) const {
+std::shared_ptr<Build> Source::build_for(const Device& device) const {
   Source other = *this;
   other.request_.device = other.purpose_ = device.id();
   return other.build();
 }
 
-std::shared_ptr<Version> Source::build_for_check() const {
+std::shared_ptr<Build> Source::build_for_check() const {
   Source other = *this;
   other.request_.device = "cpu";
   other.request_.options.targets = {"cpu"};
@@ -83,15 +83,15 @@ std::shared_ptr<Version> Source::build_for_check() const {
   return other.build();
 }
 
-std::shared_ptr<Version> Source::build() {
+std::shared_ptr<Build> Source::build() {
   require_unchanged();
   // Another process may make room in the cache, or build the entry again, at any time.
   for (int tries = 3;; --tries) {
     const fs::path file = cached_file(request_);
     const std::string record = record_of(file);
-    std::shared_ptr<Version> version;
+    std::shared_ptr<Build> build;
     try {
-      version = load_from_cache(file);
+      build = load_from_cache(file);
     } catch (const Error&) {
       if (tries == 0 || is_there(file)) throw;
       continue;
@@ -99,8 +99,8 @@ std::shared_ptr<Version> Source::build() {
     if (tries > 0 && (record.empty() || record != record_of(file))) continue;
     require_unchanged(record);
     if (record_.empty()) record_ = record;
-    version->set_sources(std::make_shared<checking::Sources>(request_.text));
-    return version;
+    build->set_sources(std::make_shared<checking::Sources>(request_.text));
+    return build;
   }
 }
 

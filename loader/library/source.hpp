@@ -1,15 +1,13 @@
 #pragma once
 
-#include "cache/cache.hpp"
+#include "library/build.hpp"
 #include "library/options.hpp"
-#include "library/version.hpp"
+#include "model/cache/cache.hpp"
+#include "model/names.hpp"
 
 namespace kp {
 
-/// What messages call a source that is not a file.
-inline constexpr const char* inline_label = "<source>";
-
-/// Source files and their options, which the cache turns into versions.
+/// Source files and their options, which the cache turns into builds.
 class Source {
  public:
   /// With no paths, `text` is the source.
@@ -20,11 +18,11 @@ class Source {
   /// A build from these fails if a source or a header has changed since the first build, because
   /// one library would then run two texts.
   [[nodiscard]] Source with_instance(const std::string& name) const;
-  [[nodiscard]] std::shared_ptr<Version> build_for(const Device& device) const;
-  [[nodiscard]] std::shared_ptr<Version> build_for_check() const;
+  [[nodiscard]] std::shared_ptr<Build> build_for(const Device& device) const;
+  [[nodiscard]] std::shared_ptr<Build> build_for_check() const;
 
   /// For the device that was in use when this was made.
-  [[nodiscard]] std::shared_ptr<Version> build();
+  [[nodiscard]] std::shared_ptr<Build> build();
 
   /// Whether the options leave it to the device what is built, and `built` is not for this one.
   [[nodiscard]] bool needs_build(const Provenance& built, const Device& device) const;

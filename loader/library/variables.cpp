@@ -5,9 +5,9 @@
 
 namespace kp {
 
-Kernel& find_variable(Version& version, const std::string& name, const std::string& label) {
+Kernel& find_variable(Build& build, const std::string& name, const std::string& label) {
   std::vector<std::string> names;
-  for (Kernel& variable : version.variables()) {
+  for (Kernel& variable : build.variables()) {
     const Signature& signature = variable.signature();
     if (names.emplace_back(signature.name) == name && signature.result.type) return variable;
   }
@@ -15,9 +15,9 @@ Kernel& find_variable(Version& version, const std::string& name, const std::stri
        names.empty() ? "none" : join(names, ", "));
 }
 
-std::map<std::string, Kernel*> variables_by_key(Version& version) {
+std::map<std::string, Kernel*> variables_by_key(Build& build) {
   std::map<std::string, Kernel*> all;
-  for (auto* list : {&version.variables(), &version.unlisted_variables()}) {
+  for (auto* list : {&build.variables(), &build.unlisted_variables()}) {
     for (Kernel& variable : *list) {
       const Signature& signature = variable.signature();
       if (!signature.result.type) continue;
@@ -28,7 +28,7 @@ std::map<std::string, Kernel*> variables_by_key(Version& version) {
 }
 
 std::byte* address_if_built(Kernel& variable, Device& device) {
-  return variable.entry().obstacle(device.kind()) ? nullptr : variable_address(variable, device);
+  return variable.obstacle(device.kind()) ? nullptr : variable_address(variable, device);
 }
 
 std::byte* variable_address(Kernel& variable, Device& device) {
@@ -38,7 +38,7 @@ std::byte* variable_address(Kernel& variable, Device& device) {
   return address;
 }
 
-std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Version>& version, Kernel& variable,
+std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Build>& build, Kernel& variable,
                                         Device& device,
                                         std::shared_ptr<const std::atomic<bool>> retired) {
   std::byte* address = variable_address(variable, device);
@@ -49,11 +49,10 @@ std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Version>& version,
   if (shape.empty()) shape.push_back(1);
   const auto storage = std::make_shared<Storage>(
       device, MemoryKind::device,
-      Storage::Foreign{.release = [version] {},
+      Storage::Foreign{.release = [build] {},
                        .retired = std::move(retired),
                        .library_has_bare_addresses = variable.library_has_bare_addresses()});
-  storage->make_known(address, variable.signature().result.type->size,
-                      !variable.signature().read_only);
+  storage->admit(address, variable.signature().result.type->size, !variable.signature().read_only);
   storage->expose();  // kernels use it without being given it
   return std::make_shared<Buffer>(storage, address, *type, shape, variable.signature().read_only);
 }

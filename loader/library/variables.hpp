@@ -1,24 +1,24 @@
 #pragma once
 
-#include "library/version.hpp"
+#include "library/build.hpp"
 #include "memory/buffer.hpp"
 
 /// A library's __device__ and __constant__ variables, as buffers.
 namespace kp {
 
 /// Fails with a NotFoundError that lists the others.
-Kernel& find_variable(Version& version, const std::string& name, const std::string& label);
+Kernel& find_variable(Build& build, const std::string& name, const std::string& label);
 
 /// Those that have a type, the unlisted too, by the name that each has in every build.
-std::map<std::string, Kernel*> variables_by_key(Version& version);
+std::map<std::string, Kernel*> variables_by_key(Build& build);
 
 /// Null for an unlisted one that the compiler has dropped.
 std::byte* variable_address(Kernel& variable, Device& device);
 /// The same; null too if it was not built for the device.
 std::byte* address_if_built(Kernel& variable, Device& device);
 
-/// The buffer keeps the version loaded, and is out of date once `retired` is set.
-std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Version>& version, Kernel& variable,
+/// The buffer keeps the build loaded, and is out of date once `retired` is set.
+std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Build>& build, Kernel& variable,
                                         Device& device,
                                         std::shared_ptr<const std::atomic<bool>> retired = {});
 

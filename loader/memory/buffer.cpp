@@ -2,16 +2,24 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include "device/releases.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {
+namespace {
 
-size_t size_in_bytes(const Type& type, Shape shape) {
+void require_not_negative(Shape shape) {
   for (const int64_t extent : shape) {
     if (extent < 0) fail(KP_ARGUMENT_ERROR, "a shape cannot be negative, got {}", extent);
   }
+}
+
+}  // namespace
+
+size_t size_in_bytes(const Type& type, Shape shape) {
+  require_not_negative(shape);
   if (std::ranges::count(shape, 0) > 0) return 0;
   auto size = static_cast<int64_t>(type.size);
   for (const int64_t extent : shape) {
@@ -20,6 +28,12 @@ size_t size_in_bytes(const Type& type, Shape shape) {
     }
   }
   return static_cast<size_t>(size);
+}
+
+void require_shape(const char* noun, Shape own, Shape data) {
+  if (own.size() < 2 || data.size() < 2 || std::ranges::equal(own, data)) return;
+  fail(KP_ARGUMENT_ERROR, "the {} has the shape ({}), and the data ({})", noun,
+       fmt::join(own, ", "), fmt::join(data, ", "));
 }
 
 Buffer::Buffer(std::shared_ptr<Storage> whole, std::byte* first, const Type& type, Shape shape,
@@ -45,6 +59,35 @@ std::shared_ptr<Buffer> Buffer::view(size_t offset, const Type& type, Shape shap
          counted(wanted, "byte"), offset, counted(size, "byte"));
   }
   return std::make_shared<Buffer>(storage, address + offset, type, shape, read_only_);
+}
+
+std::shared_ptr<Buffer> Buffer::reshaped(Shape shape) const {
+  std::vector<int64_t> sizes(shape.begin(), shape.end());
+  const auto open = std::ranges::find(sizes, -1);
+  if (open != sizes.end()) *open = 1;
+  require_not_negative(sizes);
+  int64_t count = 1;
+  const bool is_countable = std::ranges::all_of(
+      sizes, [&count](int64_t each) { return !__builtin_mul_overflow(count, each, &count); });
+  const auto wanted = static_cast<int64_t>(length());
+  if (!is_countable ||
+      (open == sizes.end() ? count != wanted : count == 0 || wanted % count != 0)) {
+    fail(KP_ARGUMENT_ERROR, "a buffer of the shape ({}) cannot have the shape ({})",
+         fmt::join(shape_, ", "), fmt::join(shape, ", "));
+  }
+  if (open != sizes.end()) *open = wanted / count;
+  return view(0, type_, sizes);
+}
+
+std::shared_ptr<Buffer> Buffer::retyped(const Type& type) const {
+  std::vector<int64_t> sizes = shape_.empty() ? std::vector<int64_t>{1} : shape_;
+  const size_t row = size_in_bytes(type_, {&sizes.back(), 1});
+  if (row % type.size != 0) {
+    fail(KP_ARGUMENT_ERROR, "a row of {} is not a whole number of {} elements",
+         counted(row, "byte"), type.name);
+  }
+  sizes.back() = static_cast<int64_t>(row / type.size);
+  return view(0, type, sizes);
 }
 
 void Buffer::note_bare_addresses() const {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "memory/storage.hpp"
-#include "types/type.hpp"
+#include "model/type.hpp"
 
 namespace kp {
 
@@ -12,6 +12,9 @@ using Shape = std::span<const int64_t>;
 
 /// Fails for a negative extent, or a size that no memory could have.
 size_t size_in_bytes(const Type& type, Shape shape);
+
+/// Fails unless the shapes are the same, or one is flat. `noun` names what has the first.
+void require_shape(const char* noun, Shape own, Shape data);
 
 /// A typed, row-major array in a device's memory. It never changes, though its elements do.
 class Buffer : public Region {
@@ -26,6 +29,10 @@ class Buffer : public Region {
 
   /// Fails unless it lies inside this one.
   [[nodiscard]] std::shared_ptr<Buffer> view(size_t offset, const Type& type, Shape shape) const;
+
+  /// As kp_buffer_reshape and kp_buffer_retype.
+  [[nodiscard]] std::shared_ptr<Buffer> reshaped(Shape shape) const;
+  [[nodiscard]] std::shared_ptr<Buffer> retyped(const Type& type) const;
 
   [[nodiscard]] Device& device() const { return storage->device(); }
   [[nodiscard]] const Type& type() const { return type_; }

@@ -5,14 +5,13 @@
 #include <cstring>
 
 #include "device/current.hpp"
-#include "graph/step.hpp"
+#include "device/waits.hpp"
 #include "memory/host_copies.hpp"
 #include "memory/peer_copies.hpp"
+#include "memory/step.hpp"
 #include "memory/written.hpp"
 #include "support/error.hpp"
-#include "support/patience.hpp"
 #include "support/text.hpp"
-#include "types/encoder.hpp"
 
 namespace kp {
 namespace {
@@ -46,13 +45,6 @@ void repeat(Queue& queue, const Region& region, const std::vector<std::byte>& pa
   for (size_t done = pattern.size(); done < region.size; done *= 2) {
     queue.copy({{region.address + done}, {region.address}, std::min(done, region.size - done)});
   }
-}
-
-void fill_with(const SharedBuffer& buffer, std::vector<std::byte> pattern, Stream& stream) {
-  if (buffer->size == 0) return;
-  submit(stream, {"fill " + counted(buffer->size, "byte"),
-                  {{buffer, written}},
-                  [buffer, bytes = std::move(pattern)](Queue& on) { repeat(on, *buffer, bytes); }});
 }
 
 void check_copy(const Buffer& to, const Buffer& from) {
@@ -89,7 +81,7 @@ std::pair<SharedBuffer, Transfer::Side> locate(const Buffer& buffer, Shape corne
 
 /// A CPU device's memory is the host's.
 void transfer_between_kinds(const Use& to, const Use& from, Transfer transfer) {
-  const bool upload = to.region->storage->device().is_asynchronous();
+  const bool upload = to.region->storage->device().kind() == DeviceKind::cuda;
   Device& cpu = (upload ? from : to).region->storage->device();
   (upload ? transfer.from : transfer.to).device = nullptr;
   if (current_stream()->recording()) {
@@ -97,7 +89,8 @@ void transfer_between_kinds(const Use& to, const Use& from, Transfer transfer) {
   }
   cpu.await();
   stream_on((upload ? to : from).region->storage->device())->await();
-  const patience::Call unlimited;
+  const waits::Limit limit(waits::unlimited);
+  if (cpu.is_asynchronous()) cpu.synchronize();
   cpu.execute([&] {
     transfer_with_host(upload ? to : from, transfer);
     if (upload) return;
@@ -142,23 +135,15 @@ void queue_transfer(const std::shared_ptr<const Region>& to,
   submit(*stream, std::move(step));
 }
 
-void zero_buffer(const SharedBuffer& buffer, Stream& stream) {
-  fill_with(buffer, {std::byte{0}}, stream);
+void fill_with(const SharedBuffer& buffer, std::vector<std::byte> pattern, Stream& stream) {
+  if (buffer->size == 0) return;
+  submit(stream, {"fill " + counted(buffer->size, "byte"),
+                  {{buffer, written}},
+                  [buffer, bytes = std::move(pattern)](Queue& on) { repeat(on, *buffer, bytes); }});
 }
 
-void fill_buffer(const SharedBuffer& buffer, const kp_value& value) {
-  buffer->require_writable();
-  std::vector<std::byte> pattern(buffer->type().size);
-  Encoder encoder(buffer->device());
-  try {
-    encoder.store(buffer->type(), value, pattern.data());
-  } catch (const Mismatch& mismatch) {
-    fail(KP_ARGUMENT_ERROR, "the value to fill with {}", mismatch.text());
-  }
-  fill_with(buffer, std::move(pattern), *stream_on(buffer->device()));
-  // Until a graph runs, the old addresses are still there, so none is forgotten.
-  if (const auto references = encoder.references(); !references.empty())
-    buffer->storage->refer(buffer->address, 0, references);
+void zero_buffer(const SharedBuffer& buffer, Stream& stream) {
+  fill_with(buffer, {std::byte{0}}, stream);
 }
 
 void copy_buffer(const SharedBuffer& to, const SharedBuffer& from) {

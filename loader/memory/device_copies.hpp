@@ -6,7 +6,8 @@
 namespace kp {
 
 void zero_buffer(const SharedBuffer& buffer, Stream& stream);
-void fill_buffer(const SharedBuffer& buffer, const kp_value& value);
+/// `pattern` is the bytes of one element.
+void fill_with(const SharedBuffer& buffer, std::vector<std::byte> pattern, Stream& stream);
 void copy_buffer(const SharedBuffer& to, const SharedBuffer& from);
 void copy_box(const SharedBuffer& to, Shape to_corner, const SharedBuffer& from, Shape from_corner,
               Shape box);

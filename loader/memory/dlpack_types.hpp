@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "types/type.hpp"
+#include "model/type.hpp"
 
 /// The layouts and numbers of DLPack 1. Debian 12 and Ubuntu 24.04 have only the header of 0.6.
 namespace kp::dlpack {

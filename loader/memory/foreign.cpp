@@ -59,7 +59,8 @@ uint64_t adopt(const kp_foreign_memory& memory, Device& device) {
   }
 
   Storage::Foreign foreign{.borrowed = (memory.flags & KP_BUFFER_BORROWED) != 0};
-  if (memory.stream != 0) foreign.stream = handles::get<Stream>(memory.stream);
+  foreign.stream =
+      memory.stream != 0 ? handles::get<Stream>(memory.stream) : device.default_owners_stream();
   if (foreign.stream && (foreign.stream->recording() || &foreign.stream->device() != &device)) {
     fail(KP_ARGUMENT_ERROR, "the owner's stream must be a real one of {}", device.id());
   }
@@ -72,7 +73,7 @@ uint64_t adopt(const kp_foreign_memory& memory, Device& device) {
   }
   const auto storage = std::make_shared<Storage>(device, kind, std::move(foreign));
   const bool read_only = (memory.flags & KP_BUFFER_READ_ONLY) != 0;
-  storage->make_known(address, size_in_bytes(type, shape), !read_only);
+  storage->admit(address, size_in_bytes(type, shape), !read_only);
   storage->expose();
   const uint64_t handle =
       handles::add(std::make_shared<Buffer>(storage, address, type, shape, read_only));

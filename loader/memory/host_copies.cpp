@@ -1,10 +1,10 @@
 #include "memory/host_copies.hpp"
 
 #include "device/current.hpp"
+#include "device/waits.hpp"
 #include "memory/ordering.hpp"
 #include "memory/unseen_work.hpp"
 #include "support/error.hpp"
-#include "support/patience.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -39,7 +39,7 @@ void transfer_with_host(const Use& use, const Transfer& transfer, bool may_linge
   const auto stream = stream_for_host(use.region->storage->device());
   if (transfer.width == 0) return;
   const UnseenWork unseen(*stream, {&use, 1}, UnseenWork::Copy::with_host);
-  if (patience::limited()) {
+  if (waits::are_limited()) {
     static_cast<void>(Ordering(*stream, {&use, 1}));
     stream->await();
     unseen.await();
@@ -49,7 +49,7 @@ void transfer_with_host(const Use& use, const Transfer& transfer, bool may_linge
   // Work that Kernport cannot see would not wait for the end of the copy.
   const bool finished =
       stream->copy_with_host(transfer, may_linger && !use.region->storage->is_exposed());
-  finished ? ordering.note_finished() : ordering.note_queued<void>(nullptr);
+  finished ? ordering.note_finished() : ordering.note_queued();
 }
 
 void follow_buffer(const SharedBuffer& buffer, Stream* stream) {
@@ -62,8 +62,7 @@ void follow_buffer(const SharedBuffer& buffer, Stream* stream) {
     return;
   }
   if (!storage.device().is_asynchronous()) {
-    storage.device().await();
-    storage.device().synchronize();
+    storage.device().synchronize_on_request();
     return;
   }
   const auto end = storage.end_of_uses();

@@ -1,5 +1,6 @@
 #include "memory/ordering.hpp"
 
+#include "device/waits.hpp"
 #include "memory/written.hpp"
 #include "support/error.hpp"
 
@@ -21,17 +22,15 @@ class Ordering::LogGuard {
   std::span<Storage* const> storages_;
 };
 
-[[gnu::hot]] Ordering::Ordering(Stream& stream, std::span<const Use> uses, bool may_block)
+[[gnu::hot]] Ordering::Ordering(Stream& stream, std::span<const Use> uses)
     : stream_(stream), uses_(uses), captured_(stream.is_foreign() && stream.is_captured()) {
   // Captured work runs when the other library replays it, which Kernport does not see.
+  if (captured_) waits::before_blocking();  // a capture cannot keep an Exchange's arrays
   if (captured_ || !stream.device().is_asynchronous()) {
     note_work(uses);
     return;
   }
-  if (Storage* busy = try_lock()) {
-    ready_ = lock(*busy, may_block);
-    if (!ready_) return;
-  }
+  if (Storage* busy = try_lock()) lock(*busy);
   repeats_ = !held_.shared && repeats_last_use();
   if (!repeats_) follow_others();
 }
@@ -48,11 +47,10 @@ class Ordering::LogGuard {
 }
 
 /// In one order for all threads, so that none waits for another that waits for it.
-[[gnu::noinline]] bool Ordering::lock(Storage& busy, bool may_block) {
+[[gnu::noinline]] void Ordering::lock(Storage& busy) {
   stream_.device().refuse_after_fork();
   held_.release();
   held_.shared = std::ranges::none_of(uses_, [](const Use& use) { return use.access.is_copy; });
-  if (!held_.shared && !may_block) return false;
   if (held_.shared && !busy.lock.crowded) busy.lock.crowded = true;
   Storages all;
   for (const Use& use : uses_) {
@@ -64,14 +62,12 @@ class Ordering::LogGuard {
   for (Storage* storage : all) {
     if (!held_.shared) {
       storage->lock.lock();
-    } else if (may_block) {
-      spin_until([storage] { return storage->lock.try_lock_shared(); });
     } else if (!storage->lock.try_lock_shared()) {
-      return false;
+      waits::before_blocking();
+      spin_until([storage] { return storage->lock.try_lock_shared(); });
     }
     held_.push_back(storage);
   }
-  return true;
 }
 
 [[gnu::hot]] bool Ordering::repeats_last_use() const {
@@ -138,7 +134,7 @@ void Ordering::tie_to_capture(const std::shared_ptr<const void>& code) {
   auto kept = std::make_shared<std::vector<std::shared_ptr<const void>>>(1, code);
   for (const Use& use : uses_) {
     use.region->storage->expose();
-    kept->push_back(use.region);
+    kept->push_back(use.region->shared_from_this());
   }
   stream_.keep_for_capture(kept);
 }

@@ -10,20 +10,18 @@ namespace kp {
 /// thread queues a copy on that memory, nor any work beside a copy. A copy also needs UnseenWork.
 class Ordering {
  public:
-  /// Makes `stream` wait as needed. Without `may_block`, it does nothing if it would have to wait
-  /// for another thread, and is false.
-  Ordering(Stream& stream, std::span<const Use> uses, bool may_block = true);
+  /// Makes `stream` wait as needed.
+  Ordering(Stream& stream, std::span<const Use> uses);
   Ordering(const Ordering&) = delete;
   Ordering& operator=(const Ordering&) = delete;
   ~Ordering() = default;
-  explicit operator bool() const { return ready_; }
 
-  [[nodiscard]] bool is_captured() const { return captured_; }
-
-  /// After the work has been queued. `code` is what it runs.
+  /// After the work has been queued.
+  void note_queued() { captured_ ? tie_to_capture(nullptr) : note(); }
+  /// The same for work that runs a library's code, which has shared_from_this().
   template <class Code>
-  void note_queued(const std::shared_ptr<Code>& code) {
-    captured_ ? tie_to_capture(code) : note();
+  void note_queued(Code& code) {
+    captured_ ? tie_to_capture(code.shared_from_this()) : note();
   }
   /// After the host has waited for it.
   void note_finished();
@@ -44,7 +42,7 @@ class Ordering {
 
   /// Gives the first storage that it cannot have alone, or null.
   Storage* try_lock();
-  bool lock(Storage& busy, bool may_block);
+  void lock(Storage& busy);
   [[nodiscard]] bool repeats_last_use() const;
   void follow_others();
   void note();
@@ -56,7 +54,6 @@ class Ordering {
   Held held_;
   UseLog::Streams owners_;
   bool captured_;
-  bool ready_ = true;
   bool repeats_ = false;
 };
 

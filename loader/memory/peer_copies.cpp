@@ -1,7 +1,7 @@
 #include "memory/peer_copies.hpp"
 
-#include "graph/graph.hpp"
 #include "memory/buffer.hpp"
+#include "memory/step.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -56,7 +56,7 @@ void submit_peer_copy(Stream& stream, const Use& to, const Use& from, const Tran
   const auto run = [to, from, transfer](Queue& queue) {
     queue_peer_copy(static_cast<Stream&>(queue), to, from, transfer);
   };
-  if (Graph* graph = stream.recording()) {
+  if (Recording* graph = stream.recording()) {
     graph->add(
         {"copy " + counted(transfer.size(), "byte"), {to, from}, run, false, Step::Kind::direct});
   } else {

@@ -1,10 +1,10 @@
 #include "memory/storage.hpp"
 
 #include "checking/settings.hpp"
-#include "device/cpu/written_bytes.hpp"
+#include "device/backends.hpp"
+#include "device/borrowing.hpp"
 #include "device/releases.hpp"
 #include "device/selection.hpp"
-#include "support/borrowing.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -54,10 +54,9 @@ Storage::Storage(Stream& stream, size_t size, MemoryKind kind, bool may_wait)
   // A foreign stream may be under capture, where the memory would belong to the graph.
   Stream& home = stream.recording() || stream.is_captured() ? device_.idle_stream() : stream;
   obtain([&] { return (allocation_ = device_.allocate(size, kind, home)) != nullptr; }, may_wait);
-  make_known(allocation_, size);
   if (starts_unwritten) {
     follows_written_bytes = true;
-    engine::mark_unwritten(allocation_, size);
+    backends.mark_unwritten(allocation_, size);
   }
   if (!tracked_ || kind != MemoryKind::device) return;
   home_ = home.shared_from_this();
@@ -80,12 +79,9 @@ Storage::Storage(Device& device, MemoryKind kind, Foreign foreign)
       tracked_(device.is_asynchronous() && !foreign.borrowed),
       foreign_(std::move(foreign)) {}
 
-void Storage::make_known(const std::byte* address, size_t size, bool writable) {
-  if (device_.kind() == DeviceKind::cpu && size > 0) known_ = {address, size, writable};
-}
-
 Storage::~Storage() {
-  if (device_.kind() == DeviceKind::cpu) known_ = {};
+  if (admission_ && tracked_) after_uses([admission = std::move(admission_)] {});
+  admission_.reset();
   device_.account().give_back(size_, kind_);
   if (foreign_.release) after_uses(foreign_.release, releases::Code::hosts);
   if (allocation_) free_allocation();

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "device/releases.hpp"
-#include "engine/known_memory.hpp"
 #include "memory/use_lock.hpp"
 #include "memory/use_log.hpp"
 
@@ -13,7 +12,7 @@ namespace kp {
 class Storage;
 
 /// A range of a Storage.
-struct Region {
+struct Region : std::enable_shared_from_this<Region> {
   Region(std::shared_ptr<Storage> whole, std::byte* first, size_t bytes)
       : storage(std::move(whole)), address(first), size(bytes) {}
   Region(const Region&) = default;
@@ -74,7 +73,9 @@ class Storage {
   [[nodiscard]] bool is_retired() const { return is_variable() && *foreign_.retired; }
 
   /// Of foreign memory: lets the CPU device's kernels use it.
-  void make_known(const std::byte* address, size_t size, bool writable = true);
+  void admit(const std::byte* address, size_t size, bool writable = true) {
+    if (size > 0) admission_ = device_.admit(address, size, writable);
+  }
 
   /// Says that work which Kernport cannot see may use it.
   void expose() { exposed_ = true; }
@@ -131,7 +132,7 @@ class Storage {
   std::byte* allocation_ = nullptr;
   std::shared_ptr<Stream> home_;
   Foreign foreign_;
-  engine::KnownMemory known_;
+  std::shared_ptr<void> admission_;  ///< see Device::admit
   mutable SpinLock references_lock_;
   std::vector<References> references_;
 };

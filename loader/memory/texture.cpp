@@ -120,6 +120,7 @@ std::shared_ptr<Texture> Texture::create(const SharedBuffer& source,
 Texture::Texture(const Buffer& source, const kp_cpu_texture& layout)
     : Region(source),
       type_(source.type()),
+      shape_(source.shape()),
       layout_(layout),
       read_only_(layout.rank == 0 && source.is_read_only()) {
   if (layout.rank == 0) {

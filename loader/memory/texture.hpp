@@ -5,7 +5,7 @@
 namespace kp {
 
 /// Texels, and how they are sampled. As a Region it stands for all of them.
-class Texture : public Region, public std::enable_shared_from_this<Texture> {
+class Texture : public Region {
  public:
   static constexpr HandleKind handle_kind = HandleKind::texture;
 
@@ -22,6 +22,7 @@ class Texture : public Region, public std::enable_shared_from_this<Texture> {
   [[nodiscard]] const kp_cpu_texture& layout() const { return layout_; }
   /// That of the buffers that it is copied from and to.
   [[nodiscard]] const Type& type() const { return type_; }
+  [[nodiscard]] Shape shape() const { return shape_; }
 
   void write(const SharedBuffer& source) const;
   void read(const SharedBuffer& destination) const;
@@ -31,6 +32,7 @@ class Texture : public Region, public std::enable_shared_from_this<Texture> {
   [[nodiscard]] Transfer transfer_from(const Buffer& buffer) const;
 
   const Type& type_;
+  std::vector<int64_t> shape_;
   kp_cpu_texture layout_;
   bool read_only_;
   std::shared_ptr<Sampler> sampler_;

@@ -1,7 +1,6 @@
 #include "memory/written.hpp"
 
-#include "device/cpu/written_bytes.hpp"
-#include "engine/checking.hpp"
+#include "device/backends.hpp"
 
 namespace kp {
 namespace {
@@ -17,24 +16,24 @@ void note_work(std::span<const Use> uses) {
   for (const auto& [region, access] : uses) {
     if (access.writes) region->storage->note_write(*region);
     if (is_followed(*region) && region->storage->may_be_written_unseen())
-      engine::mark_written(region->address, region->size);
+      backends.mark_written(region->address, region->size);
   }
 }
 
 void note_unseen_writes(std::span<const Use> uses) {
   for (const auto& [region, access] : uses) {
-    if (access.writes && is_followed(*region)) engine::mark_written(region->address, region->size);
+    if (access.writes && is_followed(*region)) backends.mark_written(region->address, region->size);
   }
 }
 
 void carry_written_state(const std::byte* copy, const Region& original) {
   const auto [begin, end] = original.storage->written_part(original);
-  engine::mark_unwritten(copy, begin);
-  engine::mark_unwritten(copy + end, original.size - end);
+  backends.mark_unwritten(copy, begin);
+  backends.mark_unwritten(copy + end, original.size - end);
   if (is_followed(original) && !original.storage->may_be_written_unseen()) {
-    engine::copy_written_state(copy + begin, original.address + begin, end - begin);
+    backends.copy_written_state(copy + begin, original.address + begin, end - begin);
   } else {
-    engine::mark_written(copy + begin, end - begin);
+    backends.mark_written(copy + begin, end - begin);
   }
 }
 

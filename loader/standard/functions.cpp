@@ -1,17 +1,20 @@
 #include <optional>
 #include <random>
 
-#include "api/boundary.hpp"
+#include "standard/functions.hpp"
+
+#include "device/waits.hpp"
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"
 #include "standard/host_number.hpp"
 #include "standard/operation.hpp"
+#include "support/required.hpp"
 #include "support/text.hpp"
-#include "types/encoder.hpp"
-#include "types/scalar.hpp"
+#include "values/encoder.hpp"
+#include "values/filling.hpp"
+#include "values/scalar.hpp"
 
-using namespace kp;
-
+namespace kp {
 namespace {
 
 constexpr const char* elementwise = "elementwise.cu";
@@ -27,7 +30,7 @@ kp_value new_handle(const std::shared_ptr<Buffer>& buffer) {
 }
 
 kp_value only_element(const SharedBuffer& buffer) {
-  const patience::Call unlimited;
+  const waits::Limit limit(waits::unlimited);
   std::array<std::byte, sizeof(uint64_t)> bytes{};
   read_buffer(buffer, buffer->type(), {bytes.data(), buffer->size});
   return load_scalar(buffer->type(), bytes.data());
@@ -78,9 +81,9 @@ class Algorithm {
 
   /// A loop asks the same each time, and the answer costs a share of a quick sum.
   kp_value room_for(const kp_value& count) {
-    thread_local std::tuple<kp_kernel, uint64_t, const Device*> asked;
+    thread_local std::tuple<const KernelHandle*, uint64_t, const Device*> asked;
     thread_local kp_value room;
-    if (const decltype(asked) now(room_, count.as.bits, &x_->device()); now != asked) {
+    if (const decltype(asked) now(&room_, count.as.bits, &x_->device()); now != asked) {
       room = operation_.call(room_, {&count, 1});
       asked = now;
     }
@@ -89,8 +92,8 @@ class Algorithm {
 
   Operation& operation_;
   SharedBuffer x_;
-  kp_kernel room_;
-  kp_kernel function_;
+  KernelHandle& room_;
+  KernelHandle& function_;
 };
 
 kp_value sum(Operation& operation) {
@@ -125,14 +128,14 @@ kp_value argsort(Operation& operation) {
 }
 
 /// The rows, and a number that is one more than the position of a wrong index, or 0.
-std::pair<std::shared_ptr<Buffer>, SharedBuffer> gather(Operation& operation, kp_kernel kernel,
+std::pair<std::shared_ptr<Buffer>, SharedBuffer> gather(Operation& operation, KernelHandle& kernel,
                                                         const SharedBuffer& x,
                                                         const SharedBuffer& indices) {
   std::vector<int64_t> shape = indices->shape();
   shape.insert(shape.end(), x->shape().begin() + 1, x->shape().end());
   const auto out = operation.allocate(x->type(), shape);
   const auto wrong = operation.allocate(type_of_dtype(KP_UINT64), std::array{int64_t{1}});
-  const patience::Call unlimited;
+  const waits::Limit limit(waits::unlimited);
   zero_buffer(wrong, operation.stream());
   const size_t row = size_in_bytes(x->type(), Shape(x->shape()).subspan(1));
   const size_t spread = row | reinterpret_cast<uintptr_t>(x->address);
@@ -151,7 +154,7 @@ kp_value take(Operation& operation) {
   if (x->shape().empty()) operation.refuse("x has no axes");
   if (indices->type().is_real())
     operation.refuse("indices needs integers, got " + indices->type().name);
-  const kp_kernel kernel = operation.find(elementwise, indices->type(), "take");
+  KernelHandle& kernel = operation.find(elementwise, indices->type(), "take");
   operation.wait();
   const auto [out, wrong] = gather(operation, kernel, x, indices);
   const uint64_t after = only_element(wrong).as.bits;
@@ -170,11 +173,11 @@ kp_value topk(Operation& operation) {
     operation.refuse(fmt::format("k is {}, and x has {}", k, counted(x->length(), "element")));
   const Type& place = type_of_dtype(KP_INT64);
   Algorithm algorithm(operation, sorting, "argsort", x);
-  const kp_kernel kernel = operation.find(elementwise, place, "take");
+  KernelHandle& kernel = operation.find(elementwise, place, "take");
   const auto indices = operation.allocate(place, {&k, 1});
   const auto first = algorithm.run(place, length_of(x), true)->view(0, place, {&k, 1});
   const auto values = gather(operation, kernel, x, first).first;
-  const patience::Call unlimited;
+  const waits::Limit limit(waits::unlimited);
   copy_buffer(indices, first);
   thread_local std::array<kp_value, 2> pair;
   pair = {new_handle(values), new_handle(indices)};
@@ -195,7 +198,7 @@ kp_value axpy(Operation& operation) {
 }
 
 kp_value fill(Operation& operation) {
-  const patience::Call unlimited;
+  const waits::Limit limit(waits::unlimited);
   fill_buffer(operation.buffer(0, "x"), operation.argument(1));
   return {};
 }
@@ -219,7 +222,7 @@ kp_value draw(Operation& operation) {
   const uint64_t seed = operation.argument(2).tag == KP_VALUE_NULL
                             ? any_seed()
                             : operation.scalar<uint64_t>(KP_UINT64, operation.argument(2), "seed");
-  const kp_kernel kernel = operation.find("random.cu", type, Normal ? "normal" : "uniform");
+  KernelHandle& kernel = operation.find("random.cu", type, Normal ? "normal" : "uniform");
   operation.refuse_recording();
   const auto out = operation.allocate(type, shape);
   operation.launch(kernel, groups_in(out),
@@ -249,18 +252,16 @@ constexpr std::array functions{
 
 }  // namespace
 
-kp_status kp_std_call(const char* name, const kp_value* arguments, uint64_t count, uint32_t flags,
-                      kp_value* result) {
-  return settling([&] {
-    required(result, "result");
-    const auto* found = std::ranges::find(functions, required(name, "name"), &Function::name);
-    if (found == functions.end())
-      fail(KP_NOT_FOUND_ERROR, "there is no standard kernel named {}", name);
-    Operation operation(name, required(arguments, count, "arguments"),
-                        flags == KP_BUFFER_MAY_COLLECT);
-    if ((flags & ~uint32_t{KP_BUFFER_MAY_COLLECT}) != 0) operation.refuse("unknown flags");
-    operation.take_arguments(found->parameters);
-    *result = found->run(operation);
-    operation.write_back();
-  });
+void call_standard(const char* name, std::span<const kp_value> arguments, uint32_t flags,
+                   kp_value& result) {
+  const auto* found = std::ranges::find(functions, name, &Function::name);
+  if (found == functions.end())
+    fail(KP_NOT_FOUND_ERROR, "there is no standard kernel named {}", name);
+  Operation operation(name, arguments, flags == KP_BUFFER_MAY_COLLECT);
+  if ((flags & ~uint32_t{KP_BUFFER_MAY_COLLECT}) != 0) operation.refuse("unknown flags");
+  operation.take_arguments(found->parameters);
+  result = found->run(operation);
+  operation.write_back();
 }
+
+}  // namespace kp

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "support/error.hpp"
-#include "types/scalar.hpp"
+#include "values/scalar.hpp"
 
 namespace kp {
 namespace {
@@ -48,7 +48,6 @@ HostNumber::HostNumber(Stream& stream, const Type& type) : stream_(stream) {
   auto storage = std::make_shared<Storage>(stream.device(), MemoryKind::pinned,
                                            Storage::Foreign{.borrowed = true});
   buffer_ = std::make_shared<Buffer>(std::move(storage), Places::get().take(stream), type, Shape());
-  buffer_->storage->make_known(buffer_->address, buffer_->size);
 }
 
 HostNumber::~HostNumber() {

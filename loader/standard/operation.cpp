@@ -1,11 +1,13 @@
 #include "standard/operation.hpp"
 
-#include "api/launch_steps.hpp"
 #include "device/current.hpp"
+#include "device/waits.hpp"
+#include "launch/launching.hpp"
 #include "library/command.hpp"
 #include "library/loading.hpp"
+#include "support/error.hpp"
 #include "support/text.hpp"
-#include "types/scalar.hpp"
+#include "values/scalar.hpp"
 
 namespace kp {
 namespace {
@@ -44,8 +46,9 @@ class Memo {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the handles are live
 Operation::~Operation() {
-  for (const kp_buffer handle : handles_) release_handle(HandleKind::buffer, handle);
+  for (const kp_buffer handle : handles_) handles::release(HandleKind::buffer, handle);
 }
 
 void Operation::refuse(const std::string& complaint) const {
@@ -131,19 +134,18 @@ Stream& Operation::stream() {
   return *stream_;
 }
 
-kp_kernel Operation::find(const char* file, const Type& type, const std::string& name) {
-  using Build = std::pair<kp_dtype, std::string>;
-  static auto& libraries = *new Memo<Build, std::shared_ptr<Library>>;
-  static auto& kernels = *new Memo<std::pair<Build, std::string>, kp_kernel>;
-  const Build key(type.dtype, file);
+KernelHandle& Operation::find(const char* file, const Type& type, const std::string& name) {
+  using Key = std::pair<kp_dtype, std::string>;
+  static auto& libraries = *new Memo<Key, std::shared_ptr<Library>>;
+  static auto& kernels = *new Memo<std::pair<Key, std::string>, std::shared_ptr<KernelHandle>>;
+  const Key key(type.dtype, file);
   const auto load = [&] {
     const std::string define = std::string("ELEMENT=") + c_name_of(type);
     const kp_build_option option{"defines", define.c_str()};
     return load_library({installed_prefix() / "share/kernport/std" / file}, {&option, 1});
   };
-  return kernels.get({key, name}, [&] {
-    return handles::add(KernelReference::find(libraries.get(key, load), name));
-  });
+  return *kernels.get({key, name},
+                      [&] { return KernelHandle::find(libraries.get(key, load), name); });
 }
 
 void Operation::refuse_recording() {
@@ -157,7 +159,7 @@ void Operation::wait() {
 }
 
 std::shared_ptr<Buffer> Operation::allocate(const Type& type, Shape shape) {
-  const patience::Call unlimited;
+  const waits::Limit limit(waits::unlimited);
   // Later ones are soon let go, so they would only seem to be garbage.
   if (std::exchange(has_allocated_, true))
     return Buffer::create(stream(), type, shape, MemoryKind::device, !may_collect_);
@@ -170,25 +172,19 @@ kp_value Operation::pass(const SharedBuffer& buffer) {
           {.bits = handles_.emplace_back(handles::add(std::const_pointer_cast<Buffer>(buffer)))}};
 }
 
-kp_launch_options Operation::options() {
-  Device& device = stream().device();
-  const bool is_default = &stream() == &device.default_stream();
-  return {.struct_size = sizeof(kp_launch_options),
-          .stream = is_default ? device.default_stream_handle() : 0};
-}
-
-void Operation::launch(kp_kernel kernel, size_t threads,
+void Operation::launch(KernelHandle& kernel, size_t threads,
                        std::initializer_list<kp_value> arguments) {
-  const patience::Call unlimited;
-  kp_launch_options sized = options();
-  sized.threads = {1, {static_cast<int64_t>(threads)}};
-  launch_tagged(kernel, sized, {arguments.begin(), arguments.size()});
+  const waits::Limit limit(waits::unlimited);
+  kp_launch_options sized{.threads = {1, {static_cast<int64_t>(threads)}}};
+  Stream& own = stream();
+  Borrowing borrowing;
+  launch_tagged(borrowing, kernel, own, sized, {arguments.begin(), arguments.size()});
 }
 
-kp_value Operation::call(kp_kernel function, std::span<const kp_value> arguments) {
-  const patience::Call unlimited;
+kp_value Operation::call(KernelHandle& function, std::span<const kp_value> arguments) {
+  const waits::Limit limit(waits::unlimited);
   kp_value result{};
-  call_host(function, options(), arguments, result);
+  call_host(function, stream().shared_from_this(), {}, arguments, result);
   return result;
 }
 

@@ -2,7 +2,8 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "host/uploads.hpp"
+#include "library/kernel_handle.hpp"
+#include "values/uploads.hpp"
 
 namespace kp {
 
@@ -40,7 +41,7 @@ class Operation {
 
   /// A kernel or a host function of a file of kernels/std, built for the type. These and `wait`
   /// come before all else, because only they can be left pending.
-  kp_kernel find(const char* file, const Type& type, const std::string& name);
+  KernelHandle& find(const char* file, const Type& type, const std::string& name);
   /// For a result that the host reads. Fails while any library's graph records.
   void wait();
   void refuse_recording();
@@ -49,13 +50,11 @@ class Operation {
   /// An argument that stands for a buffer until this ends.
   kp_value pass(const SharedBuffer& buffer);
 
-  void launch(kp_kernel kernel, size_t threads, std::initializer_list<kp_value> arguments);
-  kp_value call(kp_kernel function, std::span<const kp_value> arguments);
+  void launch(KernelHandle& kernel, size_t threads, std::initializer_list<kp_value> arguments);
+  kp_value call(KernelHandle& function, std::span<const kp_value> arguments);
   Stream& stream();
 
  private:
-  [[nodiscard]] kp_launch_options options();
-
   const char* name_;
   std::span<const kp_value> arguments_;
   std::vector<kp_value> replaced_;  ///< the arguments, if there were host arrays among them

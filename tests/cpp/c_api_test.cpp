@@ -73,9 +73,8 @@ TEST_CASE("a packed launch has the checks of a tagged one") {
 
   packet = good;
   packet.a = 10;
-  const bool cpu = kernport::device().kind() == "cpu";
-  CHECK(kp_kernel_try_launch_packed(&packet) == (cpu ? KP_WOULD_BLOCK : KP_OK));
-  CHECK(sum.to_vector()[0] == (cpu ? 5 : 13));
+  CHECK(kp_kernel_try_launch_packed(&packet) == (is_asynchronous() ? KP_OK : KP_WOULD_BLOCK));
+  CHECK(sum.to_vector()[0] == (is_asynchronous() ? 13 : 5));
 }
 
 TEST_CASE("the launch options can grow") {
@@ -89,4 +88,28 @@ TEST_CASE("the launch options can grow") {
   CHECK(refused(kp_kernel_launch(kernel.handle(), &options.known, nullptr, 0), "lacks"));
   options.known.struct_size = 0;
   CHECK(refused(kp_kernel_launch(kernel.handle(), &options.known, nullptr, 0), "struct_size"));
+}
+
+TEST_CASE("a refusal's message needs its rule and all its words") {
+  const std::array words{"grid", "{1.5}"};
+  const char* message = nullptr;
+  REQUIRE(kp_refusal_message("sizes", words.data(), 2, &message) == KP_OK);
+  CHECK(std::string(message) == "grid needs 64-bit integers, got {1.5}");
+  CHECK(kp_refusal_message("sizes", words.data(), 1, &message) == KP_ARGUMENT_ERROR);
+  CHECK(kp_refusal_message("size", words.data(), 2, &message) == KP_NOT_FOUND_ERROR);
+}
+
+TEST_CASE("the CPU device tells which kernels of a PTX text it cannot run") {
+  const char* ptx = R"(.version 8.0
+.target sm_90
+.address_size 64
+.entry plain() { ret; }
+.entry late() { wgmma.fence.sync.aligned; ret; })";
+  const std::array symbols{"plain", "late", "absent"};
+  const char* json = nullptr;
+  REQUIRE(kp_cpu_obstacles(&ptx, 1, symbols.data(), 3, &json) == KP_OK);
+  CHECK(contains(json, R"(["","it uses the instruction wgmma)"));
+  CHECK(std::string(json).ends_with(R"(,""])"));
+  ptx = "no PTX";
+  CHECK(kp_cpu_obstacles(&ptx, 1, symbols.data(), 3, &json) == KP_LIBRARY_ERROR);
 }

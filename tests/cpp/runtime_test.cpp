@@ -107,6 +107,38 @@ TEST_CASE("threads that take two buffers in either order see only whole copies",
   for (auto& thread : threads) CHECK(thread.get());
 }
 
+TEST_CASE("a launch keeps what another thread releases meanwhile", "[threads]") {
+  const Kernel copy = runtime()["slow_copy"];
+  std::array<std::atomic<kp_buffer>, 2> sources{};
+  std::atomic<int> launched{0};
+  const auto copies_are_whole = [&] {
+    const Stream stream;
+    const auto out = array<int>({7});
+    const kp_launch_options options{
+        .struct_size = sizeof options, .threads = {1, {1}}, .stream = stream.handle()};
+    bool whole = true;
+    for (size_t turn = 0; launched < 600; ++turn) {
+      const std::array values{kp_value{KP_VALUE_BUFFER, 0, {.bits = sources[turn % 2]}},
+                              kp_value{KP_VALUE_BUFFER, 0, {.bits = out.handle()}},
+                              kp_value{KP_VALUE_INTEGER, 0, {1}}, kp_value{KP_VALUE_INTEGER}};
+      const kp_status status = kp_kernel_launch(copy.handle(), &options, values.data(), 4);
+      launched += status == KP_ARGUMENT_ERROR ? 0 : 1;
+      whole = whole && (status == KP_OK || status == KP_ARGUMENT_ERROR) &&
+              (turn % 8 != 0 || out.to_vector() == Ints{7});
+    }
+    return whole && out.to_vector() == Ints{7};
+  };
+  std::array threads{std::async(std::launch::async, copies_are_whole),
+                     std::async(std::launch::async, copies_are_whole)};
+  std::array held{array<int>({7}), array<int>({7})};
+  for (size_t turn = 0; launched < 600; ++turn) {
+    held[turn % 2] = array<int>({7});
+    sources[turn % 2] = held[turn % 2].handle();
+    static_cast<void>(zeros<int>(1));  // which takes the place of the one that has just gone
+  }
+  for (auto& thread : threads) CHECK(thread.get());
+}
+
 TEST_CASE("adopted memory keeps its owner until the work is done") {
   auto owner = std::make_shared<Buffer<int>>(array<int>({1, 2}));
   const auto whole = owner->rows(0, 2);
@@ -198,7 +230,7 @@ TEST_CASE("a call with a limit is pending, and is then resumed or given up") {
     while (own == KP_PENDING) own = kp_wait_resume();
     return own;
   });
-  CHECK(first_status.get() == (device().kind() == "cpu" ? KP_PENDING : KP_OK));
+  CHECK(first_status.get() == (is_asynchronous() ? KP_OK : KP_PENDING));
   uint64_t mark = kp_wait_limit(1);
   CHECK(kp_device_synchronize(device().handle()) == KP_PENDING);
   kp_wait_abandon(mark);

@@ -17,6 +17,11 @@ inline const kernport::Library& basic() {
 }
 
 /// Begins each test that is tagged [.gpu]. With no GPU, CTest reports their run as skipped.
+inline bool is_asynchronous() {
+  const char* setting = std::getenv("KERNPORT_CPU_ASYNC");
+  return kernport::device().kind() == "cuda" || (setting && setting == std::string_view("1"));
+}
+
 inline void require_gpu() {
   if (kernport::device().kind() != "cuda") std::exit(77);
 }

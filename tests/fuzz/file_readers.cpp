@@ -1,11 +1,11 @@
 #include <cstring>
 
 #include "api/describe.hpp"
-#include "cache/manifest.hpp"
 #include "image/contents.hpp"
-#include "library/elf_check.hpp"
 #include "library/origin.hpp"
+#include "model/cache/manifest.hpp"
 #include "readers.hpp"
+#include "support/elf_check.hpp"
 
 using namespace kp;
 
@@ -30,9 +30,9 @@ bool fuzz::read_descriptor(std::string bytes) {
   const MappedMemory memory({{base, base + words.size() * sizeof(uint64_t), true}});
   return accepts([&] {
     const Listing listing = list_stubs(reinterpret_cast<const kp_module*>(words.data()), memory);
-    for (const auto& [signature, entry] : listing.kernels) {
+    for (const auto& [signature, place] : listing.kernels) {
       require(signature.text().starts_with(signature.name), "a signature starts with its name");
-      if (entry->obstacle(DeviceKind::cpu)) continue;
+      if (obstacle_of(place, DeviceKind::cpu)) continue;
       for (const Slot& slot : signature.is_packed ? signature.slots : std::vector<Slot>())
         require(slot.offset + slot.type->size <= signature.frame_size, "a slot is in its frame");
       for (const Parameter& parameter : signature.parameters) describe(*parameter.type);
@@ -44,18 +44,18 @@ bool fuzz::read_image(std::string bytes) {
   return accepts([&] {
     if (!is_code_image(bytes)) return;
     const ImageContents contents(bytes);
-    Version version("", CodeImage::read("image", bytes, contents.description()));
-    require(version.kernels().size() + version.variables().size() == contents.entries.size(),
+    Build build("", CodeImage::read("image", bytes, contents.description()));
+    require(build.kernels().size() + build.variables().size() == contents.entries.size(),
             "the loader lists what the command has found");
-    for (const auto& [offset, size] : version.image()->ranges())
+    for (const auto& [offset, size] : build.image()->ranges())
       require(offset <= bytes.size() && size <= bytes.size() - offset, "a module is in its file");
-    describe(version);
+    describe(build);
   });
 }
 
 bool fuzz::read_cache_files(std::string bytes) {
   return unchanged_library(bytes) || accepts([&] {
-           Version version("", CodeImage::read("image", "", bytes));
-           describe(version);
+           Build build("", CodeImage::read("image", "", bytes));
+           describe(build);
          });
 }

@@ -1,4 +1,4 @@
-#include "engine/program.hpp"
+#include "backends/cpu/engine/program.hpp"
 #include "ptx/reader.hpp"
 #include "readers.hpp"
 #include "signature/ptx.hpp"

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "build/diagnostics.hpp"
-#include "build/preprocessed.hpp"
-#include "cache/recipe.hpp"
+#include "model/cache/recipe.hpp"
 #include "readers.hpp"
 #include "signature/declaration.hpp"
 #include "signature/default_arguments.hpp"
 #include "signature/names.hpp"
 #include "support/text.hpp"
+#include "toolchain/diagnostics.hpp"
+#include "toolchain/preprocessed.hpp"
 
 using namespace kp;
 

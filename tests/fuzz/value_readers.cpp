@@ -3,8 +3,8 @@
 #include "device/selection.hpp"
 #include "readers.hpp"
 #include "support/error.hpp"
-#include "types/decoder.hpp"
-#include "types/encoder.hpp"
+#include "values/decoder.hpp"
+#include "values/encoder.hpp"
 
 using namespace kp;
 

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support import KERNELS
+from support import KERNELS, is_asynchronous
 
 import kernport as kp
 
@@ -11,6 +11,8 @@ SKIPPED = 77  # what CTest is told to report as skipped
 def pytest_runtest_setup(item):
     if (mark := item.get_closest_marker("unsanitized")) and "KERNPORT_SANITIZED" in os.environ:
         pytest.skip(f"not under compute-sanitizer: {mark.args[0]}")
+    if item.get_closest_marker("asynchronous") and not is_asynchronous():
+        pytest.skip("needs a GPU, or KERNPORT_CPU_ASYNC")
     for kind, reason in (("cuda", "needs a GPU"), ("cpu", "is about the CPU device")):
         if item.get_closest_marker(kind) and kp.device().kind != kind:
             pytest.skip(reason)

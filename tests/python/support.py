@@ -55,6 +55,10 @@ def answer(library, name="answer"):
     return out.tolist()[0]
 
 
+def is_asynchronous():
+    return kp.device().kind == "cuda" or os.environ.get("KERNPORT_CPU_ASYNC") == "1"
+
+
 def gpu_architecture():
     return kp.device().properties["architecture"] if kp.device().kind == "cuda" else "sm_90"
 

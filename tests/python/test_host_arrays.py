@@ -11,7 +11,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import KERNELS
+from support import KERNELS, is_asynchronous
 
 import kernport as kp
 
@@ -293,7 +293,7 @@ def test_an_interrupted_call_keeps_its_array_for_as_long_as_the_kernel_uses_it(l
         watched = call()
     finally:
         signal.signal(signal.SIGALRM, previous)
-    assert (watched() is not None) == (kp.device().kind == "cpu")  # a GPU has its own copy
+    assert (watched() is None) == is_asynchronous()  # which has its own copy
     kp.synchronize()
     kp.zeros(1, "int8").free()
     assert watched() is None

@@ -110,7 +110,7 @@ def test_the_host_and_kernels_share_pinned_and_managed_memory(runtime, memory):
     assert host.tolist() == [5, 2, 5]
 
 
-@pytest.mark.cuda
+@pytest.mark.asynchronous
 def test_a_copy_from_pinned_memory_does_not_wait(runtime):
     flag, source = kp.zeros(1, "int32", memory="pinned"), kp.array([4], "int32", memory="pinned")
     gate, seen, out = flag.numpy(copy=False), ints(0), ints(0)
@@ -120,8 +120,12 @@ def test_a_copy_from_pinned_memory_does_not_wait(runtime):
         assert not stream.done
     gate[0] = 1
     assert (seen.tolist(), out.tolist()) == ([1], [4])
+
+
+@pytest.mark.cuda
+def test_the_host_cannot_reach_a_gpu_s_own_memory():
     with pytest.raises(kp.ArgumentError, match="cannot reach"):
-        out.numpy(copy=False)
+        ints(0).numpy(copy=False)
 
 
 @pytest.mark.parametrize("memory", ["device", "pinned"])

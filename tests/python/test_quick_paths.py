@@ -138,7 +138,7 @@ def test_a_read_only_array_is_written_and_out_must_fit():
             kp.array(data).numpy(out=out)
 
 
-@pytest.mark.cuda
+@pytest.mark.asynchronous
 def test_a_freed_block_is_reused_in_order_and_goes_with_a_trim(runtime):
     kp.device().trim()
     reserved, kept = kp.device().memory().reserved, ints(0)

@@ -85,6 +85,13 @@ def test_pointers_in_memory_and_variables_are_waited_for(streams):
         assert counter.tolist() == [1]
 
 
+def test_a_read_waits_for_a_kernel_that_was_given_only_the_address(runtime, streams):
+    out = ints(0)
+    runtime.slow_set(kp.Pointer(out.address), 1, 7, SLOW, threads=1, stream=streams[0])
+    with streams[1]:
+        assert out.tolist() == [7]
+
+
 def test_a_host_function_is_in_order_with_the_current_stream(runtime, streams):
     x = kp.zeros(1, "int32")
     with streams[0]:

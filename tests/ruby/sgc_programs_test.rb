@@ -7,7 +7,7 @@ require_relative "sgc_support"
 class SgcProgramsTest < Minitest::Test
   include SgcSupport
 
-  EXAMPLES = File.expand_path("../bindings/ruby/examples", TESTS)
+  EXAMPLES = File.expand_path("../bindings/sgc/examples", TESTS)
   SUMS = "#{Array.new(10) { 101 * _1 }.join(" ")}\n".freeze
   PRELUDE = <<~RUBY.freeze
     require "rubycu"

@@ -1,16 +1,18 @@
 find_package(CLI11 REQUIRED)
 
-# The command's parts. The tests of its readers link them too.
-add_library(kernport_tool STATIC)
-kernport_sources(kernport_tool */*.cpp)
-target_include_directories(kernport_tool PUBLIC .)
-target_include_directories(kernport_tool SYSTEM PUBLIC ${cudart_static_INCLUDE_DIR})
-# It spends its time waiting for compilers, so it is built for a short build of its own.
-target_compile_options(kernport_tool PUBLIC $<$<CONFIG:Release>:-O1>)
-target_link_libraries(kernport_tool PUBLIC kernport_core system::dw)
+# The command spends its time waiting for compilers, so it is built for a short build of its own.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+kernport_layer(toolchain USES model)
+kernport_layer(signature USES ptx toolchain LINKS system::dw)
+kernport_layer(image USES signature)
+kernport_layer(generate USES signature)
+kernport_layer(targets PARTS nvrtc program USES checking generate image)
+kernport_layer(cache USES cuda targets)
+kernport_layer(commands USES cache)
 
 add_executable(kernport_command main.cpp)
-set_target_properties(kernport_command PROPERTIES
-  EXPORT_NAME command OUTPUT_NAME kernport RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-target_link_libraries(kernport_command PRIVATE kernport_tool CLI11::CLI11)
+set_target_properties(kernport_command PROPERTIES EXPORT_NAME command OUTPUT_NAME kernport
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin INSTALL_RPATH $ORIGIN/../lib)
+target_link_libraries(kernport_command PRIVATE kernport_commands kernport CLI11::CLI11)
 install(TARGETS kernport_command EXPORT KernportTargets RUNTIME DESTINATION bin)

@@ -14,7 +14,7 @@ from ._allocation import array, empty, frombytes, zeros
 from ._bound import BoundLaunch
 from ._buffer import Buffer
 from ._checking import CheckReport
-from ._device import Device, MemoryUsage, device, devices, synchronize
+from ._device import Device, MemoryUsage, Stream, current_stream, device, devices, synchronize
 from ._dtype import DType
 from ._errors import (
     ArgumentError,
@@ -34,7 +34,6 @@ from ._kernel import Kernel
 from ._library import Library
 from ._loading import compile, load
 from ._native import version as _version
-from ._stream import Stream, current_stream
 from ._texture import Texture
 from ._values import Host, Pointer, Scalar
 

@@ -9,6 +9,7 @@ from . import _native, _torch
 from ._buffer import Buffer
 from ._errors import ArgumentError
 from ._host_array import LENT, NO_ROOM, HostArray, is_host_array
+from ._native import refusal
 from ._owner import Owner
 from ._values import Host, Tagger, Value
 from ._write_back import write_back
@@ -65,7 +66,7 @@ class Arguments:
         elif data is value:
             self._tagger.fill(out, value)
         else:
-            raise ArgumentError(f"Host needs a pointer, and an array that fits it, got {value!r}")
+            raise refusal("host", repr(value))
 
     def _shared(self, value: object) -> Buffer | None:
         if (buffer := self._share(value)) is not None:

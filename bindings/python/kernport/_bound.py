@@ -9,8 +9,8 @@ from typing import Any
 
 from . import _native, _packets, _torch
 from ._calling import Calling
+from ._device import as_stream, chosen_stream
 from ._owner import Owner
-from ._stream import as_stream, chosen_stream
 
 _pack = struct.Struct(_packets.FORMAT).pack
 

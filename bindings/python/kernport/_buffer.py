@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import _export, _native, _views
-from ._device import Device
-from ._dtype import DType, of_code, resolve
+from . import _export, _importing, _native
+from ._buffer_base import BufferBase
+from ._device import as_stream
+from ._dtype import DType
 from ._errors import ArgumentError
 from ._host_array import to_copy_from
-from ._owner import expect
-from ._stream import working_on
-from ._values import BufferOwner, Value, c_sizes, read_sizes, tagged, untagged
+from ._native import refusal
+from ._owner import expect, pickled_as
+from ._values import Value, c_sizes, read_sizes, tagged, untagged
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -24,8 +26,6 @@ _BYTES = 0
 _unset_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
     ("PyBytes_FromStringAndSize", ctypes.pythonapi)
 )
-MEMORY_FLAGS = {"device": 0, "pinned": 2, "managed": 4}
-READ_ONLY = 16
 _FORMATS: dict[str, Any] = {
     "bool": "?",
     "int8": "b",
@@ -48,94 +48,26 @@ def _nest(items: list[Any], shape: tuple[int, ...]) -> Any:  # noqa: ANN401
     return items if shape else items[0]
 
 
-class Buffer(BufferOwner):
+class Buffer(BufferBase):
     """A row-major array on the device. Make one with array, zeros, empty or frombytes.
 
     Its memory is freed by free(), at the end of a `with` block, or when it is collected. It
     pickles by value.
     """
 
-    __slots__ = ("_dtype", "_shape")
+    __slots__ = ()
 
-    def __init__(self, handle: int, dtype: DType, shape: Sequence[int]) -> None:
-        # Owner's own __init__ would add a tenth to the time of an allocation.
-        self._handle, self._releases = handle, [_native.buffer_release]
-        self._dtype = dtype
-        self._shape = tuple(shape)
-
-    @classmethod
-    def _of(cls, handle: int) -> Buffer:
-        code, shape = ctypes.c_uint32(), ctypes.POINTER(ctypes.c_int64)()
-        rank = _native.buffer_layout(handle, ctypes.byref(code), ctypes.byref(shape))
-        return cls(handle, of_code(code.value), shape[:rank])
-
-    @property
-    def dtype(self) -> str | DType:
-        """NumPy's name for the type of its elements, or one of a library's types.
-
-        A name also equals NumPy's and PyTorch's objects for that type.
-        """
-        return self._dtype._public_form
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """Its size along each axis."""
-        return self._shape
-
-    @property
-    def size(self) -> int:
-        """The number of its elements."""
-        return math.prod(self._shape)
-
-    @property
-    def nbytes(self) -> int:
-        """The bytes that its elements take."""
-        return self.size * self._dtype.itemsize
-
-    def _place(self) -> tuple[Device, int]:
-        flags = _native.buffer_place(self._handle, ctypes.byref(device := ctypes.c_uint64()))
-        return Device(device.value), flags
-
-    @property
-    def device(self) -> Device:
-        """The device that it belongs to."""
-        return self._place()[0]
-
-    @property
-    def memory(self) -> str:
-        """Its kind of memory: "device", "pinned" or "managed"."""
-        flags = self._place()[1]
-        return next((name for name, flag in MEMORY_FLAGS.items() if flags & flag), "device")
-
-    @property
-    def read_only(self) -> bool:
-        """Whether it is of another library's array that must not be written."""
-        return bool(self._place()[1] & READ_ONLY)
-
-    @property
-    def address(self) -> int:
-        """Where its first element is. Keep the buffer alive while the address is in use."""
-        return int(_native.buffer_address(self._handle))
-
-    def _view(self, offset: int, dtype: DType, shape: Sequence[int]) -> Buffer:
-        handle = _native.buffer_view(self._handle, offset, dtype._code, c_sizes(shape), len(shape))
-        return Buffer(handle, dtype, shape)
-
-    def __getitem__(self, rows: int | slice) -> Buffer:
-        """Return a view of one row, or of a range of rows."""
-        return _views.of_rows(self, rows)
-
-    def reshape(self, *shape: int | Sequence[int]) -> Buffer:
-        """Return a view of another shape, in which one size may be -1."""
-        return _views.reshaped(self, read_sizes(shape[0] if len(shape) == 1 else shape, "a shape"))
-
-    def view(self, dtype: DTypeLike | DType) -> Buffer:
-        """Return a view that takes its bytes as another dtype, which changes the last axis."""
-        return _views.retyped(self, resolve(dtype))
+    def _working_on(self, stream: object) -> contextlib.AbstractContextManager[object]:
+        """Make a method's `stream` option the current stream."""
+        if stream is None:
+            return contextlib.nullcontext()
+        own = as_stream(stream)
+        _native.buffer_check_stream(self._handle, own._handle)
+        return own
 
     def fill(self, value: object, *, stream: object = None) -> None:
         """Queue the setting of every element."""
-        with working_on(self, stream):
+        with self._working_on(stream):
             _native.buffer_fill(self._handle, tagged([value]))
 
     def copy_box(
@@ -151,10 +83,10 @@ class Buffer(BufferOwner):
         box = read_sizes(shape, "a shape")
         corners = [(0,) * len(box) if c is None else read_sizes(c, "a corner") for c in (to, start)]
         if any(len(corner) != len(box) for corner in corners):
-            raise ArgumentError(f"the box has {len(box)} axes, and its corners are {corners}")
+            raise refusal("corners", len(box), corners)
         other = expect(Buffer, source, "copy_box")._handle
         here, there = map(c_sizes, corners)
-        with working_on(self, stream):
+        with self._working_on(stream):
             _native.buffer_copy_box(self._handle, here, other, there, c_sizes(box), len(box))
 
     def write(self, data: object, *, stream: object = None) -> None:
@@ -162,24 +94,17 @@ class Buffer(BufferOwner):
 
         A copy from another Buffer, on any device, is queued. Other data may be changed on return.
         """
-        with working_on(self, stream):
+        with self._working_on(stream):
             self._write(data)
 
     def _write(self, data: object) -> None:
-        from ._adoption import from_dlpack, is_foreign  # noqa: PLC0415 - it makes Buffers
-
-        if is_foreign(data):
-            data = from_dlpack(data)
+        if _importing.is_foreign(data):
+            data = Buffer._of(_importing.take(data)[0])
         if isinstance(data, Buffer):
-            self._check_shape(data.shape)
+            _native.buffer_check_shape(data._handle, self._handle)
             _native.buffer_copy(self._handle, data._handle)
         else:
             _native.buffer_write_array(self._handle, ctypes.byref(to_copy_from(data)))
-
-    def _check_shape(self, shape: tuple[int, ...]) -> None:
-        """Let flat data fill any shape, and any data a flat buffer. The loader checks lengths."""
-        if len(shape) > 1 and len(self._shape) > 1 and shape != self._shape:
-            raise ArgumentError(f"the buffer has the shape {self._shape}, and the data {shape}")
 
     def tobytes(self) -> bytes:
         """Wait for queued work, and copy its memory to the host."""
@@ -217,10 +142,6 @@ class Buffer(BufferOwner):
         _native.buffer_read(self._handle, _BYTES, result.ctypes.data, result.nbytes)
         return result
 
-    def synchronize(self) -> None:
-        """Wait for the work that Kernport has queued on it."""
-        _native.buffer_synchronize(self._handle)
-
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         result = self.numpy(copy=copy is not False)
         return result if dtype is None else result.astype(dtype, copy=False)
@@ -256,16 +177,13 @@ class Buffer(BufferOwner):
         self.free()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from . import _pickling  # noqa: PLC0415 - it makes these objects
-
         element = self._dtype.name if self._dtype._built_in else self._dtype
-        return _pickling.buffer, (self.tobytes(), element, self._shape, self.memory)
+        return unpickle_buffer, (self.tobytes(), element, self._shape, self.memory)
 
-    def __len__(self) -> int:
-        if not self._shape:
-            raise TypeError("a buffer with no axes has no length")
-        return self._shape[0]
 
-    def __repr__(self) -> str:
-        state = "" if self._releases else " freed"
-        return f"<kernport.Buffer {self._dtype} {self._shape}{state}>"
+@pickled_as("buffer")
+def unpickle_buffer(data: bytes, element: str | DType, shape: Sequence[int], memory: str) -> Buffer:
+    """Copy bytes to a new buffer on the device in use."""
+    made = Buffer._allocate(shape, element, memory, 0)
+    made.write(data)
+    return made

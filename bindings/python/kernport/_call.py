@@ -7,13 +7,12 @@ import ctypes
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from . import _adoption, _current, _dtype, _launch_options, _native, _numpy
+from . import _current, _dtype, _importing, _launch_options, _native, _numpy
 from ._arguments import Arguments
 from ._buffer import Buffer
-from ._device import device
+from ._device import Stream, as_stream, chosen_stream, device
 from ._host_array import view_of
 from ._owner import Owner
-from ._stream import Stream, as_stream, chosen_stream
 from ._values import Scalar, fields_of
 
 _OPTIONS = ("threads", "grid", "block", "shared", "cooperative", "cluster")
@@ -27,7 +26,7 @@ def _foreign_arrays(values: Iterable[object]) -> Iterator[object]:
         if isinstance(value, (Owner, int, float)) or id(value) in seen:
             continue
         seen.add(id(value))
-        if _adoption.is_foreign(value):
+        if _importing.is_foreign(value):
             yield value
         elif fields := fields_of(value):
             pending += reversed(list(fields.values()))
@@ -36,7 +35,7 @@ def _foreign_arrays(values: Iterable[object]) -> Iterator[object]:
 def _stream_of_arrays(values: Iterable[object]) -> Stream | None:
     """Return the current stream of the first array's library, if the device in use allows it."""
     for array in _foreign_arrays(values):
-        if device().kind == "cuda" and (stream := _adoption.library_stream(array)):
+        if device().kind == "cuda" and (stream := _importing.library_stream(array)):
             return stream if not _current.innermost() or stream.device == device() else None
     return None
 
@@ -82,9 +81,10 @@ class Call:
         capsules = []
 
         def share(value: object) -> Buffer | None:
-            if not _adoption.is_foreign(value):
+            if not _importing.is_foreign(value):
                 return None
-            buffer, capsule = _adoption.take(value, borrowed_on=borrowed_on)
+            handle, capsule = _importing.take(value, borrowed_on=borrowed_on)
+            buffer = Buffer._of(handle)
             capsules.append(capsule)
             return buffer
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._errors import ArgumentError
+from ._owner import pickled_as
 
 if TYPE_CHECKING:
     import numpy as np
@@ -89,11 +90,9 @@ class DType:
         return result
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from . import _pickling  # noqa: PLC0415 - it makes these objects
-
         description = json.dumps(self._description)
-        _pickling.dtype(description)  # which refuses one that holds an address
-        return _pickling.dtype, (description,)
+        unpickle_dtype(description)  # which refuses one that holds an address
+        return unpickle_dtype, (description,)
 
     def __repr__(self) -> str:
         return f"<kernport.DType {self.name}>"
@@ -165,3 +164,9 @@ def of_view(view: memoryview) -> DType:
         if len(code) == 1 and code in codes:
             return of_name(f"{family}{8 * view.itemsize}")
     return _unknown(f"the format {view.format}", view.itemsize)
+
+
+@pickled_as("dtype")
+def unpickle_dtype(description: str) -> DType:
+    """Return the type that kp_dtype_describe described."""
+    return of_code(_native.dtype_define(description.encode()))

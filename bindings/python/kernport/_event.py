@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from . import _native
-from ._errors import ArgumentError
-from ._owner import Owner, expect
-from ._stream import as_stream
-from ._values import is_integer
+from ._device import as_stream
+from ._native import refusal
+from ._owner import expect
+from ._values import EventOwner, is_integer
 
 
-class Event(Owner):
+class Event(EventOwner):
     """A mark in a stream's work, which can be waited for and timed."""
 
     __slots__ = ()
@@ -45,7 +45,7 @@ class Event(Owner):
 def benchmark(work: Callable[[], object], *, repeat: int = 10, warmup: int = 1) -> float:
     """Return the median of the seconds that the device takes for what `work` queues."""
     if not (is_integer(repeat) and is_integer(warmup) and repeat > 0 and warmup >= 0):
-        raise ArgumentError(f"cannot repeat {repeat!r} times after a warmup of {warmup!r}")
+        raise refusal("repeat", repr(repeat), repr(warmup))
     for _ in range(warmup):
         work()
     marks = []

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _capsules, _native
-from ._device import device
+from ._buffer_base import BufferBase
+from ._device import Stream, device
 from ._errors import ArgumentError
-from ._stream import Stream
 from ._values import is_integer
-
-if TYPE_CHECKING:
-    from ._buffer import Buffer
 
 _UNORDERED, _COPIED, _AS_CUDA = 512, 1024, 2048
 _LETTERS = {"bool": "b", "int": "i", "uint": "u", "float": "f", "complex": "c"}
 
 
-def dlpack_device(buffer: Buffer) -> tuple[int, int]:
+def dlpack_device(buffer: BufferBase) -> tuple[int, int]:
     """Return DLPack's type and number for its device.
 
     Pinned and managed memory count as the GPU's: PyTorch takes neither of DLPack's types for them,
@@ -28,27 +25,28 @@ def dlpack_device(buffer: Buffer) -> tuple[int, int]:
     return _capsules.CUDA, buffer.device.index
 
 
-def _exact_place(buffer: Buffer) -> tuple[int, int]:
+def _exact_place(buffer: BufferBase) -> tuple[int, int]:
     """Return DLPack's type and number for where its memory is."""
     if buffer.device.kind == "cpu" or buffer.memory == "device":
         return dlpack_device(buffer)
     return _capsules.CUDA_HOST if buffer.memory == "pinned" else _capsules.CUDA_MANAGED, 0
 
 
-def _copy_to(buffer: Buffer, place: tuple[int, int]) -> Buffer:
-    from ._allocation import array  # noqa: PLC0415 - it makes Buffers
-
+def _copy_to(buffer: BufferBase, place: tuple[int, int]) -> BufferBase:
     if place == _exact_place(buffer):
-        with buffer.device:
-            return array(buffer, memory=buffer.memory)
-    if place[0] not in (_capsules.CPU, _capsules.CUDA):
+        there, memory = buffer.device, buffer.memory
+    elif place[0] in (_capsules.CPU, _capsules.CUDA):
+        there, memory = device("cpu" if place[0] == _capsules.CPU else f"cuda:{place[1]}"), "device"
+    else:
         raise BufferError(f"cannot copy a buffer to DLPack's device {place}")
-    with device("cpu" if place[0] == _capsules.CPU else f"cuda:{place[1]}"):
-        return array(buffer)
+    with there:
+        copy = BufferBase._allocate(buffer.shape, buffer._dtype, memory, 0)
+        _native.buffer_copy(copy._handle, buffer._handle)
+    return copy
 
 
 def capsule(
-    buffer: Buffer,
+    buffer: BufferBase,
     stream: int | None,
     max_version: tuple[int, int] | None,
     dl_device: tuple[int, int] | None,
@@ -84,7 +82,7 @@ def capsule(
     return _capsules.make(tensor, flags)
 
 
-def cuda_array_interface(buffer: Buffer) -> dict[str, Any]:
+def cuda_array_interface(buffer: BufferBase) -> dict[str, Any]:
     """Describe it by version 3. Some consumers ignore a stream, so this waits for its work."""
     shape, element = buffer.shape, buffer._dtype._description
     while "element" in element and element["kind"] in ("array", "enum"):
@@ -110,7 +108,7 @@ def cuda_array_interface(buffer: Buffer) -> dict[str, Any]:
 class HostBytes:
     """Memory that the host can reach, for NumPy. A view of its own keeps it from being freed."""
 
-    def __init__(self, buffer: Buffer) -> None:
+    def __init__(self, buffer: BufferBase) -> None:
         if _exact_place(buffer)[0] == _capsules.CUDA:
             raise ArgumentError("the host cannot reach a GPU's memory. Copy it, or make it pinned.")
         buffer.synchronize()

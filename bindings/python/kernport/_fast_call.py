@@ -13,8 +13,8 @@ from typing import Any
 
 from . import _exchange, _launch_options, _native, _packets
 from ._buffer import Buffer
+from ._device import Stream
 from ._errors import ArgumentError
-from ._stream import Stream
 
 _MISSING = object()
 _NAMED_OPTIONS = frozenset({"shared", "cooperative", "cluster"})

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from . import _native, _torch
+from ._device import Stream, as_stream
 from ._errors import ArgumentError
+from ._native import refusal
 from ._owner import Owner
-from ._stream import Stream, as_stream
 
 Function = TypeVar("Function", bound=Callable[[], object])
 
@@ -49,7 +50,7 @@ class Graph(Owner):
     def host(self, function: Function) -> Function:
         """Record a call of `function`, on the launching thread, once the steps before it are done."""
         if not callable(function):
-            raise ArgumentError(f"a host step needs a function, got {function!r}")
+            raise refusal("kind", "a host step", "a function", repr(function))
         name = getattr(function, "__name__", "host step")
         _native.graph_add_host_step(self._handle, _native.c_text(name), None, None)
         self._host_steps.append(function)

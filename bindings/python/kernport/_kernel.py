@@ -20,7 +20,8 @@ from ._calling import Calling
 from ._checking import CheckReport, kinds_text, report_of
 from ._errors import ArgumentError, Error, OutOfMemoryError
 from ._launch_options import extent_of
-from ._owner import Owner
+from ._native import refusal
+from ._owner import Owner, pickled_as
 from ._values import Value, c_sizes, read_sizes, untagged
 
 T = TypeVar("T")
@@ -203,7 +204,7 @@ class Kernel(Calling):
         can win. With none, all must agree. False is for a result that may depend on the block.
         """
         if blocks is not None and not (isinstance(blocks, (list, tuple, range)) and blocks):
-            raise ArgumentError(f"blocks needs a list of block sizes, got {blocks!r}")
+            raise refusal("kind", "blocks", "a list of block sizes", repr(blocks))
         extents = c_sizes([n for block in blocks or () for n in extent_of(block, "a block")])
         (each,) = read_sizes([shared_per_thread], "shared_per_thread")
         any_result = reference_block is False
@@ -213,9 +214,13 @@ class Kernel(Calling):
         return self._bind(_native.kernel_tune, arguments, named, tuning)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from . import _pickling  # noqa: PLC0415 - it makes these objects
-
-        return _pickling.kernel, self._origin
+        return unpickle_kernel, self._origin
 
     def __repr__(self) -> str:
         return f"<kernport.Kernel {self.signature}>"
+
+
+@pickled_as("kernel")
+def unpickle_kernel(own: Owner, name: str) -> Kernel:
+    """Return one of the kernels of a library's contents."""
+    return Kernel(_native.kernel_find(own._handle, _native.c_text(name)), own, name)

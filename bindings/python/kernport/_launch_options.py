@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 
-from ._errors import ArgumentError
+from ._native import refusal
 from ._values import read_sizes
 
 Extent = int | Sequence[int] | None
@@ -21,7 +21,7 @@ def extent_of(extent: Extent, name: str) -> tuple[int, ...]:
         return (0, 0, 0, 0)
     sizes = read_sizes(extent, name)
     if not sizes:
-        raise ArgumentError(f"{name} is empty")
+        raise refusal("no sizes", name)
     return (len(sizes), *sizes, 0, 0)[:4]
 
 
@@ -39,7 +39,7 @@ def pack(
     (shared_bytes,) = read_sizes([0 if shared is None else shared], "shared")
     sizes = (*extent_of(threads, "threads"), *extent_of(grid, "grid"), *extent_of(block, "block"))
     if not isinstance(cooperative, bool):
-        raise ArgumentError(f"cooperative needs a bool, got {cooperative!r}")
+        raise refusal("kind", "cooperative", "a bool", repr(cooperative))
     return _OPTIONS.pack(
         SIZE, *sizes, shared_bytes, stream, cooperative | _AS_FOUND, *extent_of(cluster, "cluster")
     )

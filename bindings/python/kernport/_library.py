@@ -13,7 +13,7 @@ from ._dtype import DType, of_code
 from ._errors import ArgumentError
 from ._kernel import Kernel
 from ._native import c_text
-from ._owner import Owner
+from ._owner import Owner, pickled_as
 
 T = TypeVar("T")
 OnLoad = Callable[["Library"], object]
@@ -72,10 +72,8 @@ class Contents(Owner):
         return library
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from . import _pickling  # noqa: PLC0415 - it makes these objects
-
         size = _native.library_save(self._handle, ctypes.byref(data := ctypes.c_void_p()))
-        return _pickling.contents, (ctypes.string_at(data, size), self.label, self.on_load)
+        return unpickle_contents, (ctypes.string_at(data, size), self.label, self.on_load)
 
 
 class Library:
@@ -162,9 +160,21 @@ class Library:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from . import _pickling  # noqa: PLC0415 - it makes these objects
-
-        return _pickling.library, (self.__contents,)
+        return unpickle_library, (self.__contents,)
 
     def __repr__(self) -> str:
         return f"<kernport.Library {self.__contents.label}>"
+
+
+@pickled_as("contents")
+def unpickle_contents(data: bytes, label: str, on_load: OnLoad | None) -> Contents:
+    """Load what kp_library_save gave."""
+    made = Contents(_native.library_load_data(data, len(data), None, 0), label, on_load)
+    made.start()
+    return made
+
+
+@pickled_as("library")
+def unpickle_library(own: Contents) -> Library:
+    """Return the library of such contents."""
+    return Library(own)

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _native
-from ._errors import ArgumentError
 from ._library import Contents, Library, OnLoad
-from ._native import c_text
+from ._native import c_text, refusal
 
 Path = str | os.PathLike[str] | os.PathLike[bytes]
 Data = bytes | bytearray | memoryview
@@ -47,7 +46,7 @@ def _c_options(options: Mapping[str, object]) -> tuple[object, int]:
 
 def _check_on_load(on_load: object) -> None:
     if on_load is not None and not callable(on_load):
-        raise ArgumentError(f"on_load needs a function, got {on_load!r}")
+        raise refusal("kind", "on_load", "a function", repr(on_load))
 
 
 def load(
@@ -70,12 +69,12 @@ def load(
     """
     _check_on_load(on_load)
     if (path is None) == (data is None):
-        raise ArgumentError("load needs either a path or data")
+        raise refusal("path or data")
     if isinstance(path, (bytes, bytearray, memoryview)):
         data = path
     if data is not None:
         if not isinstance(data, (str, bytes, bytearray, memoryview)):
-            raise ArgumentError(f"data needs bytes or text, got a {type(data).__name__}")
+            raise refusal("kind", "data", "bytes or text", f"a {type(data).__name__}")
         image = os.fsencode(data) if isinstance(data, str) else bytes(data)
         return Contents(
             _native.library_load_data(image, len(image), *_c_options(options)), "<data>", on_load
@@ -90,7 +89,7 @@ def compile(source: str, *, on_load: OnLoad | None = None, **options: object) ->
     """Build CUDA source that is given as text, through the cache. It takes load's options."""
     _check_on_load(on_load)
     if not isinstance(source, (str, bytes)):
-        raise ArgumentError(f"compile needs the source's text, got {source!r}. Files go to load.")
+        raise refusal("source", repr(source))
     return Contents(
         _native.library_compile(c_text(source), *_c_options(options)), "<source>", on_load
     ).start()

@@ -45,13 +45,21 @@ def fail(status: int) -> NoReturn:
     raise error_for(status, message.decode(errors="replace"), check)
 
 
+def refusal(rule: str, *words: object) -> ArgumentError:
+    """Make the error for a value that cannot go to the loader, in the loader's words."""
+    texts = [str(word).encode(errors="replace") for word in words]
+    return ArgumentError(
+        _refusal_message(rule.encode(), (c_char_p * len(texts))(*texts), len(texts))
+    )
+
+
 def c_text(text: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bytes:
     """Encode text for C, which would silently end it at a NUL."""
     if not isinstance(text, (str, bytes, os.PathLike)):
-        raise ArgumentError(f"needs text, got {text!r}")
+        raise refusal("text", repr(text))
     encoded = os.fsencode(text)
     if b"\0" in encoded:
-        raise ArgumentError(f"{text!r:.200} has a NUL character in it")
+        raise refusal("NUL", repr(text)[:200])
     return encoded
 
 
@@ -156,6 +164,7 @@ def _query(
 
 _H, _P, _N = c_uint64, c_void_p, c_uint64  # a handle, a pointer and a count
 
+_refusal_message = _query("kp_refusal_message", c_char_p, c_char_p, _P, _N)
 device_current = _query("kp_device_current", _H)
 device_count = _query("kp_device_count", _N)
 device_at = _query("kp_device_at", _H, _N)
@@ -193,6 +202,10 @@ dtype_define = _query("kp_dtype_define", c_uint32, c_char_p)
 buffer_create = _query("kp_buffer_create", _H, c_uint32, _P, _N, c_uint32, waits=True)
 buffer_create_from = _query("kp_buffer_create_from", _H, _P, c_uint32, c_uint32, waits=True)
 buffer_view = _query("kp_buffer_view", _H, _H, _N, c_uint32, _P, _N)
+buffer_reshape = _query("kp_buffer_reshape", _H, _H, _P, _N)
+buffer_retype = _query("kp_buffer_retype", _H, _H, c_uint32)
+buffer_check_shape = _action("kp_buffer_check_shape", _H, _H)
+buffer_check_stream = _action("kp_buffer_check_stream", _H, _H)
 buffer_release = _release("kp_buffer_release")
 buffer_write_array = _action("kp_buffer_write_array", _H, _P, waits=True)
 buffer_read = _action("kp_buffer_read", _H, c_uint32, _P, _N, waits=True)

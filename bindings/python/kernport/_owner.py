@@ -6,16 +6,27 @@ import reprlib
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._errors import ArgumentError
+from ._native import refusal
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def expect(kind: type[T], value: object, what: str) -> T:
     """Return the value, if it is of that kind."""
     if isinstance(value, kind):
         return value
-    raise ArgumentError(f"{what} needs a {kind.__name__}, got {reprlib.repr(value)}")
+    raise refusal("kind", what, f"a {kind.__name__}", reprlib.repr(value))
+
+
+def pickled_as(name: str) -> Callable[[F], F]:
+    """Have pickles call a function by that name in _pickling, which lists them."""
+
+    def rename(function: F) -> F:
+        function.__module__, function.__qualname__ = f"{__package__}._pickling", name
+        return function
+
+    return rename
 
 
 class Owner:

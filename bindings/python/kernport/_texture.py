@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._adoption import from_dlpack, is_foreign
+from ._adoption import from_dlpack
 from ._allocation import array, empty
 from ._buffer import Buffer
 from ._dtype import DType, resolve
-from ._errors import ArgumentError
+from ._importing import is_foreign
+from ._native import refusal
 from ._owner import expect
 from ._values import TextureOwner, is_integer
 
@@ -34,7 +35,7 @@ def _as_buffer(data: object, dtype: DTypeLike | DType | None) -> Buffer:
     if not isinstance(buffer, Buffer):
         return array(data, dtype)
     if dtype is not None and resolve(dtype) is not buffer._dtype:
-        raise ArgumentError(f"the texture needs {resolve(dtype)} elements, got {buffer!r}")
+        raise refusal("texels", resolve(dtype), repr(buffer))
     return buffer
 
 
@@ -63,9 +64,9 @@ class Texture(TextureOwner):
     ) -> None:
         modes: Any = [address] * 3 if isinstance(address, str) else address
         if not isinstance(modes, (list, tuple)) or not 1 <= len(modes) <= 3:
-            raise ArgumentError(f"address needs one to three modes, got {address!r}")
+            raise refusal("modes", repr(address))
         if not is_integer(channels) or not 0 < channels < 2**32:
-            raise ArgumentError(f"a texel has 1, 2 or 4 channels, got {channels!r}")
+            raise refusal("channels", repr(channels))
         options = _Options(
             ctypes.sizeof(_Options),
             _native.c_text(filter),
@@ -89,10 +90,7 @@ class Texture(TextureOwner):
         return self._shape
 
     def _fitting(self, buffer: Buffer) -> int:
-        if len(buffer.shape) > 1 and buffer.shape != self._shape:
-            raise ArgumentError(
-                f"the texture has the shape {self._shape}, and the data {buffer.shape}"
-            )
+        _native.buffer_check_shape(buffer._handle, self._handle)
         return buffer._handle
 
     def write(self, data: object) -> None:

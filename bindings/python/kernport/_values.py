@@ -12,8 +12,7 @@ from typing import Any
 
 from . import _numpy
 from ._dtype import resolve
-from ._errors import ArgumentError
-from ._native import c_text
+from ._native import c_text, refusal
 from ._owner import Owner
 
 _NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, BUFFER, _ADDRESS, _OTHER = range(9)
@@ -33,7 +32,7 @@ class Pointer:
 
     def __init__(self, address: int) -> None:
         if not is_integer(address) or not 0 <= address < 2**64:
-            raise ArgumentError(f"an address is an integer from 0 to 2**64 - 1, got {address!r}")
+            raise refusal("address", repr(address))
         self._address = int(address)
 
     @property
@@ -61,7 +60,7 @@ class Scalar:
         if _numpy.is_scalar(value) and not isinstance(value, numbers.Real):
             self.value = value = value.item()  # type: ignore[attr-defined]
         if not (self._type._is_number and isinstance(value, numbers.Real)):
-            raise ArgumentError(f"a Scalar is a real number or a bool, got {value!r} as {dtype}")
+            raise refusal("scalar", repr(value), dtype)
 
     @property
     def dtype(self) -> str:
@@ -89,6 +88,12 @@ class BufferOwner(Owner):
 
     __slots__ = ()
     _tag = BUFFER
+
+
+class EventOwner(Owner):
+    """The base of Event, for the modules below it."""
+
+    __slots__ = ()
 
 
 class StreamOwner(Owner):
@@ -141,7 +146,7 @@ def read_sizes(sizes: object, what: str) -> tuple[int, ...]:
     items = plain if isinstance(plain, (tuple, list)) else (plain,)
     for item in items:
         if not (is_integer(item) and -(2**63) <= item < 2**63):
-            raise ArgumentError(f"{what} needs 64-bit integers, got {reprlib.repr(sizes)}")
+            raise refusal("sizes", what, reprlib.repr(sizes))
     return tuple(map(int, items))
 
 
@@ -222,7 +227,7 @@ class Tagger:
         if (buffer := self._share(value)) is not None:
             _fill_simple(out, buffer)
         elif depth >= _MAX_NESTING:
-            raise ArgumentError(f"the value is nested more than {_MAX_NESTING} deep")
+            raise refusal("nesting", _MAX_NESTING)
         elif _numpy.is_array(value) and value.ndim == 0:
             self.fill(out, value[()], depth + 1)
         elif isinstance(value, numbers.Complex):
@@ -245,7 +250,7 @@ class Tagger:
             made = self.tagged(() if named else list(parts), parts if named else {}, depth + 1)
             self._seen[id(whole)] = (whole, made)
         if (items := self._seen[id(whole)][1]) is None:
-            raise ArgumentError(f"the {type(whole).__name__} contains itself")
+            raise refusal("cycle", type(whole).__name__)
         out.tag, out.count = tag, len(items)
         out.items = ctypes.cast(items, ctypes.POINTER(ctypes.c_char))
 

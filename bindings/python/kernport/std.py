@@ -14,13 +14,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from . import _native, _torch
-from ._adoption import from_dlpack, is_foreign
-from ._allocation import MAY_COLLECT
+from ._adoption import from_dlpack
 from ._arguments import Arguments
 from ._buffer import Buffer
+from ._buffer_base import MAY_COLLECT
+from ._device import chosen_stream
 from ._dtype import resolve
 from ._errors import OutOfMemoryError
-from ._stream import chosen_stream
+from ._importing import is_foreign
 from ._values import BUFFER, Value, items_of, untagged
 
 if TYPE_CHECKING:

@@ -72,7 +72,7 @@ module Kernport
     #   before anything runs it
     # @return [Library]
     def load(path = nil, data: nil, **options, &block)
-      raise ArgumentError, "load needs either a path or data" if path.nil? == data.nil?
+      raise Native.refusal("path or data") if path.nil? == data.nil?
 
       scoped(data.nil? ? Loading.files(path, options) : Loading.data(data, options), :close, &block)
     end
@@ -153,8 +153,9 @@ module Kernport
 
     # @return [Float] the median of the seconds that the device takes for what the block queues
     def benchmark(repeat: 10, warmup: 1, &work)
-      unless work && [repeat, warmup].all?(Integer) && repeat.positive? && !warmup.negative?
-        raise ArgumentError, "cannot repeat #{work ? "a" : "no"} block #{repeat} times after a warmup of #{warmup}"
+      raise ArgumentError, "benchmark needs a block" unless work
+      unless [repeat, warmup].all?(Integer) && repeat.positive? && !warmup.negative?
+        raise Native.refusal("repeat", repeat.inspect, warmup.inspect)
       end
 
       warmup.times { work.call }

@@ -3,16 +3,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "build/build.hpp"
-#include "cache/manifest.hpp"
 #include "cache/shadows.hpp"
 #include "cache/upkeep.hpp"
-#include "device/selection.hpp"
-#include "library/source.hpp"
-#include "nvrtc/quick_build.hpp"
-#include "program/program.hpp"
+#include "cuda/system.hpp"
+#include "model/cache/manifest.hpp"
+#include "model/devices.hpp"
+#include "model/names.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "targets/build.hpp"
+#include "targets/nvrtc/quick_build.hpp"
+#include "targets/program/program.hpp"
 
 namespace kp {
 
@@ -65,7 +66,7 @@ void CacheWriter::store(const fs::path& file, const std::string& text,
 CudaSystem CacheWriter::gpus() const {
   CudaSystem system = remembered_gpus();
   if (!system.gpus.empty()) return system;
-  system = CudaSystem::query();
+  system = query_cuda_system();
   std::string names;
   for (const Gpu& gpu : system.gpus) names += gpu.architecture + "\n";
   if (!names.empty()) store(gpus_file(), names);

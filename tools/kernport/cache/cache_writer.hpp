@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/cache.hpp"
+#include "model/cache/cache.hpp"
 
 namespace kp {
 

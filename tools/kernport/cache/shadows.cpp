@@ -1,8 +1,8 @@
 #include "cache/shadows.hpp"
 
-#include "build/include_names.hpp"
-#include "cache/cache.hpp"
+#include "model/cache/cache.hpp"
 #include "support/text.hpp"
+#include "toolchain/include_names.hpp"
 
 namespace kp {
 namespace {

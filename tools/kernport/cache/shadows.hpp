@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "build/preprocessed.hpp"
-#include "cache/recipe.hpp"
+#include "model/cache/recipe.hpp"
+#include "toolchain/preprocessed.hpp"
 
 namespace kp {
 

@@ -1,12 +1,12 @@
-#include "build/build.hpp"
+#include "targets/build.hpp"
 
 #include <unistd.h>
 
-#include "build/workspace.hpp"
 #include "commands/commands.hpp"
-#include "device/cuda/system.hpp"
+#include "cuda/system.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "toolchain/workspace.hpp"
 
 namespace kp::commands {
 namespace {
@@ -28,7 +28,7 @@ void check_output(const fs::path& output, const Recipe& recipe) {
 
 void use_local_architectures(Recipe& recipe) {
   try {
-    for (const Gpu& gpu : CudaSystem::query().gpus) recipe.add_architecture(gpu.architecture);
+    for (const Gpu& gpu : query_cuda_system().gpus) recipe.add_architecture(gpu.architecture);
   } catch (const Error& error) {
     fmt::print(stderr, "kernport: building for the common architectures: {}\n", error.what());
   }

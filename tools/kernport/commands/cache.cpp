@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "build/workspace.hpp"
 #include "cache/cache_writer.hpp"
 #include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
+#include "toolchain/workspace.hpp"
 
 namespace kp::commands {
 

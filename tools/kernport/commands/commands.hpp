@@ -3,7 +3,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "cache/recipe.hpp"
+#include "model/cache/recipe.hpp"
 
 namespace kp::commands {
 

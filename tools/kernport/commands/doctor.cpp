@@ -1,12 +1,14 @@
 #include <functional>
 
-#include "build/toolchain.hpp"
 #include "cache/cache_writer.hpp"
 #include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
-#include "device/selection.hpp"
+#include "cuda/system.hpp"
+#include "model/devices.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "toolchain/loader.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace kp::commands {
 namespace {
@@ -41,7 +43,7 @@ std::string version_of(const std::optional<fs::path>& program, std::string_view 
 void report_gpus() {
   CudaSystem system;
   try {
-    system = CudaSystem::query();
+    system = query_cuda_system();
   } catch (const Error& error) {
     report("driver", "PROBLEM", error.what());
     return;
@@ -62,8 +64,10 @@ void report_gpus() {
 }
 
 std::string device_in_use() {
-  const Device::Identity& device = first_device().identity();
-  return fmt::format("kernels run on {} ({})", name_of(device.kind), device.name);
+  kp_device device = 0;
+  check_loader(kp_device_current(&device));
+  return fmt::format("kernels run on {} ({})", loader_text(kp_device_kind, device),
+                     loader_text(kp_device_name, device));
 }
 
 std::string cache_state() {

@@ -1,10 +1,10 @@
-#include "api/describe.hpp"
+#include <nlohmann/json.hpp>
 #include "cache/cache_writer.hpp"
 #include "commands/commands.hpp"
 #include "image/contents.hpp"
-#include "library/loading.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "toolchain/loader.hpp"
 
 namespace kp::commands {
 
@@ -21,6 +21,28 @@ std::string description_of(const std::string& bytes, const Strings& signatures, 
   return contents.description();
 }
 
+void print_declarations(const fs::path& library, const nlohmann::ordered_json& description) {
+  const auto architectures = description.at("architectures").get<Strings>();
+  fmt::print("// {}: {}\n", library.string(), counted(description.at("kernels").size(), "kernel"));
+  if (!architectures.empty()) fmt::print("// GPU code: {}\n", join(architectures, " "));
+  for (const auto& [name, spelling] : description.at("globals").items()) {
+    auto text = spelling.get<std::string>();
+    fmt::print("__device__ {};\n", text.insert(std::min(text.find('['), text.size()), " " + name));
+  }
+  for (const auto& kernel : description.at("kernels")) {
+    const auto devices = kernel.at("devices").get<Strings>();
+    fmt::print(
+        "{} {};  // {}\n",
+        kernel.at("host") == true ? kernel.at("result").get<std::string>() : "__global__ void",
+        kernel.at("signature").get<std::string>(),
+        devices.empty() ? "cannot be called" : join(devices, ", "));
+    for (const auto& [device, reason] : kernel.at("unavailable").items()) {
+      fmt::print("    // not on {}: {}\n", device,
+                 replace_all(reason.get<std::string>(), "\n", "\n    // "));
+    }
+  }
+}
+
 }  // namespace
 
 void describe_image(const Strings& signatures, bool only) {
@@ -28,38 +50,18 @@ void describe_image(const Strings& signatures, bool only) {
 }
 
 void inspect(const fs::path& library, const Strings& signatures, bool as_json) {
-  const bool source = is_source(library);
-  const auto version =
-      load_file(source ? CacheWriter().library(Recipe({.sources = {library}})) : library,
-                [&](const std::string& bytes) { return description_of(bytes, signatures, false); });
-  if (as_json) {
-    fmt::print("{}\n", describe(*version));
-    return;
-  }
-  const std::string& architectures = version->provenance().architectures;
-  fmt::print("// {}: {}\n", library.string(), counted(version->kernels().size(), "kernel"));
-  if (!architectures.empty()) fmt::print("// GPU code: {}\n", architectures);
-  for (const Kernel& variable : version->variables()) {
-    std::string text = variable.signature().result.spelling;
-    fmt::print("__device__ {};\n",
-               text.insert(std::min(text.find('['), text.size()), " " + variable.signature().name));
-  }
-  for (const Kernel& kernel : version->kernels()) {
-    Strings devices;
-    std::string reasons;
-    for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::cpu}) {
-      if (const auto reason = kernel.entry().obstacle(kind)) {
-        reasons += fmt::format("    // not on {}: {}\n", name_of(kind),
-                               replace_all(*reason, "\n", "\n    // "));
-      } else {
-        devices.emplace_back(name_of(kind));
-      }
-    }
-    const Signature& signature = kernel.signature();
-    fmt::print("{} {};  // {}\n{}", signature.host ? signature.result.spelling : "__global__ void",
-               signature.text(), devices.empty() ? "cannot be called" : join(devices, ", "),
-               reasons);
-  }
+  const fs::path file =
+      is_source(library) ? CacheWriter().library(Recipe({.sources = {library}})) : library;
+  const char* path = file.c_str();
+  std::vector<kp_build_option> options;
+  for (const std::string& signature : signatures)
+    options.push_back({"signatures", signature.c_str()});
+  kp_library loaded = 0;
+  check_loader(kp_library_load(&path, 1, options.data(), options.size(), &loaded));
+  const std::string description = loader_text(kp_library_describe, loaded);
+  check_loader(kp_library_release(loaded));
+  as_json ? fmt::print("{}\n", description)
+          : print_declarations(library, nlohmann::ordered_json::parse(description));
 }
 
 }  // namespace kp::commands

@@ -1,12 +1,12 @@
 #include <unistd.h>
 
-#include "build/workspace.hpp"
 #include "cache/cache_writer.hpp"
 #include "checking/settings.hpp"
 #include "commands/commands.hpp"
-#include "device/selection.hpp"
+#include "model/devices.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "toolchain/workspace.hpp"
 
 namespace kp::commands {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/diagnostics.hpp"
 #include "signature/model.hpp"
+#include "toolchain/diagnostics.hpp"
 
 /// Functions that give default arguments. Each repeats a declaration's expressions in its scope, so
 /// the compiler works out the values.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/recipe.hpp"
+#include "model/cache/recipe.hpp"
 #include "signature/model.hpp"
 
 namespace kp {

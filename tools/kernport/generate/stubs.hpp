@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/diagnostics.hpp"
 #include "signature/model.hpp"
+#include "toolchain/diagnostics.hpp"
 
 namespace kp {
 

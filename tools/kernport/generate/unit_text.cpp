@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "build/source_text.hpp"
 #include "generate/stubs.hpp"
-#include "library/lookup.hpp"
 
 namespace kp {
 namespace {
@@ -23,23 +21,6 @@ std::string include_stubs(Workspace& workspace, const Unit& unit, DeviceKind dev
 }
 
 }  // namespace
-
-std::string instance_pointer(size_t index) { return fmt::format("kernport_instance_{}", index); }
-
-std::string probe_text(Workspace& workspace, const Unit& unit) {
-  const Recipe& recipe = workspace.recipe();
-  std::string text = "#define KERNPORT_SIGNATURES_ONLY 1\n" + workspace.include_source(unit.source);
-  for (size_t index = 0; index < recipe.instantiate.size(); ++index) {
-    const std::string& name = recipe.instantiate[index];
-    if (source_of_instance(recipe, name) != unit.index) continue;
-    // The PTX then shows which kernel the name stands for.
-    const bool kernel = unit.language == FileKind::cuda &&
-                        std::ranges::count(recipe.exports, stem(name), stem) == 0;
-    text += fmt::format("#line 1 \"instantiate {0}\"\n{1}auto* {2} = &{0};\n", name,
-                        kernel ? "__device__ " : "", instance_pointer(index));
-  }
-  return text;
-}
 
 std::string cuda_text(Workspace& workspace, const Unit& unit, DeviceKind device,
                       const fs::path& folder) {

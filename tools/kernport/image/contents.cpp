@@ -4,10 +4,10 @@
 
 #include "image/cubin.hpp"
 #include "image/narrowing.hpp"
-#include "library/elf_check.hpp"
-#include "library/fatbin.hpp"
+#include "model/fatbin.hpp"
 #include "signature/declaration.hpp"
 #include "signature/names.hpp"
+#include "support/elf_check.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 
@@ -30,7 +30,7 @@ class Gatherer {
   void add(const Form& form) {
     for (const auto& [symbol, entry] : form.entries) {
       std::vector<ParameterInfo> parameters;
-      for (const SharedType& type : entry.parameters) parameters.push_back(untold(type));
+      for (const SharedType& type : entry.parameters) parameters.push_back(size_only(type));
       const auto [found, added] = entries_.try_emplace(symbol);
       KernelInfo& kernel = found->second;
       if (added) kernel.parameters = parameters;
@@ -45,8 +45,8 @@ class Gatherer {
       if (is_hidden_variable(name)) continue;
       const auto [found, added] = entries_.try_emplace(symbol);
       KernelInfo& variable = found->second;
-      if (added) variable = {.name = name, .variable = true, .result = untold(type)};
-      if (variable.variable) narrow(variable.result, untold(type));
+      if (added) variable = {.name = name, .variable = true, .result = size_only(type)};
+      if (variable.variable) narrow(variable.result, size_only(type));
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "library/code_image.hpp"
+#include "model/fatbin.hpp"
 #include "signature/debug_info.hpp"
 #include "support/process.hpp"
 
@@ -17,11 +17,11 @@ struct ImageContents {
   /// that it is for. Fails with an ArgumentError if the image contradicts it.
   std::vector<size_t> declare(const std::string& declaration);
 
-  /// CBOR, for CodeImage. It includes `code`.
+  /// CBOR, for the loader. It includes `code`.
   [[nodiscard]] std::string description(const std::string& code = "") const;
 
   std::vector<KernelInfo> entries;
-  std::vector<CodeImage::Range> modules;
+  std::vector<ModuleRange> modules;
   Strings architectures;
   std::string toolkit;
 

@@ -69,17 +69,17 @@ std::vector<size_t> earliest_places(const std::vector<ParameterInfo>& known,
 
 }  // namespace
 
-ParameterInfo untold(const SharedType& type) {
+ParameterInfo size_only(const SharedType& type) {
   const uint64_t bits = 8 * type->size;
   switch (type->kind) {
     case KP_TYPE_POINTER: return {"", "void*", type};
     case KP_TYPE_SIGNED: return {"", fmt::format("int{}_t", bits), type};
     case KP_TYPE_FLOAT: return {"", bits == 16 ? "half" : bits == 32 ? "float" : "double", type};
     case KP_TYPE_ARRAY:
-      return {
-          "",
-          fmt::format("{}[{}]", untold(type->element).spelling, type->size / type->element->size),
-          type};
+      return {"",
+              fmt::format("{}[{}]", size_only(type->element).spelling,
+                          type->size / type->element->size),
+              type};
     case any_integer:
       return {"", fmt::format("<{}-bit integer{}>", bits, bits == 64 ? " or pointer" : ""), type};
     default: return {"", fmt::format("<{}>", counted(type->size, "byte")), type};

@@ -7,7 +7,7 @@
 namespace kp {
 
 /// A parameter or variable of which only the table or the PTX has told.
-ParameterInfo untold(const SharedType& type);
+ParameterInfo size_only(const SharedType& type);
 
 /// Whether `claim` can describe what is `known`.
 bool agrees(const ParameterInfo& known, const ParameterInfo& claim);

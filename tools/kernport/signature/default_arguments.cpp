@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "library/lookup.hpp"
+#include "model/names.hpp"
 #include "support/text.hpp"
 
 namespace kp {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <regex>
 
-#include "build/diagnostics.hpp"
-#include "generate/unit_text.hpp"
 #include "signature/debug_info.hpp"
 #include "signature/names.hpp"
 #include "signature/probe.hpp"
+#include "signature/probe_text.hpp"
 #include "support/error.hpp"
+#include "toolchain/diagnostics.hpp"
 
 namespace kp {
 namespace {

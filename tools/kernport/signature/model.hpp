@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "build/preprocessed.hpp"
-#include "cache/recipe.hpp"
-#include "device/device.hpp"
-#include "types/type.hpp"
+#include "model/cache/recipe.hpp"
+#include "model/devices.hpp"
+#include "model/launch_limits.hpp"
+#include "model/type.hpp"
+#include "toolchain/preprocessed.hpp"
 
 namespace kp {
 

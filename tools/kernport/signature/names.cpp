@@ -3,10 +3,10 @@
 #include <boost/core/demangle.hpp>
 #include <regex>
 
-#include "cache/programs.hpp"
+#include "model/cache/programs.hpp"
+#include "model/format_limits.hpp"
 #include "support/function_name.hpp"
 #include "support/text.hpp"
-#include "types/limits.hpp"
 
 namespace kp {
 namespace {

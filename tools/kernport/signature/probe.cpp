@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "build/diagnostics.hpp"
-#include "build/plain_source.hpp"
-#include "build/source_text.hpp"
-#include "generate/unit_text.hpp"
 #include "signature/debug_info.hpp"
 #include "signature/default_arguments.hpp"
 #include "signature/host_probe.hpp"
 #include "signature/names.hpp"
+#include "signature/plain_source.hpp"
+#include "signature/probe_text.hpp"
 #include "signature/ptx.hpp"
 #include "signature/ptx_state.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "toolchain/diagnostics.hpp"
+#include "toolchain/source_text.hpp"
 
 namespace kp {
 namespace {
@@ -158,7 +158,11 @@ std::string probe_plain(Workspace& workspace, Unit& unit) {
   unit.files.toolkit_include = workspace.toolkit_include();
   unit.files.add(preprocessed, workspace);
   if (unit.language == FileKind::cpp) probe_host(workspace, unit, {});
-  if (unit.kernels.empty()) unit.object = compile_plain(workspace, unit, DeviceKind::cuda);
+  if (unit.kernels.empty()) {
+    unit.object =
+        compile_plain(workspace, unit, workspace.folder(fmt::format("plain-{}", unit.index)),
+                      [&] { return workspace.include_source(unit.source); });
+  }
   return preprocessed;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "build/workspace.hpp"
 #include "signature/model.hpp"
+#include "toolchain/workspace.hpp"
 
 namespace kp {
 

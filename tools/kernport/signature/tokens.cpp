@@ -4,7 +4,7 @@
 #include <cctype>
 #include <map>
 
-#include "build/preprocessed.hpp"
+#include "toolchain/preprocessed.hpp"
 
 namespace kp {
 namespace {

@@ -57,7 +57,7 @@ module Kernport
 
       def flag_of(memory)
         MEMORY_FLAGS.fetch(memory) do
-          raise ArgumentError, "memory is one of #{MEMORY_FLAGS.keys.inspect}, got #{memory.inspect}"
+          raise Native.refusal("memory", MEMORY_FLAGS.keys.inspect, memory.inspect)
         end
       end
     end

@@ -41,7 +41,7 @@ module Kernport
       return Tagged.new(on_host ? Values::ARRAY_ON_HOST : Values::ARRAY, array.address) if array
       return value if !on_host || data.is_a?(Buffer)
 
-      raise ArgumentError, "Host needs a pointer, and an array that fits it, got #{value.inspect}"
+      raise Native.refusal("host", value.inspect)
     end
 
     def describe(data, parameter)

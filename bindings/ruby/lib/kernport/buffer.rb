@@ -80,9 +80,7 @@ module Kernport
     def copy_box(source, shape, to: nil, start: nil, stream: nil)
       box = Values.sizes(shape, "a shape")
       corners = [to, start].map { Values.sizes(_1 || ([0] * box.size), "a corner") }
-      raise ArgumentError, "the box has #{box.size} axes, and its corners are #{corners}" if corners.any? do
-                                                                                               _1.size != box.size
-                                                                                             end
+      raise Native.refusal("corners", box.size, corners) if corners.any? { _1.size != box.size }
 
       here, there, sizes = [*corners, box].map { _1.pack("q*") }
       other = Owner.handle_of(Buffer, source, "copy_box")
@@ -148,20 +146,12 @@ module Kernport
     end
 
     def working_on(stream, &)
-      if Stream.option(stream).positive? && stream.device != device
-        raise ArgumentError, "the buffer is on #{device.id}, and the stream on #{stream.device.id}"
-      end
-
+      Native.call(:kp_buffer_check_stream, @handle, stream.handle) if Stream.option(stream).positive?
       stream ? stream.use(&) : yield
       self
     end
 
-    # Flat data fills any shape, and any data a flat buffer. The loader checks lengths.
-    def fitting(data)
-      return data if data.shape == shape || data.shape.size < 2 || shape.size < 2
-
-      raise ArgumentError, "the buffer has the shape #{shape}, and the data #{data.shape}"
-    end
+    def fitting(data) = data.tap { Native.call(:kp_buffer_check_shape, data.handle, @handle) }
 
     def write_bytes(bytes) = Native.call(:kp_buffer_write, @handle, BYTES, bytes, bytes.size)
 

@@ -64,7 +64,7 @@ module Kernport
     # @return [void]
     def limit_memory(limit)
       unless limit.nil? || (limit.is_a?(Integer) && limit.between?(0, NO_LIMIT))
-        raise ArgumentError, "a limit is a number of bytes or nil, got #{limit.inspect}"
+        raise Native.refusal("limit", "nil", limit.inspect)
       end
 
       Native.call(:kp_device_limit_memory, handle, limit || NO_LIMIT)

@@ -6,6 +6,7 @@ module Kernport
   # @api private
   module Functions
     QUICK = {
+      kp_refusal_message: %i[string buffer_in uint64 pointer],
       kp_device_describe: %i[uint64 pointer],
       kp_device_default_stream: %i[uint64 pointer],
       kp_device_can_access: %i[uint64 uint64 pointer],
@@ -21,6 +22,10 @@ module Kernport
       kp_dtype_describe: %i[uint32 pointer],
       kp_dtype_define: %i[string pointer],
       kp_buffer_view: %i[uint64 uint64 uint32 buffer_in uint64 pointer],
+      kp_buffer_reshape: %i[uint64 buffer_in uint64 pointer],
+      kp_buffer_retype: %i[uint64 uint32 pointer],
+      kp_buffer_check_shape: %i[uint64 uint64],
+      kp_buffer_check_stream: %i[uint64 uint64],
       kp_buffer_layout: %i[uint64 pointer pointer pointer],
       kp_buffer_place: %i[uint64 pointer pointer],
       kp_buffer_address: %i[uint64 pointer],

@@ -138,7 +138,7 @@ module Kernport
 
     def extents_of(blocks)
       unless blocks.nil? || (blocks.is_a?(Array) && !blocks.empty?)
-        raise ArgumentError, "blocks needs an Array of block sizes, got #{blocks.inspect}"
+        raise Native.refusal("kind", "blocks", "an Array of block sizes", blocks.inspect)
       end
 
       fields = blocks.to_a.flat_map { LaunchOptions.extent(_1, "a block") }

@@ -23,7 +23,7 @@ module Kernport
         return [0, 0, 0, 0] if extent.nil?
 
         sizes = Values.sizes(extent, name)
-        raise ArgumentError, "#{name} is empty" if sizes.empty?
+        raise Native.refusal("no sizes", name) if sizes.empty?
 
         [sizes.size, *sizes, 0, 0].take(4)
       end

@@ -13,13 +13,13 @@ module Kernport
       end
 
       def data(bytes, options)
-        raise ArgumentError, "data needs a String, got a #{bytes.class}" unless bytes.is_a?(String)
+        raise Native.refusal("kind", "data", "a String", "a #{bytes.class}") unless bytes.is_a?(String)
 
         library("<data>", :kp_library_load_data, [bytes.b, bytes.bytesize], options)
       end
 
       def source(text, options)
-        raise ArgumentError, "compile needs the source's text, got #{text.inspect}" unless text.is_a?(String)
+        raise Native.refusal("source", text.inspect) unless text.is_a?(String)
 
         library("<source>", :kp_library_compile, [Native.text(text.b)], options)
       end
@@ -28,7 +28,7 @@ module Kernport
 
       def library(label, function, arguments, options, texts = Values.new)
         on_load = options[:on_load]
-        raise ArgumentError, "on_load needs a Proc, got #{on_load.inspect}" if on_load && !on_load.respond_to?(:call)
+        raise Native.refusal("kind", "on_load", "a Proc", on_load.inspect) if on_load && !on_load.respond_to?(:call)
 
         pairs = options.except(:on_load).flat_map { |name, value| option_values(name, value).map { [name, _1] } }
         handle = Native.get(:uint64, function, *arguments, addresses(texts, pairs.flatten(1)), pairs.size)

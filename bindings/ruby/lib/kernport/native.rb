@@ -61,12 +61,18 @@ module Kernport
 
       def dtype(name) = get(:uint32, :kp_dtype_find, text(name))
 
+      # The error for a value that cannot go to the loader, in the loader's words.
+      def refusal(rule, *words)
+        texts = words.map { FFI::MemoryPointer.from_string(_1.to_s) }
+        ArgumentError.new(get(:text, :kp_refusal_message, rule, texts.map(&:address).pack("Q*"), texts.size))
+      end
+
       # C would silently end a string at a NUL.
       def text(value)
         value = value.to_path if value.respond_to?(:to_path)
         value = value.to_s if value.is_a?(Symbol)
-        raise ArgumentError, "needs text, got #{value.inspect}" unless value.is_a?(String)
-        raise ArgumentError, "#{value.inspect[0, 200]} has a NUL character in it" if value.b.include?("\0")
+        raise refusal("text", value.inspect) unless value.is_a?(String)
+        raise refusal("NUL", value.inspect[0, 200]) if value.b.include?("\0")
 
         value
       end

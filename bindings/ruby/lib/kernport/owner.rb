@@ -26,7 +26,7 @@ module Kernport
     def self.handle_of(kind, value, what)
       return value.handle if value.is_a?(kind)
 
-      raise ArgumentError, "#{what} needs a #{kind.name.split("::").last}, got #{value.inspect}"
+      raise Native.refusal("kind", what, "a #{kind.name.split("::").last}", value.inspect)
     end
 
     # @api private

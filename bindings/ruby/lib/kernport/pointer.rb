@@ -12,9 +12,7 @@ module Kernport
     def self.of(value) = new(value.respond_to?(:address) ? value.address : value)
 
     def initialize(address)
-      unless address.is_a?(Integer) && address.between?(0, (2**64) - 1)
-        raise ArgumentError, "an address is an Integer from 0 to 2**64 - 1, got #{address.inspect}"
-      end
+      raise Native.refusal("address", address.inspect) unless address.is_a?(Integer) && address.between?(0, (2**64) - 1)
 
       @address = address
     end

@@ -77,7 +77,7 @@ module Kernport
 
       def dtype_of(format, size)
         family = FAMILIES.find { |pattern, _| pattern.match?(format) }&.last
-        family ? "#{family}#{8 * size}" : raise(ArgumentError, "Kernport has no dtype for the format #{format}")
+        family ? "#{family}#{8 * size}" : raise(Native.refusal("dtype", "the format #{format}"))
       end
     end
   end

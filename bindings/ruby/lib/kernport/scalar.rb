@@ -15,7 +15,7 @@ module Kernport
       @type = DType.resolve(dtype)
       return if @type.number? && [Integer, Float, Rational, TrueClass, FalseClass].include?(value.class)
 
-      raise ArgumentError, "a Scalar is a real number or a bool, got #{value.inspect} as #{dtype}"
+      raise Native.refusal("scalar", value.inspect, dtype)
     end
 
     # @return [Symbol]

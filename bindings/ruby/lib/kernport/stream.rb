@@ -25,7 +25,7 @@ module Kernport
       def option(stream)
         return stream&.handle || 0 if stream.nil? || stream.is_a?(Stream)
 
-        raise ArgumentError, "stream needs a Stream, got #{stream.inspect}. A parameter of that name goes by position."
+        raise Native.refusal("stream", stream.inspect)
       end
     end
 
@@ -33,7 +33,7 @@ module Kernport
     #
     # @param priority [Integer] a lower one goes first
     def initialize(priority: 0)
-      raise ArgumentError, "priority needs an Integer, got #{priority.inspect}" unless priority.is_a?(Integer)
+      raise Native.refusal("kind", "priority", "an Integer", priority.inspect) unless priority.is_a?(Integer)
 
       take(Native.get(:uint64, :kp_stream_create, priority.clamp(-(2**31), (2**31) - 1)), true)
     end

@@ -61,15 +61,12 @@ module Kernport
       return Kernport.array(data, dtype) unless data.is_a?(Buffer)
       return data if dtype.nil? || DType.resolve(dtype).public_form == data.dtype
 
-      raise ArgumentError, "the texture needs #{dtype} elements, got #{data.inspect}"
+      raise Native.refusal("texels", dtype, data.inspect)
     end
 
     def copy(function, buffer)
       other = Owner.handle_of(Buffer, buffer, "a texture's copy")
-      if buffer.shape.size > 1 && buffer.shape != shape
-        raise ArgumentError, "the texture has the shape #{shape}, and the data #{buffer.shape}"
-      end
-
+      Native.call(:kp_buffer_check_shape, other, handle)
       Native.call(function, handle, other)
       buffer
     end
@@ -78,13 +75,13 @@ module Kernport
       return [address] * 3 unless address.is_a?(Array)
       return address if address.size.between?(1, 3)
 
-      raise ArgumentError, "address needs one to three modes, got #{address.inspect}"
+      raise Native.refusal("modes", address.inspect)
     end
 
     def channel_count(channels)
       return channels if channels.is_a?(Integer) && channels.between?(1, (2**32) - 1)
 
-      raise ArgumentError, "a texel has 1, 2 or 4 channels, got #{channels.inspect}"
+      raise Native.refusal("channels", channels.inspect)
     end
 
     def bits_of(flags)

@@ -16,14 +16,14 @@ module Kernport
       items = sizes.is_a?(Array) || NumoArrays.numo?(sizes) ? sizes.to_a : [sizes]
       return items if items.all? { |item| item.is_a?(Integer) && item.bit_length < 64 }
 
-      raise ArgumentError, "#{what} needs 64-bit integers, got #{sizes.inspect}"
+      raise Native.refusal("sizes", what, sizes.inspect)
     end
 
     def self.record?(value) = value.is_a?(Struct) || (defined?(Data.define) && value.is_a?(Data))
 
     # An option that is on or off. Ruby takes 0 for true, which nobody who writes it means.
     def self.flag?(value, name)
-      raise ArgumentError, "#{name} needs a bool, got #{value}" if value.is_a?(Numeric) && value.zero?
+      raise Native.refusal("kind", name, "a bool", value) if value.is_a?(Numeric) && value.zero?
 
       value ? true : false
     end
@@ -98,12 +98,12 @@ module Kernport
     def nest(tag, whole, values, named)
       @seen ||= {}.compare_by_identity
       @seen.fetch(whole) do
-        raise ArgumentError, "the value is nested more than #{MAX_NESTING} deep" if @depth == MAX_NESTING
+        raise Native.refusal("nesting", MAX_NESTING) if @depth == MAX_NESTING
 
         @seen[whole] = nil
         @kept << (inner = Values.new(values, named, seen: @seen, depth: @depth + 1))
         @seen[whole] = inner.use { |bytes, count| [tag, address_of_bytes(bytes), count] }
-      end or raise ArgumentError, "the #{whole.class} contains itself"
+      end or raise Native.refusal("cycle", whole.class)
     end
 
     def encode_number(value)

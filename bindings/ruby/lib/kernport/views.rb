@@ -9,12 +9,10 @@ module Kernport
     # @raise [IndexError] if the first row is outside it
     # @return [Buffer] a view of one row, or of several
     def [](rows, count = nil)
-      return view_of(row_offset(rows, shape[0] - 1), @type, shape.drop(1)) if count.nil? && row?(rows)
+      return view_of(row_offset(rows, shape[0] - 1), shape.drop(1)) if count.nil? && row?(rows)
 
       first, count = rows.is_a?(Range) && count.nil? ? span_of(rows) : [rows, count]
-      unless row?(first) && row?(count) && !count.negative?
-        raise ArgumentError, "a view of #{inspect} needs a row or a range of rows, got #{rows.inspect}"
-      end
+      raise Native.refusal("rows", inspect, rows.inspect) unless row?(first) && row?(count) && !count.negative?
 
       view_of_rows(first, count)
     end
@@ -23,21 +21,11 @@ module Kernport
     # @return [Buffer] a view of another shape
     def reshape(*sizes)
       sizes = Values.sizes(sizes.flatten, "a shape")
-      rest = -sizes.reduce(1, :*)
-      sizes = sizes.map { _1 == -1 ? size / rest : _1 } if sizes.count(-1) == 1 && rest.positive?
-      raise ArgumentError, "#{inspect} cannot have the shape #{sizes}" unless sizes.reduce(1, :*) == size
-
-      view_of(0, @type, sizes)
+      Buffer.of(Native.get(:uint64, :kp_buffer_reshape, handle, sizes.pack("q*"), sizes.size))
     end
 
     # @return [Buffer] a view that takes its bytes as another dtype, which changes the last axis
-    def view(dtype)
-      type = DType.resolve(dtype)
-      length, rest = ((shape.last || 1) * @type.itemsize).divmod(type.itemsize)
-      raise ArgumentError, "a row of #{inspect} is not a whole number of #{type} elements" if rest.positive?
-
-      view_of(0, type, [*shape[...-1], length])
-    end
+    def view(dtype) = Buffer.of(Native.get(:uint64, :kp_buffer_retype, handle, DType.resolve(dtype).code))
 
     private
 
@@ -57,18 +45,18 @@ module Kernport
     end
 
     def row_offset(row, last)
-      raise IndexError, "#{inspect} has no row #{row}" unless from_start(row).between?(0, last)
+      raise IndexError, Native.refusal("row", inspect, row).message unless from_start(row).between?(0, last)
 
       from_start(row) * shape.drop(1).reduce(@type.itemsize, :*)
     end
 
     def view_of_rows(first, count)
-      view_of(row_offset(first, shape[0]), @type, [[count, shape[0] - from_start(first)].min, *shape.drop(1)])
+      view_of(row_offset(first, shape[0]), [[count, shape[0] - from_start(first)].min, *shape.drop(1)])
     end
 
-    def view_of(offset, type, sizes)
-      Buffer.new(Native.get(:uint64, :kp_buffer_view, handle, offset, type.code, sizes.pack("q*"), sizes.size), type,
-                 sizes)
+    def view_of(offset, sizes)
+      view = Native.get(:uint64, :kp_buffer_view, handle, offset, @type.code, sizes.pack("q*"), sizes.size)
+      Buffer.new(view, @type, sizes)
     end
   end
 end

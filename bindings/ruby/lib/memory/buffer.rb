@@ -1,3 +1,3 @@
 # frozen_string_literal: true
 
-require_relative "../sgc/memory"
+require_relative "../../../sgc/lib/memory"

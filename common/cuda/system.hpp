@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/devices.hpp"
+
+namespace kp {
+
+/// Starts CUDA in this process. A missing driver or GPU is an answer; a broken one is an Error.
+CudaSystem query_cuda_system();
+
+/// The newest CUDA version that the driver supports, such as "13.0"; empty if there is none.
+std::string driver_version();
+
+}  // namespace kp

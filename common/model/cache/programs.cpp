@@ -1,0 +1,62 @@
+#include "model/cache/programs.hpp"
+
+#include <unistd.h>
+
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+bool is_program(const fs::path& path) {
+  return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
+}
+
+Strings toolkit_homes(const fs::path& prefix) {
+  // NVIDIA's wheels: where tools/dev puts them, and beside the Python package.
+  Strings homes{environment("CUDA_HOME"), environment("CUDA_PATH"), prefix / "toolkit/nvidia/cu13",
+                prefix.parent_path().parent_path() / "nvidia/cu13", "/usr/local/cuda"};
+  std::erase(homes, "");
+  return homes;
+}
+
+}  // namespace
+
+std::optional<fs::path> find_program(const std::string& name) {
+  const bool is_path = name.find('/') != std::string::npos;
+  for (const std::string& folder : is_path ? Strings{"."} : split(environment("PATH"), ":")) {
+    if (const fs::path path = fs::path(folder) / name; is_program(path)) return fs::absolute(path);
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> find_nvcc(const fs::path& prefix) {
+  // nvcc finds its toolkit from the path that it is run by, so a link to it must be followed.
+  if (const auto nvcc = find_program("nvcc")) {
+    const fs::path real = fs::canonical(*nvcc);
+    return real.filename() == "nvcc" ? real : *nvcc;
+  }
+  for (const std::string& home : toolkit_homes(prefix)) {
+    if (auto nvcc = find_program(home + "/bin/nvcc")) return nvcc;
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> find_nvrtc(const fs::path& prefix) {
+  Strings homes = toolkit_homes(prefix);
+  if (const auto nvcc = find_nvcc(prefix))
+    homes.insert(homes.begin(), nvcc->parent_path().parent_path());
+  for (const fs::path home : homes) {
+    for (const char* folder : {"lib64", "lib"}) {
+      if (const fs::path path = home / folder / "libnvrtc.so.13"; fs::exists(path))
+        return fs::absolute(path);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string host_compiler_name(const Recipe& recipe) {
+  const std::string& choice = recipe.host_compiler;  // as for -ccbin: a compiler, or its folder
+  return choice.empty() ? "g++" : fs::is_directory(choice) ? choice + "/g++" : choice;
+}
+
+}  // namespace kp

@@ -1,0 +1,138 @@
+#include "backends/cuda/context.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include "cuda/errors.hpp"
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+std::atomic<bool> driver_is_found{false};
+
+/// What the thread had as its own context at its last call, as it most likely still has.
+thread_local const Context* last_current = nullptr;
+
+template <class Function>
+void find(Function& function, const char* name) {
+  constexpr unsigned signatures_of_version = 13000;
+  void* address = nullptr;
+  check_cuda(cudaGetDriverEntryPointByVersion(name, &address, signatures_of_version,
+                                              cudaEnableLegacyStream),
+             "looking up the driver's functions");
+  if (!address) fail(KP_DEVICE_ERROR, "the NVIDIA driver has no {}. Update it.", name);
+  function = reinterpret_cast<Function>(address);
+}
+
+}  // namespace
+
+[[gnu::hot]] const Driver& Driver::get() {
+  static const Driver instance = []() __attribute__((noinline, cold)) {
+    Driver driver{};
+    find(driver.device_get, "cuDeviceGet");
+    find(driver.primary_context_retain, "cuDevicePrimaryCtxRetain");
+    find(driver.context_get, "cuCtxGetCurrent");
+    find(driver.context_set, "cuCtxSetCurrent");
+    find(driver.function_get_attribute, "cuFuncGetAttribute");
+    find(driver.function_set_attribute, "cuFuncSetAttribute");
+    find(driver.function_parameter, "cuFuncGetParamInfo");
+    find(driver.module_load, "cuModuleLoadDataEx");
+    find(driver.module_unload, "cuModuleUnload");
+    find(driver.module_function, "cuModuleGetFunction");
+    find(driver.module_variable, "cuModuleGetGlobal");
+    find(driver.launch, "cuLaunchKernelEx");
+    find(driver.occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    find(driver.context_id, "cuCtxGetId");
+    find(driver.context_record, "cuCtxRecordEvent");
+    find(driver.capture_status, "cuStreamIsCapturing");
+    find(driver.pool_allocate, "cuMemAllocFromPoolAsync");
+    find(driver.pool_free, "cuMemFreeAsync");
+    find(driver.best_block, "cuOccupancyMaxPotentialBlockSize");
+    find(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
+    find(driver.upload, "cuMemcpyHtoD");
+    find(driver.download, "cuMemcpyDtoH");
+    find(driver.set_8, "cuMemsetD8Async");
+    find(driver.set_16, "cuMemsetD16Async");
+    find(driver.set_32, "cuMemsetD32Async");
+    find(driver.pointer_attributes, "cuPointerGetAttributes");
+    find(driver.add_kernel_node, "cuGraphAddKernelNode");
+    find(driver.set_node_attribute, "cuGraphKernelNodeSetAttribute");
+    driver_is_found = true;
+    return driver;
+  }();
+  return instance;
+}
+
+CUcontext Context::start() {
+  const std::scoped_lock guard(lock_);
+  if (context_) return context_;
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  check_cuda(Driver::get().device_get(&device, index_), "finding the GPU");
+  check_cuda(Driver::get().primary_context_retain(&context, device), "starting the GPU");
+  check_cuda(Driver::get().context_id(context, &id_), "starting the GPU");
+  return context_ = context;
+}
+
+bool Context::is_lost() const {
+  CUcontext context = context_;
+  if (!context || is_forked_from_cuda) return false;
+  unsigned long long id = 0;
+  const CUresult status = Driver::get().context_id(context, &id);
+  return status == CUDA_SUCCESS ? id != id_ : status == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+CUcontext Context::get() {
+  refuse_if_forked();
+  if (is_lost()) fail_after_reset(index_);
+  CUcontext context = context_;
+  return context ? context : start();
+}
+
+[[gnu::hot]] bool Context::is_current() const {
+  unsigned long long id = 0;
+  return !is_forked_from_cuda && Driver::get().context_id(nullptr, &id) == CUDA_SUCCESS &&
+         id == id_;
+}
+
+[[gnu::hot]] ContextScope::ContextScope(Context& context) {
+  if (last_current == &context && context.is_current()) return;
+  last_current = nullptr;
+  CUcontext own = context.get();
+  check_cuda(Driver::get().context_get(&previous_), "reading the thread's context");
+  if (previous_ != own) check_cuda(Driver::get().context_set(own), "selecting the GPU");
+  switched_ = previous_ != own;
+  last_current = &context;
+}
+
+[[gnu::hot]] void ContextScope::restore() {
+  last_current = nullptr;
+  Driver::get().context_set(previous_);
+}
+
+// NOLINTBEGIN(bugprone-exception-escape): the driver has been found
+RelaxedMode::RelaxedMode() noexcept : active_(driver_is_found && !is_forked_from_cuda) {
+  if (active_) Driver::get().exchange_capture_mode(&mode_);
+}
+
+RelaxedMode::~RelaxedMode() {
+  if (active_) Driver::get().exchange_capture_mode(&mode_);
+}
+// NOLINTEND(bugprone-exception-escape)
+
+bool default_stream_is_barred() {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return Driver::get().capture_status(CU_STREAM_LEGACY, &status) ==
+         CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
+
+void refuse_if_default_stream_is_barred() {
+  if (!default_stream_is_barred()) return;
+  fail(KP_ARGUMENT_ERROR,
+       "a blocking stream is being captured, and CUDA allows no work on the default stream "
+       "meanwhile. Use another stream, or capture a non-blocking one.");
+}
+
+void forget_cuda_error() noexcept { cudaGetLastError(); }
+
+}  // namespace kp

@@ -1,0 +1,127 @@
+#include "backends/cuda/cuda_graph.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include "backends/cuda/descriptors.hpp"
+#include "cuda/errors.hpp"
+#include "device/stub_failure.hpp"
+
+namespace kp {
+namespace {
+
+constexpr const char* building_graph = "building a graph";
+
+using GraphNodes = std::vector<cudaGraphNode_t>;
+
+/// Turns each piece of work into a node that follows the last.
+class Builder final : public Queue {
+ public:
+  explicit Builder(Device& device) : Queue(device) {
+    check_cuda(cudaGraphCreate(&graph, 0), building_graph);
+    host_.launch_cuda = [](const kp_launch* launch, void** arguments) -> int32_t {
+      return static_cast<Builder*>(launch->stream)->add_kernel(*launch, arguments);
+    };
+  }
+  ~Builder() override { cudaGraphDestroy(graph); }
+
+  void run(kp_launch& launch, const StubCall& call) override {
+    launch.host = &host_;
+    launch.stream = this;
+    check_stub(launch, call(launch));
+    last = {added_};
+    if (std::ranges::count(kernels, launch.name) == 0) kernels.push_back(launch.name);
+  }
+
+  void copy(const Transfer& transfer) override {
+    if (transfer.is_flat()) {
+      check_cuda(
+          cudaGraphAddMemcpyNode1D(&added_, graph, last.data(), last.size(), transfer.to.address,
+                                   transfer.from.address, transfer.width, cudaMemcpyDefault),
+          building_graph);
+    } else {
+      const auto parameters = describe_copy<cudaMemcpy3DParms>(transfer);
+      check_cuda(cudaGraphAddMemcpyNode(&added_, graph, last.data(), last.size(), &parameters),
+                 building_graph);
+    }
+    last = {added_};
+  }
+
+  void set(std::byte* address, uint32_t word, size_t word_size, size_t count) override {
+    const cudaMemsetParams parameters{address, 0, word, static_cast<unsigned>(word_size), count, 1};
+    check_cuda(cudaGraphAddMemsetNode(&added_, graph, last.data(), last.size(), &parameters),
+               building_graph);
+    last = {added_};
+  }
+
+  cudaGraph_t graph = nullptr;
+  GraphNodes last;
+  std::vector<const char*> kernels;
+
+ private:
+  // NOLINTNEXTLINE(bugprone-exception-escape): the driver has been found
+  CUresult add_kernel(const kp_launch& launch, void** arguments) noexcept {
+    const CUDA_KERNEL_NODE_PARAMS parameters{static_cast<CUfunction>(launch.function),
+                                             launch.grid[0],
+                                             launch.grid[1],
+                                             launch.grid[2],
+                                             launch.block[0],
+                                             launch.block[1],
+                                             launch.block[2],
+                                             launch.shared,
+                                             arguments};
+    const Driver& driver = Driver::get();
+    CUresult status = driver.add_kernel_node(&added_, graph, last.data(), last.size(), &parameters);
+    for (const CUlaunchAttribute& attribute : LaunchAttributes(launch)) {
+      if (status != CUDA_SUCCESS) break;
+      status = driver.set_node_attribute(added_, attribute.id, &attribute.value);
+    }
+    return status;
+  }
+
+  kp_host host_ = common_host();
+  cudaGraphNode_t added_ = nullptr;
+};
+
+struct Executable {
+  explicit Executable(Context& own) : context(own) {}
+  ~Executable() {
+    if (graph) release_quietly(context, [this] { return cudaGraphExecDestroy(graph); });
+  }
+
+  Context& context;
+  cudaGraphExec_t graph = nullptr;
+  std::vector<const char*> kernels;
+  std::mutex mutex;  ///< CUDA's graphs are not safe for threads
+};
+
+}  // namespace
+
+Replay compile_cuda_graph(Device& device, Context& context, const std::vector<Node>& nodes) {
+  const RelaxedScope building(context);
+  Builder builder(device);
+  std::vector<GraphNodes> ends;
+  for (const Node& node : nodes) {
+    GraphNodes& last = builder.last;
+    last.clear();
+    for (const size_t index : node.after) {
+      last.insert(last.end(), ends[index].begin(), ends[index].end());
+    }
+    std::ranges::sort(last);
+    last.erase(std::unique(last.begin(), last.end()), last.end());
+    node.run(builder);
+    ends.push_back(last);
+  }
+  const auto executable = std::make_shared<Executable>(context);
+  check_cuda(cudaGraphInstantiate(&executable->graph, builder.graph), building_graph);
+  executable->kernels = builder.kernels;
+  return [executable](Stream& stream) {
+    const ContextScope scope(executable->context);
+    if (!stream.native()) refuse_if_default_stream_is_barred();
+    const std::scoped_lock guard(executable->mutex);
+    for (const char* name : executable->kernels) note_launch(name);
+    check_cuda(cudaGraphLaunch(executable->graph, static_cast<cudaStream_t>(stream.native())),
+               "launching a graph");
+  };
+}
+
+}  // namespace kp

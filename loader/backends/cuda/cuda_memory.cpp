@@ -1,0 +1,202 @@
+#include "backends/cuda/cuda_memory.hpp"
+
+#include <cuda_runtime_api.h>
+#include <unistd.h>
+
+#include "cuda/errors.hpp"
+#include "support/error.hpp"
+#include "support/file.hpp"
+
+namespace kp {
+
+namespace {
+
+constexpr size_t most_spares = 32;
+constexpr size_t most_spare_bytes = size_t{256} << 20U;
+
+bool pool_is_wanted() {
+  const std::string text = environment("KERNPORT_MEMORY_POOL");
+  if (text.empty() || text == "0" || text == "1") return text != "0";
+  fail(KP_DEVICE_ERROR, "KERNPORT_MEMORY_POOL is \"{}\". Set it to 0 or 1.", text);
+}
+
+}  // namespace
+
+CudaMemory::CudaMemory(Context& context, const Gpu& gpu)
+    : context_(context),
+      index_(gpu.index),
+      total_(static_cast<size_t>(gpu.properties.total_memory)),
+      pooled_(pool_is_wanted() && gpu.has_pools) {}
+
+cudaMemPool_t CudaMemory::pool() {
+  if (cudaMemPool_t made = pool_) return made;
+  const std::scoped_lock guard(pool_lock_);
+  if (pool_) return pool_;
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, index_};
+  cudaMemPool_t made = nullptr;
+  uint64_t keep = UINT64_MAX;
+  check_cuda(cudaMemPoolCreate(&made, &properties), "creating a memory pool");
+  check_cuda(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &keep),
+             "creating a memory pool");
+  return pool_ = made;
+}
+
+cudaError_t CudaMemory::allocate_block(void** memory, size_t size, cudaStream_t stream) {
+  if (pooled_) {
+    if (!stream) refuse_if_default_stream_is_barred();
+    return static_cast<cudaError_t>(
+        Driver::get().pool_allocate(reinterpret_cast<CUdeviceptr*>(memory), size, pool(), stream));
+  }
+  const cudaError_t status = cudaMalloc(memory, size);
+  if (status == cudaSuccess) unpooled_bytes_ += size;
+  return status;
+}
+
+cudaError_t CudaMemory::free_block(Block block, cudaStream_t stream) {
+  if (pooled_) {
+    return static_cast<cudaError_t>(
+        Driver::get().pool_free(reinterpret_cast<CUdeviceptr>(block.memory), stream));
+  }
+  unpooled_bytes_ -= block.size;
+  cudaStreamSynchronize(stream);  // cudaFree would wait too, but hold up other threads meanwhile
+  return cudaFree(block.memory);
+}
+
+std::byte* CudaMemory::take_spare(size_t size) {
+  context_.get();  // which fails after a fork or a reset
+  const std::scoped_lock guard(spares_lock_);
+  const auto found = std::ranges::find(spares_.rbegin(), spares_.rend(), size, &Block::size);
+  if (found == spares_.rend()) return nullptr;
+  std::byte* memory = found->memory;
+  spare_bytes_ -= size;
+  spares_.erase(std::prev(found.base()));
+  return memory;
+}
+
+void CudaMemory::free_on_default_stream(Block block) noexcept {
+  if (is_forked_from_cuda) return;  // another thread may have left the list half changed
+  {
+    const std::scoped_lock guard(spares_lock_);
+    // One that is too large to keep goes first, and alone.
+    spares_.insert(block.size > most_spare_bytes ? spares_.begin() : spares_.end(), block);
+    spare_bytes_ += block.size;
+    if (!limited_ && spares_.size() <= most_spares && spare_bytes_ <= most_spare_bytes) return;
+  }
+  limited_ ? free_spares(0, 0) : free_spares(most_spares, most_spare_bytes);
+}
+
+void CudaMemory::free_spares(size_t kept_count, size_t kept_bytes) noexcept {
+  release_quietly(context_, [&] {
+    cudaError_t status = cudaSuccess;
+    if (default_stream_is_barred()) return status;
+    const std::scoped_lock guard(spares_lock_);
+    while (spares_.size() > kept_count || spare_bytes_ > kept_bytes) {
+      status = std::max(status, free_block(spares_.front(), nullptr));
+      spare_bytes_ -= spares_.front().size;
+      spares_.erase(spares_.begin());
+    }
+    return status;
+  });
+}
+
+std::byte* CudaMemory::allocate(size_t size, MemoryKind kind, cudaStream_t stream) {
+  if (std::byte* spare = kind == MemoryKind::device && !stream ? take_spare(size) : nullptr)
+    return spare;
+  const RelaxedScope scope(context_);
+  void* memory = nullptr;
+  cudaError_t status = cudaErrorMemoryAllocation;
+  if (kind == MemoryKind::device) {
+    // Before it refused more, a pool could take all that is free, which others may need.
+    if (size <= total_) status = allocate_block(&memory, size, stream);
+  } else if (kind == MemoryKind::pinned) {
+    const auto most = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    if (size <= most) status = cudaHostAlloc(&memory, size, cudaHostAllocPortable);
+  } else if (size <= figures().free) {  // CUDA would grant more, which can stall the whole GPU
+    status = cudaMallocManaged(&memory, size);
+  }
+  if (status == cudaErrorMemoryAllocation) {
+    forget_cuda_error();
+    return nullptr;
+  }
+  check_cuda(status, "allocating a buffer");
+  return static_cast<std::byte*>(memory);
+}
+
+void CudaMemory::deallocate(std::byte* memory, size_t size, MemoryKind kind,
+                            cudaStream_t stream) noexcept {
+  if (kind == MemoryKind::device && !stream) {
+    free_on_default_stream({memory, size});
+    return;
+  }
+  release_quietly(context_, [&] {
+    if (kind == MemoryKind::device) return free_block({memory, size}, stream);
+    return kind == MemoryKind::pinned ? cudaFreeHost(memory) : cudaFree(memory);
+  });
+}
+
+Device::MemoryFigures CudaMemory::figures() {
+  constexpr const char* doing = "reading the GPU's memory figures";
+  const RelaxedScope scope(context_);
+  Device::MemoryFigures figures{};
+  check_cuda(cudaMemGetInfo(&figures.free, &figures.total), doing);
+  figures.reserved = unpooled_bytes_;
+  if (!pooled_) return figures;
+  check_cuda(cudaMemPoolGetAttribute(pool(), cudaMemPoolAttrReservedMemCurrent, &figures.reserved),
+             doing);
+  return figures;
+}
+
+void CudaMemory::trim() {
+  const RelaxedScope scope(context_);
+  free_spares(0, 0);
+  if (!pooled_) return;
+  // The pool lets go only of what the host has seen freed.
+  if (!default_stream_is_barred())
+    check_cuda(cudaStreamSynchronize(nullptr), "trimming the memory pool");
+  check_cuda(cudaMemPoolTrimTo(pool(), 0), "trimming the memory pool");
+}
+
+void CudaMemory::keep_at_most(uint64_t bytes) {
+  const RelaxedScope scope(context_);
+  limited_ = bytes != UINT64_MAX;
+  free_spares(0, 0);
+  if (!pooled_) return;
+  check_cuda(cudaMemPoolSetAttribute(pool(), cudaMemPoolAttrReleaseThreshold, &bytes),
+             "limiting the memory pool");
+}
+
+void CudaMemory::open_to(int gpu) {
+  if (!pooled_) return;  // cudaDeviceEnablePeerAccess covers what cudaMalloc gives
+  const RelaxedScope scope(context_);
+  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, gpu}, cudaMemAccessFlagsProtReadWrite};
+  check_cuda(cudaMemPoolSetAccess(pool(), &access, 1), "enabling peer access");
+}
+
+MemoryKind CudaMemory::classify(const std::byte* address, size_t size) {
+  const RelaxedScope scope(context_);
+  const auto at = reinterpret_cast<CUdeviceptr>(address);
+  unsigned type = 0;
+  unsigned managed = 0;
+  int gpu = 0;
+  CUdeviceptr start = 0;
+  size_t length = 0;
+  std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, names.size()> values{&type, &managed, &gpu, &start, &length};
+  check_cuda(Driver::get().pointer_attributes(names.size(), names.data(), values.data(), at),
+             "asking about foreign memory");
+  if (type == 0) fail(KP_ARGUMENT_ERROR, "CUDA knows no memory at {:#x}", at);
+  if (length > 0 && size > start + length - at) {
+    fail(KP_ARGUMENT_ERROR, "the array needs {} bytes, and the allocation at {:#x} has {} left",
+         size, at, start + length - at);
+  }
+  if (managed != 0) return MemoryKind::managed;
+  if (type == CU_MEMORYTYPE_HOST) return MemoryKind::pinned;
+  if (gpu != index_) fail(KP_ARGUMENT_ERROR, "the memory is on cuda:{}, not cuda:{}", gpu, index_);
+  return MemoryKind::device;
+}
+
+}  // namespace kp

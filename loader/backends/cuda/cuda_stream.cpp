@@ -1,0 +1,275 @@
+#include "backends/cuda/cuda_stream.hpp"
+
+#include <optional>
+
+#include "backends/cuda/descriptors.hpp"
+#include "device/releases.hpp"
+#include "device/stub_failure.hpp"
+#include "device/waits.hpp"
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+[[gnu::hot]] int32_t launch_cuda(const kp_launch* launch, void** arguments) {
+  LaunchAttributes attributes(*launch);
+  const CUlaunchConfig config{
+      launch->grid[0],    launch->grid[1],  launch->grid[2], launch->block[0],
+      launch->block[1],   launch->block[2], launch->shared,  static_cast<CUstream>(launch->stream),
+      attributes.begin(), attributes.size()};
+  return static_cast<int32_t>(
+      Driver::get().launch(&config, static_cast<CUfunction>(launch->function), arguments, nullptr));
+}
+
+/// Unlike a pthread_t, it never passes to a later thread.
+uint64_t thread_number() {
+  static std::atomic<uint64_t> threads{0};
+  thread_local const uint64_t own = ++threads;
+  return own;
+}
+
+bool is_capturing(cudaStream_t stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = Driver::get().capture_status(stream, &status);
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return false;  // another stream is
+  check_cuda(result, "asking about another library's stream");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+const kp_host cuda_host = [] {
+  kp_host host = common_host();
+  host.launch_cuda = launch_cuda;
+  return host;
+}();
+
+}  // namespace
+
+CudaStream::CudaStream(Device& device, Context& context, Staging& staging, cudaStream_t stream,
+                       Origin origin)
+    : Stream(device),
+      context_(context),
+      staging_(staging),
+      stream_(stream),
+      origin_(origin),
+      thread_(stream == cudaStreamPerThread ? thread_number() : 0) {
+  foreign_ = origin == Origin::foreign;
+}
+
+CudaStream::~CudaStream() {
+  if (origin_ == Origin::legacy || origin_ == Origin::foreign) return;
+  release_quietly(context_, [this] { return cudaStreamDestroy(stream_); });
+}
+
+/// No handle names another thread's stream. CUDA's default stream is in order with it both ways,
+/// and with the caller's own, so it stands in, unless the caller is capturing its own.
+cudaStream_t CudaStream::per_thread_handle() const {
+  if (thread_ == thread_number()) return stream_;
+  const ContextScope scope(context_);
+  return is_capturing(stream_) ? stream_ : cudaStreamLegacy;
+}
+
+cudaStream_t CudaStream::usable_handle() const {
+  cudaStream_t stream = handle();
+  if (!stream || stream == cudaStreamLegacy) refuse_if_default_stream_is_barred();
+  return stream;
+}
+
+void* CudaStream::lend() {
+  if (origin_ == Origin::blocking && !foreign_.exchange(true)) mark_use();
+  return stream_;
+}
+
+int CudaStream::priority() const {
+  const RelaxedScope scope(context_);
+  int priority = 0;
+  check_cuda(cudaStreamGetPriority(stream_, &priority), "reading a stream's priority");
+  return priority;
+}
+
+void CudaStream::refuse_if_captured(const char* action) {
+  if (is_captured()) fail(KP_ARGUMENT_ERROR, "cannot {} a stream that is being captured", action);
+}
+
+bool CudaStream::done() {
+  refuse_if_captured("wait for");
+  const RelaxedScope scope(context_);
+  return is_done(cudaStreamQuery(usable_handle()));
+}
+
+bool CudaStream::uses_done() {
+  if (is_foreign()) return fence().done();
+  const RelaxedScope scope(context_);
+  return (stream_ || !default_stream_is_barred()) && is_done(cudaStreamQuery(stream_));
+}
+
+void CudaStream::await() {
+  if (waits::are_limited() && !done()) kp::await(mark(false));
+}
+
+void CudaStream::block() {
+  refuse_if_captured("wait for");
+  const RelaxedScope scope(context_);
+  if (handle() != stream_) mark_use();  // the stand-in's work follows the other thread's
+  check_cuda(cudaStreamSynchronize(usable_handle()), "waiting for a stream");
+}
+
+std::shared_ptr<Event> CudaStream::mark(bool timed) {
+  auto event = std::make_shared<CudaEvent>(device(), context_, timed);
+  const ContextScope scope(context_);
+  check_cuda(cudaEventRecord(CudaEvent::of(*event), usable_handle()), "recording an event");
+  return event;
+}
+
+void CudaStream::wait(Event& event) {
+  if (is_captured()) {
+    fail(KP_ARGUMENT_ERROR,
+         "a stream that is being captured cannot wait for work outside the capture. Wait before "
+         "it begins.");
+  }
+  wait_in_any_state(event);
+}
+
+void CudaStream::wait_in_any_state(Event& event) {
+  const ContextScope scope(context_);
+  check_cuda(cudaStreamWaitEvent(usable_handle(), CudaEvent::of(event)), "ordering two streams");
+}
+
+Event& CudaStream::fence() {
+  const std::scoped_lock guard(lock_);
+  if (!fence_) fence_ = std::make_unique<CudaEvent>(device(), context_, false);
+  return *fence_;
+}
+
+void CudaStream::mark_use() {
+  const ContextScope scope(context_);
+  check_cuda(cudaEventRecord(CudaEvent::of(fence()), usable_handle()), "ordering two streams");
+}
+
+/// An event on the default stream would also put all blocking streams in a row.
+bool CudaStream::is_in_order_with(const CudaStream& other) const {
+  if (&other.context_ != &context_) return false;
+  return (other.stream_ == stream_ && other.thread_ == thread_) ||
+         (origin_ == Origin::legacy && other.origin_ == Origin::blocking) ||
+         (origin_ == Origin::blocking && other.origin_ == Origin::legacy);
+}
+
+void CudaStream::follow(Stream& stream) {
+  auto& other = static_cast<CudaStream&>(stream);
+  if (is_in_order_with(other)) return;
+  // Its fence must never become part of a capture.
+  if (other.is_captured() || (is_captured() && other.has_joined_capture())) {
+    if (origin_ == Origin::legacy) other.refuse_if_captured("make the default stream wait for");
+    wait_in_any_state(*other.mark(false));
+    return;
+  }
+  other.mark_use();
+  wait(other.fence());
+}
+
+void CudaStream::follow_uses(Stream& stream) {
+  auto& other = static_cast<CudaStream&>(stream);
+  // A foreign stream may be gone, and its address be another's.
+  if (other.origin_ != Origin::foreign && is_in_order_with(other)) return;
+  if (!other.is_foreign()) other.mark_use();
+  wait_in_any_state(other.fence());
+}
+
+bool CudaStream::is_captured() { return is_foreign() && has_joined_capture(); }
+
+bool CudaStream::has_joined_capture() {
+  const ContextScope scope(context_);
+  return is_capturing(stream_);
+}
+
+void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
+  constexpr const char* doing = "tying a launch to a captured graph";
+  const RelaxedScope scope(context_);
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  cudaGraph_t graph = nullptr;
+  check_cuda(cudaStreamGetCaptureInfo(handle(), &status, nullptr, &graph), doing);
+  // This runs on a thread of the driver's, which must not call CUDA.
+  const auto let_go = [](void* data) {
+    releases::after(nullptr, [data] { delete static_cast<std::shared_ptr<void>*>(data); });
+  };
+  cudaUserObject_t holder = nullptr;
+  check_cuda(cudaUserObjectCreate(&holder, new std::shared_ptr<void>(object), let_go, 1,
+                                  cudaUserObjectNoDestructorSync),
+             doing);
+  check_cuda(cudaGraphRetainUserObject(graph, holder, 1, cudaGraphUserObjectMove), doing);
+}
+
+[[gnu::hot]] void CudaStream::run(kp_launch& launch, const StubCall& call) {
+  const ContextScope scope(context_);
+  launch.host = &cuda_host;
+  // To code that is built with --default-stream per-thread, null would mean another stream.
+  launch.stream = stream_ ? handle() : cudaStreamLegacy;
+  note_launch(launch.name);
+  // With no function it is host code, which may start its own CUDA runtime, allocate or wait.
+  std::optional<RelaxedMode> mode;
+  if (!launch.function && !is_captured()) mode.emplace();
+  check_stub(launch, call(launch));
+}
+
+void CudaStream::copy(const Transfer& transfer) {
+  constexpr const char* doing = "copying a buffer";
+  const RelaxedScope scope(context_);
+  const Transfer::Side& to = transfer.to;
+  const Transfer::Side& from = transfer.from;
+  cudaStream_t stream = usable_handle();
+  const bool peers = transfer.by_peer_copy && to.device && from.device;
+  if (peers && transfer.is_flat()) {
+    check_cuda(cudaMemcpyPeerAsync(to.address, to.device->identity().index, from.address,
+                                   from.device->identity().index, transfer.width, stream),
+               doing);
+  } else if (peers) {
+    auto parameters = describe_copy<cudaMemcpy3DPeerParms>(transfer);
+    parameters.dstDevice = to.device->identity().index;
+    parameters.srcDevice = from.device->identity().index;
+    check_cuda(cudaMemcpy3DPeerAsync(&parameters, stream), doing);
+  } else if (transfer.is_flat()) {
+    check_cuda(cudaMemcpyAsync(to.address, from.address, transfer.width, cudaMemcpyDefault, stream),
+               doing);
+  } else {
+    const auto parameters = describe_copy<cudaMemcpy3DParms>(transfer);
+    check_cuda(cudaMemcpy3DAsync(&parameters, stream), doing);
+  }
+}
+
+bool CudaStream::copy_with_host(const Transfer& transfer, bool may_linger) {
+  constexpr const char* doing = "copying a buffer";
+  const Transfer::Side& to = transfer.to;
+  const Transfer::Side& from = transfer.from;
+  const bool plain = transfer.is_flat() && (to.device || from.device);
+  if (plain && staging_.suits(transfer)) {
+    synchronize();
+    if (staging_.copy(transfer)) return true;
+  }
+  if (!plain || origin_ != Origin::legacy || (to.device && !may_linger))
+    return Stream::copy_with_host(transfer, false);
+  // On the default stream, one call does for a copy and a wait.
+  const RelaxedScope scope(context_);
+  refuse_if_default_stream_is_barred();
+  const auto on_gpu = reinterpret_cast<CUdeviceptr>(to.device ? to.address : from.address);
+  if (to.device) {
+    check_cuda(Driver::get().upload(on_gpu, from.address, transfer.width), doing);
+    return false;
+  }
+  pass([&] { check_cuda(Driver::get().download(to.address, on_gpu, transfer.width), doing); });
+  return true;
+}
+
+void CudaStream::set(std::byte* address, uint32_t word, size_t word_size, size_t count) {
+  constexpr const char* doing = "filling a buffer";
+  const ContextScope scope(context_);
+  const auto at = reinterpret_cast<CUdeviceptr>(address);
+  cudaStream_t stream = usable_handle();
+  if (word_size == 1) {
+    check_cuda(Driver::get().set_8(at, static_cast<uint8_t>(word), count, stream), doing);
+  } else if (word_size == 2) {
+    check_cuda(Driver::get().set_16(at, static_cast<uint16_t>(word), count, stream), doing);
+  } else {
+    check_cuda(Driver::get().set_32(at, word, count, stream), doing);
+  }
+}
+
+}  // namespace kp

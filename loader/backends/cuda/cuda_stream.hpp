@@ -1,0 +1,65 @@
+#pragma once
+
+#include "backends/cuda/cuda_event.hpp"
+#include "backends/cuda/staging.hpp"
+#include "device/device.hpp"
+
+namespace kp {
+
+class CudaStream final : public Stream {
+ public:
+  enum class Origin : uint8_t {
+    legacy,    ///< CUDA's default stream
+    blocking,  ///< Kernport's, and in order with the default stream
+    apart,     ///< Kernport's, and not
+    foreign,
+  };
+
+  CudaStream(Device& device, Context& context, Staging& staging, cudaStream_t stream,
+             Origin origin);
+  ~CudaStream() override;
+
+  void* native() override { return handle(); }
+  void* lend() override;
+  [[nodiscard]] int priority() const override;
+  bool done() override;
+  void await() override;
+  bool copy_with_host(const Transfer& transfer, bool may_linger) override;
+  std::shared_ptr<Event> mark(bool timed) override;
+  void wait(Event& event) override;
+  void follow(Stream& other) override;
+  void follow_uses(Stream& other) override;
+  void mark_use() override;
+  bool uses_done() override;
+  bool is_captured() override;
+  /// Asks the driver. One of Kernport's own joins a capture by waiting for a captured stream.
+  bool has_joined_capture();
+  void keep_for_capture(const std::shared_ptr<void>& object) override;
+
+  void run(kp_launch& launch, const StubCall& call) override;
+  void copy(const Transfer& transfer) override;
+  void set(std::byte* address, uint32_t word, size_t word_size, size_t count) override;
+
+ private:
+  void block() override;
+  /// What this thread reaches the stream by.
+  [[nodiscard]] cudaStream_t handle() const { return thread_ == 0 ? stream_ : per_thread_handle(); }
+  [[nodiscard]] cudaStream_t per_thread_handle() const;
+  /// The same, inside a ContextScope. Fails if its use would ruin a capture of another stream.
+  [[nodiscard]] cudaStream_t usable_handle() const;
+  void refuse_if_captured(const char* action);
+  void wait_in_any_state(Event& event);
+  [[nodiscard]] bool is_in_order_with(const CudaStream& other) const;
+  /// Threads may record it again before a wait, which then only covers more.
+  Event& fence();
+
+  Context& context_;
+  Staging& staging_;
+  cudaStream_t stream_;
+  Origin origin_;
+  uint64_t thread_;  ///< whose cudaStreamPerThread it is; 0 for any other stream
+  SpinLock lock_;
+  std::unique_ptr<CudaEvent> fence_;
+};
+
+}  // namespace kp

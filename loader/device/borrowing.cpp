@@ -1,0 +1,113 @@
+#include "device/borrowing.hpp"
+
+#include <pthread.h>
+
+#include <utility>
+#include <vector>
+
+#include "support/spin_lock.hpp"
+#include "support/thread_owned.hpp"
+
+namespace kp {
+
+/// A thread's record. It is never freed, and passes to a later thread.
+struct alignas(64) Borrowing::ThreadState {
+  enum State : uint8_t { idle, busy, keeping };  ///< the last: busy, and has something in `retired`
+
+  std::atomic<State> state{idle};
+  std::atomic<bool> taken{true};
+  std::atomic<uint64_t> owed{0};  ///< references that it has yet to let go
+  SpinLock lock;
+  std::vector<std::shared_ptr<const void>> retired;
+  Borrowing* active = nullptr;  ///< only its own thread reads this
+  ThreadState* next = nullptr;
+};
+
+namespace {
+
+using Borrower = Borrowing::ThreadState;
+
+std::atomic<Borrower*> borrowers;
+thread_local Borrower* own_borrower = nullptr;
+
+struct FreeAtThreadExit {
+  ~FreeAtThreadExit() { std::exchange(own_borrower, nullptr)->taken = false; }
+};
+
+/// A forked child has none of the other threads.
+void forget_others() {
+  borrowers = own_borrower;
+  if (own_borrower) own_borrower->next = nullptr;
+}
+
+[[maybe_unused]] const int borrowers_fork_handler = pthread_atfork(nullptr, nullptr, forget_others);
+
+[[gnu::cold]] Borrower* take_borrower() {
+  static const ThreadOwned<FreeAtThreadExit> at_exit;
+  Borrower* found = borrowers;
+  while (found && found->taken.exchange(true)) found = found->next;
+  if (!found) {
+    found = new Borrower;
+    while (!borrowers.compare_exchange_weak(found->next, found)) {
+    }
+  }
+  own_borrower = found;
+  at_exit.reset(new FreeAtThreadExit);
+  return found;
+}
+
+[[gnu::cold]] void let_go(Borrower& borrower) {
+  std::vector<std::shared_ptr<const void>> objects;
+  {
+    const std::scoped_lock guard(borrower.lock);
+    objects.swap(borrower.retired);
+  }
+  const size_t count = objects.size();
+  objects.clear();
+  borrower.owed -= count;
+}
+
+}  // namespace
+
+[[gnu::hot]] Borrowing::Borrowing() : state_(own_borrower ? own_borrower : take_borrower()) {
+  if (state_->active) end_early();
+  state_->active = this;
+  state_->state = Borrower::busy;
+}
+
+[[gnu::hot]] Borrowing::~Borrowing() {
+  if (is_active()) end();
+}
+
+inline void Borrowing::end() {
+  Borrower& own = *std::exchange(state_, nullptr);
+  own.active = nullptr;
+  if (own.state.exchange(Borrower::idle) == Borrower::keeping) let_go(own);
+}
+
+void Borrowing::end_early() {
+  Borrowing* own = own_borrower ? own_borrower->active : nullptr;
+  if (!own) return;
+  for (const auto& [object, share] : own->borrowed_) own->kept_.push_back(share(object));
+  own->end();
+}
+
+void Borrowing::retire(const std::shared_ptr<const void>& object) {
+  for (Borrower* each = borrowers; each; each = each->next) {
+    if (each->state == Borrower::idle) continue;
+    const std::scoped_lock guard(each->lock);
+    Borrower::State seen = Borrower::busy;
+    if (!each->state.compare_exchange_strong(seen, Borrower::keeping) && seen == Borrower::idle)
+      continue;
+    each->retired.push_back(object);
+    ++each->owed;
+  }
+}
+
+void Borrowing::settle() {
+  for (const Borrower* each = borrowers; each; each = each->next) {
+    while (each != own_borrower && each->owed > 0) nap(std::chrono::microseconds(20));
+  }
+}
+
+}  // namespace kp

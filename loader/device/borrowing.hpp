@@ -1,0 +1,74 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <memory>
+#include <vector>
+
+#include "device/handles.hpp"
+
+namespace kp {
+
+/// Lets a launch use objects without counting references, each of which would cost two atomic
+/// operations. While a thread borrows, whatever is retired stays alive until it has finished.
+class Borrowing {
+ public:
+  Borrowing();
+  Borrowing(const Borrowing&) = delete;
+  Borrowing& operator=(const Borrowing&) = delete;
+  ~Borrowing();
+
+  /// The object of a handle, or null. It stays alive while this exists.
+  template <class T>
+  T* find(uint64_t handle) {
+    if (is_active()) return note(handles::borrow<T>(handle));
+    const auto object = handles::find<T>(handle);
+    return note(object.get());
+  }
+  /// The same, or an ArgumentError.
+  template <class T>
+  T& get(uint64_t handle) {
+    T* object = find<T>(handle);
+    if (!object) handles::refuse(T::handle_kind, handle);
+    return *object;
+  }
+  /// Keeps an object that is alive now, and has shared_from_this().
+  template <class T>
+  T* note(T* object) {
+    const auto share = [](void* own) -> std::shared_ptr<const void> {
+      return static_cast<T*>(own)->shared_from_this();
+    };
+    if (object) is_active() ? borrowed_.push_back({object, share}) : kept_.push_back(share(object));
+    return object;
+  }
+  [[nodiscard]] bool is_active() const { return state_ != nullptr; }
+
+  /// Has the thread's Borrowing, if it has one, count references from now on.
+  static void end_early();
+  /// Comes after an object has been made unfindable. Each thread that is borrowing at that moment
+  /// takes a reference until it has finished.
+  static void retire(const std::shared_ptr<const void>& object);
+  /// Waits until those threads have let go.
+  static void settle();
+
+  struct ThreadState;
+
+ private:
+  struct Borrowed {
+    void* object;
+    std::shared_ptr<const void> (*share)(void* object);
+  };
+
+  void end();
+
+  ThreadState* state_;  ///< null once it has ended
+  boost::container::small_vector<Borrowed, 48> borrowed_;
+  std::vector<std::shared_ptr<const void>> kept_;
+};
+
+/// A pointer that counts no reference.
+template <class T>
+std::shared_ptr<T> uncounted(T* object) {
+  return {std::shared_ptr<void>(), object};
+}
+
+}  // namespace kp

@@ -1,0 +1,25 @@
+#include "device/check_scope.hpp"
+
+#include <utility>
+
+namespace kp {
+namespace {
+
+thread_local CheckScope* innermost_scope = nullptr;
+
+}  // namespace
+
+CheckScope::CheckScope(const void* function, checking::Checks checks,
+                       const checking::Sources& sources, std::vector<CheckedPointer> pointers)
+    : function_(function),
+      pointers_(std::move(pointers)),
+      host_call_{checks, sources, report, {pointers_.begin(), pointers_.end()}, &launches},
+      outer_(std::exchange(innermost_scope, this)) {}
+
+CheckScope::~CheckScope() { innermost_scope = outer_; }
+
+CheckScope* CheckScope::of(const void* function) {
+  return innermost_scope && innermost_scope->function_ == function ? innermost_scope : nullptr;
+}
+
+}  // namespace kp

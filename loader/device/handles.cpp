@@ -1,0 +1,174 @@
+#include "device/handles.hpp"
+
+#include <array>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "device/borrowing.hpp"
+#include "support/error.hpp"
+#include "support/spin_lock.hpp"
+
+namespace kp::handles {
+namespace {
+
+// A handle is kind (4 bits), generation (30), slot (28). It stays below 2^62, which Ruby holds
+// without allocating.
+constexpr unsigned slot_bits = 28;
+constexpr unsigned generation_bits = 30;
+constexpr unsigned kind_shift = slot_bits + generation_bits;
+constexpr uint32_t max_slots = 1U << slot_bits;
+constexpr uint32_t page_slots = 1U << 12U;
+
+struct Slot {
+  UnguardedLock lock;  ///< a fork loses at most a slot that was being filled or emptied
+  uint32_t generation = 0;
+  std::atomic<uint64_t> handle{0};
+  std::atomic<void*> raw{nullptr};
+  std::shared_ptr<void> object;
+};
+using Page = std::array<Slot, page_slots>;
+
+// Never destroyed: finalisers release handles in any order at exit.
+std::array<std::atomic<Page*>, max_slots / page_slots> pages;
+
+struct FreeSlots {
+  SpinLock lock;
+  std::vector<uint32_t> released;
+  uint32_t never_used = 0;
+};
+
+FreeSlots& free_slots() {
+  static auto* const slots = new FreeSlots;
+  return *slots;
+}
+
+Slot* slot_of(uint64_t handle) {
+  const uint64_t index = handle % max_slots;
+  Page* page = pages[index / page_slots].load(std::memory_order_acquire);
+  return page ? &(*page)[index % page_slots] : nullptr;
+}
+
+uint32_t take_slot() {
+  FreeSlots& slots = free_slots();
+  const std::scoped_lock guard(slots.lock);
+  if (!slots.released.empty()) {
+    const uint32_t index = slots.released.back();
+    slots.released.pop_back();
+    return index;
+  }
+  if (slots.never_used == max_slots) fail(KP_OUT_OF_MEMORY_ERROR, "too many live handles");
+  if (slots.never_used % page_slots == 0) pages[slots.never_used / page_slots] = new Page;
+  return slots.never_used++;
+}
+
+struct Words {
+  const char* noun;
+  const char* live;
+  const char* stale;
+};
+constexpr std::array<Words, 9> words{{
+    {"a device", "a device handle", "an unknown device"},
+    {"a stream", "a stream handle", "a stream that has been released"},
+    {"a buffer", "a buffer handle", "a buffer that has been freed"},
+    {"a library", "a library handle", "a library that has been released"},
+    {"a kernel", "a kernel handle", "a kernel that has been released"},
+    {"an event", "an event handle", "an event that has been released"},
+    {"a texture", "a texture handle", "a texture that has been freed"},
+    {"a bound launch", "a bound launch's handle", "a bound launch that has been released"},
+    {"a graph", "a graph handle", "a graph that has been released"},
+}};
+
+}  // namespace
+
+uint64_t add(HandleKind kind, std::shared_ptr<void> object) {
+  const uint32_t index = take_slot();
+  Slot& slot = *slot_of(index);
+  const std::scoped_lock guard(slot.lock);
+  const uint64_t handle =
+      static_cast<uint64_t>(kind) << kind_shift | uint64_t{slot.generation} << slot_bits | index;
+  slot.raw.store(object.get(), std::memory_order_release);
+  slot.object = std::move(object);
+  slot.handle.store(handle, std::memory_order_release);
+  return handle;
+}
+
+bool is_kind(uint64_t handle, HandleKind kind) {
+  return handle >> kind_shift == static_cast<uint64_t>(kind);
+}
+
+[[gnu::hot]] void* borrow(HandleKind kind, uint64_t handle) {
+  const Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, kind) || slot->handle != handle) return nullptr;
+  void* object = slot->raw;
+  return slot->handle == handle ? object : nullptr;  // the slot may have been taken again
+}
+
+std::shared_ptr<void> find(HandleKind kind, uint64_t handle) {
+  Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, kind)) return nullptr;
+  const std::scoped_lock guard(slot->lock);
+  if (slot->handle != handle) return nullptr;
+  return slot->object;
+}
+
+void release(HandleKind kind, uint64_t handle) {
+  Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, kind)) refuse(kind, handle);
+  std::shared_ptr<void> object;  // destroyed last, outside both locks
+  bool used_up = false;
+  {
+    const std::scoped_lock guard(slot->lock);
+    if (slot->handle != handle) refuse(kind, handle);
+    object.swap(slot->object);
+    slot->handle = 0;
+    used_up = ++slot->generation == 1U << generation_bits;
+  }
+  Borrowing::retire(object);
+  if (used_up) return;  // so that no handle is ever valid twice
+  const std::scoped_lock guard(free_slots().lock);
+  free_slots().released.push_back(static_cast<uint32_t>(handle % max_slots));
+}
+
+void revoke_where(HandleKind kind, const std::function<bool(const void*)>& test) {
+  for (size_t page = 0; page < pages.size() && pages[page]; ++page) {
+    for (Slot& slot : *pages[page].load()) {
+      if (!is_kind(slot.handle, kind)) continue;
+      std::shared_ptr<void> object;
+      {
+        const ForkGuard whole;
+        const std::scoped_lock guard(slot.lock);
+        if (!is_kind(slot.handle, kind) || !slot.object || !test(slot.object.get())) continue;
+        object.swap(slot.object);
+        slot.raw = nullptr;
+      }
+      Borrowing::retire(object);
+    }
+  }
+}
+
+std::vector<std::shared_ptr<void>> all(HandleKind kind) {
+  std::vector<std::shared_ptr<void>> objects;
+  for (size_t page = 0; page < pages.size() && pages[page]; ++page) {
+    for (const Slot& slot : *pages[page].load()) {
+      if (auto object = find(kind, slot.handle)) objects.push_back(std::move(object));
+    }
+  }
+  return objects;
+}
+
+const char* fault(HandleKind kind, uint64_t handle) {
+  if (handle == 0) return "a null handle";
+  const uint64_t actual = (handle >> kind_shift) - 1;
+  if (actual >= words.size() || !slot_of(handle)) return "a number that is not a handle";
+  if (!is_kind(handle, kind)) return words[actual].live;
+  const bool revoked = slot_of(handle)->handle == handle;
+  return revoked ? "a variable from before its library was reloaded" : words[actual].stale;
+}
+
+void refuse(HandleKind kind, uint64_t handle) {
+  fail(KP_ARGUMENT_ERROR, "needs {}, got {}", words[static_cast<size_t>(kind) - 1].noun,
+       fault(kind, handle));
+}
+
+}  // namespace kp::handles

@@ -1,0 +1,111 @@
+#include "device/waits.hpp"
+
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "device/borrowing.hpp"
+#include "support/error.hpp"
+#include "support/nap.hpp"
+#include "support/thread_owned.hpp"
+
+namespace kp::waits {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Suspended {
+  Wait wait;
+  std::function<void()> finish;
+  Duration limit;
+};
+
+thread_local Duration next_limit;
+thread_local Duration limit;
+
+/// A stack, because a signal handler may make calls of its own between two waits.
+std::vector<Suspended>& suspended() {
+  static const ThreadOwned<std::vector<Suspended>> calls;
+  if (!calls.get()) calls.reset(new std::vector<Suspended>);
+  return *calls.get();
+}
+
+void go_on(Suspended call) {
+  if (!call.wait(call.limit)) {
+    suspended().push_back(std::move(call));
+    throw Pending();
+  }
+  if (call.finish) call.finish();
+}
+
+}  // namespace
+
+Limit::Limit() : Limit(std::exchange(next_limit, unlimited)) {}
+
+Limit::Limit(Duration most) : outer_(std::exchange(limit, most)) {}
+
+Limit::~Limit() { limit = outer_; }
+
+bool are_limited() { return limit > unlimited; }
+
+bool are_forbidden() { return limit == no_blocking; }
+
+void before_blocking() {
+  if (are_forbidden()) throw WouldBlock();
+  Borrowing::end_early();
+}
+
+void wait(Wait wait, std::function<void()> finish) {
+  before_blocking();
+  while (!are_limited() && !wait(1h)) {
+  }
+  if (are_limited()) {
+    go_on({std::move(wait), std::move(finish), limit});
+  } else if (finish) {
+    finish();
+  }
+}
+
+Wait polling(std::function<bool()> done) {
+  return [done = std::move(done), start = std::chrono::steady_clock::now()](Duration most) {
+    const auto end = std::chrono::steady_clock::now() + most;
+    while (!done()) {
+      const auto now = std::chrono::steady_clock::now();
+      if (now >= end) return false;
+      // A sleep adds about 100 µs, which is much to a short wait.
+      now - start < 10ms ? std::this_thread::yield() : nap(50us);
+    }
+    return true;
+  };
+}
+
+bool then(std::function<void()> more) {
+  std::function<void()>& finish = suspended().back().finish;
+  if (!finish) return false;
+  finish = [first = std::move(finish), more = std::move(more)] {
+    first();
+    more();
+  };
+  return true;
+}
+
+uint64_t set_next_limit(Duration most) {
+  next_limit = most;
+  return suspended().size();
+}
+
+bool resume() {
+  if (suspended().empty()) fail(KP_ARGUMENT_ERROR, "this thread has no pending call");
+  Suspended call = std::move(suspended().back());
+  suspended().pop_back();
+  const bool ends = call.finish != nullptr;
+  go_on(std::move(call));
+  return ends;
+}
+
+void abandon(uint64_t mark) {
+  next_limit = unlimited;
+  while (suspended().size() > mark) suspended().pop_back();
+}
+
+}  // namespace kp::waits

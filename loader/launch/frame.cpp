@@ -1,0 +1,167 @@
+#include "launch/frame.hpp"
+
+#include <algorithm>
+
+#include "launch/exchange.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kp {
+namespace {
+
+constexpr std::array<std::string_view, 7> launch_options{
+    "grid", "block", "threads", "shared", "stream", "cooperative", "cluster"};
+
+std::string label(const Signature& signature, size_t index) {
+  const std::string& name = signature.parameters[index].name;
+  return fmt::format("argument {}{}", index + 1, name.empty() ? "" : " (" + name + ")");
+}
+
+[[noreturn]] void refuse_count(const Signature& signature, uint64_t count,
+                               const std::string& more) {
+  fail(KP_ARGUMENT_ERROR, "{}: takes {}, got {}{}", signature.text(),
+       counted(signature.parameters.size(), "argument"), count, more);
+}
+
+size_t index_of(const Signature& signature, std::string_view name) {
+  if (std::ranges::count(launch_options, name) > 0) {
+    fail(KP_ARGUMENT_ERROR,
+         "{}: the name {} is kept for a launch option. A parameter of that name goes by position.",
+         signature.text(), name);
+  }
+  const auto found = std::ranges::find(signature.parameters, name, &Parameter::name);
+  if (name.empty() || std::ranges::count(signature.parameters, name, &Parameter::name) != 1) {
+    fail(KP_ARGUMENT_ERROR, "{}: there is no parameter or launch option named \"{}\"",
+         signature.text(), name);
+  }
+  return static_cast<size_t>(found - signature.parameters.begin());
+}
+
+/// The argument for each parameter; null if there is none.
+PerArgument<const kp_value*> match(const Signature& signature,
+                                   std::span<const kp_value> arguments) {
+  PerArgument<const kp_value*> matched(signature.parameters.size(), nullptr);
+  size_t position = 0;
+  for (const kp_value& argument : arguments) {
+    const size_t index = argument.name ? index_of(signature, argument.name) : position++;
+    if (index >= matched.size()) refuse_count(signature, arguments.size(), "");
+    if (matched[index]) {
+      fail(KP_ARGUMENT_ERROR, "{}: {} is given twice", signature.text(), label(signature, index));
+    }
+    matched[index] = &argument;
+  }
+  return matched;
+}
+
+/// Such as ".at[1]", for the number or pointer that is `offset` bytes into a value.
+std::string path_to(const Type& type, size_t offset) {
+  if (type.kind == Kind::array) {
+    const size_t size = type.element->size;
+    return fmt::format("[{}]{}", offset / size, path_to(*type.element, offset % size));
+  }
+  for (const Member& member : type.members) {
+    if (member.type && offset - member.value < member.type->size)
+      return "." + member.name + path_to(*member.type, offset - member.value);
+  }
+  return "";
+}
+
+[[noreturn, gnu::cold]] void refuse_argument(const Signature& signature, size_t index,
+                                             const Type& type, size_t offset, Mismatch& mismatch) {
+  if (const Parameter& whole = signature.parameters[index]; &type != whole.type)
+    mismatch.path = path_to(*whole.type, offset - whole.value_offset());
+  fail(KP_ARGUMENT_ERROR, "{}: {} {}", signature.text(), label(signature, index), mismatch.text());
+}
+
+}  // namespace
+
+[[gnu::hot]] Frame::Frame(const Signature& signature, Stream& stream, Borrowing* borrowing)
+    : signature_(signature),
+      default_(stream.device().kind() == DeviceKind::cuda ? signature.cuda_default
+                                                          : signature.cpu_default),
+      storage_(signature.frame_size / sizeof(uint64_t), boost::container::default_init),
+      encoder_(stream.device(),
+               !signature.host      ? nullptr
+               : stream.recording() ? &stream.device().default_stream()
+                                    : &stream,
+               borrowing) {
+  if (signature.has_addressed) signature.lay_out(data());
+}
+
+[[gnu::hot]] void Frame::set_tagged(std::span<const kp_value> arguments) {
+  if (arguments.size() == signature_.parameters.size() &&
+      std::ranges::none_of(arguments, &kp_value::name)) {
+    for (size_t index = 0; index < arguments.size(); ++index) set(index, arguments[index]);
+    return;
+  }
+  const auto matched = match(signature_, arguments);
+  for (size_t index = 0; index < matched.size(); ++index) {
+    if (matched[index] || set_default(index)) continue;
+    refuse_count(signature_, arguments.size(), "; " + label(signature_, index) + " is missing");
+  }
+  for (size_t index = 0; index < matched.size(); ++index) {
+    if (matched[index]) set(index, *matched[index]);
+  }
+}
+
+bool Frame::set_default(size_t index) {
+  const Parameter& parameter = signature_.parameters[index];
+  const Type& type = *parameter.type;
+  std::string bytes(type.size, '\0');
+  if (!default_ || default_(static_cast<uint32_t>(index), bytes.data()) == 0) return false;
+  has_defaults_ = true;
+  std::memcpy(data() + parameter.value_offset(), bytes.data(), type.size);
+  // The encoder must learn of what may lead to memory, and gives a null stream its meaning.
+  kp_value value{KP_VALUE_OBJECT, static_cast<uint32_t>(type.size), {.text = bytes.data()}};
+  if (!parameter.by_address) {
+    if (!type.holds_addresses) return true;
+    value = {KP_VALUE_ADDRESS};
+    std::memcpy(&value.as, bytes.data(), sizeof value.as);
+    const bool may_be_null = type.kind == Kind::pointer || type.kind == Kind::stream;
+    if (may_be_null && value.as.bits == 0) value.tag = KP_VALUE_NULL;
+    if (type.kind == Kind::stream && value.tag != KP_VALUE_NULL) return true;
+  }
+  set(index, value);
+  return true;
+}
+
+[[gnu::hot]] void Frame::set_packed(const std::byte* slots, uint64_t count,
+                                    const Exchange* arrays) {
+  if (!signature_.is_packed)
+    fail(KP_ARGUMENT_ERROR, "{} takes tagged values only", signature_.text());
+  if (count != signature_.slots.size()) {
+    fail(KP_ARGUMENT_ERROR, "{}: takes {}, got {}", signature_.text(),
+         counted(signature_.slots.size(), "slot"), count);
+  }
+  for (size_t index = 0; index < count; ++index) {
+    const Slot& slot = signature_.slots[index];
+    kp_value value{slot.tag};
+    std::memcpy(&value.as, slots + index * sizeof value.as, sizeof value.as);
+    if (arrays && slot.tag == KP_VALUE_BUFFER) value = arrays->decode(value, *slot.type);
+    store(slot.parameter, *slot.type, value, slot.offset);
+  }
+}
+
+void Frame::set_from(const Frame& other) {
+  const auto* theirs = reinterpret_cast<const std::byte*>(other.storage_.data());
+  for (const Parameter& parameter : signature_.parameters) {
+    std::memcpy(data() + parameter.value_offset(), theirs + parameter.value_offset(),
+                parameter.type->size);
+  }
+  encoder_.take_uses(other.encoder_, data(), theirs);
+}
+
+void Frame::set(size_t index, const kp_value& argument) {
+  const Parameter& parameter = signature_.parameters[index];
+  store(index, *parameter.type, argument, parameter.value_offset());
+}
+
+inline void Frame::store(size_t index, const Type& type, const kp_value& value, size_t offset) {
+  try {
+    encoder_.store(type, value, data() + offset);
+  } catch (Mismatch& mismatch) {
+    refuse_argument(signature_, index, type, offset, mismatch);
+  }
+}
+
+}  // namespace kp

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstring>
+#include <span>
+
+#include "model/signature.hpp"
+#include "values/encoder.hpp"
+
+namespace kp {
+
+class Exchange;
+
+/// The checked arguments of one launch, in the types that the kernel declares.
+class Frame {
+ public:
+  /// `stream` is where the work will go. `borrowing` is as for an Encoder.
+  Frame(const Signature& signature, Stream& stream, Borrowing* borrowing = nullptr);
+
+  /// Each fails with an ArgumentError that names the kernel and the parameter.
+  void set_tagged(std::span<const kp_value> arguments);
+  void set_packed(const std::byte* slots, uint64_t count, const Exchange* arrays);
+  /// `other` has a signature of the same types. This then keeps its buffers alive.
+  void set_from(const Frame& other);
+
+  /// Whether set_tagged has given a parameter its default.
+  [[nodiscard]] bool has_defaults() const { return has_defaults_; }
+
+  /// At each parameter's offset is what libffi takes: its value, or its value's address.
+  [[nodiscard]] std::byte* data() { return reinterpret_cast<std::byte*>(storage_.data()); }
+  /// Knows the buffers that the launch uses, and keeps them alive.
+  [[nodiscard]] Encoder& encoder() { return encoder_; }
+
+ private:
+  void set(size_t index, const kp_value& argument);
+  bool set_default(size_t index);
+  void store(size_t index, const Type& type, const kp_value& value, size_t offset);
+
+  const Signature& signature_;
+  kp_default default_;
+  bool has_defaults_ = false;
+  PerArgument<uint64_t> storage_;
+  Encoder encoder_;
+};
+
+}  // namespace kp

@@ -1,0 +1,139 @@
+#include "launch/launching.hpp"
+
+#include "device/current.hpp"
+#include "device/waits.hpp"
+#include "launch/bound.hpp"
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+bool would_block(const Stream& stream) {
+  return !stream.device().is_asynchronous() && waits::are_forbidden();
+}
+
+/// The launcher that the handle remembers, or else that of the kernel which `choose` takes from the
+/// revision in service.
+template <class Choose>
+const Launcher& find_launcher(Borrowing& borrowing, KernelHandle& handle, Device& device,
+                              Choose choose) {
+  if (const Launcher* known = handle.remembered(device, borrowing)) [[likely]]
+    return *known;
+  const auto revision = handle.library().current();
+  Kernel& kernel = choose(*revision);
+  require_kernel(kernel.signature());
+  const Launcher& launcher = kernel.launcher(device);
+  handle.remember(*revision, launcher);
+  borrowing.note(&kernel.build());
+  return launcher;
+}
+
+/// Has `fill` set a frame on the stack, checks the sizes, and submits the call.
+template <class Choose, class Fill>
+bool launch(Borrowing& borrowing, KernelHandle& handle, Stream& stream, kp_launch_options& options,
+            Choose choose, Fill fill) {
+  if (would_block(stream)) return false;
+  const Launcher& launcher = find_launcher(borrowing, handle, stream.device(), choose);
+  options.flags &= ~uint64_t{KP_LAUNCH_AS_FOUND};
+  Frame frame(launcher.signature(), stream, &borrowing);
+  fill(frame);
+  Call call(launcher, frame);
+  call.plan(options);
+  call.submit(stream);
+  return true;
+}
+
+}  // namespace
+
+[[gnu::hot]] std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments arguments,
+                                                     Stream& stream, bool may_outlive) {
+  Encoder& encoder = frame.encoder();
+  if (std::ranges::any_of(arguments, is_host_array)) {
+    waits::before_blocking();
+    if (!stream.recording() && !stream.is_captured())
+      encoder.take_host_arrays(Encoder::HostArrays::all);
+  }
+  frame.set_tagged(arguments);
+  if (encoder.host_arguments().empty()) return nullptr;
+  return std::make_shared<Uploads>(encoder, stream, may_outlive && waits::are_limited());
+}
+
+[[gnu::hot]] bool launch_tagged(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                                kp_launch_options& options, Arguments arguments) {
+  std::shared_ptr<Uploads> uploads;
+  const auto choose = [&](Revision& revision) -> Kernel& {
+    return choose_kernel(handle, revision, options, arguments, stream);
+  };
+  const auto fill = [&](Frame& frame) { uploads = set_and_upload(frame, arguments, stream, true); };
+  try {
+    if (!launch(borrowing, handle, stream, options, choose, fill)) return false;
+  } catch (const waits::Pending&) {
+    if (uploads) uploads->finish_when_resumed();
+    throw;
+  }
+  if (uploads) uploads->finish();
+  return true;
+}
+
+[[gnu::hot]] bool launch_packed(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                                kp_launch_options& options, std::span<const std::byte> slots,
+                                Exchange* arrays) {
+  const auto choose = [&](Revision& revision) -> Kernel& {
+    options.flags |= KP_LAUNCH_AS_FOUND;
+    const Kernels kernels = kernels_for_call(handle, revision, stream.device(), options);
+    if (kernels.size() > 1)
+      fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", handle.name());
+    return *kernels[0];
+  };
+  const auto fill = [&](Frame& frame) {
+    frame.set_packed(slots.data(), slots.size() / sizeof(uint64_t), arrays);
+    if (!arrays) return;
+    if (!has_size(options)) throw waits::WouldBlock();  // the arrays' lengths would imply it
+    arrays->unlock();
+  };
+  return launch(borrowing, handle, stream, options, choose, fill);
+}
+
+[[gnu::hot]] bool launch_bound(kp_bound handle, kp_stream named) {
+  Borrowing borrowing;
+  auto& bound = borrowing.get<Bound>(handle);
+  Device& device = bound.device();
+  Stream& stream =
+      named == 0 && bound.stream ? *bound.stream : borrow_stream(borrowing, named, &device);
+  if (would_block(stream)) return false;
+  const Launcher& launcher =
+      find_launcher(borrowing, bound.kernel(), device, [&](Revision& revision) -> Kernel& {
+        Kernel& kernel = *bound.kernel().kernels(revision, &device)[0];
+        bound.require_fit(kernel);
+        return kernel;
+      });
+  bound.require_current_variables();
+  Call(launcher, bound.frame(), bound.geometry()).submit(stream);
+  return true;
+}
+
+void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream,
+               kp_launch_options options, Arguments arguments, kp_value& result) {
+  const auto revision = handle.library().current();
+  Kernel& function = choose_kernel(handle, *revision, options, arguments, *stream);
+  const Signature& signature = function.signature();
+  if (!signature.host)
+    fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
+  require_no_options(signature, options);
+  const auto call = std::make_shared<Call>(function, *stream);
+  const auto uploads = set_and_upload(call->frame(), arguments, *stream, false);
+  if (Recording* graph = stream->recording()) {
+    Call::record_host(call, *graph);
+    result = {};
+    return;
+  }
+  const Type* type = signature.result.type;
+  const auto bytes = std::make_shared<std::vector<std::byte>>(type ? type->size : 0);
+  const auto run = [call, stream, bytes] { call->call_host(*stream, bytes->data()); };
+  stream->run_host_code(run, [type, bytes, uploads, &result] {
+    result = type ? keep_decoder(std::move(*bytes)).value(*type, true) : kp_value{};
+    if (uploads) uploads->finish();
+  });
+}
+
+}  // namespace kp

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "launch/exchange.hpp"
+#include "launch/frame.hpp"
+#include "launch/kernel_choice.hpp"
+#include "values/uploads.hpp"
+
+/// The way of a launch. The three kinds differ only in how their frames are filled.
+///
+/// Each returns false, having done nothing, where it would run on the CPU and the call may not
+/// block. That is the usual case of WouldBlock, and too common for an exception.
+namespace kp {
+
+bool launch_tagged(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                   kp_launch_options& options, Arguments arguments);
+/// `slots` are as they follow a kp_packet. `arrays` may be null.
+bool launch_packed(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                   kp_launch_options& options, std::span<const std::byte> slots, Exchange* arrays);
+bool launch_bound(kp_bound handle, kp_stream named);
+
+/// Calls a host function. `options` has no stream.
+void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream,
+               kp_launch_options options, Arguments arguments, kp_value& result);
+
+/// Sets the arguments of a call that is made now. Null if there is no host array among them.
+std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments arguments, Stream& stream,
+                                        bool may_outlive);
+
+}  // namespace kp

@@ -1,0 +1,77 @@
+#include "launch/trial_memory.hpp"
+
+#include "library/variables.hpp"
+#include "memory/host_copies.hpp"
+#include "memory/step.hpp"
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+void copy_bytes(const SharedBuffer& to, const SharedBuffer& from, Stream& stream) {
+  submit(stream, {"",
+                  {{to, {.writes = true, .is_copy = true}}, {from, {.is_copy = true}}},
+                  [&](Queue& queue) { queue.copy({side_of(*to), side_of(*from), to->size}); }});
+}
+
+}  // namespace
+
+TrialMemory::TrialMemory(std::span<const Use> uses, const std::shared_ptr<Build>& build,
+                         Stream& stream)
+    : stream_(stream) {
+  std::vector<Use> sorted(uses.begin(), uses.end());
+  std::ranges::sort(sorted, {}, [](const Use& use) { return use.region->address; });
+  for (auto begin = sorted.begin(), end = begin; begin != sorted.end(); begin = end) {
+    const std::byte* last = begin->region->address + 1;
+    bool written = false;
+    for (; end != sorted.end() && end->region->address < last; ++end) {
+      last = std::max<const std::byte*>(last, end->region->address + end->region->size);
+      written = written || end->access.writes;
+    }
+    if (written) add_scratch({begin, end}, last);
+  }
+  if (!build) return;
+  for (Kernel& variable : build->variables()) {
+    if (!variable.signature().result.type || variable.obstacle(stream.device().kind())) continue;
+    const SharedBuffer own = variable_buffer(build, variable, stream.device());
+    if (own->is_read_only()) continue;
+    variables_.push_back({own, Buffer::create(stream, own->type(), own->shape())});
+    copy_bytes(variables_.back().copy, own, stream);
+  }
+}
+
+void TrialMemory::add_scratch(std::span<const Use> group, const std::byte* end) {
+  constexpr uintptr_t alignment = 256;
+  const std::byte* first = group[0].region->address;
+  first -= reinterpret_cast<uintptr_t>(first) % alignment;
+  const auto whole = Buffer::create(stream_, type_of_dtype(KP_UINT8), std::array{end - first});
+  for (const Use& use : group) {
+    const auto original = std::dynamic_pointer_cast<const Buffer>(use.region);
+    if (!original) {
+      fail(KP_ARGUMENT_ERROR, "tune cannot make a scratch copy of a texture that is written");
+    }
+    const auto copy = whole->view(static_cast<size_t>(original->address - first), original->type(),
+                                  original->shape());
+    if (substitutes_.try_emplace(original.get(), copy).second) scratch_.push_back({original, copy});
+  }
+}
+
+void TrialMemory::refresh() const {
+  for (const auto& [original, copy] : scratch_) copy_bytes(copy, original, stream_);
+}
+
+void TrialMemory::restore() const {
+  for (const auto& [original, copy] : variables_) copy_bytes(original, copy, stream_);
+}
+
+TrialMemory::Result TrialMemory::read() const {
+  Result result;
+  const auto add = [&result](const SharedBuffer& buffer) {
+    read_buffer(buffer, buffer->type(), result.emplace_back(&buffer->type(), buffer->size).second);
+  };
+  for (const Copy& each : scratch_) add(each.copy);
+  for (const Copy& each : variables_) add(each.original);
+  return result;
+}
+
+}  // namespace kp

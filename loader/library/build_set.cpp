@@ -1,0 +1,89 @@
+#include "library/build_set.hpp"
+
+#include "device/selection.hpp"
+#include "device/waits.hpp"
+
+namespace kp {
+
+BuildSet::BuildSet(std::shared_ptr<Build> build) : build_(std::move(build)) {
+  share_variables(*build_);
+}
+
+BuildSet::BuildSet(Source source) : build_(source.build()), source_(std::move(source)) {
+  share_variables(*build_);
+}
+
+void BuildSet::share_variables(Build& build) const {
+  if (earlier_) {
+    borrow_variables(build, variable_lock_, earlier_);
+  } else {
+    lend_variables(build, variable_lock_);
+  }
+}
+
+void BuildSet::add_instance(const std::shared_ptr<BuildSet>& instance) {
+  const std::scoped_lock guard(mutex_);
+  std::vector<std::shared_ptr<BuildSet>> lenders{shared_from_this()};
+  for (const auto& each : instances_) {
+    if (auto earlier = each.lock()) lenders.push_back(std::move(earlier));
+  }
+  instance->variable_lock_ = variable_lock_;
+  instance->earlier_ = [lenders](Device& device) {
+    std::vector<std::shared_ptr<Build>> builds;
+    builds.reserve(lenders.size());
+    for (const auto& lender : lenders) builds.push_back(lender->on(device));
+    return builds;
+  };
+  instance->share_variables(*instance->build_);
+  // One with no variables has nothing to lend, and need not be built for another device.
+  Build& added = *instance->build_;
+  if (!added.variables().empty() || !added.unlisted_variables().empty())
+    instances_.push_back(instance);
+}
+
+std::shared_ptr<Build> BuildSet::on(Device& device) {
+  const std::pair key(device.kind(), device.identity().index);
+  {
+    const std::scoped_lock guard(mutex_);
+    const auto found = by_device_.find(key);
+    if (found != by_device_.end()) return found->second;
+  }
+  waits::before_blocking();
+  std::shared_ptr<Build> own = build_;
+  if (device.kind() == DeviceKind::cpu && device.identity().index > 0) {
+    own = on(find_device({DeviceKind::cpu}));
+    if (!own->image()) share_variables(*(own = own->copy()));
+  } else if (source_ && source_->needs_build(build_->provenance(), device)) {
+    share_variables(*(own = source_->build_for(device)));
+  }
+  const std::scoped_lock guard(mutex_);
+  return by_device_.try_emplace(key, own).first->second;
+}
+
+bool BuildSet::serves(const Device& device) {
+  const std::scoped_lock guard(mutex_);
+  return by_device_.contains({device.kind(), device.identity().index});
+}
+
+std::shared_ptr<Build> BuildSet::for_check() {
+  if (auto known = (std::scoped_lock(mutex_), std::shared_ptr(for_check_))) return known;
+  const auto made = source_ ? source_->build_for_check() : build_->copy();
+  const std::scoped_lock guard(mutex_);
+  if (!for_check_) for_check_ = made;
+  return for_check_;
+}
+
+std::vector<std::shared_ptr<Build>> BuildSet::variable_holders(Device& device) {
+  auto holders = earlier_ ? earlier_(device) : std::vector<std::shared_ptr<Build>>();
+  holders.push_back(on(device));
+  return holders;
+}
+
+std::set<Device*> BuildSet::devices() {
+  std::set<Device*> all = build_->devices();
+  const std::scoped_lock guard(mutex_);
+  for (const auto& each : by_device_) all.merge(each.second->devices());
+  return all;
+}
+
+}  // namespace kp

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+
+#include "library/library.hpp"
+
+namespace kp {
+
+/// What a kp_kernel stands for: a name, whose kernels are those of the library's revision in
+/// service.
+class KernelHandle final : public ReloadObserver,
+                           public std::enable_shared_from_this<KernelHandle> {
+ public:
+  static constexpr HandleKind handle_kind = HandleKind::kernel;
+
+  /// Fails with a NotFoundError that lists the near names.
+  static std::shared_ptr<KernelHandle> find(const std::shared_ptr<Library>& library,
+                                            const std::string& name);
+  /// A handle for one of its kernels in `revision`, whose types no reload may change. `holder` is
+  /// such as "a bound launch", for messages.
+  [[nodiscard]] std::shared_ptr<KernelHandle> fixed_to(Revision& revision, const Kernel& kernel,
+                                                       Device* device, const char* holder) const;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Library& library() const { return *library_; }
+  /// Its kernels, which last as long as `revision`. With a device, those that run there.
+  [[nodiscard]] Kernels kernels(Revision& revision, Device* device = nullptr) const;
+  /// Whether their signatures differ from those that the handle began with.
+  [[nodiscard]] bool has_changed(Revision& revision) const;
+
+  /// Lets later launches skip the look-up, if the name stands for just this launcher's kernel.
+  void remember(Revision& revision, const Launcher& launcher);
+  /// That launcher, if its revision is still in service; else null. `borrowing` keeps its code.
+  [[nodiscard]] const Launcher* remembered(const Device& device, Borrowing& borrowing) const {
+    if (!borrowing.is_active()) return nullptr;
+    for (const Launcher* launcher : launchers_) {
+      if (!launcher) break;
+      if (&launcher->device() != &device) continue;
+      borrowing.note(&launcher->kernel().build());
+      return launcher;
+    }
+    return nullptr;
+  }
+
+  void check(Revision& next) override;
+  void forget_launchers() override;
+
+ private:
+  using Signatures = std::shared_ptr<const std::vector<Signature>>;
+
+  KernelHandle(std::shared_ptr<Library> library, std::string name, Signatures as_found,
+               const char* holder)
+      : library_(std::move(library)),
+        name_(std::move(name)),
+        as_found_(std::move(as_found)),
+        holder_(holder) {}
+  [[nodiscard]] size_t place_among(const Overloads& found) const;
+
+  std::array<std::atomic<const Launcher*>, 8> launchers_{};
+  std::shared_ptr<Library> library_;
+  std::string name_;
+  Signatures as_found_;
+  const char* holder_;  ///< null unless its types are fixed
+};
+
+}  // namespace kp

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <ffi.h>
+
+#include <functional>
+
+#include "device/device.hpp"
+#include "library/listing.hpp"
+#include "model/geometry.hpp"
+
+namespace kp {
+
+class Kernel;
+
+/// A launch that has passed every check.
+struct Launch {
+  const Geometry& geometry;
+  Queue& queue;
+  std::byte* frame;                 ///< as Frame::data()
+  void* result = nullptr;           ///< for a host function, or a variable's address
+  bool has_bare_addresses = false;  ///< see KP_LAUNCH_BARE_ADDRESSES
+};
+
+/// Does more before and after a launch, which it queues by calling `queue`.
+using LaunchWrapper = std::function<void(const Launch& launch, const std::function<void()>& queue)>;
+
+/// How one kernel starts on one device: by a call of its stub through libffi; or for a code image,
+/// which has no stubs, straight from the device's table.
+class Launcher {
+ public:
+  /// Loads the kernel's code there. `wrapper` may be null.
+  Launcher(Kernel& kernel, Device& device, LaunchWrapper wrapper, const Launcher* next);
+  Launcher(const Launcher&) = delete;
+  Launcher& operator=(const Launcher&) = delete;
+  ~Launcher() = default;
+
+  [[nodiscard]] Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const Signature& signature() const { return signature_; }
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const ReadyKernel& ready() const { return ready_; }
+  /// The kernel's launcher for another device, or null.
+  [[nodiscard]] const Launcher* next() const { return next_; }
+
+  void launch(const Launch& launch) const;
+
+ private:
+  void prepare_stub(const kp_function& function);
+  void prepare_symbol(const ImageSymbol& symbol);
+  void queue(const Launch& launch) const;
+  /// Each returns what a stub does.
+  int32_t call_stub(const kp_launch& launch, std::byte* frame) const;
+  int32_t call_symbol(const kp_launch& launch, std::byte* frame) const;
+
+  Kernel& kernel_;
+  const Signature& signature_;
+  Device& device_;
+  const char* name_;
+  LaunchWrapper wrapper_;
+  const Launcher* next_;
+  ReadyKernel ready_;
+  void (*stub_)() = nullptr;
+  void* variable_ = nullptr;  ///< the address of an image's variable
+  std::vector<ffi_type*> types_;
+  std::vector<size_t> offsets_;
+  mutable ffi_cif interface_{};  // ffi_call only reads it, but is not declared so
+};
+
+}  // namespace kp

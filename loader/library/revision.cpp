@@ -1,0 +1,78 @@
+#include "library/revision.hpp"
+
+#include <algorithm>
+
+#include "device/waits.hpp"
+#include "library/lookup.hpp"
+#include "library/variables.hpp"
+#include "support/error.hpp"
+
+namespace kp {
+namespace {
+
+void ready_twins(Kernels old, Build& next, Device& device) {
+  for (const Kernel* kernel : old) {
+    if (!kernel->ready_on(device)) continue;
+    if (Kernel* twin = twin_in(next, kernel->signature())) twin->launcher(device);
+  }
+}
+
+}  // namespace
+
+Overloads* Revision::find(const std::string& name) {
+  {
+    const std::scoped_lock guard(mutex_);
+    if (const auto known = found_.find(name); known != found_.end()) return known->second.get();
+  }
+  waits::before_blocking();
+  return remember(name, look_up(builds_, name, label_));
+}
+
+Overloads* Revision::remember(const std::string& name, std::unique_ptr<Overloads> found) {
+  const std::scoped_lock guard(mutex_);
+  return found_.try_emplace(name, std::move(found)).first->second.get();
+}
+
+std::vector<std::pair<std::string, Overloads*>> Revision::all_found() {
+  const std::scoped_lock guard(mutex_);
+  std::vector<std::pair<std::string, Overloads*>> all;
+  all.reserve(found_.size());
+  for (const auto& [name, found] : found_) all.emplace_back(name, found.get());
+  return all;
+}
+
+std::shared_ptr<Buffer> Revision::variable(const std::string& name, Device& device) {
+  const auto build = builds_->on(device);
+  return variable_buffer(build, find_variable(*build, name, label_), device, retired_);
+}
+
+std::set<Device*> Revision::devices() {
+  std::set<Device*> all = builds_->devices();
+  for (const auto& each : all_found()) {
+    if (BuildSet& own = each.second->builds(); &own != builds_.get()) all.merge(own.devices());
+  }
+  return all;
+}
+
+void Revision::take_over_from(Revision& old) {
+  const std::set<Device*> used = old.devices();
+  for (const auto& [name, before] : old.all_found()) {
+    Overloads* now = nullptr;
+    try {
+      now = find(name);
+    } catch (const Error&) {
+      continue;  // it has gone, which its next call will say
+    }
+    for (Device* device : used) {
+      if (!device->is_lost() && before->builds().serves(*device))
+        ready_twins(before->on(*device), now->on(*device)[0]->build(), *device);
+    }
+  }
+}
+
+void Revision::retire() {
+  *retired_ = true;
+  revoke_old_variables();
+}
+
+}  // namespace kp

@@ -1,0 +1,457 @@
+#include "values/encoder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "device/selection.hpp"
+#include "memory/texture.hpp"
+#include "model/class_vectors.hpp"
+#include "model/signature.hpp"
+#include "support/text.hpp"
+#include "values/scalar.hpp"
+
+namespace kp {
+namespace {
+
+[[noreturn, gnu::cold]] void refuse(const std::string& needs, const kp_value& value,
+                                    const std::string& advice = "") {
+  throw Mismatch(fmt::format("needs {}, got {}{}", needs, describe_value(value), advice));
+}
+
+std::span<const kp_value> items_of(const kp_value& value) {
+  return {value.as.items, value.as.items ? value.count : 0};
+}
+
+std::string names_of(const Type& type) {
+  std::vector<std::string> names;
+  for (const Member& member : type.members) names.push_back(member.name);
+  return join(names, ", ");
+}
+
+/// For a pointer to arrays or vectors: a buffer of their elements, whose last axes are their
+/// extents.
+bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& value) {
+  std::vector<int64_t> extents;
+  const Type* inner = &target;
+  for (; inner->kind == Kind::array && inner != &buffer.type(); inner = inner->element) {
+    extents.push_back(static_cast<int64_t>(inner->count()));
+  }
+  if (inner != &buffer.type()) return false;
+  const auto& shape = buffer.shape();
+  const bool fits = shape.size() == 1
+                        ? buffer.size % target.size == 0
+                        : shape.size() >= extents.size() &&
+                              std::equal(extents.rbegin(), extents.rend(), shape.rbegin());
+  if (fits) return true;
+  refuse(fmt::format("a shape that ends in ({})", fmt::join(extents, ", ")), value,
+         fmt::format(" of the shape ({})", fmt::join(shape, ", ")));
+}
+
+[[gnu::cold]] void check_other_buffer(const Type& target, const Buffer& buffer,
+                                      const kp_value& value) {
+  const Type& given = buffer.type();
+  const bool same_name = given.name == target.name;
+  if (target.kind == Kind::none || ((target.kind == Kind::named || is_class_vector(target)) &&
+                                    same_name && given.size == target.size))
+    return;
+  if (target.kind == Kind::named && target.size == 0) {
+    if (same_name || given.dtype == KP_UINT8) return;
+    refuse(target.name + " elements", value,
+           ". The library does not tell their layout, so view the buffer as uint8.");
+  }
+  if (target.kind == Kind::pointer && given.kind == Kind::pointer &&
+      target.element == given.element)
+    return;
+  if (target.kind == Kind::enumeration && &given == target.element) return;
+  if (fits_as_rows(target, buffer, value)) return;
+  refuse(target.name + " elements", value,
+         same_name ? " from a library that defines that type differently"
+                   : fmt::format(". Convert it, or create it as {}.", target.name));
+}
+
+[[noreturn, gnu::cold]] void refuse_host_memory(const kp_value& value) {
+  refuse("the device's memory", value, ". Only a host function takes that.");
+}
+
+[[noreturn, gnu::cold]] void refuse_pointer(const Type& target, const kp_value& value) {
+  const bool number = value.tag == KP_VALUE_INTEGER || value.tag == KP_VALUE_UNSIGNED;
+  refuse(target.kind == Kind::none ? "a buffer" : "a buffer of " + target.name, value,
+         number ? ". A raw address goes in a Pointer." : "");
+}
+
+/// What a parameter of 8 bytes is taken for, if a code image tells no more of it.
+const Type& unknown_pointer() {
+  static const Type* const any =
+      &make_type({Kind::pointer, sizeof(void*), "unknown*", &make_type({})});
+  return *any;
+}
+
+/// A float8 as CUDA's struct for it has it.
+bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) {
+  const auto fields = value.tag == KP_VALUE_RECORD ? items_of(value) : std::span<const kp_value>();
+  return type.is_float8() && fields.size() == 1 && fields[0].name &&
+         std::strcmp(fields[0].name, float8_field) == 0 &&
+         store_scalar(type_of_dtype(KP_UINT8), fields[0], out);
+}
+
+}  // namespace
+
+[[gnu::hot]] void Encoder::store(const Type& type, const kp_value& value, std::byte* out) {
+  if (is_host_array(value)) {
+    store_host_array(type, value, out);
+  } else if (type.kind == Kind::pointer) {
+    store_pointer(type, value, out);
+  } else if (value.tag == KP_VALUE_OBJECT &&
+             (goes_by_address(type) || type.kind == Kind::enumeration)) {
+    store_object(type, value, out);
+  } else if (!type.is_number()) {
+    store_composite(type, value, out);
+  } else if (store_scalar(type, value, out)) {
+    const bool same_kind = type.is_real()
+                               ? value.tag == KP_VALUE_REAL
+                               : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
+    conversions_ += same_kind ? 0 : 1;
+  } else if (!store_float8_bits(type, value, out)) {
+    refuse(describe_scalar(type), value);
+  }
+}
+
+[[gnu::hot]] void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* out) {
+  uint64_t address = 0;
+  if (value.tag == KP_VALUE_BUFFER) {
+    address = use_buffer(type, checked_buffer(type, value), out);
+  } else if (value.tag == KP_VALUE_ADDRESS) {
+    address = value.as.bits;
+    hides_uses_ = true;
+    has_bare_addresses_ = has_bare_addresses_ || address != 0;
+  } else if (value.tag == KP_VALUE_TEXT && value.as.text && host_stream_ && type.is_text()) {
+    address = reinterpret_cast<uint64_t>(texts_.emplace_front(value.as.text).c_str());
+  } else if (value.tag == KP_VALUE_HOST) {
+    if (!host_stream_) refuse_host_memory(value);
+    address = use_host_memory(checked_buffer(type, value));
+  } else if (value.tag != KP_VALUE_NULL) {
+    refuse_pointer(*type.element, value);
+  }
+  if ((address & (type.alignment - 1)) != 0) {
+    refuse(fmt::format("memory that is aligned to {} bytes for {}", type.alignment,
+                       type.element->name),
+           value,
+           fmt::format(" that starts {} past such a place",
+                       counted(address % type.alignment, "byte")));
+  }
+  std::memcpy(out, &address, sizeof address);
+}
+
+inline std::shared_ptr<Buffer> Encoder::checked_buffer(const Type& type, const kp_value& value) {
+  const Type& target = *type.element;
+  auto buffer = borrowing_ ? uncounted(borrowing_->find<Buffer>(value.as.bits))
+                           : handles::find<Buffer>(value.as.bits);
+  if (!buffer) refuse_pointer(target, value);
+  if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
+  if (&buffer->device() != &device_ && value.tag != KP_VALUE_HOST)
+    check_device(*buffer->storage, value);
+  if (buffer->is_read_only() && !type.read_only) {
+    throw Mismatch(
+        "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
+  }
+  conversions_ += target.kind == Kind::none ? 1 : 0;
+  return buffer;
+}
+
+inline uint64_t Encoder::use_buffer(const Type& type, std::shared_ptr<Buffer> buffer,
+                                    const std::byte* place) {
+  const Type& target = *type.element;
+  if (buffer->size == 0) {
+    arrays_.push_back({nullptr, &target, false, place});
+    return 0;
+  }
+  if (substitutes_ && substitutes_->contains(buffer.get())) buffer = substitutes_->at(buffer.get());
+  const Buffer& used = *buffer;
+  arrays_.push_back({&used, &target, !type.read_only && &type != &unknown_pointer(), place});
+  uses_.push_back({std::move(buffer), {.writes = !type.read_only}});
+  if (used.type().holds_addresses) use_referenced(*used.storage);
+  return reinterpret_cast<uint64_t>(used.address);
+}
+
+[[gnu::noinline]] uint64_t Encoder::use_host_memory(const SharedBuffer& buffer) {
+  if (buffer->device().kind() != DeviceKind::cpu)
+    throw Mismatch("needs the host's memory, got a buffer on " + buffer->device().id());
+  host_memory_.push_front(buffer);
+  return buffer->size == 0 ? 0 : reinterpret_cast<uint64_t>(buffer->address);
+}
+
+[[gnu::noinline]] void Encoder::store_host_array(const Type& type, const kp_value& value,
+                                                 std::byte* out) {
+  const HostArray array(value.as.array);
+  const bool on_host = value.tag == KP_VALUE_ARRAY_ON_HOST;
+  if (array.has(KP_ARRAY_TEXT) && !on_host && host_stream_ && type.is_text()) {
+    const std::string text(static_cast<const char*>(array.fields().data),
+                           static_cast<size_t>(array.shape()[0]));
+    if (text.find('\0') != std::string::npos) throw Mismatch("is text with a NUL character in it");
+    store_pointer(type, {KP_VALUE_TEXT, 0, {.text = text.c_str()}}, out);
+  } else if (type.kind == Kind::pointer) {
+    take_host_array(type, value, array, out);
+  } else if (on_host) {
+    throw Mismatch("is a value, and Host needs a pointer");
+  } else if (type.is_unknown() && type.size == sizeof(void*) && !array.is_untyped() &&
+             !array.shape().empty()) {
+    take_host_array(unknown_pointer(), value, array, out);
+  } else {
+    std::optional<Decoder> keeper;
+    store(type, array.plain_value(keeper), out);
+  }
+}
+
+void Encoder::take_host_array(const Type& type, const kp_value& value, const HostArray& array,
+                              std::byte* out) {
+  const Type& target = *type.element;
+  const bool on_host = value.tag == KP_VALUE_ARRAY_ON_HOST;
+  if (on_host && !host_stream_) refuse_host_memory(value);
+  if (host_arrays_ == HostArrays::none)
+    refuse("a buffer", value,
+           ": a bound launch or a graph takes buffers, and so does a stored pointer");
+  if (host_arrays_ == HostArrays::typed && array.is_untyped())
+    refuse("an array with a dtype of its own, to choose among overloads", value);
+  if (array.has(KP_ARRAY_CONVERT) && !target.has_values()) refuse_pointer(target, value);
+  if (array.has(KP_ARRAY_READ_ONLY) && !type.read_only && &type != &unknown_pointer()) {
+    throw Mismatch(
+        fmt::format("may be written, and got {}. Make the parameter const, or pass a copy.",
+                    array.description()));
+  }
+  std::shared_ptr<const Elements> elements;
+  const auto same = std::ranges::find(host_arguments_, value.as.array, &HostArgument::given);
+  try {
+    if (!array.has(KP_ARRAY_CONVERT)) {
+      elements = std::make_shared<Elements>(array.in_place(target));
+    } else if (same == host_arguments_.end()) {
+      elements = std::make_shared<Elements>(
+          array.converted(target, on_host ? find_device({DeviceKind::cpu}) : device_));
+    } else {
+      elements = same->elements;
+    }
+  } catch (const Mismatch& mismatch) {
+    throw Mismatch("does not fit: " + mismatch.text());
+  }
+  if (elements->type != &target)
+    check_other_buffer(target, Buffer(nullptr, nullptr, *elements->type, elements->shape), value);
+  conversions_ += target.kind == Kind::none ? 1 : 0;
+  if (elements->type->holds_addresses && !elements->is_encoded) has_bare_addresses_ = true;
+  host_arguments_.push_back({value.as.array, array, std::move(elements), &type, on_host, out});
+}
+
+bool Encoder::may_write(const Buffer& buffer) const {
+  const auto is_written = [&buffer](const Use& use) {
+    return use.region.get() == &buffer && use.access.writes;
+  };
+  return std::ranges::any_of(arrays_,
+                             [&buffer](const Array& array) {
+                               return array.buffer == &buffer && array.declared_writable;
+                             }) ||
+         std::ranges::any_of(host_arguments_, [&](const HostArgument& argument) {
+           return std::ranges::any_of(argument.elements->references, is_written);
+         });
+}
+
+void Encoder::place(const HostArgument& argument, std::shared_ptr<Buffer> buffer) {
+  const uint64_t address = argument.on_host
+                               ? use_host_memory(buffer)
+                               : use_buffer(*argument.pointer, std::move(buffer), argument.out);
+  std::memcpy(argument.out, &address, sizeof address);
+}
+
+std::vector<Use> Encoder::references() const {
+  std::vector<Use> all(uses_.begin(), uses_.end());
+  if (has_bare_addresses_) all.push_back(bare_address);
+  return all;
+}
+
+[[gnu::noinline]] void Encoder::use_referenced(const Storage& storage) {
+  hides_uses_ = true;
+  if (storage.is_exposed()) has_bare_addresses_ = true;
+  std::set<const Region*> seen;
+  for (std::vector<Use> found = storage.referenced(); !found.empty();) {
+    const Use use = found.back();
+    found.pop_back();
+    if (!use.region) has_bare_addresses_ = true;
+    if (!use.region || !seen.insert(use.region.get()).second) continue;
+    uses_.push_back({use.region, {.writes = true}});
+    std::ranges::copy(use.region->storage->referenced(), std::back_inserter(found));
+  }
+}
+
+[[gnu::noinline]] void Encoder::check_device(const Storage& storage, const kp_value& value) const {
+  Device& own = storage.device();
+  if (own.is_lost()) throw Mismatch("is of a GPU that another library has reset since");
+  const bool reachable = own.kind() == device_.kind() &&
+                         (storage.kind() != MemoryKind::device || device_.has_peer(own));
+  if (reachable) return;
+  refuse("memory on " + device_.id(), value,
+         fmt::format(" on {}. Copy it{}.", own.id(),
+                     own.kind() == device_.kind() ? ", or enable peer access" : ""));
+}
+
+void Encoder::store_texture(const Type& type, const kp_value& value, std::byte* out) {
+  uint64_t object = value.as.bits;
+  if (value.tag == KP_VALUE_ADDRESS) {
+    hides_uses_ = true;
+  } else {
+    const auto texture = value.tag == KP_VALUE_TEXTURE ? handles::find<Texture>(object) : nullptr;
+    if (!texture) refuse("a Texture", value);
+    if (const Device& own = texture->storage->device(); &own != &device_) {
+      refuse("a texture on " + device_.id(), value, " on " + own.id());
+    }
+    const bool writes = type.kind == Kind::surface;
+    object = writes ? texture->sampler().surface : texture->sampler().texture;
+    if (object == 0) refuse("a surface", value, " that is an alias of a buffer");
+    uses_.push_back({texture, {.writes = writes}});
+  }
+  std::memcpy(out, &object, sizeof object);
+}
+
+[[gnu::noinline]] void Encoder::store_composite(const Type& type, const kp_value& value,
+                                                std::byte* out) {
+  switch (type.kind) {
+    case Kind::integer:
+    case Kind::unknown: store_unknown(type, value, out); break;
+    case Kind::stream: store_stream(value, out); break;
+    case Kind::texture:
+    case Kind::surface: store_texture(type, value, out); break;
+    case Kind::enumeration: store_enum(type, value, out); break;
+    case Kind::record: store_record(type, value, out); break;
+    case Kind::opaque: store_bytes(type, value, out); break;
+    default: store_sequence(type, value, out);
+  }
+}
+
+/// Takes only a value that means the same whatever the type is, or that says what it is.
+void Encoder::store_unknown(const Type& type, const kp_value& value, std::byte* out) {
+  const bool integer = type.kind == Kind::integer;
+  const bool may_point = type.size == sizeof(void*);
+  const bool number = value.tag >= KP_VALUE_BOOL && value.tag <= KP_VALUE_REAL;
+  const Type* own = number && value.count != 0 ? &type_of_dtype(value.count) : nullptr;
+  if (own && own->is_number() && own->size == type.size && !(integer && own->is_real())) {
+    store(*own, value, out);
+  } else if (may_point && (value.tag == KP_VALUE_BUFFER || value.tag == KP_VALUE_ADDRESS ||
+                           value.tag == KP_VALUE_NULL)) {
+    store_pointer(unknown_pointer(), value, out);
+  } else if (!integer && value.tag == KP_VALUE_BYTES) {
+    store_bytes(type, value, out);
+  } else if (own || !integer || may_point || !store_scalar(type, value, out)) {
+    throw Mismatch(fmt::format(
+        "is {}, and the code image tells no more of its type; got {}{}. Give the kernel's "
+        "signature with the signatures option, or pass a typed scalar.",
+        integer ? fmt::format("a {}-bit integer{}", 8 * type.size,
+                              may_point ? " or a pointer" : " of either sign")
+                : type.name,
+        describe_value(value), own ? " as " + own->name : ""));
+  }
+}
+
+void Encoder::store_bytes(const Type& type, const kp_value& value, std::byte* out) {
+  if (value.tag != KP_VALUE_BYTES || value.count != type.size || !value.as.text) {
+    const std::string bytes = counted(type.size, "byte");
+    refuse(type.is_unknown() ? bytes : fmt::format("the {} of a {}", bytes, type.name), value);
+  }
+  std::memcpy(out, value.as.text, type.size);
+  hides_uses_ = has_bare_addresses_ = true;
+}
+
+[[gnu::noinline]] void Encoder::store_object(const Type& type, const kp_value& value,
+                                             std::byte* out) {
+  if (value.count != type.size || !value.as.text)
+    refuse(fmt::format("a {}, of {}", type.name, counted(type.size, "byte")), value);
+  std::memcpy(out, value.as.text, type.size);
+  if (type.holds_addresses) hides_uses_ = has_bare_addresses_ = true;
+}
+
+void Encoder::store_stream(const kp_value& value, std::byte* out) {
+  const auto stream = value.tag == KP_VALUE_STREAM ? handles::find<Stream>(value.as.bits) : nullptr;
+  if (stream ? &stream->device() != &device_ || stream->recording() : value.tag != KP_VALUE_NULL) {
+    refuse("a stream of the device in use, or null for the current one", value);
+  }
+  if (stream) streams_.push_front(stream);
+  Stream& chosen = stream ? *stream : host_stream_ ? *host_stream_ : device_.default_stream();
+  void* native = chosen.native();
+  std::memcpy(out, static_cast<void*>(&native), sizeof native);
+}
+
+void Encoder::store_enum(const Type& type, const kp_value& value, std::byte* out) {
+  if (value.tag == KP_VALUE_TEXT && value.as.text) {
+    const auto found = std::ranges::find(type.members, value.as.text, &Member::name);
+    if (found != type.members.end()) {
+      std::memcpy(out, &found->value, type.size);
+      return;
+    }
+  }
+  if (!store_scalar(*type.element, value, out)) {
+    refuse(fmt::format("a {}: one of {}, or {}", type.name, names_of(type),
+                       describe_scalar(*type.element)),
+           value);
+  }
+  ++conversions_;
+}
+
+void Encoder::store_sequence(const Type& type, const kp_value& value, std::byte* out) {
+  if (value.tag != KP_VALUE_LIST && is_class_vector(type)) {
+    if (value.tag == KP_VALUE_BYTES) return store_bytes(type, value, out);
+    std::vector<kp_value> items;
+    if (const auto list = class_vector_as_list(type, value, items))
+      return store_sequence(type, *list, out);
+  }
+  const bool complex = type.kind == Kind::complex;
+  if (complex && value.tag != KP_VALUE_COMPLEX && store_scalar(*type.element, value, out)) {
+    std::memset(out + type.element->size, 0, type.element->size);
+    conversions_ += 2;
+    return;
+  }
+  if (value.tag != (complex ? KP_VALUE_COMPLEX : KP_VALUE_LIST) ||
+      items_of(value).size() != type.count()) {
+    refuse(complex ? "a number in the range of " + type.name
+                   : fmt::format("a sequence of {} ({})", counted(type.count(), "item"), type.name),
+           value);
+  }
+  for (size_t i = 0; i < type.count(); ++i) {
+    try {
+      store(*type.element, value.as.items[i], out + i * type.element->size);
+    } catch (Mismatch& mismatch) {
+      mismatch.path.insert(0, fmt::format("[{}]", i));
+      throw;
+    }
+  }
+}
+
+void Encoder::store_record(const Type& type, const kp_value& value, std::byte* out) {
+  const auto items = value.tag == KP_VALUE_RECORD || value.tag == KP_VALUE_LIST
+                         ? items_of(value)
+                         : std::span<const kp_value>();
+  if (value.tag != KP_VALUE_RECORD && (items.empty() || !items[0].name))
+    refuse(fmt::format("a {}, with the fields {}", type.name, names_of(type)), value);
+  std::memset(out, 0, type.size);
+  const auto name_of = [](const kp_value& item) {
+    return std::string_view(item.name ? item.name : "");
+  };
+  std::string_view field;
+  try {
+    for (const kp_value& item : items) {
+      field = name_of(item);
+      if (std::ranges::count(type.members, field, &Member::name) == 0) {
+        throw Mismatch(
+            fmt::format("is not a field of {}, which has {}", type.name, names_of(type)));
+      }
+    }
+    for (const Member& member : type.members) {
+      field = member.name;
+      const auto count = std::ranges::count(items, field, name_of);
+      if (count != 1) throw Mismatch(count == 0 ? "is missing" : "is given twice");
+      store(*member.type, *std::ranges::find(items, field, name_of), out + member.value);
+    }
+  } catch (Mismatch& mismatch) {
+    mismatch.path.insert(0, fmt::format(".{}", field));
+    throw;
+  }
+}
+
+}  // namespace kp

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <forward_list>
+#include <map>
+#include <memory>
+
+#include "device/borrowing.hpp"
+#include "memory/buffer.hpp"
+#include "model/signature.hpp"
+#include "values/host_array.hpp"
+#include "values/mismatch.hpp"
+
+namespace kp {
+
+/// A host array that has passed its checks for a pointer, and has no buffer yet.
+struct HostArgument {
+  kp_host_array* given;
+  HostArray array;
+  std::shared_ptr<const Elements> elements;
+  const Type* pointer;
+  bool on_host;    ///< whether a host function follows the pointer itself
+  std::byte* out;  ///< where its address goes
+};
+
+/// Turns a host's values into the bytes of declared types. All of Kernport's rules for what fits
+/// what are here, in scalar.cpp and in host_array.cpp.
+class Encoder {
+ public:
+  /// With `host_stream` the values are for a host function, whose null stream stands for that one.
+  /// With `borrowing`, that keeps the buffers alive, and this must not outlast it.
+  explicit Encoder(const Device& device, Stream* host_stream = nullptr,
+                   Borrowing* borrowing = nullptr)
+      : device_(device), host_stream_(host_stream), borrowing_(borrowing) {}
+
+  void store(const Type& type, const kp_value& value, std::byte* out);
+  /// For the bytes at `to`, which are a copy of what `other` has stored at `from`.
+  void take_uses(const Encoder& other, const std::byte* to, const std::byte* from) {
+    for (const auto& [region, access] : other.uses_)
+      uses_.push_back({region->shared_from_this(), access});
+    streams_ = other.streams_;
+    arrays_ = other.arrays_;
+    for (Array& array : arrays_) array.place = to + (array.place - from);
+    hides_uses_ = other.hides_uses_;
+    has_bare_addresses_ = other.has_bare_addresses_;
+  }
+
+  /// Which host arrays a pointer takes. Among overloads, only one with a dtype of its own does.
+  enum class HostArrays : uint8_t { none, typed, all };
+  void take_host_arrays(HostArrays which) { host_arrays_ = which; }
+  /// Those that it has taken, each of which is then to be given its buffer with `place`.
+  [[nodiscard]] std::span<const HostArgument> host_arguments() const { return host_arguments_; }
+  void place(const HostArgument& argument, std::shared_ptr<Buffer> buffer);
+
+  /// Has other buffers stored in the place of some.
+  using Substitutes = std::map<const Region*, std::shared_ptr<Buffer>>;
+  void substitute(const Substitutes& substitutes) { substitutes_ = &substitutes; }
+
+  /// The buffers and textures that the values lead to.
+  [[nodiscard]] std::span<const Use> uses() const { return {uses_.data(), uses_.size()}; }
+  /// A buffer that was given for a pointer, null if it is empty, and what that points to.
+  struct Array {
+    const Buffer* buffer;
+    const Type* target;
+    bool declared_writable;
+    const std::byte* place;  ///< where its address was stored
+  };
+  [[nodiscard]] std::span<const Array> arrays() const { return {arrays_.data(), arrays_.size()}; }
+  /// Whether it has stored the buffer for a pointer that is declared, and not to const.
+  [[nodiscard]] bool may_write(const Buffer& buffer) const;
+  /// Whether they may lead to memory that is not among those.
+  [[nodiscard]] bool hides_uses() const { return hides_uses_; }
+  /// Whether they may lead to memory that is no buffer's.
+  [[nodiscard]] bool has_bare_addresses() const { return has_bare_addresses_; }
+  /// For the storage that its bytes go to: the uses, and `bare_address` if it has one.
+  [[nodiscard]] std::vector<Use> references() const;
+  /// The streams that it has stored for a host function.
+  [[nodiscard]] const auto& streams() const { return streams_; }
+  /// The buffers that it has stored as the host's memory, which are not among the uses.
+  [[nodiscard]] const auto& host_memory() const { return host_memory_; }
+  /// How many values it has changed in kind, as from an integer to a real.
+  [[nodiscard]] size_t conversions() const { return conversions_; }
+
+ private:
+  void store_pointer(const Type& type, const kp_value& value, std::byte* out);
+  void store_unknown(const Type& type, const kp_value& value, std::byte* out);
+  void store_bytes(const Type& type, const kp_value& value, std::byte* out);
+  void store_object(const Type& type, const kp_value& value, std::byte* out);
+  void store_stream(const kp_value& value, std::byte* out);
+  void store_texture(const Type& type, const kp_value& value, std::byte* out);
+  std::shared_ptr<Buffer> checked_buffer(const Type& type, const kp_value& value);
+  uint64_t use_buffer(const Type& type, std::shared_ptr<Buffer> buffer, const std::byte* place);
+  uint64_t use_host_memory(const SharedBuffer& buffer);
+  void store_host_array(const Type& type, const kp_value& value, std::byte* out);
+  void take_host_array(const Type& type, const kp_value& value, const HostArray& array,
+                       std::byte* out);
+  void use_referenced(const Storage& storage);
+  void check_device(const Storage& storage, const kp_value& value) const;
+  void store_enum(const Type& type, const kp_value& value, std::byte* out);
+  void store_sequence(const Type& type, const kp_value& value, std::byte* out);
+  void store_record(const Type& type, const kp_value& value, std::byte* out);
+  void store_composite(const Type& type, const kp_value& value, std::byte* out);
+
+  const Device& device_;
+  Stream* host_stream_;
+  Borrowing* borrowing_;
+  const Substitutes* substitutes_ = nullptr;
+  size_t conversions_ = 0;
+  bool hides_uses_ = false;
+  bool has_bare_addresses_ = false;
+  HostArrays host_arrays_ = HostArrays::none;
+  std::vector<HostArgument> host_arguments_;
+  PerArgument<Use> uses_;
+  PerArgument<Array> arrays_;
+  std::forward_list<std::shared_ptr<Stream>> streams_;
+  std::forward_list<SharedBuffer> host_memory_;
+  std::forward_list<std::string> texts_;
+};
+
+}  // namespace kp

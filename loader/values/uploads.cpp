@@ -1,0 +1,186 @@
+#include "values/uploads.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "device/releases.hpp"
+#include "device/selection.hpp"
+#include "device/waits.hpp"
+#include "memory/foreign.hpp"
+#include "memory/host_copies.hpp"
+#include "support/error.hpp"
+#include "values/changes.hpp"
+
+namespace kp {
+namespace {
+
+/// That of an allocation, which an uploaded array has too.
+constexpr uintptr_t upload_alignment = 256;
+
+uintptr_t begin_of(std::span<const std::byte> bytes) {
+  return reinterpret_cast<uintptr_t>(bytes.data());
+}
+uintptr_t end_of(std::span<const std::byte> bytes) { return begin_of(bytes) + bytes.size(); }
+
+}  // namespace
+
+Uploads::Uploads(Encoder& encoder, Stream& stream, bool may_outlive)
+    : stream_(stream.shared_from_this()) {
+  releases::run_due();  // those of earlier calls, which a loop of launches would pile up
+  for (const HostArgument& argument : encoder.host_arguments()) {
+    argument.given->flags &= ~uint32_t{KP_ARRAY_NO_ROOM | KP_ARRAY_LENT};
+    uploads_.push_back({argument});
+  }
+  refuse_mixed_sides();
+  std::vector<Upload*> sorted;
+  for (Upload& upload : uploads_) sorted.push_back(&upload);
+  std::ranges::stable_sort(sorted, {}, [](const Upload* upload) {
+    return std::pair(upload->argument.on_host, begin_of(upload->bytes()));
+  });
+  for (auto first = sorted.begin(), last = first; first != sorted.end(); first = last) {
+    uintptr_t end = end_of((*last++)->bytes());
+    for (; last != sorted.end() && (*last)->argument.on_host == (*first)->argument.on_host &&
+           begin_of((*last)->bytes()) < end;
+         ++last)
+      end = std::max(end, end_of((*last)->bytes()));
+    try {
+      give_buffers({first, last}, may_outlive);
+    } catch (const Error& error) {
+      if (error.status() == KP_OUT_OF_MEMORY_ERROR)
+        (*first)->argument.given->flags |= KP_ARRAY_NO_ROOM;
+      throw;
+    }
+  }
+  for (const Upload& upload : uploads_) encoder.place(upload.argument, upload.buffer);
+}
+
+void Uploads::refuse_mixed_sides() const {
+  for (const Upload& one : uploads_) {
+    for (const Upload& other : uploads_) {
+      const bool overlap = begin_of(one.bytes()) < end_of(other.bytes()) &&
+                           begin_of(other.bytes()) < end_of(one.bytes());
+      if (one.argument.on_host && !other.argument.on_host &&
+          (one.argument.given == other.argument.given ||
+           (overlap && (one.is_written() || other.is_written()))))
+        fail(KP_ARGUMENT_ERROR, "one array is given both with Host and without. Pass a copy.");
+    }
+  }
+}
+
+void Uploads::give_buffers(Group group, bool may_outlive) {
+  Device& device = group[0]->argument.on_host ? find_device({DeviceKind::cpu}) : stream_->device();
+  const bool in_place = (group[0]->argument.on_host || !device.is_asynchronous()) &&
+                        std::ranges::all_of(group, [&](const Upload* upload) {
+                          const HostArgument& argument = upload->argument;
+                          return !argument.array.has(KP_ARRAY_COPY) &&
+                                 (argument.array.fields().owner || !may_outlive) &&
+                                 begin_of(upload->bytes()) % argument.pointer->alignment == 0;
+                        });
+  if (!in_place) {
+    copy_together(group, &device == &stream_->device() ? *stream_ : device.default_stream());
+    return;
+  }
+  for (Upload* upload : group) {
+    const Elements& elements = *upload->argument.elements;
+    Storage::Foreign foreign;
+    if (may_outlive) {
+      // An array that is given twice is handed back once.
+      const auto first = std::ranges::find(group, upload->argument.given,
+                                           [](Upload* each) { return each->argument.given; });
+      if (*first != upload) {
+        upload->buffer = (*first)->buffer->view(0, *elements.type, elements.shape);
+        continue;
+      }
+      upload->lent = std::make_shared<bool>(false);
+      foreign.release = [lent = upload->lent, owner = upload->argument.array.fields().owner] {
+        if (*lent) owners::hand_back(owner);
+      };
+    }
+    upload->buffer = std::make_shared<Buffer>(
+        std::make_shared<Storage>(device, MemoryKind::device, std::move(foreign)),
+        elements.bytes.data(), *elements.type, elements.shape);
+    upload->buffer->storage->admit(elements.bytes.data(), elements.bytes.size(),
+                                   !upload->argument.array.has(KP_ARRAY_READ_ONLY));
+  }
+}
+
+/// The arrays keep their distances, and the one that asks most of its address is well aligned.
+void Uploads::copy_together(Group group, Stream& stream) {
+  const Upload* anchor = *std::ranges::max_element(
+      group, {}, [](const Upload* upload) { return upload->argument.pointer->alignment; });
+  const uintptr_t begin = begin_of(group[0]->bytes());
+  uintptr_t end = begin;
+  for (const Upload* upload : group) end = std::max(end, end_of(upload->bytes()));
+  const size_t padding = (begin - begin_of(anchor->bytes())) % upload_alignment;
+  for (const Upload* upload : group) {
+    if ((padding + begin_of(upload->bytes()) - begin) % upload->argument.pointer->alignment == 0)
+      continue;
+    fail(KP_ARGUMENT_ERROR,
+         "two arrays overlap, and cannot both be aligned for their types. Pass a copy.");
+  }
+  const Type& byte = type_of_dtype(KP_UINT8);
+  const auto size = static_cast<int64_t>(end - begin);
+  const auto whole = Buffer::create(stream, byte, std::array{size + static_cast<int64_t>(padding)});
+  std::set<const kp_host_array*> written;
+  for (Upload* upload : group) {
+    const Elements& elements = *upload->argument.elements;
+    upload->buffer =
+        whole->view(padding + begin_of(elements.bytes) - begin, *elements.type, elements.shape);
+    if (!elements.references.empty())
+      whole->storage->refer(upload->buffer->address, upload->buffer->size, elements.references);
+    upload->needs_write_back = upload->is_written() && !elements.bytes.empty() &&
+                               written.insert(upload->argument.given).second;
+    if (upload->needs_write_back && !upload->argument.array.has(KP_ARRAY_COPY))
+      upload->before.assign(elements.bytes.begin(), elements.bytes.end());
+  }
+  write_buffer(whole->view(padding, byte, {&size, 1}), {group[0]->bytes().data(), end - begin});
+}
+
+void Uploads::finish() {
+  if (std::ranges::none_of(uploads_, &Upload::needs_write_back)) return;
+  if (!waits::are_limited() || !stream_->device().is_asynchronous()) {
+    write_back();
+    return;
+  }
+  await(stream_->mark(false), [self = shared_from_this()] { self->write_back(); });
+}
+
+void Uploads::finish_when_resumed() {
+  const bool has_launched = waits::then([self = shared_from_this()] {
+    self->set_lent(false);
+    self->write_back();
+  });
+  if (has_launched) set_lent(true);
+}
+
+void Uploads::set_lent(bool lent) {
+  for (const Upload& upload : uploads_) {
+    if (!upload.lent) continue;
+    *upload.lent = lent;
+    uint32_t& flags = upload.argument.given->flags;
+    flags = lent ? flags | KP_ARRAY_LENT : flags & ~uint32_t{KP_ARRAY_LENT};
+  }
+}
+
+void Uploads::write_back() {
+  const waits::Limit limit(waits::unlimited);  // the work has run, so the call must not be repeated
+  for (const Upload& upload : uploads_) {
+    if (!upload.needs_write_back) continue;
+    const HostArgument& argument = upload.argument;
+    const auto after = download(upload.buffer);
+    const bool is_copy = argument.array.has(KP_ARRAY_COPY);
+    const std::span<const std::byte> before =
+        is_copy ? upload.bytes() : std::span<const std::byte>(upload.before);
+    if (std::memcmp(before.data(), after->address, before.size()) == 0) continue;
+    if (argument.array.has(KP_ARRAY_READ_ONLY))
+      fail(KP_ARGUMENT_ERROR, "the kernel wrote to a copy of {}", argument.array.description());
+    if (is_copy) {
+      argument.given->changed = handles::add(changed_parts(before, *after));
+      argument.given->elements = handles::add(after);
+    } else {
+      write_changes(before, *after, upload.bytes());
+    }
+  }
+}
+
+}  // namespace kp

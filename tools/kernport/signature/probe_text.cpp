@@ -1,0 +1,29 @@
+#include "signature/probe_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/names.hpp"
+#include "toolchain/source_text.hpp"
+
+namespace kp {
+
+std::string instance_pointer(size_t index) { return fmt::format("kernport_instance_{}", index); }
+
+std::string probe_text(Workspace& workspace, const Unit& unit) {
+  const Recipe& recipe = workspace.recipe();
+  std::string text = "#define KERNPORT_SIGNATURES_ONLY 1\n" + workspace.include_source(unit.source);
+  for (size_t index = 0; index < recipe.instantiate.size(); ++index) {
+    const std::string& name = recipe.instantiate[index];
+    if (source_of_instance(recipe, name) != unit.index) continue;
+    // The PTX then shows which kernel the name stands for.
+    const bool kernel = unit.language == FileKind::cuda &&
+                        std::ranges::count(recipe.exports, stem(name), stem) == 0;
+    text += fmt::format("#line 1 \"instantiate {0}\"\n{1}auto* {2} = &{0};\n", name,
+                        kernel ? "__device__ " : "", instance_pointer(index));
+  }
+  return text;
+}
+
+}  // namespace kp

@@ -1,0 +1,203 @@
+#include "targets/nvrtc/quick_build.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "image/contents.hpp"
+#include "model/names.hpp"
+#include "signature/names.hpp"
+#include "signature/probe.hpp"
+#include "signature/ptx.hpp"
+#include "signature/ptx_state.hpp"
+#include "targets/nvrtc/declarations.hpp"
+#include "targets/nvrtc/nvrtc.hpp"
+#include "toolchain/include_names.hpp"
+#include "toolchain/macros.hpp"
+#include "toolchain/workspace.hpp"
+
+namespace kp {
+namespace {
+
+bool needs_nvcc(const Recipe& recipe) {
+  return (recipe.cuda && (recipe.cpu || recipe.architectures.size() != 1)) || recipe.relocatable ||
+         !recipe.libraries.empty() || !recipe.exports.empty() || !recipe.host_flags.empty() ||
+         !recipe.pre_includes.empty();
+}
+
+/// Whether debug information has told all of it. It only names a struct that no code looks into.
+bool is_whole(const TypeInfo& type) {
+  const auto whole = [](const SharedType& part) { return !part || is_whole(*part); };
+  return type.kind != any_bytes && type.kind != any_integer &&
+         (type.kind != KP_TYPE_NAMED || type.size > 0) && whole(type.element) &&
+         whole(type.definition) && std::ranges::all_of(type.members, whole, &MemberInfo::type);
+}
+
+bool is_told(const ParameterInfo& info) { return is_whole(*info.type); }
+
+/// An enum with no stated integer is an int to NVRTC. GCC, and so nvcc, goes by its values.
+constexpr const char* sign_test = R"(
+template <class T> __device__ constexpr auto kernport_sign(int) -> decltype(T{0}, 0) {
+  return (__underlying_type(T))-1 < 0;
+}
+template <class T> __device__ constexpr int kernport_sign(...) { return 2; })";
+
+class QuickBuild {
+ public:
+  QuickBuild(const Recipe& recipe, const fs::path& library)
+      : recipe_(recipe),
+        nvrtc_(library),
+        text_(fmt::format("{}#line 1 \"{}\"\n{}", macro_directives(recipe.macros), inline_label,
+                          read_file(recipe.sources[0]))) {
+    files_.toolkit_include = library.parent_path().parent_path() / "include";
+    folders_ = recipe.include_dirs + recipe.system_include_dirs;
+    flags_ = Strings{"-std=" + recipe.standard} + macro_flags(recipe.macros) + recipe.nvcc_flags +
+             recipe.code_flags_for_cpu();
+    if (recipe.cpu) flags_.emplace_back("-DKERNPORT_CPU=1");
+    for (const std::string& folder : folders_ + toolkit_folders()) flags_.push_back("-I" + folder);
+  }
+
+  std::optional<BuiltLibrary> run() {
+    const auto headers = reachable_files(recipe_.sources, folders_);
+    if (!headers) return std::nullopt;
+    files_.user = *headers;
+    // This saves a tenth of the time, and lacks textures and the types that headers need.
+    const bool small = text_.find("include") == std::string::npos;
+    auto built = small ? attempt(flags_ + Strings{"--minimal"}) : std::nullopt;
+    return built ? built : attempt(flags_);
+  }
+
+ private:
+  [[nodiscard]] Strings toolkit_folders() const {
+    return {files_.toolkit_include, files_.toolkit_include + "/cccl"};
+  }
+
+  [[nodiscard]] std::optional<Nvrtc::Output> compile(const Strings& flags, const char* code,
+                                                     const std::string& more = "") const {
+    return nvrtc_.compile(recipe_.sources[0], text_ + more,
+                          flags + Strings{code + probe_architecture(recipe_)}, recipe_.instantiate);
+  }
+
+  [[nodiscard]] std::optional<Nvrtc::Output> compile_to_ptx(Strings flags) const {
+    flags.push_back(fmt::format("-arch=compute_{}", cpu_architecture));
+    if (!recipe_.has_debug_cpu_code()) flags.emplace_back("-lineinfo");
+    if (recipe_.check) flags.emplace_back("-Xnvvm=-opt=0");  // undocumented, like nvcc's
+    auto output = nvrtc_.compile(recipe_.sources[0], text_, flags, recipe_.instantiate);
+    // NVRTC takes the label for a relative path, and puts the current folder before it.
+    const std::string path_end = fmt::format("/{}\"", inline_label);
+    for (size_t end = 0; output && (end = output->ptx.find(path_end)) != std::string::npos;) {
+      const size_t start = output->ptx.rfind('"', end) + 1;
+      output->ptx.erase(start, end + 1 - start);
+    }
+    return output;
+  }
+
+  std::optional<BuiltLibrary> attempt(const Strings& flags) {
+    auto pending = std::async(std::launch::async, [&] {
+      return compile(recipe_.debug && !recipe_.check ? flags : flags + Strings{"-G"}, "-arch=sm_");
+    });
+    const auto code = recipe_.cpu ? compile_to_ptx(flags) : compile(flags, "-arch=sm_");
+    auto twin = pending.get();
+    if (!code || !twin || twin->cubin.empty()) return std::nullopt;
+    const auto debug = read_types(ElfFile(twin->cubin), flags);
+    if (!debug) return std::nullopt;
+
+    const std::string& image = recipe_.cpu ? code->ptx : code->cubin;
+    ImageContents contents(image, *debug);
+    const PtxModule ptx(code->ptx);
+    contents.toolkit = ptx.toolkit_version;
+    std::erase_if(contents.entries, [&](const KernelInfo& entry) {
+      if (!entry.variable) return false;
+      const auto found = debug->variables.find(entry.name);
+      return found == debug->variables.end() || is_host_constant(found->second, recipe_.sources[0]);
+    });
+    const PtxUses uses(twin->ptx);
+    const auto stateful = uses.functions_with_state();
+    Strings variables = debug->variable_symbols();
+    for (const KernelInfo& each : writable_statics(PtxModule(twin->ptx)))
+      variables.push_back(each.symbol);
+    const auto with_variables = uses.functions_with(variables);
+    for (KernelInfo& entry : contents.entries) {
+      if (entry.variable ? !is_told(entry.result) : !is_complete(entry, *debug))
+        return std::nullopt;
+      entry.check_build = recipe_.check;
+      entry.self_contained = !stateful.contains(entry.symbol);
+      entry.uses_variables = with_variables.contains(entry.symbol);
+      for (size_t index = 0; index < code->instances.size(); ++index) {
+        if (code->instances[index] == entry.symbol)
+          entry.aliases.push_back(recipe_.instantiate[index]);
+      }
+    }
+    const bool lacks_defaults = has_default_arguments(files_.user, contents.entries);
+    std::ranges::move(writable_statics(ptx), std::back_inserter(contents.entries));
+    return BuiltLibrary{.bytes = contents.description(image),
+                        .files = files_,
+                        .is_image = true,
+                        .lacks_defaults = lacks_defaults};
+  }
+
+  /// Its debug information has none of them.
+  [[nodiscard]] std::vector<KernelInfo> writable_statics(const PtxModule& ptx) const {
+    std::vector<KernelInfo> found;
+    for (const auto& [symbol, type] : ptx.variables) {
+      const auto name = local_static_name(symbol);
+      if (!name || is_const_static(files_.user, symbol)) continue;
+      found.push_back({.symbol = symbol,
+                       .name = *name,
+                       .variable = true,
+                       .result = {.type = share({any_bytes, type->size})},
+                       .unlisted = true});
+    }
+    return found;
+  }
+
+  static bool is_complete(const KernelInfo& kernel, const DebugInfo& debug) {
+    const auto found = debug.functions.find(kernel.symbol);
+    return found != debug.functions.end() &&
+           found->second.parameters.size() == kernel.parameters.size() &&
+           std::ranges::count(found->second.parameters, nullptr, &ParameterInfo::type) == 0 &&
+           std::ranges::all_of(kernel.parameters, is_told);
+  }
+
+  /// What the DWARF leaves open is put to the compiler, which answers in the sizes of arrays. That
+  /// fails for a type in a namespace, which the DWARF names without it.
+  std::optional<DebugInfo> read_types(const ElfFile& cubin, const Strings& flags) const {
+    const Wanted wanted = [&](const std::string& path) {
+      return !path.starts_with(files_.toolkit_include) && !path.ends_with("nvrtc_builtin_header.h");
+    };
+    const auto array_for = [](size_t index) { return fmt::format("kernport_answer_{}", index); };
+    std::string questions;
+    size_t count = 0;
+    DebugInfo first(cubin, wanted, [&](const Question& question) {
+      questions += fmt::format("\nstatic_assert(sizeof({0}) == {1}); __device__ char {2}[1 + {3}];",
+                               question.name, question.size, array_for(count++),
+                               question.topic == Question::alignment
+                                   ? fmt::format("alignof({})", question.name)
+                                   : fmt::format("kernport_sign<{}>(0)", question.name));
+      return std::nullopt;
+    });
+    if (count == 0) return first;
+    const auto answered = compile(flags, "-arch=compute_", "\n" + (sign_test + questions));
+    if (!answered) return std::nullopt;
+    const PtxModule answers(answered->ptx);
+    count = 0;
+    return DebugInfo(cubin, wanted, [&](const Question&) {
+      return answers.variables.at(array_for(count++))->size - 1;
+    });
+  }
+
+  const Recipe& recipe_;
+  Nvrtc nvrtc_;
+  std::string text_;
+  Strings folders_;
+  Strings flags_;
+  FilesRead files_;
+};
+
+}  // namespace
+
+std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe) {
+  const auto library = needs_nvcc(recipe) ? std::nullopt : find_nvrtc(own_prefix());
+  return library ? QuickBuild(recipe, *library).run() : std::nullopt;
+}
+
+}  // namespace kp

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/cache/programs.hpp"
+
+namespace kp {
+
+fs::path own_command();
+/// The prefix that this command is installed in, which holds include/kernport.
+inline fs::path own_prefix() { return own_command().parent_path().parent_path(); }
+
+inline constexpr const char* nvcc_remedy =
+    "Install the CUDA Toolkit, version 13, and put its bin folder on PATH; or with Python, install "
+    "kernport[cuda].";
+inline constexpr const char* host_compiler_remedy = "Install g++ (apt-get install g++).";
+
+struct Toolchain {
+  /// Fails with a CompileError that gives the remedy if a compiler is missing.
+  explicit Toolchain(const Recipe& recipe);
+
+  fs::path nvcc;
+  fs::path host_compiler;
+};
+
+}  // namespace kp
