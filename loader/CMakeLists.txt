@@ -17,6 +17,11 @@ kernport_layer(launch USES library values)
 kernport_layer(standard USES launch)
 kernport_layer(api OBJECT USES backends/cpu backends/cuda standard)
 
+# The loops on the way of a launch are a few turns long, so vectorising them only adds code.
+foreach(layer backends_cuda device launch library memory)
+  target_compile_options(kernport_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
+endforeach()
+
 # Each rounding is the instruction's own, and lanes are read as whichever type it names.
 target_compile_options(kernport_backends_cpu_engine PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing)

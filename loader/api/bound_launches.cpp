@@ -61,7 +61,7 @@ kp_status kp_kernel_tune(kp_kernel kernel, const kp_launch_options* options,
   });
 }
 
-kp_status kp_bound_launch(kp_bound bound, kp_stream stream) {
+[[gnu::hot, gnu::flatten]] kp_status kp_bound_launch(kp_bound bound, kp_stream stream) {
   return waiting([&] { launch_bound(bound, stream); });
 }
 

@@ -58,8 +58,9 @@ const Launcher& only_launcher(const KernelHandle& handle, Revision& revision) {
 
 }  // namespace
 
-[[gnu::hot]] kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
-                                        const kp_value* arguments, uint64_t count) {
+[[gnu::hot, gnu::flatten]] kp_status kp_kernel_launch(kp_kernel kernel,
+                                                      const kp_launch_options* options,
+                                                      const kp_value* arguments, uint64_t count) {
   return waiting([&] {
     kp_launch_options own = read_options(options);
     const auto values = required(arguments, count, "arguments");
@@ -104,7 +105,7 @@ kp_status kp_kernel_launch_packed(const void* packet) {
   return waiting([&] { launch_packet(packet, nullptr); });
 }
 
-[[gnu::hot]] kp_status kp_kernel_try_launch_packed(const void* packet) {
+[[gnu::hot, gnu::flatten]] kp_status kp_kernel_try_launch_packed(const void* packet) {
   bool done = true;
   InterpreterLock lock;
   const kp_status status = guarded([&] {

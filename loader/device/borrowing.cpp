@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <span>
 #include "support/spin_lock.hpp"
 #include "support/thread_owned.hpp"
 
@@ -85,10 +86,18 @@ inline void Borrowing::end() {
   if (own.state.exchange(Borrower::idle) == Borrower::keeping) let_go(own);
 }
 
+void Borrowing::keep(Borrowed object) { kept_.push_back(object.share(object.object)); }
+
+void* Borrowing::keep(HandleKind kind, uint64_t handle) {
+  const auto object = handles::find(kind, handle);
+  kept_.push_back(object);
+  return object.get();
+}
+
 void Borrowing::end_early() {
   Borrowing* own = own_borrower ? own_borrower->active : nullptr;
   if (!own) return;
-  for (const auto& [object, share] : own->borrowed_) own->kept_.push_back(share(object));
+  for (const Borrowed& object : std::span(own->borrowed_).first(own->count_)) own->keep(object);
   own->end();
 }
 

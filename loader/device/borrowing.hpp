@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -19,25 +19,28 @@ class Borrowing {
 
   /// The object of a handle, or null. It stays alive while this exists.
   template <class T>
-  T* find(uint64_t handle) {
-    if (is_active()) return note(handles::borrow<T>(handle));
-    const auto object = handles::find<T>(handle);
-    return note(object.get());
+  [[gnu::always_inline]] T* find(uint64_t handle) {
+    return is_active() ? note(handles::borrow<T>(handle))
+                       : static_cast<T*>(keep(T::handle_kind, handle));
   }
   /// The same, or an ArgumentError.
   template <class T>
-  T& get(uint64_t handle) {
+  [[gnu::always_inline]] T& get(uint64_t handle) {
     T* object = find<T>(handle);
     if (!object) handles::refuse(T::handle_kind, handle);
     return *object;
   }
   /// Keeps an object that is alive now, and has shared_from_this().
   template <class T>
-  T* note(T* object) {
+  [[gnu::always_inline]] T* note(T* object) {
     const auto share = [](void* own) -> std::shared_ptr<const void> {
       return static_cast<T*>(own)->shared_from_this();
     };
-    if (object) is_active() ? borrowed_.push_back({object, share}) : kept_.push_back(share(object));
+    if (object && is_active() && count_ < borrowed_.size()) [[likely]] {
+      borrowed_[count_++] = {object, share};
+    } else if (object) {
+      keep({object, share});
+    }
     return object;
   }
   [[nodiscard]] bool is_active() const { return state_ != nullptr; }
@@ -58,10 +61,13 @@ class Borrowing {
     std::shared_ptr<const void> (*share)(void* object);
   };
 
+  [[gnu::cold]] void keep(Borrowed object);
+  [[gnu::cold]] void* keep(HandleKind kind, uint64_t handle);
   void end();
 
   ThreadState* state_;  ///< null once it has ended
-  boost::container::small_vector<Borrowed, 48> borrowed_;
+  size_t count_ = 0;
+  std::array<Borrowed, 64> borrowed_;  ///< further ones are counted at once
   std::vector<std::shared_ptr<const void>> kept_;
 };
 

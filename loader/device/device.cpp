@@ -25,6 +25,7 @@ bool Stream::copy_with_host(const Transfer& transfer, bool /*may_linger*/) {
   return true;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the CPU device keeps them
 void Stream::run_host_code(std::function<void()> function, std::function<void()> finish) {
   function();
   finish();

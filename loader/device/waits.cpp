@@ -20,8 +20,7 @@ struct Suspended {
   Duration limit;
 };
 
-thread_local Duration next_limit;
-thread_local Duration limit;
+thread_local Limit::OfThread limits;
 
 /// A stack, because a signal handler may make calls of its own between two waits.
 std::vector<Suspended>& suspended() {
@@ -40,15 +39,15 @@ void go_on(Suspended call) {
 
 }  // namespace
 
-Limit::Limit() : Limit(std::exchange(next_limit, unlimited)) {}
+[[gnu::hot]] Limit::Limit() : own_(limits) {
+  outer_ = std::exchange(own_.now, std::exchange(own_.next, unlimited));
+}
 
-Limit::Limit(Duration most) : outer_(std::exchange(limit, most)) {}
+[[gnu::hot]] Limit::Limit(Duration most) : own_(limits), outer_(std::exchange(own_.now, most)) {}
 
-Limit::~Limit() { limit = outer_; }
+bool are_limited() { return limits.now > unlimited; }
 
-bool are_limited() { return limit > unlimited; }
-
-bool are_forbidden() { return limit == no_blocking; }
+bool are_forbidden() { return limits.now == no_blocking; }
 
 void before_blocking() {
   if (are_forbidden()) throw WouldBlock();
@@ -60,7 +59,7 @@ void wait(Wait wait, std::function<void()> finish) {
   while (!are_limited() && !wait(1h)) {
   }
   if (are_limited()) {
-    go_on({std::move(wait), std::move(finish), limit});
+    go_on({std::move(wait), std::move(finish), limits.now});
   } else if (finish) {
     finish();
   }
@@ -90,7 +89,7 @@ bool then(std::function<void()> more) {
 }
 
 uint64_t set_next_limit(Duration most) {
-  next_limit = most;
+  limits.next = most;
   return suspended().size();
 }
 
@@ -104,7 +103,7 @@ bool resume() {
 }
 
 void abandon(uint64_t mark) {
-  next_limit = unlimited;
+  limits.next = unlimited;
   while (suspended().size() > mark) suspended().pop_back();
 }
 

@@ -27,9 +27,15 @@ class Limit {
   explicit Limit(Duration most);
   Limit(const Limit&) = delete;
   Limit& operator=(const Limit&) = delete;
-  ~Limit();
+  ~Limit() { own_.now = outer_; }
+
+  struct OfThread {
+    Duration now;
+    Duration next;
+  };
 
  private:
+  OfThread& own_;
   Duration outer_;
 };
 

@@ -94,6 +94,10 @@ std::string path_to(const Type& type, size_t offset) {
     for (size_t index = 0; index < arguments.size(); ++index) set(index, arguments[index]);
     return;
   }
+  set_by_name(arguments);
+}
+
+[[gnu::noinline]] void Frame::set_by_name(std::span<const kp_value> arguments) {
   const auto matched = match(signature_, arguments);
   for (size_t index = 0; index < matched.size(); ++index) {
     if (matched[index] || set_default(index)) continue;
@@ -151,12 +155,13 @@ void Frame::set_from(const Frame& other) {
   encoder_.take_uses(other.encoder_, data(), theirs);
 }
 
-void Frame::set(size_t index, const kp_value& argument) {
+[[gnu::always_inline]] inline void Frame::set(size_t index, const kp_value& argument) {
   const Parameter& parameter = signature_.parameters[index];
   store(index, *parameter.type, argument, parameter.value_offset());
 }
 
-inline void Frame::store(size_t index, const Type& type, const kp_value& value, size_t offset) {
+[[gnu::always_inline]] inline void Frame::store(size_t index, const Type& type,
+                                                const kp_value& value, size_t offset) {
   try {
     encoder_.store(type, value, data() + offset);
   } catch (Mismatch& mismatch) {

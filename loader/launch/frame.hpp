@@ -16,6 +16,8 @@ class Frame {
   /// `stream` is where the work will go. `borrowing` is as for an Encoder.
   Frame(const Signature& signature, Stream& stream, Borrowing* borrowing = nullptr);
 
+  [[gnu::always_inline]] ~Frame() = default;
+
   /// Each fails with an ArgumentError that names the kernel and the parameter.
   void set_tagged(std::span<const kp_value> arguments);
   void set_packed(const std::byte* slots, uint64_t count, const Exchange* arrays);
@@ -32,6 +34,7 @@ class Frame {
 
  private:
   void set(size_t index, const kp_value& argument);
+  void set_by_name(std::span<const kp_value> arguments);
   bool set_default(size_t index);
   void store(size_t index, const Type& type, const kp_value& value, size_t offset);
 

@@ -12,13 +12,10 @@ bool would_block(const Stream& stream) {
   return !stream.device().is_asynchronous() && waits::are_forbidden();
 }
 
-/// The launcher that the handle remembers, or else that of the kernel which `choose` takes from the
-/// revision in service.
+/// The launcher of the kernel that `choose` takes from the revision in service.
 template <class Choose>
-const Launcher& find_launcher(Borrowing& borrowing, KernelHandle& handle, Device& device,
-                              Choose choose) {
-  if (const Launcher* known = handle.remembered(device, borrowing)) [[likely]]
-    return *known;
+[[gnu::noinline]] const Launcher& look_up_launcher(Borrowing& borrowing, KernelHandle& handle,
+                                                   Device& device, Choose choose) {
   const auto revision = handle.library().current();
   Kernel& kernel = choose(*revision);
   require_kernel(kernel.signature());
@@ -28,10 +25,19 @@ const Launcher& find_launcher(Borrowing& borrowing, KernelHandle& handle, Device
   return launcher;
 }
 
+template <class Choose>
+[[gnu::always_inline]] inline const Launcher& find_launcher(Borrowing& borrowing,
+                                                            KernelHandle& handle, Device& device,
+                                                            Choose choose) {
+  const Launcher* known = handle.remembered(device, borrowing);
+  return known ? *known : look_up_launcher(borrowing, handle, device, choose);
+}
+
 /// Has `fill` set a frame on the stack, checks the sizes, and submits the call.
 template <class Choose, class Fill>
-bool launch(Borrowing& borrowing, KernelHandle& handle, Stream& stream, kp_launch_options& options,
-            Choose choose, Fill fill) {
+[[gnu::always_inline]] inline bool launch(Borrowing& borrowing, KernelHandle& handle,
+                                          Stream& stream, kp_launch_options& options, Choose choose,
+                                          Fill fill) {
   if (would_block(stream)) return false;
   const Launcher& launcher = find_launcher(borrowing, handle, stream.device(), choose);
   options.flags &= ~uint64_t{KP_LAUNCH_AS_FOUND};

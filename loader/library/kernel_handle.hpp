@@ -31,7 +31,8 @@ class KernelHandle final : public ReloadObserver,
   /// Lets later launches skip the look-up, if the name stands for just this launcher's kernel.
   void remember(Revision& revision, const Launcher& launcher);
   /// That launcher, if its revision is still in service; else null. `borrowing` keeps its code.
-  [[nodiscard]] const Launcher* remembered(const Device& device, Borrowing& borrowing) const {
+  [[nodiscard, gnu::always_inline]] const Launcher* remembered(const Device& device,
+                                                               Borrowing& borrowing) const {
     if (!borrowing.is_active()) return nullptr;
     for (const Launcher* launcher : launchers_) {
       if (!launcher) break;

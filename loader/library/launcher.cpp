@@ -93,31 +93,32 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
 [[gnu::hot]] void Launcher::queue(const Launch& launch) const {
   struct Start final : StubCall {
     Start(const Launcher& own, std::byte* values) : launcher(own), frame(values) {}
-    int32_t operator()(const kp_launch& ready) const override {
+    [[gnu::hot]] int32_t operator()(const kp_launch& ready) const override {
       return launcher.stub_ ? launcher.call_stub(ready, frame) : launcher.call_symbol(ready, frame);
     }
     const Launcher& launcher;
     std::byte* frame;
   };
 
-  kp_launch description{};
-  description.struct_size = sizeof description;
-  std::ranges::copy(launch.geometry.grid, description.grid);
-  std::ranges::copy(launch.geometry.block, description.block);
-  description.shared = launch.geometry.shared;
-  std::ranges::copy(launch.geometry.cluster, description.cluster);
-  description.name = name_;
-  description.result = launch.result;
-  if (launch.geometry.cooperative) description.flags = KP_LAUNCH_GRID_SYNC;
+  const auto& [grid, block, shared, cooperative, cluster] = launch.geometry;
+  kp_launch description{.struct_size = sizeof description,
+                        .name = name_,
+                        .grid = {grid[0], grid[1], grid[2]},
+                        .block = {block[0], block[1], block[2]},
+                        .shared = shared,
+                        .function = ready_.function,
+                        .result = launch.result,
+                        .cluster = {cluster[0], cluster[1], cluster[2]}};
+  if (cooperative) description.flags = KP_LAUNCH_GRID_SYNC;
   if (launch.has_bare_addresses) description.flags |= KP_LAUNCH_BARE_ADDRESSES;
-  description.function = ready_.function;
   nvtxRangePushA(name_);
   const std::unique_ptr<const char, void (*)(const char*)> range(
       name_, [](const char*) { nvtxRangePop(); });
   launch.queue.run(description, Start(*this, launch.frame));
 }
 
-[[gnu::hot]] int32_t Launcher::call_stub(const kp_launch& launch, std::byte* frame) const {
+[[gnu::hot, gnu::flatten]] int32_t Launcher::call_stub(const kp_launch& launch,
+                                                       std::byte* frame) const {
   const kp_launch* first = &launch;
   PerArgument<void*> values(1 + offsets_.size(), boost::container::default_init);
   values[0] = static_cast<void*>(&first);
@@ -127,7 +128,8 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
   return static_cast<int32_t>(status);
 }
 
-int32_t Launcher::call_symbol(const kp_launch& launch, std::byte* frame) const {
+[[gnu::hot, gnu::flatten]] int32_t Launcher::call_symbol(const kp_launch& launch,
+                                                         std::byte* frame) const {
   if (signature_.result.type) {
     *static_cast<void**>(launch.result) = variable_;
     return 0;

@@ -62,7 +62,8 @@ class Launcher {
   void* variable_ = nullptr;  ///< the address of an image's variable
   std::vector<ffi_type*> types_;
   std::vector<size_t> offsets_;
-  mutable ffi_cif interface_{};  // ffi_call only reads it, but is not declared so
+  mutable ffi_cif interface_{
+      .abi = FFI_DEFAULT_ABI};  // ffi_call only reads it, but is not declared so
 };
 
 }  // namespace kp

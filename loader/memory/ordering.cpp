@@ -22,7 +22,7 @@ class Ordering::LogGuard {
   std::span<Storage* const> storages_;
 };
 
-[[gnu::hot]] Ordering::Ordering(Stream& stream, std::span<const Use> uses)
+[[gnu::hot, gnu::flatten]] Ordering::Ordering(Stream& stream, std::span<const Use> uses)
     : stream_(stream), uses_(uses), captured_(stream.is_foreign() && stream.is_captured()) {
   // Captured work runs when the other library replays it, which Kernport does not see.
   if (captured_) waits::before_blocking();  // a capture cannot keep an Exchange's arrays
@@ -30,20 +30,28 @@ class Ordering::LogGuard {
     note_work(uses);
     return;
   }
-  if (Storage* busy = try_lock()) lock(*busy);
-  repeats_ = !held_.shared && repeats_last_use();
+  repeats_ = !stream.is_foreign();
+  for (const auto& [region, access] : uses) {
+    Storage& storage = *region->storage;
+    if (storage.is_tracked() && !try_lock(storage)) {
+      repeats_ = false;
+      lock(storage);
+      break;
+    }
+    repeats_ = repeats_ && !access.is_copy && storage.is_tracked() && !storage.owners_stream() &&
+               storage.log.ends_with(stream, region->address, region->size, access);
+  }
   if (!repeats_) follow_others();
 }
 
-[[gnu::hot]] Storage* Ordering::try_lock() {
-  for (const Use& use : uses_) {
-    Storage* storage = use.region->storage.get();
-    if (!storage->is_tracked() || std::ranges::count(held_, storage) > 0) continue;
-    if (storage->lock.crowded.load(std::memory_order_relaxed) || !storage->lock.try_lock())
-      return storage;
-    held_.push_back(storage);
+[[gnu::always_inline]] inline bool Ordering::try_lock(Storage& storage) {
+  for (const Storage* own : held_) {
+    if (own == &storage) return true;
   }
-  return nullptr;
+  if (storage.lock.crowded.load(std::memory_order_relaxed) || !storage.lock.try_lock())
+    return false;
+  held_.push_back(&storage);
+  return true;
 }
 
 /// In one order for all threads, so that none waits for another that waits for it.
@@ -68,15 +76,6 @@ class Ordering::LogGuard {
     }
     held_.push_back(storage);
   }
-}
-
-[[gnu::hot]] bool Ordering::repeats_last_use() const {
-  return !stream_.is_foreign() && std::ranges::all_of(uses_, [this](const Use& use) {
-    const Region& region = *use.region;
-    const Storage& storage = *region.storage;
-    return !use.access.is_copy && storage.is_tracked() && !storage.owners_stream() &&
-           storage.log.ends_with(stream_, region.address, region.size, use.access);
-  });
 }
 
 [[gnu::noinline]] void Ordering::follow_others() {

@@ -14,7 +14,7 @@ class Ordering {
   Ordering(Stream& stream, std::span<const Use> uses);
   Ordering(const Ordering&) = delete;
   Ordering& operator=(const Ordering&) = delete;
-  ~Ordering() = default;
+  [[gnu::always_inline]] ~Ordering() = default;
 
   /// After the work has been queued.
   void note_queued() { captured_ ? tie_to_capture(nullptr) : note(); }
@@ -29,8 +29,8 @@ class Ordering {
  private:
   using Storages = boost::container::small_vector<Storage*, 48>;
   struct Held : Storages {
-    ~Held() { release(); }
-    void release() {
+    [[gnu::always_inline]] ~Held() { release(); }
+    [[gnu::always_inline]] void release() {
       for (Storage* storage : *this)
         shared ? storage->lock.unlock_shared() : storage->lock.unlock();
       clear();
@@ -40,10 +40,9 @@ class Ordering {
   };
   class LogGuard;
 
-  /// Gives the first storage that it cannot have alone, or null.
-  Storage* try_lock();
+  /// False if it cannot have the storage alone, and at once.
+  bool try_lock(Storage& storage);
   void lock(Storage& busy);
-  [[nodiscard]] bool repeats_last_use() const;
   void follow_others();
   void note();
   void note_in_full();
@@ -54,7 +53,7 @@ class Ordering {
   Held held_;
   UseLog::Streams owners_;
   bool captured_;
-  bool repeats_ = false;
+  bool repeats_ = false;  ///< whether each log ends with just this use, as in a loop of launches
 };
 
 }  // namespace kp

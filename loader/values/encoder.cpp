@@ -16,8 +16,8 @@
 namespace kp {
 namespace {
 
-[[noreturn, gnu::cold]] void refuse(const std::string& needs, const kp_value& value,
-                                    const std::string& advice = "") {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const std::string& needs, const kp_value& value,
+                                                   const std::string& advice = "") {
   throw Mismatch(fmt::format("needs {}, got {}{}", needs, describe_value(value), advice));
 }
 
@@ -50,8 +50,8 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
          fmt::format(" of the shape ({})", fmt::join(shape, ", ")));
 }
 
-[[gnu::cold]] void check_other_buffer(const Type& target, const Buffer& buffer,
-                                      const kp_value& value) {
+[[gnu::cold, gnu::noinline]] void check_other_buffer(const Type& target, const Buffer& buffer,
+                                                     const kp_value& value) {
   const Type& given = buffer.type();
   const bool same_name = given.name == target.name;
   if (target.kind == Kind::none || ((target.kind == Kind::named || is_class_vector(target)) &&
@@ -72,18 +72,39 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
                    : fmt::format(". Convert it, or create it as {}.", target.name));
 }
 
-[[noreturn, gnu::cold]] void refuse_host_memory(const kp_value& value) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_host_memory(const kp_value& value) {
   refuse("the device's memory", value, ". Only a host function takes that.");
 }
 
-[[noreturn, gnu::cold]] void refuse_pointer(const Type& target, const kp_value& value) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_pointer(const Type& target,
+                                                           const kp_value& value) {
   const bool number = value.tag == KP_VALUE_INTEGER || value.tag == KP_VALUE_UNSIGNED;
   refuse(target.kind == Kind::none ? "a buffer" : "a buffer of " + target.name, value,
          number ? ". A raw address goes in a Pointer." : "");
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_misaligned(const Type& type,
+                                                              const kp_value& value,
+                                                              uint64_t address) {
+  refuse(
+      fmt::format("memory that is aligned to {} bytes for {}", type.alignment, type.element->name),
+      value,
+      fmt::format(" that starts {} past such a place", counted(address % type.alignment, "byte")));
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_read_only(const std::string& given) {
+  throw Mismatch(
+      fmt::format("may be written, and got {}. Make the parameter const, or pass a copy.", given));
+}
+
+[[gnu::always_inline]] inline void store_address(const Type& type, const kp_value& value,
+                                                 uint64_t address, std::byte* out) {
+  if ((address & (type.alignment - 1)) != 0) refuse_misaligned(type, value, address);
+  std::memcpy(out, &address, sizeof address);
+}
+
 /// What a parameter of 8 bytes is taken for, if a code image tells no more of it.
-const Type& unknown_pointer() {
+[[gnu::noinline]] const Type& unknown_pointer() {
   static const Type* const any =
       &make_type({Kind::pointer, sizeof(void*), "unknown*", &make_type({})});
   return *any;
@@ -99,7 +120,23 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
 
 }  // namespace
 
+[[gnu::hot]] Encoder::~Encoder() = default;
+
 [[gnu::hot]] void Encoder::store(const Type& type, const kp_value& value, std::byte* out) {
+  if (value.tag == KP_VALUE_BUFFER && type.kind == Kind::pointer) {
+    store_buffer(type, value, out);
+  } else if (type.is_number() && store_scalar(type, value, out)) {
+    const bool same_kind = type.is_real()
+                               ? value.tag == KP_VALUE_REAL
+                               : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
+    conversions_ += same_kind ? 0 : 1;
+  } else {
+    store_other(type, value, out);
+  }
+}
+
+[[gnu::noinline]] void Encoder::store_other(const Type& type, const kp_value& value,
+                                            std::byte* out) {
   if (is_host_array(value)) {
     store_host_array(type, value, out);
   } else if (type.kind == Kind::pointer) {
@@ -109,21 +146,32 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
     store_object(type, value, out);
   } else if (!type.is_number()) {
     store_composite(type, value, out);
-  } else if (store_scalar(type, value, out)) {
-    const bool same_kind = type.is_real()
-                               ? value.tag == KP_VALUE_REAL
-                               : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
-    conversions_ += same_kind ? 0 : 1;
   } else if (!store_float8_bits(type, value, out)) {
     refuse(describe_scalar(type), value);
   }
 }
 
-[[gnu::hot]] void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* out) {
+[[gnu::hot, gnu::flatten, gnu::noinline]] void Encoder::store_buffer(const Type& type,
+                                                                     const kp_value& value,
+                                                                     std::byte* out) {
+  Buffer* borrowed = borrowing_ ? borrowing_->find<Buffer>(value.as.bits) : nullptr;
+  if (!borrowed) return store_counted_buffer(type, value, out);
+  check_buffer(type, borrowed, value);
+  store_address(type, value, use_buffer(type, uncounted(borrowed), out), out);
+}
+
+[[gnu::noinline]] void Encoder::store_counted_buffer(const Type& type, const kp_value& value,
+                                                     std::byte* out) {
+  auto buffer = handles::find<Buffer>(value.as.bits);
+  check_buffer(type, buffer.get(), value);
+  if (substitutes_ && substitutes_->contains(buffer.get())) buffer = substitutes_->at(buffer.get());
+  store_address(type, value, use_buffer(type, std::move(buffer), out), out);
+}
+
+void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* out) {
+  if (value.tag == KP_VALUE_BUFFER) return store_buffer(type, value, out);
   uint64_t address = 0;
-  if (value.tag == KP_VALUE_BUFFER) {
-    address = use_buffer(type, checked_buffer(type, value), out);
-  } else if (value.tag == KP_VALUE_ADDRESS) {
+  if (value.tag == KP_VALUE_ADDRESS) {
     address = value.as.bits;
     hides_uses_ = true;
     has_bare_addresses_ = has_bare_addresses_ || address != 0;
@@ -131,47 +179,38 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
     address = reinterpret_cast<uint64_t>(texts_.emplace_front(value.as.text).c_str());
   } else if (value.tag == KP_VALUE_HOST) {
     if (!host_stream_) refuse_host_memory(value);
-    address = use_host_memory(checked_buffer(type, value));
+    const auto buffer = handles::find<Buffer>(value.as.bits);
+    check_buffer(type, buffer.get(), value);
+    address = use_host_memory(buffer);
   } else if (value.tag != KP_VALUE_NULL) {
     refuse_pointer(*type.element, value);
   }
-  if ((address & (type.alignment - 1)) != 0) {
-    refuse(fmt::format("memory that is aligned to {} bytes for {}", type.alignment,
-                       type.element->name),
-           value,
-           fmt::format(" that starts {} past such a place",
-                       counted(address % type.alignment, "byte")));
-  }
-  std::memcpy(out, &address, sizeof address);
+  store_address(type, value, address, out);
 }
 
-inline std::shared_ptr<Buffer> Encoder::checked_buffer(const Type& type, const kp_value& value) {
+[[gnu::always_inline]] inline void Encoder::check_buffer(const Type& type, const Buffer* buffer,
+                                                         const kp_value& value) {
   const Type& target = *type.element;
-  auto buffer = borrowing_ ? uncounted(borrowing_->find<Buffer>(value.as.bits))
-                           : handles::find<Buffer>(value.as.bits);
   if (!buffer) refuse_pointer(target, value);
   if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
   if (&buffer->device() != &device_ && value.tag != KP_VALUE_HOST)
     check_device(*buffer->storage, value);
-  if (buffer->is_read_only() && !type.read_only) {
-    throw Mismatch(
-        "may be written, and got a read-only array. Make the parameter const, or pass a copy.");
-  }
+  if (buffer->is_read_only() && !type.read_only) refuse_read_only("a read-only array");
   conversions_ += target.kind == Kind::none ? 1 : 0;
-  return buffer;
 }
 
-inline uint64_t Encoder::use_buffer(const Type& type, std::shared_ptr<Buffer> buffer,
-                                    const std::byte* place) {
+[[gnu::always_inline]] inline uint64_t Encoder::use_buffer(const Type& type,
+                                                           std::shared_ptr<Buffer> buffer,
+                                                           const std::byte* place) {
   const Type& target = *type.element;
-  if (buffer->size == 0) {
+  const Buffer& used = *buffer;
+  if (used.size == 0) {
     arrays_.push_back({nullptr, &target, false, place});
     return 0;
   }
-  if (substitutes_ && substitutes_->contains(buffer.get())) buffer = substitutes_->at(buffer.get());
-  const Buffer& used = *buffer;
-  arrays_.push_back({&used, &target, !type.read_only && &type != &unknown_pointer(), place});
-  uses_.push_back({std::move(buffer), {.writes = !type.read_only}});
+  const bool is_declared = target.kind != Kind::none || &type != &unknown_pointer();
+  arrays_.push_back({&used, &target, !type.read_only && is_declared, place});
+  uses_.emplace_back(Use{std::move(buffer), {.writes = !type.read_only}});
   if (used.type().holds_addresses) use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);
 }
@@ -216,11 +255,8 @@ void Encoder::take_host_array(const Type& type, const kp_value& value, const Hos
   if (host_arrays_ == HostArrays::typed && array.is_untyped())
     refuse("an array with a dtype of its own, to choose among overloads", value);
   if (array.has(KP_ARRAY_CONVERT) && !target.has_values()) refuse_pointer(target, value);
-  if (array.has(KP_ARRAY_READ_ONLY) && !type.read_only && &type != &unknown_pointer()) {
-    throw Mismatch(
-        fmt::format("may be written, and got {}. Make the parameter const, or pass a copy.",
-                    array.description()));
-  }
+  if (array.has(KP_ARRAY_READ_ONLY) && !type.read_only && &type != &unknown_pointer())
+    refuse_read_only(array.description());
   std::shared_ptr<const Elements> elements;
   const auto same = std::ranges::find(host_arguments_, value.as.array, &HostArgument::given);
   try {

@@ -33,6 +33,10 @@ class Encoder {
                    Borrowing* borrowing = nullptr)
       : device_(device), host_stream_(host_stream), borrowing_(borrowing) {}
 
+  Encoder(const Encoder&) = delete;
+  Encoder& operator=(const Encoder&) = delete;
+  ~Encoder();
+
   void store(const Type& type, const kp_value& value, std::byte* out);
   /// For the bytes at `to`, which are a copy of what `other` has stored at `from`.
   void take_uses(const Encoder& other, const std::byte* to, const std::byte* from) {
@@ -82,13 +86,16 @@ class Encoder {
   [[nodiscard]] size_t conversions() const { return conversions_; }
 
  private:
+  void store_buffer(const Type& type, const kp_value& value, std::byte* out);
+  void store_counted_buffer(const Type& type, const kp_value& value, std::byte* out);
+  void store_other(const Type& type, const kp_value& value, std::byte* out);
   void store_pointer(const Type& type, const kp_value& value, std::byte* out);
   void store_unknown(const Type& type, const kp_value& value, std::byte* out);
   void store_bytes(const Type& type, const kp_value& value, std::byte* out);
   void store_object(const Type& type, const kp_value& value, std::byte* out);
   void store_stream(const kp_value& value, std::byte* out);
   void store_texture(const Type& type, const kp_value& value, std::byte* out);
-  std::shared_ptr<Buffer> checked_buffer(const Type& type, const kp_value& value);
+  void check_buffer(const Type& type, const Buffer* buffer, const kp_value& value);
   uint64_t use_buffer(const Type& type, std::shared_ptr<Buffer> buffer, const std::byte* place);
   uint64_t use_host_memory(const SharedBuffer& buffer);
   void store_host_array(const Type& type, const kp_value& value, std::byte* out);

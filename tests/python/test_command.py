@@ -110,6 +110,7 @@ def test_bad_arguments_are_refused_with_the_cause(tmp_path, arguments, cause):
     assert source.read_text() == answer_source(1)
 
 
+@pytest.mark.unsanitized("doctor starts a GPU, in a process that the checker is told to leave out")
 def test_doctor_reports_each_part(cache):
     report = kernport("doctor").stdout
     for item in ("driver", "gpu", "device", "nvcc", "g++", "cache"):

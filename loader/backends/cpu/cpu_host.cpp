@@ -52,8 +52,8 @@ int32_t launch_ptx(const kp_launch* launch, void** arguments) noexcept try {
                        .parameters = {parameters.data(), parameters.size()},
                        .reaches_host_memory = has_bare_addresses(*launch)};
   if (enqueue_kernel) {
-    (*enqueue_kernel)([whole, parameters]() mutable {
-      whole.parameters = {parameters.data(), parameters.size()};
+    (*enqueue_kernel)([whole, bytes = std::vector(parameters.begin(), parameters.end())]() mutable {
+      whole.parameters = bytes;
       if (const auto fault = run_on_cpu(whole)) throw Error(KP_DEVICE_ERROR, fault->text);
     });
     return cudaSuccess;
