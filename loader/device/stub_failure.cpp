@@ -3,6 +3,7 @@
 #include <memory>
 #include <utility>
 
+#include <atomic>
 #include "cuda/errors.hpp"
 #include "support/error.hpp"
 
@@ -10,6 +11,8 @@ namespace kp {
 namespace {
 
 thread_local Error* recorded = nullptr;
+/// Of all threads, since that is quicker to read.
+std::atomic<int> recorded_count{0};
 
 }  // namespace
 
@@ -23,11 +26,14 @@ kp_host common_host() {
 }
 
 void record_stub_failure(kp_status status, const std::string& message) {
-  if (!recorded) recorded = new Error(status, message);
+  if (recorded) return;
+  recorded = new Error(status, message);
+  ++recorded_count;
 }
 
 [[gnu::hot]] void check_stub(const kp_launch& launch, int32_t status) {
-  if (recorded) {
+  if (recorded_count.load(std::memory_order_relaxed) > 0 && recorded) {
+    --recorded_count;
     const std::unique_ptr<Error> failure(std::exchange(recorded, nullptr));
     throw Error(*failure);
   }

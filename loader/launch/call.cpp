@@ -45,7 +45,8 @@ bool Call::has_bare_addresses() {
   return true;
 }
 
-[[gnu::hot]] void Call::start(const Geometry& geometry, Queue& queue, void* result) {
+[[gnu::always_inline]] inline void Call::start(const Geometry& geometry, Queue& queue,
+                                               void* result) {
   if (device().kind() == DeviceKind::cpu) {
     run_on_cpu({geometry, queue, frame_.data(), result, has_bare_addresses()});
   } else {
@@ -80,10 +81,13 @@ void Call::run_on_cpu(const Launch& launch) {
 [[gnu::hot]] void Call::submit(Stream& stream) {
   if (!geometry_) return;
   if (stream.recording()) return record(stream);
-  if (device().is_asynchronous()) return queue(*geometry_, stream);
+  device().is_asynchronous() ? queue(*geometry_, stream) : run_now(*geometry_, stream);
+}
+
+[[gnu::noinline]] void Call::run_now(const Geometry& geometry, Stream& stream) {
   waits::before_blocking();
-  if (!waits::are_limited()) return queue(*geometry_, stream);
-  device().execute([call = copy(stream), geometry = *geometry_, own = stream.shared_from_this()] {
+  if (!waits::are_limited()) return queue(geometry, stream);
+  device().execute([call = copy(stream), geometry, own = stream.shared_from_this()] {
     call->queue(geometry, *own);
   });
 }
@@ -94,7 +98,7 @@ std::shared_ptr<Call> Call::copy(Stream& stream) const {
   return made;
 }
 
-void Call::record(Stream& stream) const {
+[[gnu::noinline]] void Call::record(Stream& stream) const {
   const auto call = copy(stream);
   const Geometry geometry = geometry_.value_or(Geometry());
   const Encoder& encoder = call->frame_.encoder();

@@ -46,6 +46,8 @@ class Call {
  private:
   [[nodiscard]] std::shared_ptr<Call> copy(Stream& stream) const;
   void record(Stream& stream) const;
+  /// On a device that is not asynchronous.
+  void run_now(const Geometry& geometry, Stream& stream);
   /// Starts the kernel in order with the other uses of its memory.
   void queue(const Geometry& geometry, Stream& stream);
   void start(const Geometry& geometry, Queue& queue, void* result);

@@ -75,26 +75,11 @@ std::string path_to(const Type& type, size_t offset) {
 
 }  // namespace
 
-[[gnu::hot]] Frame::Frame(const Signature& signature, Stream& stream, Borrowing* borrowing)
-    : signature_(signature),
-      default_(stream.device().kind() == DeviceKind::cuda ? signature.cuda_default
-                                                          : signature.cpu_default),
-      storage_(signature.frame_size / sizeof(uint64_t), boost::container::default_init),
-      encoder_(stream.device(),
-               !signature.host      ? nullptr
-               : stream.recording() ? &stream.device().default_stream()
-                                    : &stream,
-               borrowing) {
-  if (signature.has_addressed) signature.lay_out(data());
-}
-
 [[gnu::hot]] void Frame::set_tagged(std::span<const kp_value> arguments) {
-  if (arguments.size() == signature_.parameters.size() &&
-      std::ranges::none_of(arguments, &kp_value::name)) {
-    for (size_t index = 0; index < arguments.size(); ++index) set(index, arguments[index]);
-    return;
-  }
-  set_by_name(arguments);
+  bool by_position = arguments.size() == signature_.parameters.size();
+  for (const kp_value& argument : arguments) by_position = by_position && !argument.name;
+  if (!by_position) return set_by_name(arguments);
+  for (size_t index = 0; index < arguments.size(); ++index) set(index, arguments[index]);
 }
 
 [[gnu::noinline]] void Frame::set_by_name(std::span<const kp_value> arguments) {

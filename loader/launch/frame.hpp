@@ -14,7 +14,19 @@ class Exchange;
 class Frame {
  public:
   /// `stream` is where the work will go. `borrowing` is as for an Encoder.
-  Frame(const Signature& signature, Stream& stream, Borrowing* borrowing = nullptr);
+  [[gnu::always_inline]] Frame(const Signature& signature, Stream& stream,
+                               Borrowing* borrowing = nullptr)
+      : signature_(signature),
+        default_(stream.device().kind() == DeviceKind::cuda ? signature.cuda_default
+                                                            : signature.cpu_default),
+        storage_(signature.frame_size / sizeof(uint64_t), boost::container::default_init),
+        encoder_(stream.device(),
+                 !signature.host      ? nullptr
+                 : stream.recording() ? &stream.device().default_stream()
+                                      : &stream,
+                 borrowing) {
+    if (signature.has_addressed) signature.lay_out(data());
+  }
 
   [[gnu::always_inline]] ~Frame() = default;
 

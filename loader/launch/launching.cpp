@@ -54,7 +54,7 @@ template <class Choose, class Fill>
 [[gnu::hot]] std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments arguments,
                                                      Stream& stream, bool may_outlive) {
   Encoder& encoder = frame.encoder();
-  if (std::ranges::any_of(arguments, is_host_array)) {
+  if (has_host_array(arguments)) [[unlikely]] {
     waits::before_blocking();
     if (!stream.recording() && !stream.is_captured())
       encoder.take_host_arrays(Encoder::HostArrays::all);

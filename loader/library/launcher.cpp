@@ -82,6 +82,18 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
   ready_ = module.kernel(symbol.name, sizes, symbol.launch_bounds);
 }
 
+[[gnu::always_inline]] inline int32_t Launcher::call_stub(const kp_launch& launch,
+                                                          std::byte* frame) const {
+  const kp_launch* first = &launch;
+  PerArgument<void*> values(1 + offsets_.size(), boost::container::default_init);
+  void** next = values.data();
+  *next++ = static_cast<void*>(&first);
+  for (const size_t offset : offsets_) *next++ = frame + offset;
+  ffi_sarg status = 0;  // libffi widens a small result to a whole register
+  ffi_call(&interface_, stub_, &status, values.data());
+  return static_cast<int32_t>(status);
+}
+
 [[gnu::hot]] void Launcher::launch(const Launch& launch) const {
   if (wrapper_) [[unlikely]] {
     wrapper_(launch, [&] { queue(launch); });
@@ -93,7 +105,7 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
 [[gnu::hot]] void Launcher::queue(const Launch& launch) const {
   struct Start final : StubCall {
     Start(const Launcher& own, std::byte* values) : launcher(own), frame(values) {}
-    [[gnu::hot]] int32_t operator()(const kp_launch& ready) const override {
+    [[gnu::hot, gnu::flatten]] int32_t operator()(const kp_launch& ready) const override {
       return launcher.stub_ ? launcher.call_stub(ready, frame) : launcher.call_symbol(ready, frame);
     }
     const Launcher& launcher;
@@ -117,19 +129,8 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
   launch.queue.run(description, Start(*this, launch.frame));
 }
 
-[[gnu::hot, gnu::flatten]] int32_t Launcher::call_stub(const kp_launch& launch,
-                                                       std::byte* frame) const {
-  const kp_launch* first = &launch;
-  PerArgument<void*> values(1 + offsets_.size(), boost::container::default_init);
-  values[0] = static_cast<void*>(&first);
-  for (size_t i = 0; i < offsets_.size(); ++i) values[1 + i] = frame + offsets_[i];
-  ffi_sarg status = 0;  // libffi widens a small result to a whole register
-  ffi_call(&interface_, stub_, &status, values.data());
-  return static_cast<int32_t>(status);
-}
-
-[[gnu::hot, gnu::flatten]] int32_t Launcher::call_symbol(const kp_launch& launch,
-                                                         std::byte* frame) const {
+[[gnu::hot, gnu::flatten, gnu::noinline]] int32_t Launcher::call_symbol(const kp_launch& launch,
+                                                                        std::byte* frame) const {
   if (signature_.result.type) {
     *static_cast<void**>(launch.result) = variable_;
     return 0;

@@ -120,21 +120,6 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
 
 }  // namespace
 
-[[gnu::hot]] Encoder::~Encoder() = default;
-
-[[gnu::hot]] void Encoder::store(const Type& type, const kp_value& value, std::byte* out) {
-  if (value.tag == KP_VALUE_BUFFER && type.kind == Kind::pointer) {
-    store_buffer(type, value, out);
-  } else if (type.is_number() && store_scalar(type, value, out)) {
-    const bool same_kind = type.is_real()
-                               ? value.tag == KP_VALUE_REAL
-                               : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
-    conversions_ += same_kind ? 0 : 1;
-  } else {
-    store_other(type, value, out);
-  }
-}
-
 [[gnu::noinline]] void Encoder::store_other(const Type& type, const kp_value& value,
                                             std::byte* out) {
   if (is_host_array(value)) {

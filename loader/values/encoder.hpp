@@ -10,6 +10,7 @@
 #include "model/signature.hpp"
 #include "values/host_array.hpp"
 #include "values/mismatch.hpp"
+#include "values/scalar.hpp"
 
 namespace kp {
 
@@ -35,9 +36,20 @@ class Encoder {
 
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
-  ~Encoder();
+  [[gnu::always_inline]] ~Encoder() = default;
 
-  void store(const Type& type, const kp_value& value, std::byte* out);
+  [[gnu::always_inline]] void store(const Type& type, const kp_value& value, std::byte* out) {
+    if (value.tag == KP_VALUE_BUFFER && type.kind == Kind::pointer) {
+      store_buffer(type, value, out);
+    } else if (type.is_number() && store_scalar(type, value, out)) {
+      const bool same_kind = type.is_real()
+                                 ? value.tag == KP_VALUE_REAL
+                                 : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
+      conversions_ += same_kind ? 0 : 1;
+    } else {
+      store_other(type, value, out);
+    }
+  }
   /// For the bytes at `to`, which are a copy of what `other` has stored at `from`.
   void take_uses(const Encoder& other, const std::byte* to, const std::byte* from) {
     for (const auto& [region, access] : other.uses_)
