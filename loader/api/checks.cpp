@@ -43,8 +43,9 @@ void check_call(kp_kernel given, kp_launch_options options, Arguments arguments,
   stream->await();
   {
     const waits::Limit limit(waits::unlimited);
+    pending->frame.set_tagged(arguments, stream.get());
     // The uploads are never finished, so nothing is written back.
-    set_and_upload(pending->frame, arguments, *stream, false);
+    const Uploads uploads(pending->frame.encoder(), *stream, false);
     pending->check.emplace(std::move(build), signature, pending->frame, options);
   }
   pending->check->device().default_stream().run_host_code(

@@ -61,8 +61,8 @@ class Borrowing {
     std::shared_ptr<const void> (*share)(void* object);
   };
 
-  [[gnu::cold]] void keep(Borrowed object);
-  [[gnu::cold]] void* keep(HandleKind kind, uint64_t handle);
+  [[gnu::noinline]] void keep(Borrowed object);
+  [[gnu::noinline]] void* keep(HandleKind kind, uint64_t handle);
   void end();
 
   ThreadState* state_;  ///< null once it has ended

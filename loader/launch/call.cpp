@@ -11,27 +11,37 @@
 #include "support/error.hpp"
 
 namespace kp {
+namespace {
+
+[[gnu::noinline]] void require_resident(const Launcher& launcher, const Geometry& geometry) {
+  Device& device = launcher.device();
+  const auto& [grid, block, shared, cooperative, cluster] = geometry;
+  const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
+  const uint64_t most =
+      device.max_resident_blocks(launcher.ready().function, block[0] * block[1] * block[2], shared);
+  if (blocks <= most) return;
+  fail(KP_LAUNCH_ERROR,
+       "{}: a cooperative launch of {} blocks is more than {}, the most that run at once on {}.",
+       launcher.signature().name, blocks, most, device.identity().name);
+}
+
+[[gnu::noinline]] std::optional<Geometry> plan_implied(const Launcher& launcher,
+                                                       const Encoder& encoder,
+                                                       kp_launch_options options) {
+  options.threads = {
+      1, {implied_size(launcher.signature().name, encoder.arrays(), launcher.ready().limits)}};
+  return plan_geometry(launcher.signature().name, options, launcher.ready().limits);
+}
+
+}  // namespace
 
 [[gnu::hot]] std::optional<Geometry> plan_launch(const Launcher& launcher, const Encoder& encoder,
                                                  const kp_launch_options& options) {
-  const ReadyKernel& ready = launcher.ready();
-  Device& device = launcher.device();
-  const std::string& name = launcher.signature().name;
-  if (!has_size(options)) {
-    kp_launch_options sized = options;
-    sized.threads = {1, {implied_size(name, encoder.arrays(), ready.limits)}};
-    return plan_launch(launcher, encoder, sized);
-  }
-  const auto geometry = plan_geometry(name, options, ready.limits);
-  if (!geometry || !geometry->cooperative) return geometry;
-  const auto& [grid, block, shared, cooperative, cluster] = *geometry;
-  const uint64_t blocks = uint64_t{grid[0]} * grid[1] * grid[2];
-  const uint64_t most =
-      device.max_resident_blocks(ready.function, block[0] * block[1] * block[2], shared);
-  if (blocks <= most) return geometry;
-  fail(KP_LAUNCH_ERROR,
-       "{}: a cooperative launch of {} blocks is more than {}, the most that run at once on {}.",
-       name, blocks, most, device.identity().name);
+  auto geometry = has_size(options)
+                      ? plan_geometry(launcher.signature().name, options, launcher.ready().limits)
+                      : plan_implied(launcher, encoder, options);
+  if (geometry && geometry->cooperative) require_resident(launcher, *geometry);
+  return geometry;
 }
 
 bool Call::has_bare_addresses() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/waits.hpp"
 #include "launch/exchange.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -75,21 +76,30 @@ std::string path_to(const Type& type, size_t offset) {
 
 }  // namespace
 
-[[gnu::hot]] void Frame::set_tagged(std::span<const kp_value> arguments) {
-  bool by_position = arguments.size() == signature_.parameters.size();
-  for (const kp_value& argument : arguments) by_position = by_position && !argument.name;
-  if (!by_position) return set_by_name(arguments);
-  for (size_t index = 0; index < arguments.size(); ++index) set(index, arguments[index]);
+[[gnu::hot]] void Frame::set_tagged(std::span<const kp_value> arguments, Stream* upload_stream) {
+  const Parameter* parameter = signature_.parameters.data();
+  if (arguments.size() != signature_.parameters.size())
+    return set_in_any_order(arguments, upload_stream);
+  for (const kp_value& argument : arguments) {
+    if (argument.name || is_host_array(argument)) return set_in_any_order(arguments, upload_stream);
+  }
+  for (const kp_value& argument : arguments) set(*parameter++, argument);
 }
 
-[[gnu::noinline]] void Frame::set_by_name(std::span<const kp_value> arguments) {
+[[gnu::noinline]] void Frame::set_in_any_order(std::span<const kp_value> arguments,
+                                               Stream* upload_stream) {
+  if (upload_stream && std::ranges::any_of(arguments, is_host_array)) {
+    waits::before_blocking();
+    if (!upload_stream->recording() && !upload_stream->is_captured())
+      encoder_.take_host_arrays(Encoder::HostArrays::all);
+  }
   const auto matched = match(signature_, arguments);
   for (size_t index = 0; index < matched.size(); ++index) {
     if (matched[index] || set_default(index)) continue;
     refuse_count(signature_, arguments.size(), "; " + label(signature_, index) + " is missing");
   }
   for (size_t index = 0; index < matched.size(); ++index) {
-    if (matched[index]) set(index, *matched[index]);
+    if (matched[index]) set(signature_.parameters[index], *matched[index]);
   }
 }
 
@@ -110,7 +120,7 @@ bool Frame::set_default(size_t index) {
     if (may_be_null && value.as.bits == 0) value.tag = KP_VALUE_NULL;
     if (type.kind == Kind::stream && value.tag != KP_VALUE_NULL) return true;
   }
-  set(index, value);
+  set(parameter, value);
   return true;
 }
 
@@ -127,7 +137,7 @@ bool Frame::set_default(size_t index) {
     kp_value value{slot.tag};
     std::memcpy(&value.as, slots + index * sizeof value.as, sizeof value.as);
     if (arrays && slot.tag == KP_VALUE_BUFFER) value = arrays->decode(value, *slot.type);
-    store(slot.parameter, *slot.type, value, slot.offset);
+    store(signature_.parameters[slot.parameter], *slot.type, value, slot.offset);
   }
 }
 
@@ -140,17 +150,18 @@ void Frame::set_from(const Frame& other) {
   encoder_.take_uses(other.encoder_, data(), theirs);
 }
 
-[[gnu::always_inline]] inline void Frame::set(size_t index, const kp_value& argument) {
-  const Parameter& parameter = signature_.parameters[index];
-  store(index, *parameter.type, argument, parameter.value_offset());
+[[gnu::always_inline]] inline void Frame::set(const Parameter& parameter,
+                                              const kp_value& argument) {
+  store(parameter, *parameter.type, argument, parameter.value_offset());
 }
 
-[[gnu::always_inline]] inline void Frame::store(size_t index, const Type& type,
+[[gnu::always_inline]] inline void Frame::store(const Parameter& parameter, const Type& type,
                                                 const kp_value& value, size_t offset) {
   try {
     encoder_.store(type, value, data() + offset);
   } catch (Mismatch& mismatch) {
-    refuse_argument(signature_, index, type, offset, mismatch);
+    refuse_argument(signature_, static_cast<size_t>(&parameter - signature_.parameters.data()),
+                    type, offset, mismatch);
   }
 }
 

@@ -30,8 +30,9 @@ class Frame {
 
   [[gnu::always_inline]] ~Frame() = default;
 
-  /// Each fails with an ArgumentError that names the kernel and the parameter.
-  void set_tagged(std::span<const kp_value> arguments);
+  /// Each fails with an ArgumentError that names the kernel and the parameter. With
+  /// `upload_stream`, the encoder takes host arrays, unless that stream records.
+  void set_tagged(std::span<const kp_value> arguments, Stream* upload_stream = nullptr);
   void set_packed(const std::byte* slots, uint64_t count, const Exchange* arrays);
   /// `other` has a signature of the same types. This then keeps its buffers alive.
   void set_from(const Frame& other);
@@ -45,10 +46,10 @@ class Frame {
   [[nodiscard]] Encoder& encoder() { return encoder_; }
 
  private:
-  void set(size_t index, const kp_value& argument);
-  void set_by_name(std::span<const kp_value> arguments);
+  void set(const Parameter& parameter, const kp_value& argument);
+  void set_in_any_order(std::span<const kp_value> arguments, Stream* upload_stream);
   bool set_default(size_t index);
-  void store(size_t index, const Type& type, const kp_value& value, size_t offset);
+  void store(const Parameter& parameter, const Type& type, const kp_value& value, size_t offset);
 
   const Signature& signature_;
   kp_default default_;

@@ -51,26 +51,17 @@ template <class Choose, class Fill>
 
 }  // namespace
 
-[[gnu::hot]] std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments arguments,
-                                                     Stream& stream, bool may_outlive) {
-  Encoder& encoder = frame.encoder();
-  if (has_host_array(arguments)) [[unlikely]] {
-    waits::before_blocking();
-    if (!stream.recording() && !stream.is_captured())
-      encoder.take_host_arrays(Encoder::HostArrays::all);
-  }
-  frame.set_tagged(arguments);
-  if (encoder.host_arguments().empty()) return nullptr;
-  return std::make_shared<Uploads>(encoder, stream, may_outlive && waits::are_limited());
-}
-
 [[gnu::hot]] bool launch_tagged(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
                                 kp_launch_options& options, Arguments arguments) {
   std::shared_ptr<Uploads> uploads;
   const auto choose = [&](Revision& revision) -> Kernel& {
     return choose_kernel(handle, revision, options, arguments, stream);
   };
-  const auto fill = [&](Frame& frame) { uploads = set_and_upload(frame, arguments, stream, true); };
+  const auto fill = [&](Frame& frame) {
+    frame.set_tagged(arguments, &stream);
+    if (!frame.encoder().host_arguments().empty())
+      uploads = std::make_shared<Uploads>(frame.encoder(), stream, waits::are_limited());
+  };
   try {
     if (!launch(borrowing, handle, stream, options, choose, fill)) return false;
   } catch (const waits::Pending&) {
@@ -127,7 +118,11 @@ void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream
     fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());
   require_no_options(signature, options);
   const auto call = std::make_shared<Call>(function, *stream);
-  const auto uploads = set_and_upload(call->frame(), arguments, *stream, false);
+  call->frame().set_tagged(arguments, stream.get());
+  Encoder& encoder = call->frame().encoder();
+  const auto uploads = encoder.host_arguments().empty()
+                           ? nullptr
+                           : std::make_shared<Uploads>(encoder, *stream, false);
   if (Recording* graph = stream->recording()) {
     Call::record_host(call, *graph);
     result = {};

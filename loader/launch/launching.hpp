@@ -22,8 +22,4 @@ bool launch_bound(kp_bound handle, kp_stream named);
 void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream,
                kp_launch_options options, Arguments arguments, kp_value& result);
 
-/// Sets the arguments of a call that is made now. Null if there is no host array among them.
-std::shared_ptr<Uploads> set_and_upload(Frame& frame, Arguments arguments, Stream& stream,
-                                        bool may_outlive);
-
 }  // namespace kp

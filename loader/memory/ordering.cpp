@@ -45,13 +45,14 @@ class Ordering::LogGuard {
 }
 
 [[gnu::always_inline]] inline bool Ordering::try_lock(Storage& storage) {
-  for (const Storage* own : held_) {
-    if (own == &storage) return true;
-  }
   if (storage.lock.crowded.load(std::memory_order_relaxed) || !storage.lock.try_lock())
-    return false;
+    return holds(storage);
   held_.push_back(&storage);
   return true;
+}
+
+[[gnu::hot, gnu::noinline]] bool Ordering::holds(const Storage& storage) const {
+  return std::ranges::find(held_, &storage) != held_.end();
 }
 
 /// In one order for all threads, so that none waits for another that waits for it.

@@ -42,6 +42,7 @@ class Ordering {
 
   /// False if it cannot have the storage alone, and at once.
   bool try_lock(Storage& storage);
+  [[nodiscard]] bool holds(const Storage& storage) const;
   void lock(Storage& busy);
   void follow_others();
   void note();

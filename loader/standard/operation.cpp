@@ -59,7 +59,7 @@ void Operation::take_arguments(std::string_view parameters) {
   if (arguments_.size() != parameters.size())
     refuse(
         fmt::format("takes {}, got {}", counted(parameters.size(), "argument"), arguments_.size()));
-  if (!has_host_array(arguments_)) return;
+  if (std::ranges::none_of(arguments_, is_host_array)) return;
   const auto own = std::ranges::find(arguments_, uint32_t{KP_VALUE_BUFFER}, &kp_value::tag);
   const auto buffer = own == arguments_.end() ? nullptr : handles::find<Buffer>(own->as.bits);
   const auto stream = buffer ? stream_on(buffer->device()) : current_stream();

@@ -50,8 +50,8 @@ bool fits_as_rows(const Type& target, const Buffer& buffer, const kp_value& valu
          fmt::format(" of the shape ({})", fmt::join(shape, ", ")));
 }
 
-[[gnu::cold, gnu::noinline]] void check_other_buffer(const Type& target, const Buffer& buffer,
-                                                     const kp_value& value) {
+[[gnu::noinline]] void check_other_buffer(const Type& target, const Buffer& buffer,
+                                          const kp_value& value) {
   const Type& given = buffer.type();
   const bool same_name = given.name == target.name;
   if (target.kind == Kind::none || ((target.kind == Kind::named || is_class_vector(target)) &&
@@ -177,8 +177,9 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
                                                          const kp_value& value) {
   const Type& target = *type.element;
   if (!buffer) refuse_pointer(target, value);
-  if (&buffer->type() != &target) check_other_buffer(target, *buffer, value);
-  if (&buffer->device() != &device_ && value.tag != KP_VALUE_HOST)
+  if (&buffer->type() != &target) [[unlikely]]
+    check_other_buffer(target, *buffer, value);
+  if (&buffer->device() != &device_ && value.tag != KP_VALUE_HOST) [[unlikely]]
     check_device(*buffer->storage, value);
   if (buffer->is_read_only() && !type.read_only) refuse_read_only("a read-only array");
   conversions_ += target.kind == Kind::none ? 1 : 0;
@@ -189,14 +190,15 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
                                                            const std::byte* place) {
   const Type& target = *type.element;
   const Buffer& used = *buffer;
-  if (used.size == 0) {
+  if (used.size == 0) [[unlikely]] {
     arrays_.push_back({nullptr, &target, false, place});
     return 0;
   }
   const bool is_declared = target.kind != Kind::none || &type != &unknown_pointer();
   arrays_.push_back({&used, &target, !type.read_only && is_declared, place});
   uses_.emplace_back(Use{std::move(buffer), {.writes = !type.read_only}});
-  if (used.type().holds_addresses) use_referenced(*used.storage);
+  if (used.type().holds_addresses) [[unlikely]]
+    use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);
 }
 

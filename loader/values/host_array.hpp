@@ -11,12 +11,6 @@ inline bool is_host_array(const kp_value& value) {
   return value.tag == KP_VALUE_ARRAY || value.tag == KP_VALUE_ARRAY_ON_HOST;
 }
 
-inline bool has_host_array(std::span<const kp_value> values) {
-  bool found = false;
-  for (const kp_value& value : values) found |= is_host_array(value);
-  return found;
-}
-
 /// Packed elements in the host's memory: the caller's own, or a copy.
 struct Elements {
   const Type* type = nullptr;
