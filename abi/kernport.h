@@ -175,8 +175,7 @@ kp_status kp_device_trim(kp_device device);
 kp_status kp_cpu_runtime_function(const char* name, void** function);
 
 /* Which kernels the CPU device cannot run. `modules` are PTX texts that are linked together. JSON:
- * a list with the reason for each of `symbols`, which is empty if it runs or is not there. [blocks]
- */
+ * a list of a reason for each of `symbols`, empty if it runs or is not there. [blocks] */
 kp_status kp_cpu_obstacles(const char* const* modules, uint64_t module_count,
                            const char* const* symbols, uint64_t symbol_count, const char** json);
 
@@ -590,8 +589,7 @@ kp_status kp_library_describe(kp_library library, const char** json);
 /* The names of the library's kernels, each once and each followed by a newline. */
 kp_status kp_library_kernel_names(kp_library library, const char** names);
 
-/* Finds one of the types that the library's kernels and variables use, such as "Body" or "float4".
- */
+/* Finds one of the types that the library's kernels and variables use, such as "Body". */
 kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype);
 
 /* The current device's copy of a __device__ or __constant__ variable, as a buffer that keeps the
@@ -825,8 +823,8 @@ kp_status kp_graph_release(kp_graph graph);
  * is an integer, and a seed may be null. `flags` takes KP_BUFFER_MAY_COLLECT.
  *
  * `result` gets a number; or a new buffer, which the caller releases; or for "topk" a list of two;
- * or null for "axpy" and "fill". The first use with a dtype builds it. [waits] [starts the device]
- */
+ * or null for "axpy" and "fill". The first use with a dtype builds it.
+ * [waits] [starts the device] */
 kp_status kp_std_call(const char* name, const kp_value* arguments, uint64_t count, uint32_t flags,
                       kp_value* result);
 

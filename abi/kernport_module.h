@@ -192,11 +192,9 @@ enum { KP_FUNCTION_HOST = 1 };
 enum { KP_FUNCTION_VARIABLE = 2 };
 /* A kernel that reaches memory through its parameters alone, so that a graph may overlap it. */
 enum { KP_FUNCTION_SELF_CONTAINED = 4 };
-/* A kernel whose GPU stub does nothing but call launch_cuda, so that it can be a node of a graph.
- */
+/* A kernel whose GPU stub only calls launch_cuda, so that it can be a node of a graph. */
 enum { KP_FUNCTION_RECORDABLE = 8 };
-/* A function that has a kp_details, in which case the module is the start of a kp_detailed_module.
- */
+/* A function that has a kp_details. The module is then the start of a kp_detailed_module. */
 enum { KP_FUNCTION_DETAILED = 16 };
 /* A variable that is const. */
 enum { KP_FUNCTION_READ_ONLY = 32 };

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <charconv>
-
 #include <span>
+
 #include "checking/users_files.hpp"
 #include "support/error.hpp"
 #include "support/function_name.hpp"

@@ -1,11 +1,13 @@
 #include "checking/report.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "checking/excuse.hpp"
 #include "checking/local_arrays.hpp"
-#include "support/error.hpp"
+#include "support/lists.hpp"
 #include "support/text.hpp"
 
 namespace kp::checking {
@@ -15,10 +17,6 @@ constexpr size_t findings_in_text = 10;
 constexpr size_t further_lines_in_text = 8;
 constexpr size_t longest_kernel_name = 80;
 constexpr size_t longest_quoted_line = 200;
-
-void add_once(std::vector<std::string>& texts, const std::string& text) {
-  if (std::ranges::find(texts, text) == texts.end()) texts.push_back(text);
-}
 
 /// A long name loses its template arguments, and namespaces that only hold a library's version.
 std::string shortened(const std::string& name) {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-
 #include <set>
+
 #include "support/error.hpp"
 #include "support/file.hpp"
-#include "support/spin_lock.hpp"
+#include "support/lasting.hpp"
 #include "support/text.hpp"
 
 namespace kp::checking {
@@ -52,10 +52,8 @@ Checks checks_from_environment() {
 }
 
 void print_once(const std::string& line) {
-  static SpinLock lock;
-  static auto& printed = *new std::set<std::string>;
-  if ((std::scoped_lock(lock), printed.insert(line).second))
-    fmt::print(stderr, "kernport: {}\n", line);
+  struct Printed : std::set<std::string> {};
+  if (Exclusive<Printed>()->insert(line).second) fmt::print(stderr, "kernport: {}\n", line);
 }
 
 void warn_of_unchecked_gpu(const std::string& device) {

@@ -3,7 +3,6 @@
 #include "checking/excuse.hpp"
 #include "checking/users_files.hpp"
 #include "model/names.hpp"
-#include "support/error.hpp"
 
 namespace kp::checking {
 
@@ -21,13 +20,7 @@ Checking Sources::request(const Checks& checks) const {
 }
 
 const Sources::File& Sources::file(const std::string& path) const {
-  {
-    const std::scoped_lock guard(lock_);
-    if (const auto known = files_.find(path); known != files_.end()) return known->second;
-  }
-  File fresh = read(path);
-  const std::scoped_lock guard(lock_);
-  return files_.try_emplace(path, std::move(fresh)).first->second;
+  return files_.get(path, [&] { return read(path); });
 }
 
 Sources::File Sources::read(const std::string& path) const {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "checking/settings.hpp"
 #include "checking/source_file.hpp"
 #include "support/file.hpp"
-#include "support/spin_lock.hpp"
+#include "support/memo.hpp"
 
 namespace kp::checking {
 
@@ -37,8 +36,7 @@ class Sources {
 
   std::string inline_text_;
   fs::file_time_type current_at_;
-  mutable SpinLock lock_;
-  mutable std::map<std::string, File> files_;
+  mutable Memo<std::string, File> files_;
 };
 
 }  // namespace kp::checking

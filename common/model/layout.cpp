@@ -1,10 +1,11 @@
 #include "model/layout.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "model/class_vectors.hpp"
-#include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace kp {

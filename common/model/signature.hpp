@@ -1,9 +1,9 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <string>
 #include <vector>
 
-#include <boost/container/small_vector.hpp>
 #include "model/launch_limits.hpp"
 #include "model/type.hpp"
 
@@ -14,6 +14,7 @@ template <class T>
 using PerArgument = boost::container::small_vector<T, 48>;
 
 struct Parameter {
+  [[nodiscard]] size_t size() const { return type ? type->size : 0; }
   [[nodiscard]] size_t value_offset() const { return offset + (by_address ? sizeof(uint64_t) : 0); }
 
   std::string name;

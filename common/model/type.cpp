@@ -8,7 +8,7 @@
 
 #include "model/format_limits.hpp"
 #include "support/error.hpp"
-#include "support/spin_lock.hpp"
+#include "support/lasting.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -51,15 +51,9 @@ const std::deque<Type>& built_in() {
 
 /// The types that libraries have brought.
 struct Issued {
-  SpinLock mutex;
   std::deque<Type> types;
   std::map<std::string, const Type*> by_structure;
 };
-
-Issued& issued() {
-  static auto* const instance = new Issued;
-  return *instance;
-}
 
 const Type& intern(Type type) {
   const auto id = [](const Type* other) { return other ? other->dtype : 0; };
@@ -67,11 +61,11 @@ const Type& intern(Type type) {
                                 type.alignment, id(type.element), type.read_only, type.name);
   for (const Member& member : type.members)
     key += fmt::format("\n{} {} {}", member.name, id(member.type), member.value);
-  const std::scoped_lock guard(issued().mutex);
-  const Type*& found = issued().by_structure[key];
+  const Exclusive<Issued> issued;
+  const Type*& found = issued->by_structure[key];
   if (!found) {
-    type.dtype = first_issued + static_cast<kp_dtype>(issued().types.size());
-    found = &issued().types.emplace_back(std::move(type));
+    type.dtype = first_issued + static_cast<kp_dtype>(issued->types.size());
+    found = &issued->types.emplace_back(std::move(type));
   }
   return *found;
 }
@@ -164,12 +158,12 @@ const Type& make_type(Type type) {
 
 const Type& type_of_dtype(kp_dtype dtype) {
   if (dtype != KP_BYTES && dtype < built_in().size()) return built_in()[dtype];
-  const std::scoped_lock guard(issued().mutex);
-  if (dtype < first_issued || dtype - first_issued >= issued().types.size() ||
-      !has_values(&issued().types[dtype - first_issued])) {
+  const Exclusive<Issued> issued;
+  if (dtype < first_issued || dtype - first_issued >= issued->types.size() ||
+      !has_values(&issued->types[dtype - first_issued])) {
     fail(KP_ARGUMENT_ERROR, "{} is not a dtype", dtype);
   }
-  return issued().types[dtype - first_issued];
+  return issued->types[dtype - first_issued];
 }
 
 const Type& type_named(std::string_view name) {

@@ -1,10 +1,9 @@
 #include "ptx/constant.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <bit>
 #include <charconv>
-
-#include "support/error.hpp"
 
 namespace kp::ptx {
 namespace {

@@ -56,7 +56,6 @@ struct Relocation {
   int64_t addend = 0;
   uint8_t first_byte = 0;  ///< of the address: `0xFF00(a)` is 1 byte from byte 1
   uint8_t size = 8;
-  bool is_generic = false;  ///< `generic(a)`; else the address is in the symbol's own space
 };
 
 enum class Linkage : uint8_t { internal, visible, weak, external };

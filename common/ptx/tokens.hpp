@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <string>
 #include <string_view>
 
@@ -20,13 +21,11 @@ class Tokens {
   };
 
   /// Counts as one level of nesting while it exists.
-  class Level {
+  class Level : boost::noncopyable {
    public:
     explicit Level(Tokens& tokens) : tokens_(tokens) {
       tokens.check_limit(++tokens.depth_, max_nesting, "levels of nesting");
     }
-    Level(const Level&) = delete;
-    Level& operator=(const Level&) = delete;
     ~Level() { --tokens_.depth_; }
 
    private:

@@ -25,7 +25,6 @@ constexpr uint32_t size_of(Type type) {
                                                          2, 4, 8, 2, 4, 2,  4, 4, 4, 8};
   return sizes[static_cast<size_t>(type)];
 }
-constexpr bool is_bits(Type type) { return type >= Type::b8 && type <= Type::b128; }
 constexpr bool is_unsigned(Type type) { return type >= Type::u8 && type <= Type::u64; }
 constexpr bool is_signed(Type type) { return type >= Type::s8 && type <= Type::s64; }
 constexpr bool is_float(Type type) { return type >= Type::f16; }

@@ -1,12 +1,13 @@
 #include "ptx/variables.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <span>
 
 #include "ptx/constant.hpp"
-#include "support/error.hpp"
 
 namespace kp::ptx {
 namespace {
@@ -91,7 +92,6 @@ Relocation read_address(Tokens& tokens) {
   Relocation relocation;
   relocation.symbol = tokens.take();
   if (relocation.symbol == "generic" && tokens.take_if('(')) {
-    relocation.is_generic = true;
     relocation.symbol = tokens.take(Tokens::Kind::word, "a name");
     relocation.addend = static_cast<int64_t>(read_offset(tokens));
     tokens.expect(')');

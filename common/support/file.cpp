@@ -75,4 +75,10 @@ std::string environment(const char* name) {
   return value ? value : "";
 }
 
+bool environment_switch(const char* name, bool if_unset) {
+  const std::string text = environment(name);
+  if (text.empty() || text == "0" || text == "1") return text.empty() ? if_unset : text == "1";
+  fail(KP_DEVICE_ERROR, "{} is \"{}\". Set it to 0 or 1.", name, text);
+}
+
 }  // namespace kp

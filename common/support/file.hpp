@@ -42,5 +42,7 @@ void require_regular_file(const fs::path& path);
 
 /// The variable's value, or "".
 std::string environment(const char* name);
+/// For a variable that is 0 or 1. Fails with a DeviceError for any other value.
+bool environment_switch(const char* name, bool if_unset);
 
 }  // namespace kp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <boost/noncopyable.hpp>
 #include <cstdint>
 
 namespace kp {
@@ -11,11 +12,9 @@ namespace kp {
 ///
 /// Guards nest. Their holder must not wait for the host program, whose lock the forking thread may
 /// hold. A SpinLock holds one, and so does the initialisation of a function's static variable.
-class ForkGuard {
+class ForkGuard : boost::noncopyable {
  public:
   ForkGuard() { enter(); }
-  ForkGuard(const ForkGuard&) = delete;
-  ForkGuard& operator=(const ForkGuard&) = delete;
   ~ForkGuard() { leave(); }
 
   static void enter() noexcept;

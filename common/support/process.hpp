@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <boost/noncopyable.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,12 +26,10 @@ struct ProcessResult {
 };
 
 /// A running program, found on PATH. No shell sees the arguments.
-class Process {
+class Process : boost::noncopyable {
  public:
   /// With `own_group`, destroying this stops the program and all that it has started.
   Process(const Strings& command, bool own_group, std::string_view input = {});
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   ~Process();
 
   bool ended() { return reap(false); }

@@ -16,6 +16,12 @@ class ThreadOwned {
   /// Null until it is set.
   [[nodiscard]] T* get() const noexcept { return static_cast<T*>(pthread_getspecific(key_)); }
 
+  /// Makes it on first use.
+  T& operator*() const {
+    if (!get()) reset(new T);
+    return *get();
+  }
+
   void reset(T* object) const noexcept {
     const T* old = get();
     pthread_setspecific(key_, object);

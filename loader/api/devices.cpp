@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "backends/cpu/runtime/runtime.hpp"
@@ -49,10 +50,7 @@ kp_status kp_device_default_stream(kp_device device, kp_stream* stream) {
 }
 
 kp_status kp_device_synchronize(kp_device device) {
-  return settling([&] {
-    const auto found = handles::get<Device>(device);
-    found->synchronize_on_request();
-  });
+  return settling([&] { handles::get<Device>(device)->synchronize_on_request(); });
 }
 
 kp_status kp_device_can_access(kp_device device, kp_device peer, uint32_t* possible) {

@@ -32,10 +32,9 @@ kp_status kp_buffer_from_dlpack(void* tensor, uint32_t flags, kp_stream stream, 
 kp_status kp_buffer_to_dlpack(kp_buffer buffer, uint32_t flags, kp_stream stream, void** tensor) {
   return waiting([&] {
     required(tensor, "tensor");
-    if ((flags & ~uint32_t{KP_DLPACK_VERSIONED | KP_DLPACK_UNORDERED | KP_DLPACK_COPIED |
-                           KP_DLPACK_AS_CUDA}) != 0) {
-      fail(KP_ARGUMENT_ERROR, "unknown DLPack flags {:#x}", flags);
-    }
+    require_flags(flags,
+                  KP_DLPACK_VERSIONED | KP_DLPACK_UNORDERED | KP_DLPACK_COPIED | KP_DLPACK_AS_CUDA,
+                  "DLPack");
     const auto found = handles::get<Buffer>(buffer);
     if ((flags & KP_DLPACK_UNORDERED) == 0) {
       follow_buffer(found, stream != 0 ? stream_on(found->device(), stream).get() : nullptr);

@@ -8,7 +8,7 @@ kp_status kp_graph_create(uint32_t flags, kp_stream* recorder, kp_graph* graph) 
   return guarded([&] {
     required(recorder, "recorder");
     required(graph, "graph");
-    if (flags > KP_GRAPH_OVERLAP) fail(KP_ARGUMENT_ERROR, "unknown graph flags {:#x}", flags);
+    require_flags(flags, KP_GRAPH_OVERLAP, "a graph");
     const auto made = std::make_shared<Graph>(current_device(), flags == KP_GRAPH_OVERLAP);
     *recorder = handles::add(made->make_recorder());
     *graph = handles::add(made);

@@ -3,6 +3,7 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "device/current.hpp"
+#include "launch/check.hpp"
 #include "launch/launching.hpp"
 
 using namespace kp;
@@ -77,6 +78,17 @@ kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
     const auto stream = current_stream(std::exchange(own.stream, 0));
     call_host(*handles::get<KernelHandle>(function), stream, own,
               required(arguments, count, "arguments"), *required(result, "result"));
+  });
+}
+
+kp_status kp_kernel_check(kp_kernel kernel, const kp_launch_options* options,
+                          const kp_value* arguments, uint64_t count, const char* kinds,
+                          const char** json) {
+  return settling([&] {
+    check_call(*handles::get<KernelHandle>(kernel), read_options(options),
+               required(arguments, count, "arguments"), kinds, [json](std::string text) {
+                 if (json) return_text(json, std::move(text));
+               });
   });
 }
 

@@ -2,10 +2,9 @@
 
 #include <pthread.h>
 
-#include <utility>
-#include <vector>
-
 #include <span>
+#include <utility>
+
 #include "support/spin_lock.hpp"
 #include "support/thread_owned.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <boost/noncopyable.hpp>
 #include <memory>
 #include <vector>
 
@@ -10,11 +11,9 @@ namespace kp {
 
 /// Lets a launch use objects without counting references, each of which would cost two atomic
 /// operations. While a thread borrows, whatever is retired stays alive until it has finished.
-class Borrowing {
+class Borrowing : boost::noncopyable {
  public:
   Borrowing();
-  Borrowing(const Borrowing&) = delete;
-  Borrowing& operator=(const Borrowing&) = delete;
   ~Borrowing();
 
   /// The object of a handle, or null. It stays alive while this exists.

@@ -14,9 +14,7 @@ CheckScope::CheckScope(const void* function, checking::Checks checks,
     : function_(function),
       pointers_(std::move(pointers)),
       host_call_{checks, sources, report, {pointers_.begin(), pointers_.end()}, &launches},
-      outer_(std::exchange(innermost_scope, this)) {}
-
-CheckScope::~CheckScope() { innermost_scope = outer_; }
+      entered_(innermost_scope, this) {}
 
 CheckScope* CheckScope::of(const void* function) {
   return innermost_scope && innermost_scope->function_ == function ? innermost_scope : nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "checking/report.hpp"
+#include "support/scoped_value.hpp"
 
 namespace kp {
 
@@ -25,9 +26,6 @@ class CheckScope {
   /// `function` is the kernel's, as in kp_launch. It is null for a host function.
   CheckScope(const void* function, checking::Checks checks, const checking::Sources& sources,
              std::vector<CheckedPointer> pointers);
-  CheckScope(const CheckScope&) = delete;
-  CheckScope& operator=(const CheckScope&) = delete;
-  ~CheckScope();
 
   /// Null unless this thread is in a scope for that function.
   static CheckScope* of(const void* function);
@@ -45,7 +43,7 @@ class CheckScope {
   const void* function_;
   std::vector<CheckedPointer> pointers_;
   CheckedCall host_call_;
-  CheckScope* outer_;
+  ScopedValue<CheckScope*> entered_;
 };
 
 }  // namespace kp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,11 +27,8 @@ struct ReadyKernel {
 
 /// PTX, a cubin or a fatbin that is loaded on one device. Each look-up fails with a LibraryError
 /// unless the driver finds the symbol, with the sizes that were read from the image.
-class Module {
+class Module : boost::noncopyable {
  public:
-  Module() = default;
-  Module(const Module&) = delete;
-  Module& operator=(const Module&) = delete;
   virtual ~Module() = default;
 
   /// On the CPU: why a kernel or a variable cannot be used there, or none if it can.

@@ -1,6 +1,5 @@
 #include "device/current.hpp"
 
-#include "device/borrowing.hpp"
 #include "device/selection.hpp"
 #include "device/waits.hpp"
 #include "support/error.hpp"

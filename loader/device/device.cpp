@@ -15,6 +15,10 @@ void await(const std::shared_ptr<Event>& event, std::function<void()> finish) {
 
 uint64_t Stream::begin_wait() { return device().tick(); }
 
+void Stream::await() {
+  if (waits::are_limited() && !done()) kp::await(mark(false));
+}
+
 void Stream::synchronize() {
   pass([this] { block(); });
 }

@@ -56,8 +56,6 @@ class Device {
     uint64_t reserved;
   };
 
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
 
   [[nodiscard]] const Identity& identity() const { return identity_; }

@@ -3,11 +3,10 @@
 #include <array>
 #include <atomic>
 #include <mutex>
-#include <vector>
 
 #include "device/borrowing.hpp"
 #include "support/error.hpp"
-#include "support/spin_lock.hpp"
+#include "support/lasting.hpp"
 
 namespace kp::handles {
 namespace {
@@ -33,15 +32,9 @@ using Page = std::array<Slot, page_slots>;
 std::array<std::atomic<Page*>, max_slots / page_slots> pages;
 
 struct FreeSlots {
-  SpinLock lock;
   std::vector<uint32_t> released;
   uint32_t never_used = 0;
 };
-
-FreeSlots& free_slots() {
-  static auto* const slots = new FreeSlots;
-  return *slots;
-}
 
 Slot* slot_of(uint64_t handle) {
   const uint64_t index = handle % max_slots;
@@ -50,16 +43,15 @@ Slot* slot_of(uint64_t handle) {
 }
 
 uint32_t take_slot() {
-  FreeSlots& slots = free_slots();
-  const std::scoped_lock guard(slots.lock);
-  if (!slots.released.empty()) {
-    const uint32_t index = slots.released.back();
-    slots.released.pop_back();
+  const Exclusive<FreeSlots> slots;
+  if (!slots->released.empty()) {
+    const uint32_t index = slots->released.back();
+    slots->released.pop_back();
     return index;
   }
-  if (slots.never_used == max_slots) fail(KP_OUT_OF_MEMORY_ERROR, "too many live handles");
-  if (slots.never_used % page_slots == 0) pages[slots.never_used / page_slots] = new Page;
-  return slots.never_used++;
+  if (slots->never_used == max_slots) fail(KP_OUT_OF_MEMORY_ERROR, "too many live handles");
+  if (slots->never_used % page_slots == 0) pages[slots->never_used / page_slots] = new Page;
+  return slots->never_used++;
 }
 
 struct Words {
@@ -126,8 +118,7 @@ void release(HandleKind kind, uint64_t handle) {
   }
   Borrowing::retire(object);
   if (used_up) return;  // so that no handle is ever valid twice
-  const std::scoped_lock guard(free_slots().lock);
-  free_slots().released.push_back(static_cast<uint32_t>(handle % max_slots));
+  Exclusive<FreeSlots>()->released.push_back(static_cast<uint32_t>(handle % max_slots));
 }
 
 void revoke_where(HandleKind kind, const std::function<bool(const void*)>& test) {

@@ -2,6 +2,7 @@
 
 #include <kernport/kernport_module.h>
 
+#include <boost/noncopyable.hpp>
 #include <cstddef>
 #include <cstdint>
 
@@ -43,11 +44,9 @@ class StubCall {
 };
 
 /// What work is handed to: a stream, or a graph that is being built.
-class Queue {
+class Queue : boost::noncopyable {
  public:
   explicit Queue(Device& device) : device_(device) {}
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
   virtual ~Queue() = default;
 
   [[nodiscard]] Device& device() const { return device_; }

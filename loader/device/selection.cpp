@@ -8,6 +8,7 @@
 #include "cuda/system.hpp"
 #include "device/backends.hpp"
 #include "support/error.hpp"
+#include "support/lasting.hpp"
 
 namespace kp {
 namespace {
@@ -19,21 +20,13 @@ const CudaSystem& cuda_system() {
   return *system;
 }
 
-struct StartedDevices {
-  SpinLock lock;
-  std::map<std::pair<DeviceKind, int>, Device*> all;
-};
-
-StartedDevices& started_devices() {
-  static auto* const instance = new StartedDevices;
-  return *instance;
-}
+struct StartedDevices : std::map<std::pair<DeviceKind, int>, Device*> {};
 
 template <class Start>
 Device& device_once(DeviceKind kind, int index, Start start) {
-  const std::scoped_lock guard(started_devices().lock);
+  const Exclusive<StartedDevices> all;
   nvtxInitialize(nullptr);  // the first launch would, but with no guard against a fork
-  Device*& device = started_devices().all[{kind, index}];
+  Device*& device = (*all)[{kind, index}];
   if (!device || device->is_lost()) device = start();
   return *device;
 }
@@ -71,8 +64,8 @@ std::vector<Device*> list_devices() {
 
 std::vector<Device*> gpus_in_use() {
   std::vector<Device*> gpus;
-  const std::scoped_lock guard(started_devices().lock);
-  for (const auto& [key, device] : started_devices().all) {
+  const Exclusive<StartedDevices> all;
+  for (const auto& [key, device] : *all) {
     if (device && key.first == DeviceKind::cuda && device->is_in_use() && !device->is_lost())
       gpus.push_back(device);
   }

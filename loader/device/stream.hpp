@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <boost/noncopyable.hpp>
 #include <memory>
 
 #include "device/handles.hpp"
@@ -11,11 +12,9 @@ namespace kp {
 class Recording;
 
 /// A point in a device's work.
-class Event {
+class Event : boost::noncopyable {
  public:
   explicit Event(Device& device) : device_(device) {}
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
   virtual ~Event() = default;
 
   [[nodiscard]] Device& device() const { return device_; }
@@ -49,7 +48,7 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
 
   virtual bool done() = 0;
   /// Comes before a wait that cannot be cut short, and in a call with a limit does its waiting.
-  virtual void await() = 0;
+  virtual void await();
   void synchronize();
   /// Copies between a buffer and the host's ordinary memory, which is free again on return. Says
   /// whether the copy has finished, as it has unless it `may_linger`.
@@ -66,7 +65,7 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
   virtual void wait(Event& /*event*/) {}
   virtual void follow(Stream& /*other*/) {}
   /// Like follow(), but needs to cover only the uses of buffers that Kernport has queued there.
-  virtual void follow_uses(Stream& /*other*/) {}
+  virtual void follow_uses(Stream& other) { follow(other); }
 
   /// Whether another library has it too. That may capture or destroy it at any time, so each use of
   /// a buffer is marked at once.
@@ -86,6 +85,8 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
 
   /// The graph that it records for; null for a stream that runs its work.
   [[nodiscard]] Recording* recording() const { return recording_; }
+  /// Whether its work goes into a graph: Kernport's, or another library's.
+  bool feeds_graph() { return recording_ || is_captured(); }
 
  protected:
   virtual void block() = 0;

@@ -1,9 +1,9 @@
 #include "device/stub_failure.hpp"
 
+#include <atomic>
 #include <memory>
 #include <utility>
 
-#include <atomic>
 #include "cuda/errors.hpp"
 #include "support/error.hpp"
 

@@ -25,8 +25,7 @@ thread_local Limit::OfThread limits;
 /// A stack, because a signal handler may make calls of its own between two waits.
 std::vector<Suspended>& suspended() {
   static const ThreadOwned<std::vector<Suspended>> calls;
-  if (!calls.get()) calls.reset(new std::vector<Suspended>);
-  return *calls.get();
+  return *calls;
 }
 
 void go_on(Suspended call) {

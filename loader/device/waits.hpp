@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <chrono>
 #include <cstdint>
 #include <exception>
@@ -20,13 +21,11 @@ struct Pending : std::exception {};
 struct WouldBlock : std::exception {};
 
 /// Gives the thread's call a limit while it exists.
-class Limit {
+class Limit : boost::noncopyable {
  public:
   /// The one that kp_wait_limit has set for this call, if any.
   Limit();
   explicit Limit(Duration most);
-  Limit(const Limit&) = delete;
-  Limit& operator=(const Limit&) = delete;
   ~Limit() { own_.now = outer_; }
 
   struct OfThread {

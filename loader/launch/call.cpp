@@ -69,10 +69,7 @@ void Call::run_on_cpu(const Launch& launch) {
   const Encoder& encoder = frame_.encoder();
   // Only a kernel that is checked for uninitialised values tells the engine what it writes.
   if (!checking::has(checks, checking::Check::uninitialized)) note_unseen_writes(encoder.uses());
-  if (checks.none()) {
-    launcher_.launch(launch);
-    return;
-  }
+  if (checks.none()) return launcher_.launch(launch);
   waits::before_blocking();
   follows_written_bytes = true;
   CheckedLaunch checked(launcher_, checks, pointers_in(signature(), frame_));
@@ -166,8 +163,7 @@ void Call::call_host(Stream& stream, void* result) {
 void Call::record_host(const std::shared_ptr<Call>& call, Recording& graph) {
   call->refuse_host_memory();
   const auto run = [call](Queue& queue) {
-    const Type* type = call->signature().result.type;
-    std::vector<std::byte> unused(type ? type->size : 0);
+    std::vector<std::byte> unused(call->signature().result.size());
     call->call_host(static_cast<Stream&>(queue), unused.data());
   };
   graph.add({call->signature().name, {}, run, true, Step::Kind::host});

@@ -11,12 +11,6 @@ namespace {
 
 constexpr size_t address_size = sizeof(uint64_t);
 
-uint64_t word_at(const std::byte* bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
 }  // namespace
 
 CheckMemory::CheckMemory(const Signature& signature, Frame& frame,
@@ -51,7 +45,7 @@ void CheckMemory::follow_parameter(size_t index) {
          parameter_label(signature_, index), path, complaint);
   };
   const kp_dtype dtype = parameter.type->dtype;
-  if ((dtype == KP_UINT64 || dtype == KP_INT64) && exposed_buffer_at(word_at(value)))
+  if ((dtype == KP_UINT64 || dtype == KP_INT64) && exposed_buffer_at(load_as<uint64_t>(value)))
     refuse("", "is an integer with a buffer's address. Make it a pointer, or use KERNPORT_CHECK.");
 
   const Encoder& encoder = frame_.encoder();
@@ -61,7 +55,7 @@ void CheckMemory::follow_parameter(size_t index) {
     if (array != encoder.arrays().end()) {
       if (!array->buffer) continue;
       take(uncounted(array->buffer));
-      patches_.push_back({part, 0, word_at(part)});
+      patches_.push_back({part, 0, load_as<uint64_t>(part)});
     } else if (type->kind == Kind::stream) {
       patches_.push_back(
           {part, 0, reinterpret_cast<uint64_t>(cpu_.native()), Patch::Meaning::itself});
@@ -89,7 +83,7 @@ void CheckMemory::follow_elements(const Buffer& buffer, const CheckBuild::Variab
       const size_t at = element + offset;
       if (follow(&bytes[at], *part, {nullptr, first_address(buffer) + at})) continue;
       // A variable may start with the address of a function or a literal, which each build has.
-      const uint64_t initial = variable ? word_at(variable->own + at) : 0;
+      const uint64_t initial = variable ? load_as<uint64_t>(variable->own + at) : 0;
       patches_.push_back({nullptr, first_address(buffer) + at, initial, Patch::Meaning::itself});
       omitted_.insert(
           fmt::format("what a pointer in {} leads to, which is no buffer's, so its copy {}",
@@ -101,7 +95,7 @@ void CheckMemory::follow_elements(const Buffer& buffer, const CheckBuild::Variab
 
 bool CheckMemory::follow(const std::byte* bytes, const Type& type, Patch place) {
   if (type.kind == Kind::pointer || type.kind == Kind::texture || type.kind == Kind::surface) {
-    place.value = word_at(bytes);
+    place.value = load_as<uint64_t>(bytes);
     if (place.value == 0) return true;
     if (type.kind == Kind::pointer) {
       const SharedBuffer buffer = book().buffer_at(place.value);
@@ -117,11 +111,11 @@ bool CheckMemory::follow(const std::byte* bytes, const Type& type, Patch place) 
     return true;
   }
   for (size_t at = 0; at + address_size <= type.size; at += address_size) {
-    const SharedBuffer buffer = exposed_buffer_at(word_at(bytes + at));
+    const SharedBuffer buffer = exposed_buffer_at(load_as<uint64_t>(bytes + at));
     if (!buffer) continue;
     take(buffer);
     patches_.push_back({place.in_frame ? place.in_frame + at : nullptr, place.in_original + at,
-                        word_at(bytes + at)});
+                        load_as<uint64_t>(bytes + at)});
   }
   return true;
 }

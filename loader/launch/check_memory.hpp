@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "launch/frame.hpp"
 #include "launch/region_copies.hpp"
 #include "library/check_build.hpp"
 #include "memory/address_book.hpp"

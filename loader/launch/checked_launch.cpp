@@ -1,7 +1,6 @@
 #include "launch/checked_launch.hpp"
 
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "library/build.hpp"
 #include "model/address_slots.hpp"

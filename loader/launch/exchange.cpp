@@ -3,6 +3,7 @@
 #include "device/current.hpp"
 #include "device/selection.hpp"
 #include "device/waits.hpp"
+#include "memory/buffer.hpp"
 #include "memory/dlpack_types.hpp"
 #include "support/thread_owned.hpp"
 
@@ -17,8 +18,7 @@ const dlpack::Exchange& api_of(const kp_array_source& source) {
 Stream& wrapped(Device& device, void* native) {
   constexpr size_t most = 32;
   static const ThreadOwned<std::vector<std::shared_ptr<Stream>>> own;
-  if (!own.get()) own.reset(new std::vector<std::shared_ptr<Stream>>);
-  auto& streams = *own.get();
+  auto& streams = *own;
   for (const auto& stream : streams) {
     if (stream->native() == native && &stream->device() == &device) return *stream;
   }
@@ -27,11 +27,8 @@ Stream& wrapped(Device& device, void* native) {
 }
 
 bool is_dense(const dlpack::Tensor& tensor) {
-  int64_t expected = 1;
-  for (int32_t axis = tensor.rank; axis-- > 0; expected *= tensor.shape[axis]) {
-    if (tensor.strides && tensor.shape[axis] != 1 && tensor.strides[axis] != expected) return false;
-  }
-  return expected > 0;
+  const Shape shape(tensor.shape, static_cast<size_t>(tensor.rank));
+  return std::ranges::count(shape, 0) == 0 && is_row_major(shape, tensor.strides, 1);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "launch/expectation.hpp"
 
-#include "library/lookup.hpp"
 #include "model/format_limits.hpp"
 #include "model/layout.hpp"
 #include "support/error.hpp"

@@ -90,8 +90,7 @@ std::string path_to(const Type& type, size_t offset) {
                                                Stream* upload_stream) {
   if (upload_stream && std::ranges::any_of(arguments, is_host_array)) {
     waits::before_blocking();
-    if (!upload_stream->recording() && !upload_stream->is_captured())
-      encoder_.take_host_arrays(Encoder::HostArrays::all);
+    if (!upload_stream->feeds_graph()) encoder_.take_host_arrays(Encoder::HostArrays::all);
   }
   const auto matched = match(signature_, arguments);
   for (size_t index = 0; index < matched.size(); ++index) {

@@ -25,7 +25,6 @@ class Recorder final : public Stream {
   std::shared_ptr<Event> mark(bool /*timed*/) override { refuse(); }
   void wait(Event& /*event*/) override { refuse(); }
   void follow(Stream& /*other*/) override { refuse(); }
-  void follow_uses(Stream& /*other*/) override { refuse(); }
   void run(kp_launch& /*launch*/, const StubCall& /*call*/) override { refuse(); }
   void copy(const Transfer& /*transfer*/) override { refuse(); }
   void set(std::byte* /*at*/, uint32_t /*word*/, size_t /*size*/, size_t /*count*/) override {
@@ -111,7 +110,7 @@ void Graph::run(const Stage& stage, const std::shared_ptr<Stream>& stream) {
 
 void Graph::launch(size_t part, const std::shared_ptr<Stream>& stream) {
   if (!finished_) fail(KP_ARGUMENT_ERROR, "the graph's recording has not ended, or it failed");
-  if (stream->recording() || stream->is_captured()) {
+  if (stream->feeds_graph()) {
     fail(KP_ARGUMENT_ERROR, "a graph cannot be launched while another is being recorded");
   }
   if (part >= parts_.size()) {

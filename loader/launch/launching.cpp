@@ -129,7 +129,7 @@ void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream
     return;
   }
   const Type* type = signature.result.type;
-  const auto bytes = std::make_shared<std::vector<std::byte>>(type ? type->size : 0);
+  const auto bytes = std::make_shared<std::vector<std::byte>>(signature.result.size());
   const auto run = [call, stream, bytes] { call->call_host(*stream, bytes->data()); };
   stream->run_host_code(run, [type, bytes, uploads, &result] {
     result = type ? keep_decoder(std::move(*bytes)).value(*type, true) : kp_value{};

@@ -44,7 +44,7 @@ void TrialMemory::add_scratch(std::span<const Use> group, const std::byte* end) 
   constexpr uintptr_t alignment = 256;
   const std::byte* first = group[0].region->address;
   first -= reinterpret_cast<uintptr_t>(first) % alignment;
-  const auto whole = Buffer::create(stream_, type_of_dtype(KP_UINT8), std::array{end - first});
+  const auto whole = Buffer::create_bytes(stream_, static_cast<size_t>(end - first));
   for (const Use& use : group) {
     const auto original = std::dynamic_pointer_cast<const Buffer>(use.region);
     if (!original) {

@@ -7,7 +7,7 @@
 #include "device/waits.hpp"
 #include "launch/agreement.hpp"
 #include "launch/trial_memory.hpp"
-#include "support/error.hpp"
+#include "support/required.hpp"
 
 namespace kp {
 namespace {
@@ -149,8 +149,7 @@ std::vector<Timing> tune(Call& call, std::span<const kp_value> arguments,
     fail(KP_ARGUMENT_ERROR, "{}: a thread cannot have {} bytes of shared memory", name,
          tuning.shared_per_thread);
   }
-  if ((tuning.flags & ~uint64_t{KP_TUNE_ANY_RESULT}) != 0)
-    fail(KP_ARGUMENT_ERROR, "{}: unknown flags {:#x} for tuning", name, tuning.flags);
+  require_flags(tuning.flags, KP_TUNE_ANY_RESULT, "tuning");
   if (call.frame().encoder().hides_uses()) {
     fail(KP_ARGUMENT_ERROR,
          "{}: tune cannot make a scratch copy of what a raw or a stored pointer leads to", name);

@@ -76,12 +76,8 @@ void Build::add_type(const Type* type) {
 
 std::set<Device*> Build::devices() const {
   std::set<Device*> used;
-  for (const Kernel& kernel : kernels_) {
-    for (Device* device : kernel.devices()) used.insert(device);
-  }
-  for (const Kernel& variable : variables_) {
-    for (Device* device : variable.devices()) used.insert(device);
-  }
+  for (const Kernel& kernel : kernels_) kernel.list_devices(used);
+  for (const Kernel& variable : variables_) variable.list_devices(used);
   return used;
 }
 

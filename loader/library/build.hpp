@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <deque>
 #include <map>
 #include <set>
@@ -12,13 +13,11 @@
 namespace kp {
 
 /// One loaded build of a library. Whatever runs its code holds a reference to it.
-class Build : public std::enable_shared_from_this<Build> {
+class Build : public std::enable_shared_from_this<Build>, boost::noncopyable {
  public:
   /// `path` is empty for what did not come from a file. `bytes` are a checked kernel library.
   Build(fs::path path, std::string bytes);
   Build(fs::path path, CodeImage::Loaded loaded);
-  Build(const Build&) = delete;
-  Build& operator=(const Build&) = delete;
   /// The code stays until the work that its kernels have queued is done.
   ~Build();
 

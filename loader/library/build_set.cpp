@@ -42,35 +42,25 @@ void BuildSet::add_instance(const std::shared_ptr<BuildSet>& instance) {
 }
 
 std::shared_ptr<Build> BuildSet::on(Device& device) {
-  const std::pair key(device.kind(), device.identity().index);
-  {
-    const std::scoped_lock guard(mutex_);
-    const auto found = by_device_.find(key);
-    if (found != by_device_.end()) return found->second;
-  }
-  waits::before_blocking();
-  std::shared_ptr<Build> own = build_;
-  if (device.kind() == DeviceKind::cpu && device.identity().index > 0) {
-    own = on(find_device({DeviceKind::cpu}));
-    if (!own->image()) share_variables(*(own = own->copy()));
-  } else if (source_ && source_->needs_build(build_->provenance(), device)) {
-    share_variables(*(own = source_->build_for(device)));
-  }
-  const std::scoped_lock guard(mutex_);
-  return by_device_.try_emplace(key, own).first->second;
+  return by_device_.get({device.kind(), device.identity().index}, [&] {
+    waits::before_blocking();
+    std::shared_ptr<Build> own = build_;
+    if (device.kind() == DeviceKind::cpu && device.identity().index > 0) {
+      own = on(find_device({DeviceKind::cpu}));
+      if (!own->image()) share_variables(*(own = own->copy()));
+    } else if (source_ && source_->needs_build(build_->provenance(), device)) {
+      share_variables(*(own = source_->build_for(device)));
+    }
+    return own;
+  });
 }
 
 bool BuildSet::serves(const Device& device) {
-  const std::scoped_lock guard(mutex_);
-  return by_device_.contains({device.kind(), device.identity().index});
+  return by_device_.all().contains({device.kind(), device.identity().index});
 }
 
 std::shared_ptr<Build> BuildSet::for_check() {
-  if (auto known = (std::scoped_lock(mutex_), std::shared_ptr(for_check_))) return known;
-  const auto made = source_ ? source_->build_for_check() : build_->copy();
-  const std::scoped_lock guard(mutex_);
-  if (!for_check_) for_check_ = made;
-  return for_check_;
+  return for_check_.get({}, [&] { return source_ ? source_->build_for_check() : build_->copy(); });
 }
 
 std::vector<std::shared_ptr<Build>> BuildSet::variable_holders(Device& device) {
@@ -81,8 +71,7 @@ std::vector<std::shared_ptr<Build>> BuildSet::variable_holders(Device& device) {
 
 std::set<Device*> BuildSet::devices() {
   std::set<Device*> all = build_->devices();
-  const std::scoped_lock guard(mutex_);
-  for (const auto& each : by_device_) all.merge(each.second->devices());
+  for (const auto& each : by_device_.all()) all.merge(each.second->devices());
   return all;
 }
 

@@ -4,7 +4,7 @@
 
 #include "library/shared_variables.hpp"
 #include "library/source.hpp"
-#include "support/spin_lock.hpp"
+#include "support/memo.hpp"
 
 namespace kp {
 
@@ -45,8 +45,8 @@ class BuildSet : public std::enable_shared_from_this<BuildSet> {
   EarlierBuilds earlier_;  ///< null unless this is an instance
   SpinLock mutex_;
   std::vector<std::weak_ptr<BuildSet>> instances_;
-  std::map<std::pair<DeviceKind, int>, std::shared_ptr<Build>> by_device_;
-  std::shared_ptr<Build> for_check_;
+  Memo<std::pair<DeviceKind, int>, std::shared_ptr<Build>> by_device_;
+  Memo<std::monostate, std::shared_ptr<Build>> for_check_;
 };
 
 }  // namespace kp

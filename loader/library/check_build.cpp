@@ -12,29 +12,17 @@ bool may_have_state(const Signature& signature) {
 }
 
 bool fits_frame_of(const Signature& signature, const Signature& other) {
-  const auto place = [](const Parameter& each) {
-    return std::pair(each.offset, each.type ? each.type->size : 0);
-  };
+  const auto place = [](const Parameter& each) { return std::pair(each.offset, each.size()); };
   return std::ranges::equal(signature.parameters, other.parameters, {}, place, place);
 }
 
 std::vector<CheckBuild::Variable> match_variables(Build& own, BuildSet& library, Device& device) {
-  Device& cpu = find_device({DeviceKind::cpu});
   std::vector<CheckBuild::Variable> matched;
-  auto wanted = variables_by_key(own);
-  for (const auto& holder : library.variable_holders(device)) {
-    for (const auto& [key, theirs] : variables_by_key(*holder)) {
-      const auto ours = wanted.find(key);
-      if (ours == wanted.end() ||
-          ours->second->signature().result.type->size != theirs->signature().result.type->size)
-        continue;
-      std::byte* address = address_if_built(*ours->second, cpu);
-      if (!address || !address_if_built(*theirs, device)) continue;
-      matched.push_back(
-          {theirs->signature().name, variable_buffer(holder, *theirs, device), address});
-      wanted.erase(ours);
-    }
-  }
+  for (const auto& [holder, variable, original, copy] :
+       pair_variables(variables_by_key(own), find_device({DeviceKind::cpu}),
+                      library.variable_holders(device), device))
+    matched.push_back(
+        {variable->signature().name, variable_buffer(holder, *variable, device), copy});
   return matched;
 }
 

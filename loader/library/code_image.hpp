@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include <map>
 #include "device/device.hpp"
 #include "library/listing.hpp"
 #include "model/fatbin.hpp"

@@ -12,7 +12,7 @@
 namespace kp {
 namespace {
 
-// Overloads at start-up, because the path may be relative and the program may change directory.
+// Found at start-up, because the path may be relative and the program may change directory.
 const fs::path own_file = []() noexcept {
   Dl_info info{};
   std::error_code ignored;

@@ -13,11 +13,9 @@ Kernel::~Kernel() {
 
 std::shared_ptr<Kernel> Kernel::share() { return {build_.shared_from_this(), this}; }
 
-std::vector<Device*> Kernel::devices() const {
-  std::vector<Device*> devices;
+void Kernel::list_devices(std::set<Device*>& devices) const {
   for (const Launcher* each = launchers_; each; each = each->next())
-    devices.push_back(&each->device());
-  return devices;
+    devices.insert(&each->device());
 }
 
 void Kernel::note_that_launches_wait() {

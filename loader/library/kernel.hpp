@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "library/launcher.hpp"
 #include "memory/storage.hpp"
@@ -20,8 +21,6 @@ class Kernel {
         signature_(std::move(item.signature)),
         place_(std::move(item.place)),
         flag_(std::move(flag)) {}
-  Kernel(const Kernel&) = delete;
-  Kernel& operator=(const Kernel&) = delete;
   ~Kernel();
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
@@ -59,8 +58,8 @@ class Kernel {
     return each;
   }
 
-  /// Every device on which it may have work queued.
-  [[nodiscard]] std::vector<Device*> devices() const;
+  /// Adds every device on which it may have work queued.
+  void list_devices(std::set<Device*>& devices) const;
 
  private:
   const Launcher& add_launcher(Device& device);

@@ -38,9 +38,8 @@ size_t KernelHandle::place_among(const Overloads& found) const {
     if (fits(all[place]) &&
         (!ambiguous || all[place].text_without_names() == wanted.text_without_names()))
       return place;
+    others.push_back(all[place].text());
   }
-  others.reserve(all.size());
-  for (const Signature& each : all) others.push_back(each.text());
   const std::string now = join(others, " or ");
   fail(KP_LIBRARY_ERROR, "{} relies on {}, {}", holder_, wanted.text(),
        now == wanted.text() ? "one of whose types is now defined differently"

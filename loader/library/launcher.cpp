@@ -4,18 +4,18 @@
 
 #include <algorithm>
 #include <set>
+
 #include "library/build.hpp"
 #include "support/error.hpp"
+#include "support/lasting.hpp"
 
 namespace kp {
 namespace {
 
 /// A fault may be reported after the library that caused it has gone.
 const char* lasting_copy(const std::string& name) {
-  static SpinLock lock;
-  static auto& names = *new std::set<std::string>;
-  const std::scoped_lock guard(lock);
-  return names.insert(name).first->c_str();
+  struct Names : std::set<std::string> {};
+  return Exclusive<Names>()->insert(name).first->c_str();
 }
 
 ffi_type* ffi_type_of(const Type& type) {

@@ -2,6 +2,7 @@
 
 #include <ffi.h>
 
+#include <boost/noncopyable.hpp>
 #include <functional>
 
 #include "device/device.hpp"
@@ -26,12 +27,10 @@ using LaunchWrapper = std::function<void(const Launch& launch, const std::functi
 
 /// How one kernel starts on one device: by a call of its stub through libffi; or for a code image,
 /// which has no stubs, straight from the device's table.
-class Launcher {
+class Launcher : boost::noncopyable {
  public:
   /// Loads the kernel's code there. `wrapper` may be null.
   Launcher(Kernel& kernel, Device& device, LaunchWrapper wrapper, const Launcher* next);
-  Launcher(const Launcher&) = delete;
-  Launcher& operator=(const Launcher&) = delete;
   ~Launcher() = default;
 
   [[nodiscard]] Kernel& kernel() const { return kernel_; }

@@ -2,6 +2,7 @@
 
 #include "device/releases.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace kp {
 namespace {
@@ -28,15 +29,8 @@ std::shared_ptr<Library> Library::principal() {
 
 void Library::add(const std::shared_ptr<ReloadObserver>& observer) {
   const std::scoped_lock guard(mutex_);
-  if (const auto other = stands_for_.get()) {
-    other->add(observer);
-    return;
-  }
-  if (observers_.size() == observers_.capacity()) {
-    std::erase_if(observers_, [](const auto& each) { return each.expired(); });
-    observers_.reserve(2 * observers_.size());
-  }
-  observers_.push_back(observer);
+  if (const auto other = stands_for_.get()) return other->add(observer);
+  add_weak(observers_, observer);
 }
 
 void Library::while_serving(const Revision& revision, const std::function<void()>& borrow) {

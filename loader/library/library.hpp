@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
+
 #include "device/shared_cell.hpp"
 #include "library/revision.hpp"
 #include "support/spin_lock.hpp"
@@ -7,11 +9,8 @@
 namespace kp {
 
 /// A kernel handle or a bound launch: it outlasts reloads, and may refuse one.
-class ReloadObserver {
+class ReloadObserver : boost::noncopyable {
  public:
-  ReloadObserver() = default;
-  ReloadObserver(const ReloadObserver&) = delete;
-  ReloadObserver& operator=(const ReloadObserver&) = delete;
   virtual ~ReloadObserver() = default;
 
   /// Fails if it could not work with `next`, which then does not go into service.

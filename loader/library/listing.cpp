@@ -1,8 +1,9 @@
 #include "library/listing.hpp"
 
+#include <fmt/format.h>
+
 #include "library/code_image.hpp"
 #include "library/descriptor.hpp"
-#include "support/error.hpp"
 
 namespace kp {
 

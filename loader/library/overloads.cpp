@@ -25,16 +25,15 @@ Overloads::Overloads(std::shared_ptr<BuildSet> builds, std::vector<Kernel*> kern
 Kernels Overloads::on(Device& device) {
   const auto build = builds_->on(device);
   if (build == builds_->first()) return kernels_;
-  const std::scoped_lock guard(mutex_);
-  if (const auto known = elsewhere_.find(build.get()); known != elsewhere_.end())
-    return known->second;
-  std::vector<Kernel*> twins;
-  for (const Signature& signature : *signatures_) {
-    if (twins.emplace_back(twin_in(*build, signature))) continue;
-    fail(KP_NOT_FOUND_ERROR, "the build for {} has no {}", device.id(),
-         signature.text_without_names());
-  }
-  return elsewhere_[build.get()] = std::move(twins);
+  return elsewhere_.get(build.get(), [&] {
+    std::vector<Kernel*> twins;
+    for (const Signature& signature : *signatures_) {
+      if (twins.emplace_back(twin_in(*build, signature))) continue;
+      fail(KP_NOT_FOUND_ERROR, "the build for {} has no {}", device.id(),
+           signature.text_without_names());
+    }
+    return twins;
+  });
 }
 
 }  // namespace kp

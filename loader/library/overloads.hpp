@@ -28,8 +28,7 @@ class Overloads {
   std::shared_ptr<BuildSet> builds_;
   std::vector<Kernel*> kernels_;
   std::shared_ptr<const std::vector<Signature>> signatures_;
-  SpinLock mutex_;
-  std::map<const Build*, std::vector<Kernel*>> elsewhere_;
+  Memo<const Build*, std::vector<Kernel*>> elsewhere_;
 };
 
 }  // namespace kp

@@ -1,7 +1,5 @@
 #include "library/revision.hpp"
 
-#include <algorithm>
-
 #include "device/waits.hpp"
 #include "library/lookup.hpp"
 #include "library/variables.hpp"
@@ -20,25 +18,11 @@ void ready_twins(Kernels old, Build& next, Device& device) {
 }  // namespace
 
 Overloads* Revision::find(const std::string& name) {
-  {
-    const std::scoped_lock guard(mutex_);
-    if (const auto known = found_.find(name); known != found_.end()) return known->second.get();
-  }
-  waits::before_blocking();
-  return remember(name, look_up(builds_, name, label_));
-}
-
-Overloads* Revision::remember(const std::string& name, std::unique_ptr<Overloads> found) {
-  const std::scoped_lock guard(mutex_);
-  return found_.try_emplace(name, std::move(found)).first->second.get();
-}
-
-std::vector<std::pair<std::string, Overloads*>> Revision::all_found() {
-  const std::scoped_lock guard(mutex_);
-  std::vector<std::pair<std::string, Overloads*>> all;
-  all.reserve(found_.size());
-  for (const auto& [name, found] : found_) all.emplace_back(name, found.get());
-  return all;
+  const auto make = [&] {
+    waits::before_blocking();
+    return look_up(builds_, name, label_);
+  };
+  return found_.get(name, make).get();
 }
 
 std::shared_ptr<Buffer> Revision::variable(const std::string& name, Device& device) {
@@ -48,7 +32,7 @@ std::shared_ptr<Buffer> Revision::variable(const std::string& name, Device& devi
 
 std::set<Device*> Revision::devices() {
   std::set<Device*> all = builds_->devices();
-  for (const auto& each : all_found()) {
+  for (const auto& each : found_.all()) {
     if (BuildSet& own = each.second->builds(); &own != builds_.get()) all.merge(own.devices());
   }
   return all;
@@ -56,7 +40,7 @@ std::set<Device*> Revision::devices() {
 
 void Revision::take_over_from(Revision& old) {
   const std::set<Device*> used = old.devices();
-  for (const auto& [name, before] : old.all_found()) {
+  for (const auto& [name, before] : old.found_.all()) {
     Overloads* now = nullptr;
     try {
       now = find(name);

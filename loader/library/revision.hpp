@@ -4,7 +4,6 @@
 
 #include "library/overloads.hpp"
 #include "memory/buffer.hpp"
-#include "support/spin_lock.hpp"
 
 namespace kp {
 
@@ -25,10 +24,8 @@ class Revision {
 
   /// The result lasts as long as this does.
   Overloads* find(const std::string& name);
-  /// Returns what the name stands for from now on, which another thread may have found first.
-  Overloads* remember(const std::string& name, std::unique_ptr<Overloads> found);
-  std::vector<std::pair<std::string, Overloads*>> all_found();
-
+  /// The names that have been found, which a saved library keeps.
+  Memo<std::string, std::shared_ptr<Overloads>>& found() { return found_; }
   std::shared_ptr<Buffer> variable(const std::string& name, Device& device);
 
   /// Every device on which it may have work queued.
@@ -44,8 +41,7 @@ class Revision {
   std::shared_ptr<BuildSet> builds_;
   LoadAgain again_;
   std::shared_ptr<std::atomic<bool>> retired_ = std::make_shared<std::atomic<bool>>(false);
-  SpinLock mutex_;
-  std::map<std::string, std::unique_ptr<Overloads>> found_;
+  Memo<std::string, std::shared_ptr<Overloads>> found_;
 };
 
 }  // namespace kp

@@ -41,7 +41,7 @@ std::string save(Revision& revision) {
             {"label", revision.label()},
             {"version", json_of(revision.build(), nullptr)},
             {"found", Json::object()}};
-  for (const auto& [name, found] : revision.all_found()) {
+  for (const auto& [name, found] : revision.found().all()) {
     const auto& build = found->builds().first();
     if (build.get() == &revision.build()) continue;
     Json& own = json["found"][name] = {{"version", json_of(*build, &revision.build())}};
@@ -74,7 +74,7 @@ std::shared_ptr<Revision> restore(std::string_view bytes, Revision::LoadAgain lo
     std::vector<Kernel*> kernels;
     for (const size_t index : found.at("kernels"))
       kernels.push_back(&builds->first()->kernels().at(index));
-    revision->remember(name, std::make_unique<Overloads>(builds, kernels));
+    revision->found().get(name, [&] { return std::make_shared<Overloads>(builds, kernels); });
   }
   return revision;
 } catch (const Json::exception& error) {

@@ -2,6 +2,7 @@
 
 #include <kernport/kernport_module.h>
 
+#include <boost/noncopyable.hpp>
 #include <optional>
 
 #include "support/descriptor_names.hpp"
@@ -11,12 +12,10 @@ namespace kp {
 /// A kernel library, mapped from a private copy. The file may then be overwritten,
 /// and loading its path again gives the new code, where dlopen would give the old. It holds no
 /// file descriptor.
-class SharedObject {
+class SharedObject : boost::noncopyable {
  public:
   /// `bytes` must have been checked. `path` is where they came from, and may be empty.
   SharedObject(const fs::path& path, std::string bytes);
-  SharedObject(const SharedObject&) = delete;
-  SharedObject& operator=(const SharedObject&) = delete;
   ~SharedObject();
 
   /// What its kernport_module() gives, which is yet to be checked.
@@ -25,10 +24,8 @@ class SharedObject {
   [[nodiscard]] std::string bytes() const { return std::string(copy_.bytes); }
 
  private:
-  struct Copy {
+  struct Copy : boost::noncopyable {
     Copy(const std::string& label, std::string_view content);
-    Copy(const Copy&) = delete;
-    Copy& operator=(const Copy&) = delete;
     ~Copy();
 
     void open();

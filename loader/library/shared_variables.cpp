@@ -9,44 +9,17 @@
 namespace kp {
 namespace {
 
-/// One variable, in the build that has its value and in an instance's.
-struct SharedVariable {
-  std::shared_ptr<Build> lender;
-  std::byte* original;
-  std::byte* copy;
-  size_t size;
-};
-
 std::map<std::string, Kernel*> writable_variables(Build& build) {
   auto all = variables_by_key(build);
   std::erase_if(all, [](const auto& each) { return each.second->signature().read_only; });
   return all;
 }
 
-std::vector<SharedVariable> pair_variables(Build& instance, const EarlierBuilds& earlier,
-                                           Device& device) {
-  auto unpaired = writable_variables(instance);
-  std::vector<SharedVariable> pairs;
-  for (const auto& lender : earlier(device)) {
-    for (const auto& [name, theirs] : writable_variables(*lender)) {
-      const auto own = unpaired.find(name);
-      const size_t size = theirs->signature().result.type->size;
-      if (own == unpaired.end() || own->second->signature().result.type->size != size) continue;
-      std::byte* original = address_if_built(*theirs, device);
-      std::byte* copy = address_if_built(*own->second, device);
-      if (!original || !copy) continue;
-      pairs.push_back({lender, original, copy, size});
-      unpaired.erase(own);
-    }
-  }
-  return pairs;
-}
-
 using VariableBytes = std::vector<std::byte>;
 
-VariableBytes read_variable(Stream& stream, std::byte* address, size_t size) {
-  VariableBytes bytes(size);
-  stream.copy_with_host({{bytes.data()}, {address, &stream.device()}, size}, false);
+VariableBytes read_variable(Stream& stream, std::byte* address, const VariablePair& pair) {
+  VariableBytes bytes(pair.variable->signature().result.size());
+  stream.copy_with_host({{bytes.data()}, {address, &stream.device()}, bytes.size()}, false);
   return bytes;
 }
 
@@ -54,22 +27,22 @@ void write_variable(Stream& stream, std::byte* address, VariableBytes& bytes) {
   stream.copy_with_host({{address, &stream.device()}, {bytes.data()}, bytes.size()}, false);
 }
 
-void launch_with(const std::vector<SharedVariable>& variables, Stream& stream,
+void launch_with(const std::vector<VariablePair>& variables, Stream& stream,
                  const std::function<void()>& queue) {
   stream.device().synchronize();
   std::vector<VariableBytes> before;
-  for (const SharedVariable& each : variables) {
+  for (const VariablePair& each : variables) {
     write_variable(stream, each.copy,
-                   before.emplace_back(read_variable(stream, each.original, each.size)));
+                   before.emplace_back(read_variable(stream, each.original, each)));
   }
   queue();
   for (size_t index = 0; index < variables.size(); ++index) {
-    const SharedVariable& each = variables[index];
-    const VariableBytes after = read_variable(stream, each.copy, each.size);
+    const VariablePair& each = variables[index];
+    const VariableBytes after = read_variable(stream, each.copy, each);
     if (after == before[index]) continue;
     // The kernel may also have written the original, through a pointer.
-    VariableBytes merged = read_variable(stream, each.original, each.size);
-    for (size_t at = 0; at < each.size; ++at) {
+    VariableBytes merged = read_variable(stream, each.original, each);
+    for (size_t at = 0; at < merged.size(); ++at) {
       if (after[at] != before[index][at]) merged[at] = after[at];
     }
     write_variable(stream, each.original, merged);
@@ -86,7 +59,7 @@ LaunchWrapper joint_locker(const VariableLock& lock, const Device& device) {
 }
 
 LaunchWrapper borrower(const std::string& name, const VariableLock& lock,
-                       const std::vector<SharedVariable>& variables) {
+                       const std::vector<VariablePair>& variables) {
   return [=](const Launch& launch, const std::function<void()>& queue) {
     waits::before_blocking();
     auto* stream = dynamic_cast<Stream*>(&launch.queue);
@@ -120,7 +93,8 @@ void borrow_variables(Build& instance, const VariableLock& lock, const EarlierBu
     if (!kernel.signature().uses_variables) continue;
     kernel.note_that_launches_wait();
     kernel.wrap_launches([&instance, &kernel, lock, earlier](Device& device) {
-      const auto variables = pair_variables(instance, earlier, device);
+      const auto variables =
+          pair_variables(writable_variables(instance), device, earlier(device), device);
       return variables.empty() ? joint_locker(lock, device)
                                : borrower(kernel.signature().name, lock, variables);
     });

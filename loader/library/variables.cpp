@@ -4,6 +4,17 @@
 #include "support/text.hpp"
 
 namespace kp {
+namespace {
+
+/// Null for an unlisted one that the compiler has dropped.
+std::byte* variable_address(Kernel& variable, Device& device) {
+  std::byte* address = nullptr;
+  variable.launcher(device).launch(
+      {{}, device.default_stream(), nullptr, static_cast<void*>(&address)});
+  return address;
+}
+
+}  // namespace
 
 Kernel& find_variable(Build& build, const std::string& name, const std::string& label) {
   std::vector<std::string> names;
@@ -27,15 +38,25 @@ std::map<std::string, Kernel*> variables_by_key(Build& build) {
   return all;
 }
 
-std::byte* address_if_built(Kernel& variable, Device& device) {
-  return variable.obstacle(device.kind()) ? nullptr : variable_address(variable, device);
-}
-
-std::byte* variable_address(Kernel& variable, Device& device) {
-  std::byte* address = nullptr;
-  variable.launcher(device).launch(
-      {{}, device.default_stream(), nullptr, static_cast<void*>(&address)});
-  return address;
+std::vector<VariablePair> pair_variables(std::map<std::string, Kernel*> copies, Device& copy_device,
+                                         const std::vector<std::shared_ptr<Build>>& holders,
+                                         Device& device) {
+  std::vector<VariablePair> pairs;
+  for (const auto& holder : holders) {
+    for (const auto& [key, theirs] : variables_by_key(*holder)) {
+      const auto own = copies.find(key);
+      if (own == copies.end() ||
+          own->second->signature().result.size() != theirs->signature().result.size() ||
+          own->second->obstacle(copy_device.kind()) || theirs->obstacle(device.kind()))
+        continue;
+      std::byte* copy = variable_address(*own->second, copy_device);
+      std::byte* original = variable_address(*theirs, device);
+      if (!copy || !original) continue;
+      pairs.push_back({holder, theirs, original, copy});
+      copies.erase(own);
+    }
+  }
+  return pairs;
 }
 
 std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Build>& build, Kernel& variable,

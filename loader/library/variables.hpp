@@ -12,10 +12,17 @@ Kernel& find_variable(Build& build, const std::string& name, const std::string& 
 /// Those that have a type, the unlisted too, by the name that each has in every build.
 std::map<std::string, Kernel*> variables_by_key(Build& build);
 
-/// Null for an unlisted one that the compiler has dropped.
-std::byte* variable_address(Kernel& variable, Device& device);
-/// The same; null too if it was not built for the device.
-std::byte* address_if_built(Kernel& variable, Device& device);
+/// A variable in the build that holds its value, and where another build has its copy.
+struct VariablePair {
+  std::shared_ptr<Build> holder;
+  Kernel* variable;
+  std::byte* original;
+  std::byte* copy;
+};
+/// Pairs each of `copies`, on `copy_device`, with its twin in the first of `holders` that has one.
+std::vector<VariablePair> pair_variables(std::map<std::string, Kernel*> copies, Device& copy_device,
+                                         const std::vector<std::shared_ptr<Build>>& holders,
+                                         Device& device);
 
 /// The buffer keeps the build loaded, and is out of date once `retired` is set.
 std::shared_ptr<Buffer> variable_buffer(const std::shared_ptr<Build>& build, Kernel& variable,

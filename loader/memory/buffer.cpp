@@ -1,8 +1,9 @@
 #include "memory/buffer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "device/releases.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -28,6 +29,13 @@ size_t size_in_bytes(const Type& type, Shape shape) {
     }
   }
   return static_cast<size_t>(size);
+}
+
+std::string describe_strided(Shape shape, const int64_t* strides) {
+  return fmt::format(
+      "contiguous memory, got a strided view: the shape ({}) with strides of ({}) bytes. Copy it "
+      "first.",
+      fmt::join(shape, ", "), fmt::join(std::span(strides, shape.size()), ", "));
 }
 
 void require_shape(const char* noun, Shape own, Shape data) {

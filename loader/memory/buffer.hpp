@@ -13,6 +13,16 @@ using Shape = std::span<const int64_t>;
 /// Fails for a negative extent, or a size that no memory could have.
 size_t size_in_bytes(const Type& type, Shape shape);
 
+/// Whether elements of `item` units lie side by side, last axis first. Null strides say so.
+inline bool is_row_major(Shape shape, const int64_t* strides, int64_t item) {
+  for (size_t axis = shape.size(); strides && axis-- > 0; item *= shape[axis]) {
+    if (shape[axis] != 1 && strides[axis] != item) return false;
+  }
+  return true;
+}
+/// What is wrong with an array that is not, to follow "needs".
+std::string describe_strided(Shape shape, const int64_t* strides);
+
 /// Fails unless the shapes are the same, or one is flat. `noun` names what has the first.
 void require_shape(const char* noun, Shape own, Shape data);
 
@@ -27,6 +37,10 @@ class Buffer : public Region {
   static std::shared_ptr<Buffer> create(Stream& stream, const Type& type, Shape shape,
                                         MemoryKind kind = MemoryKind::device, bool may_wait = true);
 
+  static std::shared_ptr<Buffer> create_bytes(Stream& stream, size_t size,
+                                              MemoryKind kind = MemoryKind::device) {
+    return create(stream, type_of_dtype(KP_UINT8), std::array{static_cast<int64_t>(size)}, kind);
+  }
   /// Fails unless it lies inside this one.
   [[nodiscard]] std::shared_ptr<Buffer> view(size_t offset, const Type& type, Shape shape) const;
 

@@ -121,8 +121,7 @@ void queue_transfer(const std::shared_ptr<const Region>& to,
             {{to, written}, {from, read}},
             [transfer](Queue& queue) { queue.copy(transfer); }};
   if (to->overlaps(*from)) {
-    const auto between =
-        Buffer::create(*stream, type_of_dtype(KP_UINT8), std::array{static_cast<int64_t>(size)});
+    const auto between = Buffer::create_bytes(*stream, size);
     Transfer there = transfer;
     there.to = {between->address, &between->device(), transfer.width, transfer.rows};
     transfer.from = there.to;

@@ -1,60 +1,35 @@
 #include "memory/foreign.hpp"
 
-#include <fmt/format.h>
-
-#include "support/error.hpp"
+#include "support/lasting.hpp"
+#include "support/required.hpp"
 
 namespace kp {
 namespace {
 
-void require_row_major(const kp_foreign_memory& memory, const Type& type, Shape shape) {
-  auto expected = static_cast<int64_t>(type.size);
-  for (size_t axis = shape.size(); memory.strides && axis-- > 0; expected *= shape[axis]) {
-    if (shape[axis] == 1 || memory.strides[axis] == expected) continue;
-    fail(KP_ARGUMENT_ERROR,
-         "needs contiguous memory, got a strided view: the shape ({}) with strides of ({}) bytes. "
-         "Copy it first.",
-         fmt::join(shape, ", "), fmt::join(std::span(memory.strides, shape.size()), ", "));
-  }
-}
-
-struct Returned {
-  SpinLock lock;
-  std::vector<void*> owners;
-};
-
-Returned& returned() {
-  static auto* const instance = new Returned;
-  return *instance;
-}
+struct Returned : std::vector<void*> {};
 
 }  // namespace
 
-void owners::hand_back(void* owner) {
-  const std::scoped_lock guard(returned().lock);
-  returned().owners.push_back(owner);
-}
+void owners::hand_back(void* owner) { Exclusive<Returned>()->push_back(owner); }
 
 void* owners::next() {
-  const std::scoped_lock guard(returned().lock);
-  if (returned().owners.empty()) return nullptr;
-  void* owner = returned().owners.back();
-  returned().owners.pop_back();
+  const Exclusive<Returned> owners;
+  if (owners->empty()) return nullptr;
+  void* owner = owners->back();
+  owners->pop_back();
   return owner;
 }
 
 uint64_t adopt(const kp_foreign_memory& memory, Device& device) {
-  if ((memory.flags & ~uint32_t{KP_BUFFER_READ_ONLY | KP_BUFFER_BORROWED}) != 0) {
-    fail(KP_ARGUMENT_ERROR, "unknown flags {:#x} for foreign memory", memory.flags);
-  }
-  if (memory.rank > 0 && !memory.shape) fail(KP_ARGUMENT_ERROR, "`shape` is a null pointer");
+  require_flags(memory.flags, KP_BUFFER_READ_ONLY | KP_BUFFER_BORROWED, "foreign memory");
   const Type& type = type_of_dtype(memory.dtype);
-  const Shape shape(memory.shape, memory.rank);
+  const Shape shape = required(memory.shape, memory.rank, "shape");
   auto* address = static_cast<std::byte*>(memory.address);
   MemoryKind kind = MemoryKind::device;
   if (const size_t size = size_in_bytes(type, shape); size > 0) {
     if (!address) fail(KP_ARGUMENT_ERROR, "an array of {} bytes has a null address", size);
-    require_row_major(memory, type, shape);
+    if (!is_row_major(shape, memory.strides, static_cast<int64_t>(type.size)))
+      fail(KP_ARGUMENT_ERROR, "needs {}", describe_strided(shape, memory.strides));
     kind = device.classify(address, size);
   }
 

@@ -20,7 +20,7 @@ void require_size(const Buffer& buffer, const Type& type, size_t size) {
 
 std::shared_ptr<Stream> stream_for_host(Device& device) {
   auto stream = stream_on(device);
-  if (stream->recording() || stream->is_captured()) {
+  if (stream->feeds_graph()) {
     fail(KP_ARGUMENT_ERROR,
          "a graph cannot record a read or a write by the host. Do it before or after, copy "
          "through a pinned buffer, or use a host step.");

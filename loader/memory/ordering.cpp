@@ -1,5 +1,7 @@
 #include "memory/ordering.hpp"
 
+#include <boost/noncopyable.hpp>
+
 #include "device/waits.hpp"
 #include "memory/written.hpp"
 #include "support/error.hpp"
@@ -7,13 +9,11 @@
 namespace kp {
 
 /// Keeps other launches that share the storages out of their logs.
-class Ordering::LogGuard {
+class Ordering::LogGuard : boost::noncopyable {
  public:
   explicit LogGuard(const Held& held) : storages_(held.data(), held.shared ? held.size() : 0) {
     for (Storage* storage : storages_) storage->lock.log.lock();
   }
-  LogGuard(const LogGuard&) = delete;
-  LogGuard& operator=(const LogGuard&) = delete;
   ~LogGuard() {
     for (Storage* storage : storages_) storage->lock.log.unlock();
   }
@@ -102,10 +102,7 @@ class Ordering::LogGuard {
 }
 
 [[gnu::hot]] void Ordering::note() {
-  if (!repeats_) {
-    note_in_full();
-    return;
-  }
+  if (!repeats_) return note_in_full();
   const uint64_t time = stream_.device().now();
   for (Storage* storage : held_) storage->log.renew(time);
 }

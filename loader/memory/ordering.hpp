@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <span>
 
 #include "memory/storage.hpp"
@@ -8,12 +9,10 @@ namespace kp {
 
 /// Puts one piece of work in order with the other uses of its memory. While this exists, no other
 /// thread queues a copy on that memory, nor any work beside a copy. A copy also needs UnseenWork.
-class Ordering {
+class Ordering : boost::noncopyable {
  public:
   /// Makes `stream` wait as needed.
   Ordering(Stream& stream, std::span<const Use> uses);
-  Ordering(const Ordering&) = delete;
-  Ordering& operator=(const Ordering&) = delete;
   [[gnu::always_inline]] ~Ordering() = default;
 
   /// After the work has been queued.

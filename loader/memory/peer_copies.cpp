@@ -20,9 +20,7 @@ void copy_by_source(Stream& stream, const Use& to, const Use& from, const Transf
 }
 
 void copy_through_host(Stream& stream, const Use& to, const Use& from, Transfer transfer) {
-  const auto between =
-      Buffer::create(stream, type_of_dtype(KP_UINT8),
-                     std::array{static_cast<int64_t>(transfer.size())}, MemoryKind::pinned);
+  const auto between = Buffer::create_bytes(stream, transfer.size(), MemoryKind::pinned);
   Transfer out = transfer;
   out.to = transfer.from = {between->address, nullptr, transfer.width, transfer.rows};
   copy_by_source(stream, {between, to.access}, from, out);

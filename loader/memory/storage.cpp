@@ -3,7 +3,6 @@
 #include "checking/settings.hpp"
 #include "device/backends.hpp"
 #include "device/borrowing.hpp"
-#include "device/releases.hpp"
 #include "device/selection.hpp"
 #include "support/error.hpp"
 
@@ -52,7 +51,7 @@ Storage::Storage(Stream& stream, size_t size, MemoryKind kind, bool may_wait)
       device_.kind() == DeviceKind::cpu && kind == MemoryKind::device &&
       checking::has(checking::checks_from_environment(), checking::Check::uninitialized);
   // A foreign stream may be under capture, where the memory would belong to the graph.
-  Stream& home = stream.recording() || stream.is_captured() ? device_.idle_stream() : stream;
+  Stream& home = stream.feeds_graph() ? device_.idle_stream() : stream;
   obtain([&] { return (allocation_ = device_.allocate(size, kind, home)) != nullptr; }, may_wait);
   if (starts_unwritten) {
     follows_written_bytes = true;

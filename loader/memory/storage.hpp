@@ -59,8 +59,6 @@ class Storage {
   /// A texture's texels.
   Storage(Device& device, const kp_cpu_texture& layout, std::shared_ptr<Sampler>& sampler);
   Storage(Device& device, MemoryKind kind, Foreign foreign);
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
   ~Storage();
 
   [[nodiscard]] Device& device() const { return device_; }

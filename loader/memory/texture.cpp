@@ -4,7 +4,7 @@
 
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"
-#include "support/error.hpp"
+#include "support/required.hpp"
 
 namespace kp {
 namespace {
@@ -100,9 +100,8 @@ void read_sampling(const kp_texture_options& options, kp_cpu_texture& layout) {
 
 std::shared_ptr<Texture> Texture::create(const SharedBuffer& source,
                                          const kp_texture_options& options) {
-  if (options.flags >= 2 * KP_TEXTURE_ALIAS) {
-    fail(KP_ARGUMENT_ERROR, "unknown texture flags {:#x}", options.flags);
-  }
+  require_flags(options.flags, KP_TEXTURE_NORMALIZED | KP_TEXTURE_SCALED | KP_TEXTURE_ALIAS,
+                "a texture");
   const bool alias = (options.flags & KP_TEXTURE_ALIAS) != 0;
   kp_cpu_texture layout{};
   read_sizes(read_format(*source, options.channels, layout), alias, layout);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
+
 #include "memory/buffer.hpp"
 
 namespace kp {
 
 /// Texels, and how they are sampled. As a Region it stands for all of them.
-class Texture : public Region {
+class Texture : public Region, boost::noncopyable {
  public:
   static constexpr HandleKind handle_kind = HandleKind::texture;
 
@@ -14,8 +16,6 @@ class Texture : public Region {
                                          const kp_texture_options& options);
 
   Texture(const Buffer& source, const kp_cpu_texture& layout);
-  Texture(const Texture&) = delete;
-  Texture& operator=(const Texture&) = delete;
   ~Texture() override;
 
   [[nodiscard]] const Sampler& sampler() const { return *sampler_; }

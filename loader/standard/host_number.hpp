@@ -1,16 +1,16 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
+
 #include "memory/buffer.hpp"
 
 namespace kp {
 
 /// Pinned memory for one number that the host is waiting for. A kernel that writes it there saves
 /// a copy. Pinning is slow, so the memory serves one such number after another.
-class HostNumber {
+class HostNumber : boost::noncopyable {
  public:
   HostNumber(Stream& stream, const Type& type);
-  HostNumber(const HostNumber&) = delete;
-  HostNumber& operator=(const HostNumber&) = delete;
   ~HostNumber();
 
   [[nodiscard]] const SharedBuffer& buffer() const { return buffer_; }

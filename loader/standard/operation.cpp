@@ -6,6 +6,7 @@
 #include "library/command.hpp"
 #include "library/loading.hpp"
 #include "support/error.hpp"
+#include "support/memo.hpp"
 #include "support/text.hpp"
 #include "values/scalar.hpp"
 
@@ -23,26 +24,6 @@ const char* c_name_of(const Type& type) {
     default: return nullptr;
   }
 }
-
-/// Makes each value once, or at worst twice at once. No lock is held while it builds.
-template <class Key, class Value>
-class Memo {
- public:
-  template <class Make>
-  Value get(const Key& key, Make make) {
-    {
-      const std::scoped_lock guard(lock_);
-      if (const auto found = values_.find(key); found != values_.end()) return found->second;
-    }
-    const Value made = make();
-    const std::scoped_lock guard(lock_);
-    return values_.try_emplace(key, made).first->second;
-  }
-
- private:
-  SpinLock lock_;
-  std::map<Key, Value> values_;
-};
 
 }  // namespace
 
@@ -64,8 +45,7 @@ void Operation::take_arguments(std::string_view parameters) {
   const auto buffer = own == arguments_.end() ? nullptr : handles::find<Buffer>(own->as.bits);
   const auto stream = buffer ? stream_on(buffer->device()) : current_stream();
   Encoder encoder(stream->device());
-  if (!stream->recording() && !stream->is_captured())
-    encoder.take_host_arrays(Encoder::HostArrays::all);
+  if (!stream->feeds_graph()) encoder.take_host_arrays(Encoder::HostArrays::all);
   replaced_.assign(arguments_.begin(), arguments_.end());
   arguments_ = replaced_;
   std::vector<kp_value*> uploaded;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/noncopyable.hpp>
 
 #include "library/kernel_handle.hpp"
 #include "values/uploads.hpp"
@@ -8,12 +9,10 @@
 namespace kp {
 
 /// The means of one call of a standard kernel: its arguments, its stream, and new buffers.
-class Operation {
+class Operation : boost::noncopyable {
  public:
   Operation(const char* name, std::span<const kp_value> arguments, bool may_collect)
       : name_(name), arguments_(arguments), may_collect_(may_collect) {}
-  Operation(const Operation&) = delete;
-  Operation& operator=(const Operation&) = delete;
   ~Operation();
 
   [[noreturn]] void refuse(const std::string& complaint) const;

@@ -9,9 +9,7 @@
 #include "device/selection.hpp"
 #include "memory/texture.hpp"
 #include "model/class_vectors.hpp"
-#include "model/signature.hpp"
 #include "support/text.hpp"
-#include "values/scalar.hpp"
 
 namespace kp {
 namespace {

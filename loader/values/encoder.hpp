@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/noncopyable.hpp>
 #include <forward_list>
 #include <map>
 #include <memory>
@@ -26,7 +27,7 @@ struct HostArgument {
 
 /// Turns a host's values into the bytes of declared types. All of Kernport's rules for what fits
 /// what are here, in scalar.cpp and in host_array.cpp.
-class Encoder {
+class Encoder : boost::noncopyable {
  public:
   /// With `host_stream` the values are for a host function, whose null stream stands for that one.
   /// With `borrowing`, that keeps the buffers alive, and this must not outlast it.
@@ -34,8 +35,6 @@ class Encoder {
                    Borrowing* borrowing = nullptr)
       : device_(device), host_stream_(host_stream), borrowing_(borrowing) {}
 
-  Encoder(const Encoder&) = delete;
-  Encoder& operator=(const Encoder&) = delete;
   [[gnu::always_inline]] ~Encoder() = default;
 
   [[gnu::always_inline]] void store(const Type& type, const kp_value& value, std::byte* out) {

@@ -1,7 +1,5 @@
 #include "values/filling.hpp"
 
-#include <fmt/format.h>
-
 #include "device/current.hpp"
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"

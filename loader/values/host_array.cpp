@@ -111,12 +111,8 @@ std::string HostArray::description() const {
 }
 
 bool HostArray::is_contiguous() const {
-  if (!fields_.strides || size_in_bytes(*type_, shape()) == 0) return true;
-  auto expected = static_cast<int64_t>(type_->size);
-  for (size_t axis = fields_.rank; axis-- > 0; expected *= fields_.shape[axis]) {
-    if (fields_.shape[axis] != 1 && fields_.strides[axis] != expected) return false;
-  }
-  return true;
+  return size_in_bytes(*type_, shape()) == 0 ||
+         is_row_major(shape(), fields_.strides, static_cast<int64_t>(type_->size));
 }
 
 Elements HostArray::gathered() const {
@@ -153,12 +149,7 @@ kp_value HostArray::plain_value(std::optional<Decoder>& keeper) const {
 Elements HostArray::in_place(const Type& target) const {
   if (type_->kind == Kind::unknown)
     throw Mismatch(fmt::format("Kernport has no dtype for {}. Convert it first.", type_->name));
-  if (!is_contiguous()) {
-    throw Mismatch(fmt::format(
-        "it needs contiguous memory, and is a strided view: the shape ({}) with strides of ({}) "
-        "bytes. Copy it first.",
-        fmt::join(shape(), ", "), fmt::join(std::span(fields_.strides, fields_.rank), ", ")));
-  }
+  if (!is_contiguous()) throw Mismatch("it needs " + describe_strided(shape(), fields_.strides));
   Elements own = gathered();
   if (!target.has_values()) return own;
   if (fields_.dtype == KP_BYTES) {

@@ -76,17 +76,11 @@ bool store_real(const kp_value& value, std::byte* out) {
   return true;
 }
 
-template <class T>
-T load(const std::byte* in) {
-  T value;
-  std::memcpy(static_cast<void*>(&value), in, sizeof value);
-  return value;
-}
-
 /// CUDA's own conversion drops the sign of a NaN.
 template <class Real>
 float load_float8(const std::byte* in) {
-  return std::copysign(static_cast<float>(load<Real>(in)), load<int8_t>(in) < 0 ? -1.0F : 1.0F);
+  return std::copysign(static_cast<float>(load_as<Real>(in)),
+                       load_as<int8_t>(in) < 0 ? -1.0F : 1.0F);
 }
 
 }  // namespace
@@ -105,10 +99,10 @@ float load_float8(const std::byte* in) {
 
 kp_value load_scalar(const Type& type, const std::byte* in) {
   const auto real = [](double x) { return kp_value{KP_VALUE_REAL, 0, {.real = x}}; };
-  if (type.dtype == KP_FLOAT32) return real(load<float>(in));
-  if (type.dtype == KP_FLOAT64) return real(load<double>(in));
-  if (type.dtype == KP_FLOAT16) return real(static_cast<float>(load<__half>(in)));
-  if (type.dtype == KP_BFLOAT16) return real(static_cast<float>(load<__nv_bfloat16>(in)));
+  if (type.dtype == KP_FLOAT32) return real(load_as<float>(in));
+  if (type.dtype == KP_FLOAT64) return real(load_as<double>(in));
+  if (type.dtype == KP_FLOAT16) return real(static_cast<float>(load_as<__half>(in)));
+  if (type.dtype == KP_BFLOAT16) return real(static_cast<float>(load_as<__nv_bfloat16>(in)));
   if (type.dtype == KP_FLOAT8_E4M3FN) return real(load_float8<__nv_fp8_e4m3>(in));
   if (type.dtype == KP_FLOAT8_E5M2) return real(load_float8<__nv_fp8_e5m2>(in));
   kp_value value{};

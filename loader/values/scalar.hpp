@@ -1,11 +1,20 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <string>
 
 #include "model/type.hpp"
 
 namespace kp {
+
+/// From any address, aligned or not.
+template <class T>
+T load_as(const std::byte* in) {
+  T value;
+  std::memcpy(static_cast<void*>(&value), in, sizeof value);
+  return value;
+}
 
 /// Converts `value` to a bool or a number, at `out`. False if that would change its meaning.
 bool store_scalar(const Type& type, const kp_value& value, std::byte* out);

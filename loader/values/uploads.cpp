@@ -118,9 +118,8 @@ void Uploads::copy_together(Group group, Stream& stream) {
     fail(KP_ARGUMENT_ERROR,
          "two arrays overlap, and cannot both be aligned for their types. Pass a copy.");
   }
-  const Type& byte = type_of_dtype(KP_UINT8);
   const auto size = static_cast<int64_t>(end - begin);
-  const auto whole = Buffer::create(stream, byte, std::array{size + static_cast<int64_t>(padding)});
+  const auto whole = Buffer::create_bytes(stream, padding + end - begin);
   std::set<const kp_host_array*> written;
   for (Upload* upload : group) {
     const Elements& elements = *upload->argument.elements;
@@ -133,15 +132,13 @@ void Uploads::copy_together(Group group, Stream& stream) {
     if (upload->needs_write_back && !upload->argument.array.has(KP_ARRAY_COPY))
       upload->before.assign(elements.bytes.begin(), elements.bytes.end());
   }
-  write_buffer(whole->view(padding, byte, {&size, 1}), {group[0]->bytes().data(), end - begin});
+  write_buffer(whole->view(padding, whole->type(), {&size, 1}),
+               {group[0]->bytes().data(), end - begin});
 }
 
 void Uploads::finish() {
   if (std::ranges::none_of(uploads_, &Upload::needs_write_back)) return;
-  if (!waits::are_limited() || !stream_->device().is_asynchronous()) {
-    write_back();
-    return;
-  }
+  if (!waits::are_limited() || !stream_->device().is_asynchronous()) return write_back();
   await(stream_->mark(false), [self = shared_from_this()] { self->write_back(); });
 }
 

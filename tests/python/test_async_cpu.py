@@ -119,4 +119,4 @@ print(x.tolist())
 
 def test_another_setting_is_refused():
     result = python("kp.device('cpu')", check=False, KERNPORT_CPU_ASYNC="yes")
-    assert 'KERNPORT_CPU_ASYNC is "yes". Set it to 1 or 0.' in result.stderr
+    assert 'KERNPORT_CPU_ASYNC is "yes". Set it to 0 or 1.' in result.stderr

@@ -40,8 +40,7 @@ class BoundLaunch(Calling):
 
         def call_with_tensors(*, stream: object = None) -> None:
             call(stream=stream)
-            own = chosen_stream() if stream is None else as_stream(stream)
-            _torch.note_written(tensors, own._handle if own else 0)
+            _torch.note_written(tensors, chosen_stream() if stream is None else as_stream(stream))
 
         tensors = made._tensors = list(written_tensors)
         made._call_through(call_with_tensors if tensors else call)

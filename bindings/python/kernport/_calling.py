@@ -6,6 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ._owner import refuse_copy
+
 T = TypeVar("T", bound="Calling")
 _Partial = functools.partial[Any] if TYPE_CHECKING else functools.partial
 
@@ -24,5 +26,4 @@ class Calling(_Partial):  # type: ignore[misc,valid-type]
     def __get__(self: T, *_: object) -> T:
         return self  # from Python 3.14, a partial in a class would become a method
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"a kernport.{type(self).__name__} cannot be copied or pickled")
+    __reduce__ = refuse_copy

@@ -40,7 +40,23 @@ def _describe(handle: int) -> dict[str, Any]:
     return dict(json.loads(_native.device_describe(handle)))
 
 
-class Device:
+class _Choosable:
+    """What a `with` block puts in use. Two are equal if they have one handle."""
+
+    __slots__ = ()
+    _handle: int
+
+    def __exit__(self, *_: object) -> None:
+        _current.leave(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Choosable) and other._handle == self._handle
+
+    def __hash__(self) -> int:
+        return hash(self._handle)
+
+
+class Device(_Choosable):
     """A GPU, or the CPU. In a `with` block it is the device in use."""
 
     def __init__(self, handle: int) -> None:
@@ -111,15 +127,6 @@ class Device:
         _current.enter(_native.device_default_stream(self._handle), self)
         return self
 
-    def __exit__(self, *_: object) -> None:
-        _current.leave(self)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Device) and other._handle == self._handle
-
-    def __hash__(self) -> int:
-        return hash(self._handle)
-
     def __repr__(self) -> str:
         return f"<kernport.Device {self.id}: {self.name}>"
 
@@ -161,7 +168,7 @@ class _PerThread(threading.local):
 _per_thread = _PerThread()
 
 
-class Stream(StreamOwner):
+class Stream(StreamOwner, _Choosable):
     """A queue of work on the device in use, which may run beside that of other Streams.
 
     In a `with` block it is the thread's current stream. A lower `priority` goes first.
@@ -252,15 +259,6 @@ class Stream(StreamOwner):
     def __enter__(self) -> Stream:
         _current.enter(self._handle, self)
         return self
-
-    def __exit__(self, *_: object) -> None:
-        _current.leave(self)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Stream) and other._handle == self._handle
-
-    def __hash__(self) -> int:
-        return hash(self._handle)
 
     def __repr__(self) -> str:
         return f"<kernport.Stream on {self.device.id}>"

@@ -7,8 +7,6 @@ from typing import Any
 class Error(Exception):
     """The base of Kernport's exceptions."""
 
-    __module__ = "kernport"
-
     fatal: bool = False
     """Whether the process must restart before it can use the GPU again."""
 
@@ -16,13 +14,9 @@ class Error(Exception):
 class ArgumentError(Error, TypeError, ValueError):
     """A value does not fit its parameter or its buffer. Nothing was launched or written."""
 
-    __module__ = "kernport"
-
 
 class NotFoundError(Error, KeyError, AttributeError):
     """The library has nothing of that name."""
-
-    __module__ = "kernport"
 
     def __str__(self) -> str:
         return Exception.__str__(self)  # KeyError would put it in quotes
@@ -31,37 +25,25 @@ class NotFoundError(Error, KeyError, AttributeError):
 class CompileError(Error, RuntimeError):
     """A source file did not build. The message is the compiler's."""
 
-    __module__ = "kernport"
-
 
 class LibraryError(Error, OSError):
     """A file is missing or cannot be loaded, or the library has been closed."""
-
-    __module__ = "kernport"
 
 
 class LaunchError(Error, RuntimeError):
     """A launch is past a limit, or the device cannot run the kernel."""
 
-    __module__ = "kernport"
-
 
 class OutOfMemoryError(Error, MemoryError):
     """The device has no room for a buffer."""
-
-    __module__ = "kernport"
 
 
 class DeviceError(Error, RuntimeError):
     """The device failed, or a kernel faulted on it."""
 
-    __module__ = "kernport"
-
 
 class CheckError(DeviceError):
     """A check has found bugs in a kernel. The message reads like a compiler's."""
-
-    __module__ = "kernport"
 
     findings: list[dict[str, Any]]
     """One for each bug, with kind, kernel, file, line, block, thread, what (the parameter or the
@@ -77,8 +59,6 @@ class CheckError(DeviceError):
 class SystemError(Error, OSError):
     """The operating system refused something else, as when the cache or a disk is full."""
 
-    __module__ = "kernport"
-
 
 _FATAL = 8
 _BY_STATUS: dict[int, type[Error]] = {
@@ -92,6 +72,8 @@ _BY_STATUS: dict[int, type[Error]] = {
     _FATAL: DeviceError,
     12: CheckError,
 }
+for _kind in (Error, SystemError, *_BY_STATUS.values()):
+    _kind.__module__ = "kernport"  # for tracebacks and pickles
 
 
 def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ class _Form(Owner):
         else:
             _native.kernel_launch(self._handle, *parts)
         value = untagged(result)
-        _torch.note_written(written, call.stream._handle if call.stream else 0)
+        _torch.note_written(written, call.stream)
         return value
 
 

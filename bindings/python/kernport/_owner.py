@@ -29,6 +29,11 @@ def pickled_as(name: str) -> Callable[[F], F]:
     return rename
 
 
+def refuse_copy(value: object) -> tuple[Any, ...]:
+    """Serve as the __reduce__ of what cannot be copied."""
+    raise TypeError(f"a kernport.{type(value).__name__} cannot be copied or pickled")
+
+
 class Owner:
     """Releases its handle once: when told to, or when it is collected."""
 
@@ -47,6 +52,4 @@ class Owner:
         release(self._handle)
 
     __del__ = _release
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError(f"a kernport.{type(self).__name__} cannot be copied or pickled")
+    __reduce__ = refuse_copy

@@ -9,6 +9,7 @@ from typing import Any
 
 from ._errors import ArgumentError
 from ._numpy import is_from
+from ._values import StreamOwner
 
 recorded: dict[int, list[object]] = {}
 """By the handle of a graph's recorder, the tensors that the graph writes."""
@@ -56,10 +57,10 @@ def version_incrementer() -> Callable[[object], None]:
     return function
 
 
-def note_written(tensors: Iterable[object], stream: int = 0) -> None:
+def note_written(tensors: Iterable[object], stream: StreamOwner | None = None) -> None:
     """Increment their versions: now, or whenever the graph runs that `stream` records."""
-    if stream in recorded:
-        recorded[stream].extend(tensors)
+    if stream and stream._handle in recorded:
+        recorded[stream._handle].extend(tensors)
         return
     for tensor in tensors:
         version_incrementer()(tensor)

@@ -69,8 +69,7 @@ def _run(name: bytes, *given: object) -> Value:
 
 def _written(x: Array) -> Array:
     if _torch.is_tensor(x):
-        stream = chosen_stream()
-        _torch.note_written([x], stream._handle if stream else 0)
+        _torch.note_written([x], chosen_stream())
     return x
 
 

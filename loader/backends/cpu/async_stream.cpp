@@ -1,6 +1,7 @@
 #include "backends/cpu/async_stream.hpp"
 
 #include "backends/cpu/cpu_host.hpp"
+#include "backends/cpu/engine/checking.hpp"
 #include "device/check_scope.hpp"
 #include "device/waits.hpp"
 
@@ -36,10 +37,6 @@ class AsyncEvent final : public Event {
 };
 
 }  // namespace
-
-void AsyncStream::await() {
-  if (waits::are_limited() && !done()) kp::await(mark(false));
-}
 
 void AsyncStream::block() {
   Scheduler::wait_for(scheduler_.ends(queue_.get()));
@@ -80,7 +77,7 @@ void AsyncStream::copy(const Transfer& transfer) {
 }
 
 void AsyncStream::set(std::byte* address, uint32_t word, size_t word_size, size_t count) {
-  enqueue([=] { set_on_cpu(address, word, word_size, count); });
+  enqueue([=] { engine::set_words(address, word, word_size, count); });
 }
 
 }  // namespace kp

@@ -19,12 +19,11 @@ class AsyncStream : public CpuStream {
   void enqueue(std::function<void()> work) { scheduler_.add(queue_, std::move(work)); }
 
   bool done() override { return scheduler_.ends(queue_.get()).empty(); }
-  void await() override;
+  void await() override { Stream::await(); }
   void prepare_for_host_function() override { block(); }
   std::shared_ptr<Event> mark(bool timed) override;
   void wait(Event& event) override;
   void follow(Stream& other) override;
-  void follow_uses(Stream& other) override { follow(other); }
 
   void run(kp_launch& launch, const StubCall& call) override;
   void copy(const Transfer& transfer) override;

@@ -3,8 +3,8 @@
 #include <malloc.h>
 
 #include <cstdlib>
-
 #include <map>
+
 #include "backends/cpu/async_stream.hpp"
 #include "backends/cpu/cores/figures.hpp"
 #include "backends/cpu/cpu_code.hpp"
@@ -196,16 +196,10 @@ class AsyncCpuDevice final : public CpuDevice {
   std::shared_ptr<Stream> host_ = std::make_shared<HostOrder>(*this, scheduler_);
 };
 
-bool asks_for_async() {
-  const std::string text = environment("KERNPORT_CPU_ASYNC");
-  if (text.empty() || text == "0" || text == "1") return text == "1";
-  fail(KP_DEVICE_ERROR, "KERNPORT_CPU_ASYNC is \"{}\". Set it to 1 or 0.", text);
-}
-
 }  // namespace
 
 Device* start_cpu_device(int index) {
-  static const bool is_asynchronous = asks_for_async();  // all CPU devices are of one sort
+  static const bool is_asynchronous = environment_switch("KERNPORT_CPU_ASYNC", false);
   return is_asynchronous ? new AsyncCpuDevice(index) : new CpuDevice(index, false);
 }
 

@@ -11,6 +11,7 @@
 #include "device/check_scope.hpp"
 #include "device/stub_failure.hpp"
 #include "support/error.hpp"
+#include "support/scoped_value.hpp"
 #include "support/worker_pool.hpp"
 
 namespace kp {
@@ -100,13 +101,8 @@ void call_on_cpu(kp_launch& launch, const StubCall& call, const Enqueue* enqueue
     const CheckScope* scope = CheckScope::of(nullptr);
     host_call.emplace(launch, has_bare_addresses(launch), scope ? &scope->host_call() : nullptr);
   }
-  ++stubs_entered;
-  const auto leave = [outer = std::exchange(enqueue_kernel, enqueue)](int* count) {
-    enqueue_kernel = outer;
-    --*count;
-  };
-  const int32_t status =
-      (std::unique_ptr<int, decltype(leave)>(&stubs_entered, leave), call(launch));
+  const int32_t status = (ScopedValue(stubs_entered, stubs_entered + 1),
+                          ScopedValue(enqueue_kernel, enqueue), call(launch));
   host_call.reset();
   check_stub(launch, status);
 }

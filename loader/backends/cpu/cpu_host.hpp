@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+
 #include "device/queue.hpp"
 
 namespace kp {

@@ -1,12 +1,9 @@
 #include "backends/cpu/cpu_stream.hpp"
 
-#include <cstring>
-
 #include "backends/cpu/cores/host_thread.hpp"
 #include "backends/cpu/cpu_host.hpp"
 #include "backends/cpu/engine/checking.hpp"
 #include "backends/cpu/runtime/runtime.hpp"
-#include "device/backends.hpp"
 
 namespace kp {
 namespace {
@@ -63,29 +60,16 @@ void CpuStream::copy(const Transfer& transfer) {
 
 void CpuStream::set(std::byte* address, uint32_t word, size_t word_size, size_t count) {
   const Cores::Turn turn = Cores::get().take_turn();
-  set_on_cpu(address, word, word_size, count);
+  engine::set_words(address, word, word_size, count);
 }
 
 void copy_on_cpu(const Transfer& transfer) {
-  const bool is_followed = follows_written_bytes;
+  const auto& [to, from] = std::tie(transfer.to, transfer.from);
   for (size_t slice = 0; slice < transfer.slices; ++slice) {
-    for (size_t row = 0; row < transfer.rows; ++row) {
-      std::byte* to = row_of(transfer.to, slice, row);
-      const std::byte* from = row_of(transfer.from, slice, row);
-      std::memmove(to, from, transfer.width);
-      if (!is_followed) continue;
-      transfer.to.device&& transfer.from.device
-          ? engine::copy_written_state(to, from, transfer.width)
-          : engine::mark_written(to, transfer.width);
-    }
+    for (size_t row = 0; row < transfer.rows; ++row)
+      engine::copy_bytes(row_of(to, slice, row), row_of(from, slice, row), transfer.width,
+                         to.device && from.device);
   }
-}
-
-void set_on_cpu(std::byte* address, uint32_t word, size_t word_size, size_t count) {
-  if (follows_written_bytes) engine::mark_written(address, word_size * count);
-  if (word_size == 1) std::memset(address, static_cast<int>(word), count);
-  if (word_size == 2) std::fill_n(reinterpret_cast<uint16_t*>(address), count, word);
-  if (word_size == 4) std::fill_n(reinterpret_cast<uint32_t*>(address), count, word);
 }
 
 }  // namespace kp

@@ -24,8 +24,7 @@ class CpuStream : public Stream {
   void block() override;
 };
 
-/// What Queue::copy and Queue::set do, at once.
+/// What Queue::copy does, at once.
 void copy_on_cpu(const Transfer& transfer);
-void set_on_cpu(std::byte* address, uint32_t word, size_t word_size, size_t count);
 
 }  // namespace kp

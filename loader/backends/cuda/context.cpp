@@ -13,50 +13,21 @@ std::atomic<bool> driver_is_found{false};
 /// What the thread had as its own context at its last call, as it most likely still has.
 thread_local const Context* last_current = nullptr;
 
-template <class Function>
-void find(Function& function, const char* name) {
+}  // namespace
+
+void* Driver::find(const char* name) {
   constexpr unsigned signatures_of_version = 13000;
   void* address = nullptr;
   check_cuda(cudaGetDriverEntryPointByVersion(name, &address, signatures_of_version,
                                               cudaEnableLegacyStream),
              "looking up the driver's functions");
   if (!address) fail(KP_DEVICE_ERROR, "the NVIDIA driver has no {}. Update it.", name);
-  function = reinterpret_cast<Function>(address);
+  return address;
 }
-
-}  // namespace
 
 [[gnu::hot]] const Driver& Driver::get() {
   static const Driver instance = []() __attribute__((noinline, cold)) {
-    Driver driver{};
-    find(driver.device_get, "cuDeviceGet");
-    find(driver.primary_context_retain, "cuDevicePrimaryCtxRetain");
-    find(driver.context_get, "cuCtxGetCurrent");
-    find(driver.context_set, "cuCtxSetCurrent");
-    find(driver.function_get_attribute, "cuFuncGetAttribute");
-    find(driver.function_set_attribute, "cuFuncSetAttribute");
-    find(driver.function_parameter, "cuFuncGetParamInfo");
-    find(driver.module_load, "cuModuleLoadDataEx");
-    find(driver.module_unload, "cuModuleUnload");
-    find(driver.module_function, "cuModuleGetFunction");
-    find(driver.module_variable, "cuModuleGetGlobal");
-    find(driver.launch, "cuLaunchKernelEx");
-    find(driver.occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
-    find(driver.context_id, "cuCtxGetId");
-    find(driver.context_record, "cuCtxRecordEvent");
-    find(driver.capture_status, "cuStreamIsCapturing");
-    find(driver.pool_allocate, "cuMemAllocFromPoolAsync");
-    find(driver.pool_free, "cuMemFreeAsync");
-    find(driver.best_block, "cuOccupancyMaxPotentialBlockSize");
-    find(driver.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
-    find(driver.upload, "cuMemcpyHtoD");
-    find(driver.download, "cuMemcpyDtoH");
-    find(driver.set_8, "cuMemsetD8Async");
-    find(driver.set_16, "cuMemsetD16Async");
-    find(driver.set_32, "cuMemsetD32Async");
-    find(driver.pointer_attributes, "cuPointerGetAttributes");
-    find(driver.add_kernel_node, "cuGraphAddKernelNode");
-    find(driver.set_node_attribute, "cuGraphKernelNodeSetAttribute");
+    const Driver driver;
     driver_is_found = true;
     return driver;
   }();

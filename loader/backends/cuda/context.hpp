@@ -4,6 +4,7 @@
 #include <driver_types.h>
 
 #include <atomic>
+#include <boost/noncopyable.hpp>
 #include <exception>
 
 #include "cuda/fork.hpp"
@@ -13,39 +14,44 @@ static_assert(CUDA_VERSION >= 13000, "Kernport needs the CUDA Toolkit, version 1
 
 namespace kp {
 
+// A quoted name is the plain one, though cuda.h makes some of them macros for a later version.
+#define KP_DRIVER_FUNCTION(name, member) \
+  decltype(&(name)) member = reinterpret_cast<decltype(&(name))>(find(#name))
+
 /// The few driver functions for which the runtime has no equal, or a slower one. The runtime finds
 /// them, so the loader does not link to the driver.
 struct Driver {
   static const Driver& get();
+  static void* find(const char* name);
 
-  decltype(&cuDeviceGet) device_get;
-  decltype(&cuDevicePrimaryCtxRetain) primary_context_retain;
-  decltype(&cuCtxGetCurrent) context_get;
-  decltype(&cuCtxSetCurrent) context_set;
-  decltype(&cuCtxGetId) context_id;
-  decltype(&cuCtxRecordEvent) context_record;
-  decltype(&cuStreamIsCapturing) capture_status;
-  decltype(&cuMemAllocFromPoolAsync) pool_allocate;
-  decltype(&cuMemFreeAsync) pool_free;
-  decltype(&cuFuncGetAttribute) function_get_attribute;
-  decltype(&cuFuncSetAttribute) function_set_attribute;
-  decltype(&cuFuncGetParamInfo) function_parameter;
-  decltype(&cuModuleLoadDataEx) module_load;
-  decltype(&cuModuleUnload) module_unload;
-  decltype(&cuModuleGetFunction) module_function;
-  decltype(&cuModuleGetGlobal) module_variable;
-  decltype(&cuLaunchKernelEx) launch;
-  decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy;
-  decltype(&cuOccupancyMaxPotentialBlockSize) best_block;
-  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
-  decltype(&cuMemcpyHtoD) upload;
-  decltype(&cuMemcpyDtoH) download;
-  decltype(&cuMemsetD8Async) set_8;
-  decltype(&cuMemsetD16Async) set_16;
-  decltype(&cuMemsetD32Async) set_32;
-  decltype(&cuPointerGetAttributes) pointer_attributes;
-  decltype(&cuGraphAddKernelNode) add_kernel_node;
-  decltype(&cuGraphKernelNodeSetAttribute) set_node_attribute;
+  KP_DRIVER_FUNCTION(cuDeviceGet, device_get);
+  KP_DRIVER_FUNCTION(cuDevicePrimaryCtxRetain, primary_context_retain);
+  KP_DRIVER_FUNCTION(cuCtxGetCurrent, context_get);
+  KP_DRIVER_FUNCTION(cuCtxSetCurrent, context_set);
+  KP_DRIVER_FUNCTION(cuCtxGetId, context_id);
+  KP_DRIVER_FUNCTION(cuCtxRecordEvent, context_record);
+  KP_DRIVER_FUNCTION(cuStreamIsCapturing, capture_status);
+  KP_DRIVER_FUNCTION(cuMemAllocFromPoolAsync, pool_allocate);
+  KP_DRIVER_FUNCTION(cuMemFreeAsync, pool_free);
+  KP_DRIVER_FUNCTION(cuFuncGetAttribute, function_get_attribute);
+  KP_DRIVER_FUNCTION(cuFuncSetAttribute, function_set_attribute);
+  KP_DRIVER_FUNCTION(cuFuncGetParamInfo, function_parameter);
+  KP_DRIVER_FUNCTION(cuModuleLoadDataEx, module_load);
+  KP_DRIVER_FUNCTION(cuModuleUnload, module_unload);
+  KP_DRIVER_FUNCTION(cuModuleGetFunction, module_function);
+  KP_DRIVER_FUNCTION(cuModuleGetGlobal, module_variable);
+  KP_DRIVER_FUNCTION(cuLaunchKernelEx, launch);
+  KP_DRIVER_FUNCTION(cuOccupancyMaxActiveBlocksPerMultiprocessor, occupancy);
+  KP_DRIVER_FUNCTION(cuOccupancyMaxPotentialBlockSize, best_block);
+  KP_DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode, exchange_capture_mode);
+  KP_DRIVER_FUNCTION(cuMemcpyHtoD, upload);
+  KP_DRIVER_FUNCTION(cuMemcpyDtoH, download);
+  KP_DRIVER_FUNCTION(cuMemsetD8Async, set_8);
+  KP_DRIVER_FUNCTION(cuMemsetD16Async, set_16);
+  KP_DRIVER_FUNCTION(cuMemsetD32Async, set_32);
+  KP_DRIVER_FUNCTION(cuPointerGetAttributes, pointer_attributes);
+  KP_DRIVER_FUNCTION(cuGraphAddKernelNode, add_kernel_node);
+  KP_DRIVER_FUNCTION(cuGraphKernelNodeSetAttribute, set_node_attribute);
 };
 
 /// A GPU's primary context, which every copy of the CUDA runtime in the process shares. It is
@@ -71,11 +77,9 @@ class Context {
 };
 
 /// Makes a context current, and leaves the caller's as it was.
-class ContextScope {
+class ContextScope : boost::noncopyable {
  public:
   explicit ContextScope(Context& context);
-  ContextScope(const ContextScope&) = delete;
-  ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope() {  // NOLINT(bugprone-exception-escape): the driver has been found
     if (switched_) restore();
   }
@@ -89,11 +93,9 @@ class ContextScope {
 
 /// For calls that would otherwise ruin a capture that some other library has under way, on any
 /// thread: those that allocate, free, query or wait. It does nothing before CUDA has started.
-class RelaxedMode {
+class RelaxedMode : boost::noncopyable {
  public:
   RelaxedMode() noexcept;
-  RelaxedMode(const RelaxedMode&) = delete;
-  RelaxedMode& operator=(const RelaxedMode&) = delete;
   ~RelaxedMode();
 
  private:

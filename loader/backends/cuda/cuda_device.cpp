@@ -7,6 +7,7 @@
 #include "backends/cuda/cuda_stream.hpp"
 #include "device/waits.hpp"
 #include "support/error.hpp"
+#include "support/lists.hpp"
 
 namespace kp {
 namespace {
@@ -40,11 +41,7 @@ class CudaDevice final : public Device {
   std::shared_ptr<Stream> create_stream(int priority) override {
     auto stream = create(Origin::blocking, priority);
     const std::scoped_lock guard(lock_);
-    if (streams_.size() == streams_.capacity()) {
-      std::erase_if(streams_, [](const auto& each) { return each.expired(); });
-      streams_.reserve(2 * streams_.size());
-    }
-    streams_.push_back(stream);
+    add_weak(streams_, stream);
     return stream;
   }
 

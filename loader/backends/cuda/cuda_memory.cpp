@@ -3,6 +3,8 @@
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cuda/errors.hpp"
 #include "support/error.hpp"
 #include "support/file.hpp"
@@ -14,19 +16,13 @@ namespace {
 constexpr size_t most_spares = 32;
 constexpr size_t most_spare_bytes = size_t{256} << 20U;
 
-bool pool_is_wanted() {
-  const std::string text = environment("KERNPORT_MEMORY_POOL");
-  if (text.empty() || text == "0" || text == "1") return text != "0";
-  fail(KP_DEVICE_ERROR, "KERNPORT_MEMORY_POOL is \"{}\". Set it to 0 or 1.", text);
-}
-
 }  // namespace
 
 CudaMemory::CudaMemory(Context& context, const Gpu& gpu)
     : context_(context),
       index_(gpu.index),
       total_(static_cast<size_t>(gpu.properties.total_memory)),
-      pooled_(pool_is_wanted() && gpu.has_pools) {}
+      pooled_(environment_switch("KERNPORT_MEMORY_POOL", true) && gpu.has_pools) {}
 
 cudaMemPool_t CudaMemory::pool() {
   if (cudaMemPool_t made = pool_) return made;

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/context.hpp"
 #include "cuda/system.hpp"
+#include "device/device.hpp"
 
 namespace kp {
 

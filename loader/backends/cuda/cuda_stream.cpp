@@ -102,10 +102,6 @@ bool CudaStream::uses_done() {
   return (stream_ || !default_stream_is_barred()) && is_done(cudaStreamQuery(stream_));
 }
 
-void CudaStream::await() {
-  if (waits::are_limited() && !done()) kp::await(mark(false));
-}
-
 void CudaStream::block() {
   refuse_if_captured("wait for");
   const RelaxedScope scope(context_);

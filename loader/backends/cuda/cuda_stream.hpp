@@ -23,7 +23,6 @@ class CudaStream final : public Stream {
   void* lend() override;
   [[nodiscard]] int priority() const override;
   bool done() override;
-  void await() override;
   bool copy_with_host(const Transfer& transfer, bool may_linger) override;
   std::shared_ptr<Event> mark(bool timed) override;
   void wait(Event& event) override;

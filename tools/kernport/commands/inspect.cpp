@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+
 #include "cache/cache_writer.hpp"
 #include "commands/commands.hpp"
 #include "image/contents.hpp"

@@ -1,6 +1,7 @@
 #include "signature/plain_source.hpp"
 
 #include <fmt/core.h>
+
 #include "toolchain/diagnostics.hpp"
 
 namespace kp {

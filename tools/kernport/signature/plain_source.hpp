@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "signature/model.hpp"
 #include "toolchain/workspace.hpp"
 

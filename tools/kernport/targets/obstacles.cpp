@@ -1,13 +1,12 @@
 #include "targets/obstacles.hpp"
 
 #include <algorithm>
-
 #include <nlohmann/json.hpp>
-#include "model/fatbin.hpp"
-#include "targets/cpu_code.hpp"
 
+#include "model/fatbin.hpp"
 #include "signature/names.hpp"
 #include "support/elf.hpp"
+#include "targets/cpu_code.hpp"
 #include "toolchain/loader.hpp"
 
 namespace kp {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+
 #include "signature/model.hpp"
 #include "signature/ptx.hpp"
 

@@ -38,7 +38,7 @@ module Kernport
     # Lets go of its buffers, and of its kernel's signature. Calling it is then an error.
     #
     # @return [void]
-    def free = @release.call
+    def free = release
 
     # @return [String]
     def inspect = "#<Kernport::BoundLaunch #{@kernel} #{grid} #{block}>"

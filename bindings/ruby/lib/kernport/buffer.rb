@@ -121,10 +121,7 @@ module Kernport
     # the bound launches and graphs that use it, keep the memory until they go.
     #
     # @return [void]
-    def free
-      @release.call
-      nil
-    end
+    def free = release
 
     # @return [String]
     def inspect = "#<Kernport::Buffer #{dtype} #{shape}>"

@@ -46,10 +46,7 @@ module Kernport
     # Lets go of its buffers, once its queued work is done. Using it is then an error.
     #
     # @return [void]
-    def free
-      @release.call
-      nil
-    end
+    def free = release
 
     # @return [String]
     def inspect = "#<Kernport::Graph>"

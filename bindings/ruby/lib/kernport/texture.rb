@@ -47,10 +47,7 @@ module Kernport
     # Frees its memory, once the work queued on it is done. Using it is then an error.
     #
     # @return [void]
-    def free
-      @release.call
-      nil
-    end
+    def free = release
 
     # @return [String]
     def inspect = "#<Kernport::Texture #{dtype} #{shape}>"

@@ -2,8 +2,6 @@
 
 #include <functional>
 
-#include <functional>
-
 namespace kp {
 
 /// Runs a function that may launch kernels, and then `finish`. In a call with a

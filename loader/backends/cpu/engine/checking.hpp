@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <boost/noncopyable.hpp>
 #include <functional>
 
 #include "backends/cpu/engine/known_memory.hpp"
@@ -29,13 +30,15 @@ void mark_written(const void* address, size_t size);
 /// For a copy from one range to another, which may overlap.
 void copy_written_state(const void* to, const void* from, size_t size);
 
+/// Each writes the bytes, and says so. A copy within the device's memory `keeps_state`.
+void copy_bytes(std::byte* to, const std::byte* from, size_t size, bool keeps_state);
+void set_words(std::byte* address, uint32_t word, size_t word_size, size_t count);
+
 /// Has a kernel's use of this range reported as a use after free, for as long as this exists. The
 /// owner keeps the memory from being used again meanwhile, and has destroyed its KnownMemory.
-class FreedMemory {
+class FreedMemory : boost::noncopyable {
  public:
   FreedMemory(const void* address, size_t size);
-  FreedMemory(const FreedMemory&) = delete;
-  FreedMemory& operator=(const FreedMemory&) = delete;
   ~FreedMemory();
 
  private:

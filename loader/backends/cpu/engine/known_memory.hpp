@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <vector>
+
 #include "checking/request.hpp"
 
 namespace kp::engine {

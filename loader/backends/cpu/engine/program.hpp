@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -34,12 +35,10 @@ struct Kernel {
 };
 
 /// PTX modules that are linked together, with their variables. Any thread may use it.
-class Program {
+class Program : boost::noncopyable {
  public:
   /// Fails with a LibraryError if a text is not PTX. Bodies are read when a kernel needs them.
   explicit Program(std::vector<std::string> texts);
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
   ~Program();
 
   /// Null if it has no such kernel. `module` is the index of a text, which is searched first.

@@ -25,8 +25,7 @@ void unflatten(Index linear, const uint32_t (&sizes)[3], uint32_t (&out)[3]) {
 
 BlockRunner& BlockRunner::of_this_thread() {
   static const ThreadOwned<BlockRunner> runners;
-  if (!runners.get()) runners.reset(new BlockRunner);
-  return *runners.get();
+  return *runners;
 }
 
 BlockRunner::BlockRunner()

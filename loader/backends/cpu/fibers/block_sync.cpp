@@ -1,21 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <thread>
 
+#include "backends/cpu/engine/core/lane_mask.hpp"
 #include "backends/cpu/fibers/block_runner.hpp"
 
 namespace kp {
-namespace {
 
-/// Calls visit(lane) for each set bit.
-template <class Visit>
-void for_each_lane(uint32_t lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<uint32_t>(std::countr_zero(lanes)));
-}
-
-}  // namespace
+using engine::each_bit;
 
 template <auto Member, class... Arguments>
 void BlockRunner::provide(kp_cpu_turn (*&entry)(kp_cpu_block*, Arguments...)) {
@@ -91,14 +84,14 @@ void BlockRunner::try_meeting(uint32_t id) {
   const uint32_t lanes = own.mask & warp.alive;
   bool complete = (lanes & ~warp.meeting) == 0;
   if (!complete) return;
-  for_each_lane(lanes, [&](uint32_t lane) {
+  each_bit(lanes, [&](uint32_t lane) {
     const Waiter& other = waiters_[first + lane];
     complete = complete && (other.mask & warp.alive) == lanes && other.combine == own.combine;
   });
   if (!complete) return;
   if (own.combine) own.combine(&records_[first], lanes);
   warp.meeting &= ~lanes;
-  for_each_lane(lanes, [&](uint32_t lane) { make_ready(waiters_[first + lane].fiber); });
+  each_bit(lanes, [&](uint32_t lane) { make_ready(waiters_[first + lane].fiber); });
 }
 
 /// The thread waits until no other can move, so every lane that can come here has.
@@ -117,10 +110,10 @@ bool BlockRunner::release_converging() {
     Waiter* lanes = &waiters_[first];
     uint64_t site = UINT64_MAX;
     uint32_t together = 0;
-    for_each_lane(warp.converging, [&](uint32_t lane) { site = std::min(site, lanes[lane].site); });
-    for_each_lane(warp.converging,
-                  [&](uint32_t lane) { together |= uint32_t{lanes[lane].site == site} << lane; });
-    for_each_lane(together, [&](uint32_t lane) {
+    each_bit(warp.converging, [&](uint32_t lane) { site = std::min(site, lanes[lane].site); });
+    each_bit(warp.converging,
+             [&](uint32_t lane) { together |= uint32_t{lanes[lane].site == site} << lane; });
+    each_bit(together, [&](uint32_t lane) {
       *static_cast<uint32_t*>(records_[first + lane]) = together;
       make_ready(lanes[lane].fiber);
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/context/detail/fcontext.hpp>
+#include <boost/noncopyable.hpp>
 #include <cstddef>
 #include <deque>
 #include <utility>
@@ -29,12 +30,10 @@ struct Fiber {
 };
 
 /// The fibers of one system thread, which switch straight to one another.
-class Fibers {
+class Fibers : boost::noncopyable {
  public:
   /// Each new fiber runs `main`, which finishes the switch and never returns.
   explicit Fibers(void (*main)(Turn)) : main_(main) {}
-  Fibers(const Fibers&) = delete;
-  Fibers& operator=(const Fibers&) = delete;
   ~Fibers();
 
   /// The system thread's own stack.

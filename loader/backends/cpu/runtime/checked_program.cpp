@@ -6,7 +6,6 @@
 
 #include "backends/cpu/runtime/stand_in.hpp"
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace kp::runtime {
 namespace {

@@ -1,7 +1,5 @@
 #include "backends/cpu/runtime/copy.hpp"
 
-#include <cstring>
-
 #include "backends/cpu/runtime/array.hpp"
 #include "backends/cpu/runtime/code.hpp"
 #include "backends/cpu/runtime/memory.hpp"
@@ -95,17 +93,6 @@ std::byte* place_in_symbol(const void* symbol, size_t size, size_t offset) {
   return bytes.data() + offset;
 }
 
-void fill_row(std::byte* row, const cudaMemsetParams& fill) {
-  if (fill.elementSize == 1) {
-    std::memset(row, static_cast<int>(fill.value), fill.width);
-  } else if (fill.elementSize == 2) {
-    std::fill_n(reinterpret_cast<uint16_t*>(row), fill.width, static_cast<uint16_t>(fill.value));
-  } else {
-    std::fill_n(reinterpret_cast<uint32_t*>(row), fill.width, fill.value);
-  }
-  engine::mark_written(row, fill.width * fill.elementSize);
-}
-
 }  // namespace
 
 Copy::Copy(const cudaMemcpy3DParms& given) : Work(cudaGraphNodeTypeMemcpy), parameters(given) {
@@ -120,14 +107,8 @@ void Copy::run() const {
       tracks_unwritten() && memory_type_of(copy.to.first) == cudaMemoryTypeDevice;
   const Unlocked unlocked;
   for (size_t z = 0; z < copy.box.depth; ++z) {
-    for (size_t y = 0; y < copy.box.height; ++y) {
-      std::memmove(copy.to.at(y, z), copy.from.at(y, z), copy.box.width);
-      if (stays_unwritten) {
-        engine::copy_written_state(copy.to.at(y, z), copy.from.at(y, z), copy.box.width);
-      } else {
-        engine::mark_written(copy.to.at(y, z), copy.box.width);
-      }
-    }
+    for (size_t y = 0; y < copy.box.height; ++y)
+      engine::copy_bytes(copy.to.at(y, z), copy.from.at(y, z), copy.box.width, stays_unwritten);
   }
 }
 
@@ -178,7 +159,8 @@ void Fill::run() const {
   const Rows rows{static_cast<std::byte*>(parameters.dst), parameters.pitch, slice_bytes_};
   const Unlocked unlocked;
   for (size_t z = 0; z < slices_; ++z) {
-    for (size_t y = 0; y < parameters.height; ++y) fill_row(rows.at(y, z), parameters);
+    for (size_t y = 0; y < parameters.height; ++y)
+      engine::set_words(rows.at(y, z), parameters.value, parameters.elementSize, parameters.width);
   }
 }
 

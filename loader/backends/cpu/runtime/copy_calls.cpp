@@ -94,14 +94,14 @@ void submit_now(const WorkPtr& work) {
 
 }  // namespace
 
-STAND_IN(cudaMemcpy, void* to, const void* from, size_t size, cudaMemcpyKind kind) {
-  submit_now(linear_copy(to, from, size, kind));
-}
+/// Defines a function, and its form that ends with a stream. `work` is an expression of the
+/// parameters.
+#define WORK_STAND_INS(plain, on_stream, work, ...)  \
+  STAND_IN(plain, __VA_ARGS__) { submit_now(work); } \
+  STAND_IN(on_stream, __VA_ARGS__, cudaStream_t stream) { submit(stream, work); }
 
-STAND_IN(cudaMemcpyAsync, void* to, const void* from, size_t size, cudaMemcpyKind kind,
-         cudaStream_t stream) {
-  submit(stream, linear_copy(to, from, size, kind));
-}
+WORK_STAND_INS(cudaMemcpy, cudaMemcpyAsync, linear_copy(to, from, size, kind), void* to,
+               const void* from, size_t size, cudaMemcpyKind kind)
 
 STAND_IN(cudaMemcpyBatchAsync, void* const* to, const void* const* from, const size_t* sizes,
          size_t count, cudaMemcpyAttributes* hints, size_t* first_indices, size_t hint_count,
@@ -112,64 +112,32 @@ STAND_IN(cudaMemcpyBatchAsync, void* const* to, const void* const* from, const s
     perform(linear_copy(to[index], from[index], sizes[index], cudaMemcpyDefault));
 }
 
-STAND_IN(cudaMemcpyPeer, void* to, int to_device, const void* from, int from_device, size_t size) {
-  submit_now(peer_copy(to, to_device, from, from_device, size));
-}
+WORK_STAND_INS(cudaMemcpyPeer, cudaMemcpyPeerAsync,
+               peer_copy(to, to_device, from, from_device, size), void* to, int to_device,
+               const void* from, int from_device, size_t size)
 
-STAND_IN(cudaMemcpyPeerAsync, void* to, int to_device, const void* from, int from_device,
-         size_t size, cudaStream_t stream) {
-  submit(stream, peer_copy(to, to_device, from, from_device, size));
-}
+WORK_STAND_INS(cudaMemcpyToSymbol, cudaMemcpyToSymbolAsync,
+               copy_to_symbol(symbol, from, size, offset, kind), const void* symbol,
+               const void* from, size_t size, size_t offset, cudaMemcpyKind kind)
 
-STAND_IN(cudaMemcpyToSymbol, const void* symbol, const void* from, size_t size, size_t offset,
-         cudaMemcpyKind kind) {
-  submit_now(copy_to_symbol(symbol, from, size, offset, kind));
-}
+WORK_STAND_INS(cudaMemcpyFromSymbol, cudaMemcpyFromSymbolAsync,
+               copy_from_symbol(to, symbol, size, offset, kind), void* to, const void* symbol,
+               size_t size, size_t offset, cudaMemcpyKind kind)
 
-STAND_IN(cudaMemcpyToSymbolAsync, const void* symbol, const void* from, size_t size, size_t offset,
-         cudaMemcpyKind kind, cudaStream_t stream) {
-  submit(stream, copy_to_symbol(symbol, from, size, offset, kind));
-}
+WORK_STAND_INS(cudaMemcpy2D, cudaMemcpy2DAsync,
+               plane_copy({to, to_pitch}, {from, from_pitch}, width, height, kind), void* to,
+               size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+               cudaMemcpyKind kind)
 
-STAND_IN(cudaMemcpyFromSymbol, void* to, const void* symbol, size_t size, size_t offset,
-         cudaMemcpyKind kind) {
-  submit_now(copy_from_symbol(to, symbol, size, offset, kind));
-}
+WORK_STAND_INS(cudaMemcpy2DToArray, cudaMemcpy2DToArrayAsync,
+               plane_copy(in_array(to, x, y), {from, pitch}, width, height, kind), cudaArray_t to,
+               size_t x, size_t y, const void* from, size_t pitch, size_t width, size_t height,
+               cudaMemcpyKind kind)
 
-STAND_IN(cudaMemcpyFromSymbolAsync, void* to, const void* symbol, size_t size, size_t offset,
-         cudaMemcpyKind kind, cudaStream_t stream) {
-  submit(stream, copy_from_symbol(to, symbol, size, offset, kind));
-}
-
-STAND_IN(cudaMemcpy2D, void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
-         size_t height, cudaMemcpyKind kind) {
-  submit_now(plane_copy({to, to_pitch}, {from, from_pitch}, width, height, kind));
-}
-
-STAND_IN(cudaMemcpy2DAsync, void* to, size_t to_pitch, const void* from, size_t from_pitch,
-         size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  submit(stream, plane_copy({to, to_pitch}, {from, from_pitch}, width, height, kind));
-}
-
-STAND_IN(cudaMemcpy2DToArray, cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch,
-         size_t width, size_t height, cudaMemcpyKind kind) {
-  submit_now(plane_copy(in_array(to, x, y), {from, pitch}, width, height, kind));
-}
-
-STAND_IN(cudaMemcpy2DToArrayAsync, cudaArray_t to, size_t x, size_t y, const void* from,
-         size_t pitch, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  submit(stream, plane_copy(in_array(to, x, y), {from, pitch}, width, height, kind));
-}
-
-STAND_IN(cudaMemcpy2DFromArray, void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
-         size_t width, size_t height, cudaMemcpyKind kind) {
-  submit_now(plane_copy({to, pitch}, in_array(from, x, y), width, height, kind));
-}
-
-STAND_IN(cudaMemcpy2DFromArrayAsync, void* to, size_t pitch, cudaArray_const_t from, size_t x,
-         size_t y, size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
-  submit(stream, plane_copy({to, pitch}, in_array(from, x, y), width, height, kind));
-}
+WORK_STAND_INS(cudaMemcpy2DFromArray, cudaMemcpy2DFromArrayAsync,
+               plane_copy({to, pitch}, in_array(from, x, y), width, height, kind), void* to,
+               size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+               size_t height, cudaMemcpyKind kind)
 
 STAND_IN(cudaMemcpy2DArrayToArray, cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
          size_t from_x, size_t from_y, size_t width, size_t height, cudaMemcpyKind kind) {
@@ -202,45 +170,20 @@ STAND_IN(cudaMemcpyArrayToArray, cudaArray_t to, size_t to_x, size_t to_y, cudaA
   copy_across_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), size, kind, nullptr);
 }
 
-STAND_IN(cudaMemcpy3D, const cudaMemcpy3DParms* copy) {
-  submit_now(std::make_shared<Copy>(pointee(copy)));
-}
+WORK_STAND_INS(cudaMemcpy3D, cudaMemcpy3DAsync, std::make_shared<Copy>(pointee(copy)),
+               const cudaMemcpy3DParms* copy)
 
-STAND_IN(cudaMemcpy3DAsync, const cudaMemcpy3DParms* copy, cudaStream_t stream) {
-  submit(stream, std::make_shared<Copy>(pointee(copy)));
-}
+WORK_STAND_INS(cudaMemcpy3DPeer, cudaMemcpy3DPeerAsync, peer_copy(pointee(copy)),
+               const cudaMemcpy3DPeerParms* copy)
 
-STAND_IN(cudaMemcpy3DPeer, const cudaMemcpy3DPeerParms* copy) {
-  submit_now(peer_copy(pointee(copy)));
-}
+WORK_STAND_INS(cudaMemset, cudaMemsetAsync, byte_fill({address}, value, {size, 1, 1}),
+               void* address, int value, size_t size)
 
-STAND_IN(cudaMemcpy3DPeerAsync, const cudaMemcpy3DPeerParms* copy, cudaStream_t stream) {
-  submit(stream, peer_copy(pointee(copy)));
-}
+WORK_STAND_INS(cudaMemset2D, cudaMemset2DAsync,
+               byte_fill({address, pitch}, value, {width, height, 1}), void* address, size_t pitch,
+               int value, size_t width, size_t height)
 
-STAND_IN(cudaMemset, void* address, int value, size_t size) {
-  submit_now(byte_fill({address}, value, {size, 1, 1}));
-}
-
-STAND_IN(cudaMemsetAsync, void* address, int value, size_t size, cudaStream_t stream) {
-  submit(stream, byte_fill({address}, value, {size, 1, 1}));
-}
-
-STAND_IN(cudaMemset2D, void* address, size_t pitch, int value, size_t width, size_t height) {
-  submit_now(byte_fill({address, pitch}, value, {width, height, 1}));
-}
-
-STAND_IN(cudaMemset2DAsync, void* address, size_t pitch, int value, size_t width, size_t height,
-         cudaStream_t stream) {
-  submit(stream, byte_fill({address, pitch}, value, {width, height, 1}));
-}
-
-STAND_IN(cudaMemset3D, cudaPitchedPtr memory, int value, cudaExtent box) {
-  submit_now(byte_fill(memory, value, box));
-}
-
-STAND_IN(cudaMemset3DAsync, cudaPitchedPtr memory, int value, cudaExtent box, cudaStream_t stream) {
-  submit(stream, byte_fill(memory, value, box));
-}
+WORK_STAND_INS(cudaMemset3D, cudaMemset3DAsync, byte_fill(memory, value, box),
+               cudaPitchedPtr memory, int value, cudaExtent box)
 
 }  // namespace kp::runtime

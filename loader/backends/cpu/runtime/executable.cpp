@@ -1,5 +1,4 @@
 // Instantiating, updating and running graphs.
-#include <algorithm>
 
 #include "backends/cpu/runtime/backlog.hpp"
 #include "backends/cpu/runtime/capture.hpp"
@@ -83,14 +82,9 @@ void instantiate(cudaGraphExec_t* handle, cudaGraph_t source, unsigned long long
 
 /// Nodes are paired in the order in which they were added.
 cudaGraphExecUpdateResultInfo compare_graphs(const Graph& old, const Graph& next) {
-  const auto shape_of = [](const Graph& graph) {
-    std::vector<std::vector<size_t>> earlier(graph.nodes.size());
-    for (const Graph::Edge& edge : graph.edges) earlier[edge.to->index].push_back(edge.from->index);
-    return earlier;
-  };
   if (old.nodes.size() != next.nodes.size()) return {cudaGraphExecUpdateErrorTopologyChanged};
-  const auto old_shape = shape_of(old);
-  const auto next_shape = shape_of(next);
+  const auto old_shape = old.predecessors();
+  const auto next_shape = next.predecessors();
   for (const auto& node : next.nodes) {
     const Node& before = *old.nodes[node->index];
     const auto handle = node->handle<cudaGraphNode_t>();

@@ -115,9 +115,14 @@ Node* Graph::clone_of(cudaGraphNode_t original) const {
   return found == all.end() ? nullptr : *found;
 }
 
-std::vector<bool> Graph::ancestors_of(std::span<const cudaGraphNode_t> last) const {
+std::vector<std::vector<size_t>> Graph::predecessors() const {
   std::vector<std::vector<size_t>> earlier(nodes.size());
   for (const Edge& edge : edges) earlier[edge.to->index].push_back(edge.from->index);
+  return earlier;
+}
+
+std::vector<bool> Graph::ancestors_of(std::span<const cudaGraphNode_t> last) const {
+  const auto earlier = predecessors();
   std::vector<size_t> pending;
   for (cudaGraphNode_t handle : last) pending.push_back(node(handle).index);
   std::vector<bool> reached(nodes.size());
@@ -215,11 +220,10 @@ STAND_IN(cudaGraphGetNodes, cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* c
 
 STAND_IN(cudaGraphGetRootNodes, cudaGraph_t handle, cudaGraphNode_t* nodes, size_t* count) {
   const auto graph = find<Graph>(handle);
-  std::vector<bool> is_root(graph->nodes.size(), true);
-  for (const Graph::Edge& edge : graph->edges) is_root[edge.to->index] = false;
+  const auto earlier = graph->predecessors();
   std::vector<cudaGraphNode_t> list;
   for (const auto& node : graph->nodes) {
-    if (is_root[node->index]) list.push_back(node->handle<cudaGraphNode_t>());
+    if (earlier[node->index].empty()) list.push_back(node->handle<cudaGraphNode_t>());
   }
   give_nodes(list, nodes, count);
 }

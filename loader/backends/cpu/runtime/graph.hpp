@@ -70,6 +70,8 @@ class Graph final : public Object {
   /// This graph's clone of a node, or null.
   [[nodiscard]] Node* clone_of(cudaGraphNode_t original) const;
 
+  /// For each node, the indices of those that it directly follows.
+  [[nodiscard]] std::vector<std::vector<size_t>> predecessors() const;
   /// For each node, whether it is one of these or comes before one.
   [[nodiscard]] std::vector<bool> ancestors_of(std::span<const cudaGraphNode_t> last) const;
   /// Its nodes, each after those that it depends on. Refuses a cycle.

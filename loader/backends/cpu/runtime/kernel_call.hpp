@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <vector>
 
 #include "backends/cpu/runtime/code.hpp"
@@ -9,12 +10,10 @@
 namespace kp::runtime {
 
 /// A kernel with its sizes and a copy of its arguments.
-class KernelCall final : public Work {
+class KernelCall final : public Work, boost::noncopyable {
  public:
   /// May let go of the lock.
   KernelCall(const cudaKernelNodeParams& given, bool cooperative);
-  KernelCall(const KernelCall&) = delete;
-  KernelCall& operator=(const KernelCall&) = delete;
 
   void run() const override;
   [[nodiscard]] bool may_wait_for_host() const override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -10,14 +11,12 @@ namespace kp::runtime {
 
 /// A stream, event, graph or other thing that the user holds a handle to. It must be in a
 /// shared_ptr, and be made and destroyed under the lock.
-class Object : public std::enable_shared_from_this<Object> {
+class Object : public std::enable_shared_from_this<Object>, boost::noncopyable {
  public:
   /// With a number that no other object ever has, so that a stale handle is refused.
   Object();
   /// With a handle that comes from elsewhere, such as the address of a kernel's host function.
   explicit Object(const void* handle);
-  Object(const Object&) = delete;
-  Object& operator=(const Object&) = delete;
   virtual ~Object();
 
   template <class Handle>

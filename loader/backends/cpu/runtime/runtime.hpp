@@ -2,6 +2,7 @@
 
 #include <kernport/kernport_module.h>
 
+#include <boost/noncopyable.hpp>
 #include <string_view>
 
 #include "backends/cpu/engine/program.hpp"
@@ -29,12 +30,10 @@ void accept_stream(void* stream);
 /// Says that this thread is in the host function of `launch`, whose stream becomes a valid
 /// cudaStream_t. A kernel's fault then goes to record_stub_failure(), and is forgotten at the end.
 /// Outside one, a fault is written to stderr and lasts until cudaDeviceReset.
-class HostCall {
+class HostCall : boost::noncopyable {
  public:
   /// `reaches_host_memory` is as in engine::Launch, for all that the function launches or copies.
   HostCall(const kp_launch& launch, bool reaches_host_memory, const CheckedCall* checked = nullptr);
-  HostCall(const HostCall&) = delete;
-  HostCall& operator=(const HostCall&) = delete;
   ~HostCall();
 
   struct State;

@@ -2,8 +2,11 @@
 
 #include <cuda_runtime_api.h>
 
+#include <boost/noncopyable.hpp>
 #include <functional>
 #include <string_view>
+
+#include "support/lasting.hpp"
 
 /// Defines the stand-in for the CUDA function `name`, whose parameters follow and are checked
 /// against the real ones. The body runs under the runtime's lock, and fails by refuse().
@@ -46,28 +49,17 @@ void set_if_given(T* pointer, const Value& value) {
 
 inline void require_flags(uint64_t flags, uint64_t known) { require((flags & ~known) == 0); }
 
-/// The one T of the process. It is never destroyed, since a program's destructors call CUDA.
-template <class T>
-T& lasting() {
-  static T* const value = new T();
-  return *value;
-}
-
 /// Holds the lock that guards all of the runtime's state.
-class Locked {
+class Locked : boost::noncopyable {
  public:
   Locked();
-  Locked(const Locked&) = delete;
-  Locked& operator=(const Locked&) = delete;
   ~Locked();
 };
 
 /// Lets go of the lock, around what takes long or runs the user's code.
-class Unlocked {
+class Unlocked : boost::noncopyable {
  public:
   Unlocked();
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
   ~Unlocked();
 };
 

@@ -99,9 +99,8 @@ class AnyBuffer : public detail::Owner<kp_buffer_release> {
   void copy_box(const AnyBuffer& source, const Shape& shape, const Shape& to,
                 const Shape& start) const {
     const size_t rank = shape.sizes.size();
-    if (to.sizes.size() != rank || start.sizes.size() != rank) {
-      throw ArgumentError(KP_ARGUMENT_ERROR, "a box and its corners need the same number of axes");
-    }
+    if (to.sizes.size() != rank || start.sizes.size() != rank)
+      detail::refuse("corners", {std::to_string(rank).c_str(), "of other ranks"});
     detail::check(kp_buffer_copy_box(handle(), to.sizes.data(), source.handle(), start.sizes.data(),
                                      shape.sizes.data(), rank));
   }
@@ -177,11 +176,10 @@ class Buffer : public AnyBuffer {
     return Buffer(view(offset * sizeof(T), dtype(), part));
   }
 
-  /// A view of another shape.
+  /// A view of another shape, in which one size may be -1.
   [[nodiscard]] Buffer reshape(const Shape& other) const {
-    Buffer result(view(0, dtype(), other));
-    if (result.size() == size()) return result;
-    throw ArgumentError(KP_ARGUMENT_ERROR, "the shape has fewer elements than the buffer");
+    return Buffer(AnyBuffer(detail::get<kp_buffer>(kp_buffer_reshape, handle(), other.sizes.data(),
+                                                   other.sizes.size())));
   }
 
   /// Queues the setting of every element.

@@ -92,11 +92,15 @@ Result get(Function function, Arguments... arguments) {
   return result;
 }
 
+/// Throws the ArgumentError that the loader words for a rule of all bindings.
+[[noreturn]] inline void refuse(const char* rule, std::initializer_list<const char*> words) {
+  throw ArgumentError(KP_ARGUMENT_ERROR,
+                      get<const char*>(kp_refusal_message, rule, words.begin(), words.size()));
+}
+
 /// C would silently end a string at a NUL.
 inline const char* c_text(const std::string& text) {
-  if (text.find('\0') != std::string::npos) {
-    throw ArgumentError(KP_ARGUMENT_ERROR, "a name or path has a NUL character in it");
-  }
+  if (text.find('\0') != std::string::npos) refuse("NUL", {"a name or path"});
   return text.c_str();
 }
 

@@ -81,7 +81,7 @@ inline StreamOption::StreamOption(const Stream& stream) noexcept : handle(stream
 /// The median of the seconds that the device takes for what `work` queues.
 template <class Work>
 double benchmark(Work work, size_t repeat = 10, size_t warmup = 1) {
-  if (repeat == 0) throw ArgumentError(KP_ARGUMENT_ERROR, "cannot repeat 0 times");
+  if (repeat == 0) detail::refuse("repeat", {"0", std::to_string(warmup).c_str()});
   for (size_t i = 0; i < warmup; ++i) work();
   const std::vector<std::pair<Event, Event>> marks(repeat);
   for (const auto& [start, end] : marks) {

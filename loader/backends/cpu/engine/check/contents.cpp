@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "backends/cpu/engine/check/unwritten.hpp"
 #include "backends/cpu/engine/core/grid.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <boost/noncopyable.hpp>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -93,11 +94,8 @@ class GlobalShadow {
  public:
   static constexpr uint64_t region_size = uint64_t{1} << 22U;
 
-  class Region {
+  class Region : boost::noncopyable {
    public:
-    Region() = default;
-    Region(const Region&) = delete;
-    Region& operator=(const Region&) = delete;
     ~Region();
 
     GlobalPage& page(uint64_t address) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <boost/noncopyable.hpp>
 
 #include "backends/cpu/engine/check/stamp.hpp"
 
@@ -9,13 +10,10 @@ namespace kp::engine {
 
 /// The stamps of 32 slots in a row. Neighbouring threads usually have neighbouring slots, so
 /// it holds a progression for as long as it can, and a list only then.
-class StampLine {
+class StampLine : boost::noncopyable {
  public:
   static constexpr uint32_t size = 32;
 
-  StampLine() = default;
-  StampLine(const StampLine&) = delete;
-  StampLine& operator=(const StampLine&) = delete;
   ~StampLine() { drop_list(); }
 
   /// A bit for each slot that has a stamp.
@@ -60,9 +58,6 @@ class StampPlane {
     uint32_t lists;
   };
 
-  StampPlane() = default;
-  StampPlane(const StampPlane&) = delete;
-  StampPlane& operator=(const StampPlane&) = delete;
   ~StampPlane();
   void swap(StampPlane& other) noexcept;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <new>
 
 #include "backends/cpu/engine/checking.hpp"
@@ -127,6 +128,18 @@ void copy_written_state(const void* to, const void* from, size_t size) {
     unwritten::set_bits(number_of(to) + offset, count,
                         unwritten::bits_at(number_of(from) + offset, count));
   }
+}
+
+void copy_bytes(std::byte* to, const std::byte* from, size_t size, bool keeps_state) {
+  std::memmove(to, from, size);
+  keeps_state ? copy_written_state(to, from, size) : mark_written(to, size);
+}
+
+void set_words(std::byte* address, uint32_t word, size_t word_size, size_t count) {
+  mark_written(address, word_size * count);
+  if (word_size == 1) std::memset(address, static_cast<int>(word), count);
+  if (word_size == 2) std::fill_n(reinterpret_cast<uint16_t*>(address), count, word);
+  if (word_size == 4) std::fill_n(reinterpret_cast<uint32_t*>(address), count, word);
 }
 
 }  // namespace kp::engine

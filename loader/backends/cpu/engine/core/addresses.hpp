@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <limits>
 
 #include "backends/cpu/engine/core/tile.hpp"
@@ -19,7 +20,7 @@ Register as_offsets(Tile& tile, uint32_t slot);
 
 /// A step's addresses in all the active lanes, checked at once. With no window, they are not all in
 /// one piece of memory, and each must be checked by itself.
-class Addresses {
+class Addresses : boost::noncopyable {
  public:
   alignas(64) static constexpr std::array<int32_t, max_lanes> no_indices{};
   static constexpr int64_t scattered = std::numeric_limits<int64_t>::min();
@@ -35,8 +36,6 @@ class Addresses {
     if (!check(tile, step, *address, writes, false) && tile.mask_id != 0) [[unlikely]]
       check_exactly(tile, step, *address, writes);
   }
-  Addresses(const Addresses&) = delete;
-  Addresses& operator=(const Addresses&) = delete;
   ~Addresses() { pool_.release(offsets_.vector); }
 
   [[nodiscard]] bool is_flat() const {

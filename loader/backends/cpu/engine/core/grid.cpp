@@ -1,14 +1,15 @@
 #include "backends/cpu/engine/core/grid.hpp"
 
 #include <algorithm>
+#include <boost/noncopyable.hpp>
 #include <cfenv>
 #include <chrono>
 #include <cstdio>
-#include <cstring>
 #include <thread>
 
 #include "backends/cpu/engine/checking.hpp"
 #include "backends/cpu/engine/core/tile.hpp"
+#include "support/lasting.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp::engine {
@@ -19,11 +20,6 @@ std::atomic<uint64_t> grids_launched{0};
 /// Tiles keep their memory from one launch to the next: one for each core.
 class SpareTiles {
  public:
-  static SpareTiles& get() {
-    static auto* const spare = new SpareTiles;
-    return *spare;
-  }
-
   std::unique_ptr<Tile> take() {
     const std::scoped_lock guard(lock_);
     if (tiles_.empty()) return std::make_unique<Tile>();
@@ -44,14 +40,12 @@ class SpareTiles {
 };
 
 /// The caller's thread may flush subnormal numbers, round otherwise or trap.
-class DefaultRounding {
+class DefaultRounding : boost::noncopyable {
  public:
   DefaultRounding() {
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
   }
-  DefaultRounding(const DefaultRounding&) = delete;
-  DefaultRounding& operator=(const DefaultRounding&) = delete;
   ~DefaultRounding() { std::fesetenv(&saved_); }
 
  private:
@@ -77,7 +71,7 @@ class Grid::Worker {
     for (auto* tiles : {&running_, &idle_}) {
       for (auto& tile : *tiles) {
         tile->last_steps.finish();
-        SpareTiles::get().give_back(std::move(tile));
+        lasting<SpareTiles>().give_back(std::move(tile));
       }
     }
   }
@@ -91,7 +85,7 @@ class Grid::Worker {
       end_ = std::min(grid_.blocks_, next_ + grid_.batch_);
       if (next_ == end_) return false;
     }
-    if (idle_.empty()) idle_.emplace_back(SpareTiles::get().take())->prepare(grid_, core_);
+    if (idle_.empty()) idle_.emplace_back(lasting<SpareTiles>().take())->prepare(grid_, core_);
     const auto count = static_cast<uint32_t>(std::min<uint64_t>(grid_.tile_blocks, end_ - next_));
     if (!running_.empty()) grid_.extra_blocks_ += grid_.tile_blocks;
     running_.push_back(std::move(idle_.back()));

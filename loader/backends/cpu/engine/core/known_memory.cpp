@@ -8,23 +8,17 @@
 
 #include "backends/cpu/engine/check/unwritten.hpp"
 #include "backends/cpu/engine/checking.hpp"
-#include "support/spin_lock.hpp"
+#include "support/lasting.hpp"
 
 namespace kp::engine {
 namespace {
 
 struct Ranges {
-  SpinLock lock;
   std::multimap<uint64_t, Extent> by_start;
   std::multiset<uint64_t> sizes;
   std::map<uint64_t, Extent> freed;
   Extent span{~uint64_t{0}, 0};
 };
-
-Ranges& known_ranges() {
-  static auto* const ranges = new Ranges;
-  return *ranges;
-}
 
 /// Visits those that start at or before the address and are large enough to reach it, nearest
 /// first.
@@ -43,11 +37,10 @@ KnownMemory::KnownMemory(const void* address, size_t size, bool writable) {
   const auto begin = reinterpret_cast<uint64_t>(address);
   extent_ = {begin, begin + size, writable};
   unwritten::fill(begin, size, false);
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
-  ranges.sizes.insert(size);
-  ranges.span = {std::min(ranges.span.begin, begin), std::max(ranges.span.end, extent_.end)};
-  ranges.by_start.emplace(begin, extent_);
+  const Exclusive<Ranges> ranges;
+  ranges->sizes.insert(size);
+  ranges->span = {std::min(ranges->span.begin, begin), std::max(ranges->span.end, extent_.end)};
+  ranges->by_start.emplace(begin, extent_);
 }
 
 KnownMemory::KnownMemory(KnownMemory&& other) noexcept
@@ -61,19 +54,17 @@ KnownMemory& KnownMemory::operator=(KnownMemory other) noexcept {
 KnownMemory::~KnownMemory() {
   if (extent_.begin == 0) return;
   unwritten::fill(extent_.begin, extent_.end - extent_.begin, false);
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
-  auto own = ranges.by_start.lower_bound(extent_.begin);
+  const Exclusive<Ranges> ranges;
+  auto own = ranges->by_start.lower_bound(extent_.begin);
   while (own->second.end != extent_.end || own->second.writable != extent_.writable) ++own;
-  ranges.by_start.erase(own);
-  ranges.sizes.erase(ranges.sizes.find(extent_.end - extent_.begin));
+  ranges->by_start.erase(own);
+  ranges->sizes.erase(ranges->sizes.find(extent_.end - extent_.begin));
 }
 
 std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes) {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
+  const Exclusive<Ranges> ranges;
   std::optional<Extent> found;
-  each_before(ranges, address, [&](const Extent& extent) {
+  each_before(*ranges, address, [&](const Extent& extent) {
     if (extent.holds(address, size) && (extent.writable || !writes)) found = extent;
     return found.has_value();
   });
@@ -81,57 +72,44 @@ std::optional<Extent> find_known(uint64_t address, uint64_t size, bool writes) {
 }
 
 std::optional<Extent> widest_known(uint64_t address) {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
+  const Exclusive<Ranges> ranges;
   const auto merit = [=](const Extent& own) {
     return std::pair(address < own.end, own.end - own.begin);
   };
   std::optional<Extent> found;
-  each_before(ranges, address, [&](const Extent& extent) {
+  each_before(*ranges, address, [&](const Extent& extent) {
     if (extent.holds(address, 0) && (!found || merit(extent) > merit(*found))) found = extent;
     return false;
   });
   return found;
 }
 
-Extent known_span() {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
-  return ranges.span;
-}
+Extent known_span() { return Exclusive<Ranges>()->span; }
 
 FreedMemory::FreedMemory(const void* address, size_t size)
     : begin_(reinterpret_cast<uint64_t>(address)) {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
-  ranges.freed[begin_] = {begin_, begin_ + size};
+  Exclusive<Ranges>()->freed[begin_] = {begin_, begin_ + size};
 }
 
-FreedMemory::~FreedMemory() {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
-  ranges.freed.erase(begin_);
-}
+FreedMemory::~FreedMemory() { Exclusive<Ranges>()->freed.erase(begin_); }
 
 std::optional<Extent> find_freed(uint64_t address) {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
-  const auto after = ranges.freed.upper_bound(address);
-  if (after == ranges.freed.begin()) return std::nullopt;
+  const Exclusive<Ranges> ranges;
+  const auto after = ranges->freed.upper_bound(address);
+  if (after == ranges->freed.begin()) return std::nullopt;
   const Extent& before = std::prev(after)->second;
   return before.holds(address, 0) ? std::optional(before) : std::nullopt;
 }
 
 std::optional<Extent> nearest_known(uint64_t address) {
-  Ranges& ranges = known_ranges();
-  const std::scoped_lock guard(ranges.lock);
+  const Exclusive<Ranges> ranges;
   std::optional<Extent> before;
-  each_before(ranges, address, [&](const Extent& extent) {
+  each_before(*ranges, address, [&](const Extent& extent) {
     if (!before || extent.end > before->end) before = extent;
     return false;
   });
-  const auto after = ranges.by_start.upper_bound(address);
-  if (after == ranges.by_start.end()) return before;
+  const auto after = ranges->by_start.upper_bound(address);
+  if (after == ranges->by_start.end()) return before;
   const bool is_nearer =
       !before || (address > before->end && after->first - address < address - before->end);
   return is_nearer ? after->second : before;

@@ -1,7 +1,6 @@
 #include "backends/cpu/engine/core/registers.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 namespace kp::engine {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/noncopyable.hpp>
 #include <optional>
 
 #include "backends/cpu/engine/core/vector.hpp"
@@ -20,14 +21,12 @@ struct Interval {
 class Registers {
  public:
   /// A register spelt out for each lane of some warps, for as long as this lasts.
-  class Spread {
+  class Spread : boost::noncopyable {
    public:
     Spread() {}  // NOLINT(modernize-use-equals-default): set() fills it
     Spread(Registers& registers, const Register& value, Width width) {
       set(registers, value, width, registers.active.warps());
     }
-    Spread(const Spread&) = delete;
-    Spread& operator=(const Spread&) = delete;
     ~Spread() {
       if (made) pool_->release(made);
     }

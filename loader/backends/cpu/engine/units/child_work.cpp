@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "backends/cpu/engine/units/heap.hpp"
+#include "support/lasting.hpp"
+#include "support/scoped_value.hpp"
 
 namespace kp::engine::units {
 namespace {
@@ -15,18 +17,13 @@ struct RunningParents {
   Heap argument_heap{uint64_t{64} << 20};
 };
 
-RunningParents& running_parents() {
-  static auto* const parents = new RunningParents;  // kernels may run until the process ends
-  return *parents;
-}
-
 }  // namespace
 
 ChildWork& ChildWork::of(const Warp& warp) {
   std::shared_ptr<ChildWork> made;
   {
-    const std::scoped_lock hold(running_parents().lock);
-    ChildWork*& known = running_parents().work[&warp.launch()];
+    const std::scoped_lock hold(lasting<RunningParents>().lock);
+    ChildWork*& known = lasting<RunningParents>().work[&warp.launch()];
     if (known) return *known;
     made = std::make_shared<ChildWork>(&warp.launch());
     known = made.get();
@@ -36,9 +33,10 @@ ChildWork& ChildWork::of(const Warp& warp) {
 }
 
 ChildWork::~ChildWork() {
-  for (const auto& [address, buffer] : buffers_) running_parents().argument_heap.release(address);
-  const std::scoped_lock hold(running_parents().lock);
-  running_parents().work.erase(parent_);
+  for (const auto& [address, buffer] : buffers_)
+    lasting<RunningParents>().argument_heap.release(address);
+  const std::scoped_lock hold(lasting<RunningParents>().lock);
+  lasting<RunningParents>().work.erase(parent_);
 }
 
 bool ChildWork::add(Work work, bool is_tail) {
@@ -49,7 +47,7 @@ bool ChildWork::add(Work work, bool is_tail) {
 }
 
 uint64_t ChildWork::open_buffer(const Buffer& buffer, uint64_t alignment) {
-  const uint64_t address = running_parents().argument_heap.allocate(buffer.size, alignment);
+  const uint64_t address = lasting<RunningParents>().argument_heap.allocate(buffer.size, alignment);
   const std::scoped_lock hold(lock_);
   if (address != 0) buffers_[address] = buffer;
   return address;
@@ -62,7 +60,7 @@ std::optional<std::pair<ChildLaunch, std::vector<std::byte>>> ChildWork::close_b
   if (!node) return std::nullopt;
   const auto* bytes = std::bit_cast<const std::byte*>(address);
   std::pair closed{node.mapped().launch, std::vector(bytes, bytes + node.mapped().size)};
-  running_parents().argument_heap.release(address);
+  lasting<RunningParents>().argument_heap.release(address);
   return closed;
 }
 
@@ -84,9 +82,7 @@ std::optional<Fault> ChildWork::run_all(WorkerPool& pool) {
     std::move(list->rbegin(), list->rend(), std::back_inserter(stack));
   if (outermost) return std::nullopt;
 
-  outermost = &own;
-  const std::unique_ptr<std::vector<Work>*, void (*)(std::vector<Work>**)> reset(
-      &outermost, [](std::vector<Work>** pointer) { *pointer = nullptr; });
+  const ScopedValue entered(outermost, &own);
   while (!own.empty()) {
     const Work next = std::move(own.back());
     own.pop_back();

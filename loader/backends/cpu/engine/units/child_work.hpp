@@ -32,8 +32,6 @@ class ChildWork {
   static ChildWork& of(const Warp& warp);
 
   explicit ChildWork(const Launch* parent) : parent_(parent) {}
-  ChildWork(const ChildWork&) = delete;
-  ChildWork& operator=(const ChildWork&) = delete;
   ~ChildWork();
 
   /// False if too much is waiting already.

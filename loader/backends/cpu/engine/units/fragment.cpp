@@ -1,7 +1,5 @@
 #include "backends/cpu/engine/units/fragment.hpp"
 
-#include <algorithm>
-
 namespace kp::engine::units {
 
 Fragment::Fragment(Role role, Element type, uint32_t line_count, uint32_t line_length)

@@ -1,7 +1,6 @@
 #include "backends/cpu/engine/units/product.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace kp::engine::units {
 namespace {

@@ -4,39 +4,29 @@
 
 #include <unordered_map>
 
-#include "support/spin_lock.hpp"
+#include "support/lasting.hpp"
 
 namespace kp::engine {
 namespace {
 
 using SharedTexture = std::shared_ptr<const TextureObject>;
 
-struct TextureTable {
-  SpinLock lock;
-  std::unordered_map<uint64_t, SharedTexture> objects;
-};
+struct TextureTable : std::unordered_map<uint64_t, SharedTexture> {};
 
 /// It is never destroyed, because a program's own static objects may hold textures.
-TextureTable& texture_table() {
-  static auto* const table = new TextureTable;
-  return *table;
-}
-
 std::atomic<uint64_t> textures_made{0};
 std::atomic<uint64_t> textures_destroyed{0};
 
 void enter_texture(uint64_t handle, TextureObject object) {
   auto shared = std::make_shared<const TextureObject>(std::move(object));
-  TextureTable& table = texture_table();
-  const std::scoped_lock hold(table.lock);
-  table.objects[handle] = std::move(shared);
+  const Exclusive<TextureTable> table;
+  (*table)[handle] = std::move(shared);
 }
 
 SharedTexture find_texture(uint64_t handle) {
-  TextureTable& table = texture_table();
-  const std::scoped_lock hold(table.lock);
-  const auto found = table.objects.find(handle);
-  return found == table.objects.end() ? nullptr : found->second;
+  const Exclusive<TextureTable> table;
+  const auto found = table->find(handle);
+  return found == table->end() ? nullptr : found->second;
 }
 
 }  // namespace
@@ -70,10 +60,9 @@ Texture& Texture::operator=(Texture other) noexcept {
 
 Texture::~Texture() {
   if (handle_ == 0) return;
-  TextureTable& table = texture_table();
-  decltype(table.objects)::node_type removed;  // its texels are freed outside the lock
-  const std::scoped_lock hold(table.lock);
-  removed = table.objects.extract(handle_);
+  TextureTable::node_type removed;  // its texels are freed outside the lock
+  const Exclusive<TextureTable> table;
+  removed = table->extract(handle_);
   ++textures_destroyed;
 }
 
