@@ -19,7 +19,7 @@ class AsyncStream : public CpuStream {
   void enqueue(std::function<void()> work) { scheduler_.add(queue_, std::move(work)); }
 
   bool done() override { return scheduler_.ends(queue_.get()).empty(); }
-  void await() override { Stream::await(); }
+  void await() override { Stream::await(); }  // NOLINT(bugprone-parent-virtual-call): as a GPU does
   void prepare_for_host_function() override { block(); }
   std::shared_ptr<Event> mark(bool timed) override;
   void wait(Event& event) override;

@@ -15,8 +15,10 @@ static_assert(CUDA_VERSION >= 13000, "Kernport needs the CUDA Toolkit, version 1
 namespace kp {
 
 // A quoted name is the plain one, though cuda.h makes some of them macros for a later version.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the member
 #define KP_DRIVER_FUNCTION(name, member) \
   decltype(&(name)) member = reinterpret_cast<decltype(&(name))>(find(#name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// The few driver functions for which the runtime has no equal, or a slower one. The runtime finds
 /// them, so the loader does not link to the driver.

@@ -10,7 +10,7 @@ namespace {
 
 /// The thread that serves one of the host's. A forked child has the object, but not the thread.
 struct HostThread {
-  ~HostThread() {
+  ~HostThread() {  // NOLINT(bugprone-exception-escape): dismissing starts no thread
     if (generation == process_generation) thread->dismiss();
   }
 
