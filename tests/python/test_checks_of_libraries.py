@@ -15,7 +15,20 @@ HALVES_AND_GROUPS = [
     case("tiles_of_two_warps", zeros(128), threads=128).races("held"),
     case("coalesced", zeros(32), threads=32).races("held"),
     case("group_in_a_guard", zeros(64), threads=64).finds("sync"),
-    case("grid_sync", zeros(640), zeros(640), grid=10, block=64, cooperative=True).races("x"),
+]
+
+# Those that wake late from a barrier must not come after those that have run on to its next phase.
+PHASES = [
+    *(
+        case(name, *[zeros(grid * block)] * 2, grid=grid, block=block, cooperative=True).races("x")
+        for name in ("grid_sync", "split_grid_sync")
+        for grid, block in ((10, 64), (2, 32), (2, 1024), (16, 256), (64, 128))
+    ),
+    *(
+        case("barrier_phases", zeros(256), rounds, threads=threads).races("held")
+        for threads in (2, 64, 256)
+        for rounds in (2, 3)
+    ),
 ]
 
 ATOMICS = [
@@ -59,6 +72,6 @@ CHILDREN = [
 ]
 
 
-@each_variant(HALVES_AND_GROUPS + ATOMICS + COPIES + TENSOR_CORES + CHILDREN)
+@each_variant(HALVES_AND_GROUPS + PHASES + ATOMICS + COPIES + TENSOR_CORES + CHILDREN)
 def test_kernel(case, switches):
     case.verify(**switches)

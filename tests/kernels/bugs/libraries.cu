@@ -76,6 +76,37 @@ __global__ void grid_sync(int* x, int* out, bool bug, bool mirror) {
   }
 }
 
+__global__ void split_grid_sync(int* x, int* out, bool bug, bool mirror) {
+  const auto grid = cg::this_grid();
+  const int i = global_id(mirror);
+  if (i == 0) *x = 1;  // <- bug
+  auto token = grid.barrier_arrive();
+  if (bug && i == grid.size() - 1) *out = *x;  // <- other
+  grid.barrier_wait(std::move(token));
+  if (i == grid.size() - 1) *out += *x;
+}
+
+__global__ void barrier_phases(int* out, int rounds, bool bug, bool mirror) {
+  __shared__ int held[128];
+  __shared__ BlockBarrier barrier;
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  const int t = thread_id(mirror), half = blockDim.x / 2;
+  if (t < half) {
+    for (int round = 0; round < rounds; ++round) {
+      held[t] = round;  // <- bug
+      barrier.arrive_and_wait();
+      if (!bug) barrier.arrive_and_wait();
+    }
+  } else {
+    for (int round = 0; round < rounds; ++round) {
+      barrier.arrive_and_wait();
+      out[t] += held[t - half];  // <- other
+      if (!bug) barrier.arrive_and_wait();
+    }
+  }
+}
+
 __global__ void release(int* data, int* flag, int* out, bool bug, bool mirror) {
   if (global_id(mirror) == 0) {
     *data = 42;  // <- bug

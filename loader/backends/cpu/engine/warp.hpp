@@ -35,6 +35,8 @@ class Warp {
 
   /// Tells a checker that these bytes have a new owner.
   void note_allocation(uint64_t address, uint64_t size) const;
+  /// Of the mbarrier that the lane has just located.
+  void note_completed_phase(uint32_t lane) const;
 
   /// Ends the launch. `text` follows the block, the thread and the line, as "it calls __trap()".
   [[noreturn]] void fault(uint32_t lane, Fault::Kind kind, const std::string& text) const;

@@ -145,6 +145,8 @@ void Checker::watch(const Accesses& all) {
   const Site& site = *all.site;
   if (all.writes && site.is_strong && (site.releases || order.has_fenced()))
     all.lanes->each([&](uint32_t lane) { order.release(lane, all.generic_address(lane), site); });
+  // To arrive at the grid's barrier is not yet to have waited there.
+  if (all.writes && all.low == tile_.grid->arrivals_address()) return;
   if (site.acquires && (!all.is_shared() || site.warp || order.has_block_releases()))
     all.lanes->each([&](uint32_t lane) { polled_.emplace_back(lane, all.generic_address(lane)); });
 }

@@ -32,6 +32,7 @@ class Checker final : public Observer {
   void warp_synced(uint32_t warp, uint32_t lanes) override;
   void accessed(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
                 uint32_t alignment, bool writes) override;
+  void completed_phase(uint32_t lane) override { order.complete_phase(lane, unit_.mbarrier); }
   void allocated(uint64_t address, uint64_t size) override;
   bool explains(const ThreadFault& fault, const Step* step) override;
 
@@ -51,6 +52,7 @@ class Checker final : public Observer {
     uint32_t context = 0;
     std::array<Tag, max_warps> poison{};  ///< that a warp has read
     uint32_t sound_warps = 0;             ///< those that have read an initialised word
+    uint64_t mbarrier = 0;                ///< the generic address of the last one that it has used
     Accesses destination{};               ///< of the latest asynchronous copy
   };
 

@@ -16,7 +16,12 @@ uint64_t block_key(uint64_t thread, ThreadNumbers numbers) {
 
 void Releases::add(uint64_t address, const Clock& clock) {
   const std::scoped_lock guard(mutex_);
-  clocks_[address].join(clock);
+  if (address == grid_barrier_) {
+    arrivals_.join(clock);
+    if (++arrival_count_ % blocks_ == 0) clocks_[address] = arrivals_;
+  } else {
+    clocks_[address].join(clock);
+  }
   any_ = true;
 }
 
@@ -38,6 +43,7 @@ void Order::restart() {
   informed_ = 0;
   is_used_ = has_fenced_ = false;
   block_releases_.clear();
+  mbarrier_arrivals_.clear();
   barriers_.clear();
   last_known_ = {};
 }
@@ -254,9 +260,15 @@ void Order::release(uint32_t lane, uint64_t address, const Site& site) {
       clocks[block_scope] = fenced_by(lane, block_scope);
     if (!stays_in_block) clocks[device_scope] = fenced_by(lane, device_scope);
   }
+  auto& in_block = site.warp ? mbarrier_arrivals_ : block_releases_;
   if (clocks[block_scope])
-    block_releases_[{tile_.block_of(lane / warp_size), address}].join(clocks[block_scope]);
+    in_block[{tile_.block_of(lane / warp_size), address}].join(clocks[block_scope]);
   if (clocks[device_scope]) releases_.add(address, clocks[device_scope]);
+}
+
+void Order::complete_phase(uint32_t lane, uint64_t address) {
+  const auto found = mbarrier_arrivals_.find({tile_.block_of(lane / warp_size), address});
+  if (found != mbarrier_arrivals_.end()) block_releases_[found->first].join(found->second);
 }
 
 void Order::acquire(uint32_t lane, uint64_t address) {

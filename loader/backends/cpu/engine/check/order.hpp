@@ -30,14 +30,24 @@ struct ThreadNumbers {
 };
 
 /// What has been released to all blocks through each address of global memory.
+///
+/// A barrier passes on its arrivals only when their phase is complete. Otherwise a thread that
+/// wakes late would come after those that have run on to the next phase, and their races would be
+/// hidden.
 class Releases {
  public:
+  Releases(uint64_t grid_barrier, uint64_t blocks) : grid_barrier_(grid_barrier), blocks_(blocks) {}
+
   void add(uint64_t address, const Clock& clock);
   Clock at(uint64_t address);
 
  private:
+  const uint64_t grid_barrier_;
+  const uint64_t blocks_;
   std::atomic<bool> any_{false};
   std::mutex mutex_;
+  Clock arrivals_;  ///< at the grid's barrier
+  uint64_t arrival_count_ = 0;
   std::unordered_map<uint64_t, Clock> clocks_;
 };
 
@@ -87,6 +97,8 @@ class Order {
   /// `site.releases`, all that the lane knows.
   void release(uint32_t lane, uint64_t address, const Site& site);
   void acquire(uint32_t lane, uint64_t address);
+  /// Passes on the arrivals at an mbarrier of the lane's block.
+  void complete_phase(uint32_t lane, uint64_t address);
   [[nodiscard]] bool has_block_releases() const { return !block_releases_.empty(); }
 
  private:
@@ -149,6 +161,7 @@ class Order {
   std::vector<LaneState> lanes_;
   std::vector<Seen> seen_;
   std::map<std::pair<uint32_t, uint64_t>, Clock> block_releases_;  ///< by block and address
+  std::map<std::pair<uint32_t, uint64_t>, Clock> mbarrier_arrivals_;
   std::map<uint32_t, BlockState> barriers_;
   /// The last result of known_to(), which the next lane is likely to share.
   struct {

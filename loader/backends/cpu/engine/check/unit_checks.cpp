@@ -104,7 +104,8 @@ void Checker::unit_access(const Accesses& piece, uint32_t lane) {
   const Role role = piece.site->role;
   const uint32_t warp = lane / warp_size;
   const uint32_t word = std::min(piece.size, 4U);
-  if (role == Role::copies_arrive) copies.bind(lane, piece.generic_address(lane));
+  if (uses_mbarrier(role)) unit_.mbarrier = piece.generic_address(lane);
+  if (role == Role::copies_arrive) copies.bind(lane, unit_.mbarrier);
   // A copy or a fill that a kernel asks for is done after the grid.
   if (role != Role::supplied_call) watch(piece);
   if (role == Role::async_copy && piece.writes) {

@@ -24,6 +24,12 @@ class Grid final : private WorkerPool::Job {
     return launch.cooperative ? reinterpret_cast<uint64_t>(&barrier_) : 0;
   }
 
+  /// The word in it that each block adds to when it arrives.
+  [[nodiscard]] uint64_t arrivals_address() const {
+    return reinterpret_cast<uint64_t>(&barrier_[1]);
+  }
+  [[nodiscard]] uint64_t blocks() const { return blocks_; }
+
   /// The first fault counts.
   void fail(Fault fault);
   /// Ends the launch with no fault.

@@ -34,6 +34,8 @@ class Observer {
   /// A WarpFunction is about to use these bytes.
   virtual void accessed(uint32_t lane, ptx::Space space, uint64_t address, uint32_t size,
                         uint32_t alignment, bool writes) = 0;
+  /// The lane's arrival has completed a phase of the mbarrier that it has just accessed.
+  virtual void completed_phase(uint32_t lane) = 0;
   virtual void allocated(uint64_t address, uint64_t size) = 0;
   /// Says whether it reports the fault in its own way.
   virtual bool explains(const ThreadFault& fault, const Step* step) = 0;

@@ -94,6 +94,10 @@ std::byte* Warp::locate(uint32_t lane, ptx::Space space, uint64_t address, uint3
   return Memory::at(tile_.memory.locate(lane, space, address, size, alignment, writes));
 }
 
+void Warp::note_completed_phase(uint32_t lane) const {
+  if (tile_.observer) tile_.observer->completed_phase(index_ * warp_size + lane);
+}
+
 void Warp::note_allocation(uint64_t address, uint64_t size) const {
   if (tile_.observer && address != 0) tile_.observer->allocated(address, size);
 }

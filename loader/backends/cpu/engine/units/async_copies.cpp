@@ -53,6 +53,7 @@ WarpFunction arrival(Space space, bool drops) {
       if (barrier.pending != 0) return;
       barrier.pending = barrier.expected & Mbarrier::max_count;
       barrier.phase = barrier.phase == 0 ? 1 : 0;
+      warp.note_completed_phase(lane);
     });
   };
 }
