@@ -56,7 +56,10 @@ function(kernport_test name)
     KERNPORT_LIBRARY=set:$<TARGET_FILE:kernport>
     KERNPORT_CACHE_DIR=set:${CMAKE_CURRENT_BINARY_DIR}/cache
     PYTHONPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/python
-    RUBYLIB=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/ruby/lib)
+    RUBYLIB=path_list_prepend:${PROJECT_SOURCE_DIR}/bindings/ruby/lib
+    # Python starts hundreds of times. It must not compile NumPy anew, nor have BLAS threads spin.
+    PYTHONDONTWRITEBYTECODE=unset:
+    OPENBLAS_NUM_THREADS=set:1)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT_MODIFICATION "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 400)
 endfunction()
