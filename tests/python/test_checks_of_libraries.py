@@ -29,6 +29,21 @@ PHASES = [
         for threads in (2, 64, 256)
         for rounds in (2, 3)
     ),
+    *(
+        case(name, zeros(768), zeros(768), grid=grid, block=block, cooperative=True).races("held")
+        for name, grid, block in (
+            ("phases_of_a_tile", 1, 128),
+            ("phases_of_a_tile", 3, 256),
+            ("phases_in_global_memory", 1, 2),
+            ("phases_in_global_memory", 2, 32),
+            ("phases_in_global_memory", 6, 128),
+            ("phases_of_a_block_barrier", 1, 2),
+            ("phases_of_a_block_barrier", 1, 256),
+            ("phases_of_a_shared_barrier", 1, 64),
+        )
+    ),
+    case("sync_of_another_tile", zeros(256), threads=256).races("held"),
+    case("collectives_of_tiles", zeros(768), grid=3, block=256),
 ]
 
 ATOMICS = [

@@ -2,6 +2,8 @@
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
 #include <mma.h>
@@ -19,6 +21,7 @@ namespace cg = cooperative_groups;
 namespace wmma = nvcuda::wmma;
 
 using BlockBarrier = cuda::barrier<cuda::thread_scope_block>;
+using DeviceBarrier = cuda::barrier<cuda::thread_scope_device>;
 using DeviceAtomic = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
 __global__ void pairs_of_halves(half* x, int n, bool bug) {
@@ -105,6 +108,74 @@ __global__ void barrier_phases(int* out, int rounds, bool bug, bool mirror) {
       if (!bug) barrier.arrive_and_wait();
     }
   }
+}
+
+template <class Barrier>
+__device__ void hand_over(int t, int count, int* held, int* out, bool bug, Barrier wait) {
+  if (t < count / 2) {
+    for (int round = 0; round < 2; ++round) {
+      held[t] = round;  // <- bug
+      wait();
+      if (!bug) wait();
+    }
+  } else {
+    for (int round = 0; round < 2; ++round) {
+      wait();
+      out[t] += held[t - count / 2];  // <- other
+      if (!bug) wait();
+    }
+  }
+}
+__global__ void phases_of_a_tile(int* held, int* out, bool bug, bool mirror) {
+  const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+  const int t = global_id(mirror), first = t / 128 * 128;
+  hand_over(t - first, 128, held + first, out + first, bug, [&] { tile.sync(); });
+}
+__global__ void phases_in_global_memory(int* held, int* out, bool bug, bool mirror) {
+  __align__(8) static __device__ char room[sizeof(DeviceBarrier)];
+  auto* barrier = reinterpret_cast<DeviceBarrier*>(room);
+  const int count = gridDim.x * blockDim.x;
+  if (global_id() == 0) init(barrier, count);
+  cg::this_grid().sync();
+  hand_over(global_id(mirror), count, held, out, bug, [&] { barrier->arrive_and_wait(); });
+}
+__global__ void phases_of_a_block_barrier(int* held, int* out, bool bug, bool mirror) {
+  __align__(8) static __device__ char room[sizeof(BlockBarrier)];
+  auto* barrier = reinterpret_cast<BlockBarrier*>(room);
+  if (threadIdx.x == 0) init(barrier, blockDim.x);
+  __syncthreads();
+  hand_over(thread_id(mirror), blockDim.x, held, out, bug, [&] { barrier->arrive_and_wait(); });
+}
+__global__ void phases_of_a_shared_barrier(int* held, int* out, bool bug, bool mirror) {
+  __shared__ DeviceBarrier barrier;
+  if (threadIdx.x == 0) init(&barrier, blockDim.x);
+  __syncthreads();
+  hand_over(thread_id(mirror), blockDim.x, held, out, bug, [&] { barrier.arrive_and_wait(); });
+}
+
+__global__ void sync_of_another_tile(int* out, bool bug, bool mirror) {
+  __shared__ int held[256];
+  const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+  const int t = thread_id(mirror);
+  if (t < 64) held[t] = t;  // <- bug
+  tile.sync();
+  tile.sync();
+  if (t / 64 == bug) out[t] = held[t % 64 ^ 32];  // <- other
+}
+
+__global__ void collectives_of_tiles(int* out) {
+  __shared__ int held[256];
+  const auto block = cg::this_thread_block();
+  const auto large = cg::tiled_partition<128>(block);
+  const auto small = cg::tiled_partition<64>(block);
+  int value = threadIdx.x;
+  for (int round = 0; round < 3; ++round) {
+    held[threadIdx.x] = value;
+    value = cg::reduce(large, value, cg::plus<int>()) + held[threadIdx.x ^ 64];
+    value += large.shfl(value, 40 * round) + small.any(value % 2);
+    value = cg::inclusive_scan(small, value) % 1000;
+  }
+  out[global_id()] = value;
 }
 
 __global__ void release(int* data, int* flag, int* out, bool bug, bool mirror) {

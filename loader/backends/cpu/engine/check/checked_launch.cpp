@@ -33,8 +33,7 @@ CheckedLaunch::CheckedLaunch(const Grid& launched)
       checking(*grid.launch.checking),
       instruments(*grid.code.instruments),
       numbers{bits_for(aligned(grid.block_threads, warp_size))},
-      format(format_for(grid, numbers)),
-      releases(grid.arrivals_address(), grid.blocks()) {}
+      format(format_for(grid, numbers)) {}
 
 std::optional<uint32_t> CheckedLaunch::users_place(uint32_t place) {
   const std::scoped_lock guard(mutex_);

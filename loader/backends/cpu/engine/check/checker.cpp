@@ -140,15 +140,23 @@ bool Checker::each_group_by_lane(Accesses all, Visit visit) {
 /// Looks for races, and does what comes before a strong access.
 void Checker::watch(const Accesses& all) {
   if (!finds_races_ || all.origin->space == ptx::Space::local) return;
-  copies.check(all);
-  races.check(all);
+  // Cooperative groups keep their barriers and scratch there, and count on a warp's lockstep.
+  const bool is_systems = all.is_shared() && all.high <= reserved_shared;
+  if (!is_systems) {
+    copies.check(all);
+    races.check(all);
+  }
   const Site& site = *all.site;
-  if (all.writes && site.is_strong && (site.releases || order.has_fenced()))
-    all.lanes->each([&](uint32_t lane) { order.release(lane, all.generic_address(lane), site); });
-  // To arrive at the grid's barrier is not yet to have waited there.
-  if (all.writes && all.low == tile_.grid->arrivals_address()) return;
-  if (site.acquires && (!all.is_shared() || site.warp || order.has_block_releases()))
-    all.lanes->each([&](uint32_t lane) { polled_.emplace_back(lane, all.generic_address(lane)); });
+  const bool releases =
+      all.writes && site.is_strong && (site.releases || order.has_fenced() || is_systems);
+  const bool acquires =
+      site.acquires && (!all.is_shared() || site.warp || releases || order.has_block_releases());
+  if (!releases && !acquires) return;
+  all.lanes->each([&](uint32_t lane) {
+    const uint64_t address = all.generic_address(lane);
+    const bool has_only_arrived = releases && order.release(lane, address, site);
+    if (acquires && !has_only_arrived) polled_.emplace_back(lane, address);
+  });
 }
 
 void Checker::count_bad_step() {

@@ -48,7 +48,8 @@ struct Site {
   bool is_block_scoped = false;
   bool acquires = false;
   bool releases = false;
-  bool replaces = false;  ///< an atomic whose new value does not depend on the old
+  bool may_arrive = false;  ///< the kind of atomic by which cuda::barrier arrives
+  bool replaces = false;    ///< an atomic whose new value does not depend on the old
   bool may_give_pointer = false;
 
   /// Its basic block's number in the tree of post-dominators. Threads at a rank from this one to

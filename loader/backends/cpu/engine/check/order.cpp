@@ -14,24 +14,6 @@ uint64_t block_key(uint64_t thread, ThreadNumbers numbers) {
 
 }  // namespace
 
-void Releases::add(uint64_t address, const Clock& clock) {
-  const std::scoped_lock guard(mutex_);
-  if (address == grid_barrier_) {
-    arrivals_.join(clock);
-    if (++arrival_count_ % blocks_ == 0) clocks_[address] = arrivals_;
-  } else {
-    clocks_[address].join(clock);
-  }
-  any_ = true;
-}
-
-Clock Releases::at(uint64_t address) {
-  if (!any_) return {};
-  const std::scoped_lock guard(mutex_);
-  const auto found = clocks_.find(address);
-  return found == clocks_.end() ? Clock() : found->second;
-}
-
 void Order::restart() {
   each_bit(tile_.all.warps(), [&](uint32_t warp) {
     forget_states(warp);
@@ -40,10 +22,9 @@ void Order::restart() {
   });
   std::fill_n(blocks_.begin(), tile_.grid->tile_blocks, BlockState());
   now_ = 1;
-  informed_ = 0;
+  informed_ = at_group_barriers_ = 0;
   is_used_ = has_fenced_ = false;
   block_releases_.clear();
-  mbarrier_arrivals_.clear();
   barriers_.clear();
   last_known_ = {};
 }
@@ -248,7 +229,7 @@ void Order::fence(const LaneMask& lanes, bool is_block_scoped) {
   });
 }
 
-void Order::release(uint32_t lane, uint64_t address, const Site& site) {
+bool Order::release(uint32_t lane, uint64_t address, const Site& site) {
   const bool stays_in_block = site.is_block_scoped || address >= shared_window;
   std::array<Clock, 2> clocks;
   if (site.releases) {
@@ -260,28 +241,59 @@ void Order::release(uint32_t lane, uint64_t address, const Site& site) {
       clocks[block_scope] = fenced_by(lane, block_scope);
     if (!stays_in_block) clocks[device_scope] = fenced_by(lane, device_scope);
   }
-  auto& in_block = site.warp ? mbarrier_arrivals_ : block_releases_;
-  if (clocks[block_scope])
-    in_block[{tile_.block_of(lane / warp_size), address}].join(clocks[block_scope]);
-  if (clocks[device_scope]) releases_.add(address, clocks[device_scope]);
+  if (const auto barrier = GroupBarrier::at(tile_, lane, address)) {
+    write_group_barrier(lane, *barrier, clocks[block_scope]);
+    return true;
+  }
+  uint32_t* phase_word = phase_word_of(tile_, site, lane, address);
+  const auto add = [&](Released& word, Scope scope) {
+    phase_word || site.warp ? word.arrive(clocks[scope], phase_word) : word.add(clocks[scope]);
+  };
+  if (clocks[block_scope]) add(in_block(lane, address), block_scope);
+  if (clocks[device_scope])
+    releases_.change(address, [&](Released& word) { add(word, device_scope); });
+  return phase_word != nullptr;
 }
 
 void Order::complete_phase(uint32_t lane, uint64_t address) {
-  const auto found = mbarrier_arrivals_.find({tile_.block_of(lane / warp_size), address});
-  if (found != mbarrier_arrivals_.end()) block_releases_[found->first].join(found->second);
+  in_block(lane, address).complete_phase();
+}
+
+void Order::learn(uint32_t lane, const Clock& clock) {
+  if (!clock) return;
+  state_of(lane).known.join(clock);
+  informed_ |= 1U << (lane / warp_size);
 }
 
 void Order::acquire(uint32_t lane, uint64_t address) {
-  const auto learn = [&](const Clock& clock) {
-    state_of(lane).known.join(clock);
-    informed_ |= 1U << (lane / warp_size);
-  };
   if (!block_releases_.empty()) {
+    if (const auto barrier = GroupBarrier::at(tile_, lane, address))
+      return read_group_barrier(lane, *barrier);
     const auto found = block_releases_.find({tile_.block_of(lane / warp_size), address});
-    if (found != block_releases_.end()) learn(found->second);
+    if (found != block_releases_.end()) learn(lane, found->second.passed_on());
   }
-  if (address >= shared_window) return;
-  if (const Clock clock = releases_.at(address)) learn(clock);
+  if (address < shared_window) learn(lane, releases_.at(address));
+}
+
+/// All of the last warp to arrive may use what the others have left, before it lets them go.
+void Order::write_group_barrier(uint32_t lane, const GroupBarrier& barrier, const Clock& clock) {
+  Released& group = in_block(lane, barrier.key);
+  const uint32_t warp = lane / warp_size;
+  const uint32_t warp_bit = 1U << warp;
+  group.arrive(clock);
+  each_bit(tile_.all[warp], [&](uint32_t own) { learn(warp * warp_size + own, group.arrivals()); });
+  if (barrier.has_own_bit) group.complete_phase();
+  at_group_barriers_ =
+      barrier.has_own_bit ? at_group_barriers_ & ~warp_bit : at_group_barriers_ | warp_bit;
+}
+
+/// A warp that has not arrived is in a shuffle, and waits for its source's arrival.
+void Order::read_group_barrier(uint32_t lane, const GroupBarrier& barrier) {
+  Released& group = in_block(lane, barrier.key);
+  const uint32_t warp = lane / warp_size;
+  learn(lane, ((at_group_barriers_ >> warp) & 1U) != 0 ? group.passed_on() : group.arrivals());
+  const bool is_last_lane = (tile_.active[warp] >> (lane % warp_size)) == 1;
+  if (is_last_lane && !barrier.has_own_bit) at_group_barriers_ &= ~(1U << warp);
 }
 
 }  // namespace kp::engine

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <map>
-#include <mutex>
-#include <unordered_map>
 
-#include "backends/cpu/engine/check/clock.hpp"
 #include "backends/cpu/engine/check/instruments.hpp"
+#include "backends/cpu/engine/check/releases.hpp"
 #include "backends/cpu/engine/check/stamp.hpp"
-#include "backends/cpu/engine/core/tile.hpp"
+#include "backends/cpu/engine/check/toolkit_barriers.hpp"
 
 namespace kp::engine {
 
@@ -27,28 +25,6 @@ struct ThreadNumbers {
   }
 
   uint32_t bits;
-};
-
-/// What has been released to all blocks through each address of global memory.
-///
-/// A barrier passes on its arrivals only when their phase is complete. Otherwise a thread that
-/// wakes late would come after those that have run on to the next phase, and their races would be
-/// hidden.
-class Releases {
- public:
-  Releases(uint64_t grid_barrier, uint64_t blocks) : grid_barrier_(grid_barrier), blocks_(blocks) {}
-
-  void add(uint64_t address, const Clock& clock);
-  Clock at(uint64_t address);
-
- private:
-  const uint64_t grid_barrier_;
-  const uint64_t blocks_;
-  std::atomic<bool> any_{false};
-  std::mutex mutex_;
-  Clock arrivals_;  ///< at the grid's barrier
-  uint64_t arrival_count_ = 0;
-  std::unordered_map<uint64_t, Clock> clocks_;
 };
 
 /// What happens before each of a tile's threads, by CUDA's memory model.
@@ -94,8 +70,9 @@ class Order {
   void fence(const LaneMask& lanes, bool is_block_scoped);
   [[nodiscard]] bool has_fenced() const { return has_fenced_; }
   /// For a strong write to a generic address: it passes on what fences have made visible, and with
-  /// `site.releases`, all that the lane knows.
-  void release(uint32_t lane, uint64_t address, const Site& site);
+  /// `site.releases`, all that the lane knows. Says whether the lane has only arrived at a barrier,
+  /// and so acquires nothing yet.
+  bool release(uint32_t lane, uint64_t address, const Site& site);
   void acquire(uint32_t lane, uint64_t address);
   /// Passes on the arrivals at an mbarrier of the lane's block.
   void complete_phase(uint32_t lane, uint64_t address);
@@ -147,6 +124,12 @@ class Order {
   Clock known_to(uint32_t lane);
   Clock fenced_by(uint32_t lane, Scope scope);
   BlockState pooled(uint32_t warp, uint32_t lanes);
+  void learn(uint32_t lane, const Clock& clock);
+  Released& in_block(uint32_t lane, uint64_t address) {
+    return block_releases_[{tile_.block_of(lane / warp_size), address}];
+  }
+  void write_group_barrier(uint32_t lane, const GroupBarrier& barrier, const Clock& clock);
+  void read_group_barrier(uint32_t lane, const GroupBarrier& barrier);
 
   Tile& tile_;
   const ThreadNumbers numbers_;
@@ -160,8 +143,8 @@ class Order {
   std::array<BlockState, max_warps> blocks_;
   std::vector<LaneState> lanes_;
   std::vector<Seen> seen_;
-  std::map<std::pair<uint32_t, uint64_t>, Clock> block_releases_;  ///< by block and address
-  std::map<std::pair<uint32_t, uint64_t>, Clock> mbarrier_arrivals_;
+  std::map<std::pair<uint32_t, uint64_t>, Released> block_releases_;  ///< by block and address
+  uint32_t at_group_barriers_ = 0;  ///< the warps that wait at one
   std::map<uint32_t, BlockState> barriers_;
   /// The last result of known_to(), which the next lane is likely to share.
   struct {

@@ -28,7 +28,6 @@ class Grid final : private WorkerPool::Job {
   [[nodiscard]] uint64_t arrivals_address() const {
     return reinterpret_cast<uint64_t>(&barrier_[1]);
   }
-  [[nodiscard]] uint64_t blocks() const { return blocks_; }
 
   /// The first fault counts.
   void fail(Fault fault);

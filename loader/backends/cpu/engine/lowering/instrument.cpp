@@ -151,6 +151,8 @@ void Instrumenter::describe_access(const Operation& operation, Site& site) const
   } else if (site.role == Role::atomic) {
     site.is_strong = true;
     site.acquires = any_output(is_read_) || has_modifier(instruction, {"acquire", "acq_rel"});
+    site.may_arrive = operation.step.access.size == 8 && has_modifier(instruction, {"add"}) &&
+                      has_modifier(instruction, {"acq_rel"});
     site.replaces = has_modifier(instruction, {"exch"});
   }
   site.releases = has_modifier(instruction, {"release", "acq_rel"});
