@@ -28,17 +28,13 @@ void RegionCopies::copy() {
   std::ranges::sort(originals_, {}, [](const Original& each) {
     return std::tuple(first_address(*each.bytes), each.place == nullptr, ~each.bytes->size);
   });
-  for (auto first = originals_.begin(), last = first; first != originals_.end(); first = last) {
-    uint64_t end = first_address(*first->bytes) + first->bytes->size;
-    // Neighbours in one allocation stay so, since the end of one is the start of the next.
-    const auto belongs = [&](const Buffer& next) {
-      return first_address(next) < end ||
-             (first_address(next) == end && next.storage == first->bytes->storage);
-    };
-    for (++last; last != originals_.end() && belongs(*last->bytes); ++last)
-      end = std::max(end, first_address(*last->bytes) + last->bytes->size);
-    copy_overlapping({first, last}, end);
-  }
+  // Neighbours in one allocation stay so, since the end of one is the start of the next.
+  each_overlapping<Original>(
+      originals_, [](const Original& each) { return each.bytes->range(); },
+      [this](auto group, AddressRange whole) { copy_overlapping(group, whole.end); },
+      [](const auto& first, const auto& next) {
+        return first.bytes->storage == next.bytes->storage;
+      });
   for (const auto& texture : textures_) copy_texture(*texture);
 }
 

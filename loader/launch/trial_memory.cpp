@@ -21,15 +21,12 @@ TrialMemory::TrialMemory(std::span<const Use> uses, const std::shared_ptr<Build>
     : stream_(stream) {
   std::vector<Use> sorted(uses.begin(), uses.end());
   std::ranges::sort(sorted, {}, [](const Use& use) { return use.region->address; });
-  for (auto begin = sorted.begin(), end = begin; begin != sorted.end(); begin = end) {
-    const std::byte* last = begin->region->address + 1;
-    bool written = false;
-    for (; end != sorted.end() && end->region->address < last; ++end) {
-      last = std::max<const std::byte*>(last, end->region->address + end->region->size);
-      written = written || end->access.writes;
-    }
-    if (written) add_scratch({begin, end}, last);
-  }
+  each_overlapping(
+      std::span(sorted), [](const Use& use) { return use.region->range(); },
+      [this](std::span<const Use> group, AddressRange whole) {
+        if (std::ranges::any_of(group, [](const Use& use) { return use.access.writes; }))
+          add_scratch(group, whole);
+      });
   if (!build) return;
   for (Kernel& variable : build->variables()) {
     if (!variable.signature().result.type || variable.obstacle(stream.device().kind())) continue;
@@ -40,18 +37,16 @@ TrialMemory::TrialMemory(std::span<const Use> uses, const std::shared_ptr<Build>
   }
 }
 
-void TrialMemory::add_scratch(std::span<const Use> group, const std::byte* end) {
-  constexpr uintptr_t alignment = 256;
-  const std::byte* first = group[0].region->address;
-  first -= reinterpret_cast<uintptr_t>(first) % alignment;
-  const auto whole = Buffer::create_bytes(stream_, static_cast<size_t>(end - first));
+void TrialMemory::add_scratch(std::span<const Use> group, AddressRange range) {
+  const uintptr_t first = range.begin - range.begin % cuda_alignment;
+  const auto whole = Buffer::create_bytes(stream_, range.end - first);
   for (const Use& use : group) {
     const auto original = std::dynamic_pointer_cast<const Buffer>(use.region);
     if (!original) {
       fail(KP_ARGUMENT_ERROR, "tune cannot make a scratch copy of a texture that is written");
     }
-    const auto copy = whole->view(static_cast<size_t>(original->address - first), original->type(),
-                                  original->shape());
+    const auto copy =
+        whole->view(original->range().begin - first, original->type(), original->shape());
     if (substitutes_.try_emplace(original.get(), copy).second) scratch_.push_back({original, copy});
   }
 }

@@ -29,7 +29,7 @@ class TrialMemory {
   };
 
   /// For buffers that overlap, which do so in their copies too.
-  void add_scratch(std::span<const Use> group, const std::byte* end);
+  void add_scratch(std::span<const Use> group, AddressRange range);
 
   Stream& stream_;
   Encoder::Substitutes substitutes_;

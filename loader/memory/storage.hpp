@@ -6,6 +6,7 @@
 #include "device/releases.hpp"
 #include "memory/use_lock.hpp"
 #include "memory/use_log.hpp"
+#include "support/overlaps.hpp"
 
 namespace kp {
 
@@ -18,9 +19,8 @@ struct Region : std::enable_shared_from_this<Region> {
   Region(const Region&) = default;
   virtual ~Region() = default;
 
-  [[nodiscard]] bool overlaps(const Region& other) const {
-    return address < other.address + other.size && other.address < address + size;
-  }
+  [[nodiscard]] AddressRange range() const { return {address, size}; }
+  [[nodiscard]] bool overlaps(const Region& other) const { return range().overlaps(other.range()); }
 
   std::shared_ptr<Storage> storage;
   std::byte* address = nullptr;  ///< null if it is empty

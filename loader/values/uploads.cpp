@@ -12,17 +12,6 @@
 #include "values/changes.hpp"
 
 namespace kp {
-namespace {
-
-/// That of an allocation, which an uploaded array has too.
-constexpr uintptr_t upload_alignment = 256;
-
-uintptr_t begin_of(std::span<const std::byte> bytes) {
-  return reinterpret_cast<uintptr_t>(bytes.data());
-}
-uintptr_t end_of(std::span<const std::byte> bytes) { return begin_of(bytes) + bytes.size(); }
-
-}  // namespace
 
 Uploads::Uploads(Encoder& encoder, Stream& stream, bool may_outlive)
     : stream_(stream.shared_from_this()) {
@@ -32,24 +21,22 @@ Uploads::Uploads(Encoder& encoder, Stream& stream, bool may_outlive)
     uploads_.push_back({argument});
   }
   refuse_mixed_sides();
-  std::vector<Upload*> sorted;
-  for (Upload& upload : uploads_) sorted.push_back(&upload);
-  std::ranges::stable_sort(sorted, {}, [](const Upload* upload) {
-    return std::pair(upload->argument.on_host, begin_of(upload->bytes()));
-  });
-  for (auto first = sorted.begin(), last = first; first != sorted.end(); first = last) {
-    uintptr_t end = end_of((*last++)->bytes());
-    for (; last != sorted.end() && (*last)->argument.on_host == (*first)->argument.on_host &&
-           begin_of((*last)->bytes()) < end;
-         ++last)
-      end = std::max(end, end_of((*last)->bytes()));
+  const auto give = [&](Group group, AddressRange whole) {
     try {
-      give_buffers({first, last}, may_outlive);
+      give_buffers(group, whole, may_outlive);
     } catch (const Error& error) {
       if (error.status() == KP_OUT_OF_MEMORY_ERROR)
-        (*first)->argument.given->flags |= KP_ARRAY_NO_ROOM;
+        group[0]->argument.given->flags |= KP_ARRAY_NO_ROOM;
       throw;
     }
+  };
+  for (const bool on_host : {false, true}) {
+    std::vector<Upload*> sorted;
+    for (Upload& upload : uploads_) {
+      if (upload.argument.on_host == on_host) sorted.push_back(&upload);
+    }
+    std::ranges::stable_sort(sorted, {}, [](const Upload* each) { return each->range().begin; });
+    each_overlapping(std::span(sorted), [](const Upload* each) { return each->range(); }, give);
   }
   for (const Upload& upload : uploads_) encoder.place(upload.argument, upload.buffer);
 }
@@ -57,27 +44,25 @@ Uploads::Uploads(Encoder& encoder, Stream& stream, bool may_outlive)
 void Uploads::refuse_mixed_sides() const {
   for (const Upload& one : uploads_) {
     for (const Upload& other : uploads_) {
-      const bool overlap = begin_of(one.bytes()) < end_of(other.bytes()) &&
-                           begin_of(other.bytes()) < end_of(one.bytes());
       if (one.argument.on_host && !other.argument.on_host &&
           (one.argument.given == other.argument.given ||
-           (overlap && (one.is_written() || other.is_written()))))
+           (one.range().overlaps(other.range()) && (one.is_written() || other.is_written()))))
         fail(KP_ARGUMENT_ERROR, "one array is given both with Host and without. Pass a copy.");
     }
   }
 }
 
-void Uploads::give_buffers(Group group, bool may_outlive) {
+void Uploads::give_buffers(Group group, AddressRange whole, bool may_outlive) {
   Device& device = group[0]->argument.on_host ? find_device({DeviceKind::cpu}) : stream_->device();
   const bool in_place = (group[0]->argument.on_host || !device.is_asynchronous()) &&
                         std::ranges::all_of(group, [&](const Upload* upload) {
                           const HostArgument& argument = upload->argument;
                           return !argument.array.has(KP_ARRAY_COPY) &&
                                  (argument.array.fields().owner || !may_outlive) &&
-                                 begin_of(upload->bytes()) % argument.pointer->alignment == 0;
+                                 upload->range().begin % argument.pointer->alignment == 0;
                         });
   if (!in_place) {
-    copy_together(group, &device == &stream_->device() ? *stream_ : device.default_stream());
+    copy_together(group, whole, &device == &stream_->device() ? *stream_ : device.default_stream());
     return;
   }
   for (Upload* upload : group) {
@@ -105,15 +90,13 @@ void Uploads::give_buffers(Group group, bool may_outlive) {
 }
 
 /// The arrays keep their distances, and the one that asks most of its address is well aligned.
-void Uploads::copy_together(Group group, Stream& stream) {
+void Uploads::copy_together(Group group, AddressRange range, Stream& stream) {
   const Upload* anchor = *std::ranges::max_element(
       group, {}, [](const Upload* upload) { return upload->argument.pointer->alignment; });
-  const uintptr_t begin = begin_of(group[0]->bytes());
-  uintptr_t end = begin;
-  for (const Upload* upload : group) end = std::max(end, end_of(upload->bytes()));
-  const size_t padding = (begin - begin_of(anchor->bytes())) % upload_alignment;
+  const auto [begin, end] = range;
+  const size_t padding = (begin - anchor->range().begin) % cuda_alignment;
   for (const Upload* upload : group) {
-    if ((padding + begin_of(upload->bytes()) - begin) % upload->argument.pointer->alignment == 0)
+    if ((padding + upload->range().begin - begin) % upload->argument.pointer->alignment == 0)
       continue;
     fail(KP_ARGUMENT_ERROR,
          "two arrays overlap, and cannot both be aligned for their types. Pass a copy.");
@@ -124,7 +107,7 @@ void Uploads::copy_together(Group group, Stream& stream) {
   for (Upload* upload : group) {
     const Elements& elements = *upload->argument.elements;
     upload->buffer =
-        whole->view(padding + begin_of(elements.bytes) - begin, *elements.type, elements.shape);
+        whole->view(padding + upload->range().begin - begin, *elements.type, elements.shape);
     if (!elements.references.empty())
       whole->storage->refer(upload->buffer->address, upload->buffer->size, elements.references);
     upload->needs_write_back = upload->is_written() && !elements.bytes.empty() &&

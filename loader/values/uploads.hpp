@@ -24,6 +24,7 @@ class Uploads : public std::enable_shared_from_this<Uploads> {
  private:
   struct Upload {
     [[nodiscard]] std::span<std::byte> bytes() const { return argument.elements->bytes; }
+    [[nodiscard]] AddressRange range() const { return {bytes().data(), bytes().size()}; }
     [[nodiscard]] bool is_written() const { return !argument.pointer->read_only; }
 
     HostArgument argument;
@@ -37,8 +38,8 @@ class Uploads : public std::enable_shared_from_this<Uploads> {
   using Group = std::span<Upload* const>;
 
   void refuse_mixed_sides() const;
-  void give_buffers(Group group, bool may_outlive);
-  void copy_together(Group group, Stream& stream);
+  void give_buffers(Group group, AddressRange whole, bool may_outlive);
+  void copy_together(Group group, AddressRange range, Stream& stream);
   void set_lent(bool lent);
   void write_back();
 

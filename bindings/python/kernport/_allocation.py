@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import ctypes
-import gc
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from . import _native
 from ._adoption import from_dlpack
 from ._buffer import Buffer
-from ._buffer_base import MAY_COLLECT, flag_of
+from ._buffer_base import flag_of
+from ._collecting import collecting
 from ._dtype import DType, resolve
-from ._errors import ArgumentError, OutOfMemoryError
+from ._errors import ArgumentError
 from ._host_array import HostArray, to_copy_from
 from ._importing import is_foreign
 from ._values import Tagger
@@ -25,12 +26,8 @@ _ZEROED = 1
 
 def _copy_of(source: HostArray, dtype: object, memory: str) -> Buffer:
     code, flags = 0 if dtype is None else resolve(dtype)._code, flag_of(memory)
-    try:
-        handle = _native.buffer_create_from(ctypes.byref(source), code, flags | MAY_COLLECT)
-    except OutOfMemoryError:
-        gc.collect()
-        handle = _native.buffer_create_from(ctypes.byref(source), code, flags)
-    return Buffer._of(handle)
+    create = functools.partial(_native.buffer_create_from, ctypes.byref(source), code)
+    return Buffer._of(collecting(lambda more: create(flags | more)))
 
 
 def empty(

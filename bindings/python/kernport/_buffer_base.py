@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import ctypes
-import gc
 import math
-import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from . import _native
+from ._collecting import collecting
 from ._device import Device
-from ._dtype import DType, of_code, of_name, resolve
+from ._dtype import DType, of_code, resolve
 from ._errors import ArgumentError
 from ._native import refusal
 from ._values import BufferOwner, c_sizes, is_integer, read_sizes
@@ -22,10 +21,6 @@ if TYPE_CHECKING:
 B = TypeVar("B", bound="BufferBase")
 MEMORY_FLAGS = {"device": 0, "pinned": 2, "managed": 4}
 READ_ONLY = 16
-MAY_COLLECT = 8
-_OUT_OF_MEMORY = 6
-_pack_length = struct.Struct("l").pack
-_Handle = ctypes.c_uint64 * 1
 
 
 def flag_of(memory: str) -> int:
@@ -55,23 +50,10 @@ class BufferBase(BufferOwner):
     def _allocate(
         cls: type[B], shape: int | Sequence[int], dtype: object, memory: str, flags: int
     ) -> B:
-        if type(shape) is int and 0 <= shape < 2**63:
-            extents: tuple[int, ...] = (shape,)
-            packed = _pack_length(shape)
-        else:
-            extents = read_sizes(shape, "a shape")
-            packed = struct.pack(f"{len(extents)}l", *extents)
-        element, rank = of_name(dtype) if type(dtype) is str else resolve(dtype), len(extents)
-        if memory != "device":
-            flags |= flag_of(memory)
-        made = _Handle()
-        status = _native.try_create_buffer(element._code, packed, rank, flags | MAY_COLLECT, made)
-        if not status:
-            return cls(made[0], element, extents)
-        if status != _OUT_OF_MEMORY:
-            _native.fail(status)
-        gc.collect()
-        return cls(_native.buffer_create(element._code, packed, rank, flags), element, extents)
+        extents, element = read_sizes(shape, "a shape"), resolve(dtype)
+        layout, flags = (element._code, c_sizes(extents), len(extents)), flags | flag_of(memory)
+        handle = collecting(lambda more: _native.buffer_create(*layout, flags | more))
+        return cls(handle, element, extents)
 
     @property
     def dtype(self) -> str | DType:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import functools
-import gc
 import json
 import math
 import struct
@@ -18,7 +17,8 @@ from ._bound import BoundLaunch
 from ._call import Call
 from ._calling import Calling
 from ._checking import CheckReport, kinds_text, report_of
-from ._errors import ArgumentError, Error, OutOfMemoryError
+from ._collecting import collecting
+from ._errors import ArgumentError, Error
 from ._launch_options import extent_of
 from ._native import refusal
 from ._owner import Owner, pickled_as
@@ -101,24 +101,22 @@ class Kernel(Calling):
         *,
         lasting: bool,
     ) -> T:
-        collected = False
-        while True:
-            form = self._form
-            call = Call(form.description, arguments, dict(named), lasting=lasting)
-            try:
-                with call:
-                    result = action(form, call)
-            except ArgumentError:
-                if not self._follow_reload(form):
-                    raise
-            except OutOfMemoryError:
-                if collected or not call.arguments.lacked_room():
-                    raise
-                gc.collect()
-                collected = True
-            else:
-                call.arguments.write_back()
-                return result
+        calls: list[Call] = []
+
+        def attempt(_: int) -> T:
+            while True:
+                form = self._form
+                calls[:] = [Call(form.description, arguments, dict(named), lasting=lasting)]
+                try:
+                    with calls[0] as call:
+                        return action(form, call)
+                except ArgumentError:
+                    if not self._follow_reload(form):
+                        raise
+
+        result = collecting(attempt, lambda: bool(calls) and calls[0].arguments.lacked_room())
+        calls[0].arguments.write_back()
+        return result
 
     def _bind(
         self,

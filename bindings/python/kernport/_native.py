@@ -266,7 +266,6 @@ try_launch_packed: Callable[[bytes], int] = _loader.kp_kernel_try_launch_packed
 try_launch_holding_gil: Callable[[bytes], int] = ctypes.PyDLL(
     _loader._name, handle=_loader._handle
 ).kp_kernel_try_launch_packed
-try_create_buffer: Callable[..., int] = _loader["kp_buffer_create"]
 _std_call = _loader.kp_std_call
 _launch_packed = _action("kp_kernel_launch_packed", c_char_p, waits=True)
 

@@ -8,7 +8,6 @@ host array with a dtype.
 from __future__ import annotations
 
 import ctypes
-import gc
 import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -17,10 +16,9 @@ from . import _native, _torch
 from ._adoption import from_dlpack
 from ._arguments import Arguments
 from ._buffer import Buffer
-from ._buffer_base import MAY_COLLECT
+from ._collecting import collecting
 from ._device import chosen_stream
 from ._dtype import resolve
-from ._errors import OutOfMemoryError
 from ._importing import is_foreign
 from ._values import BUFFER, Value, items_of, untagged
 
@@ -52,11 +50,7 @@ def _share(value: object) -> Buffer | None:
 
 def _call(name: bytes, values: object, count: int) -> Value:
     result = Value()
-    try:
-        _native.std_call(name, values, count, MAY_COLLECT, ctypes.byref(result))
-    except OutOfMemoryError:
-        gc.collect()
-        _native.std_call(name, values, count, 0, ctypes.byref(result))
+    collecting(lambda flags: _native.std_call(name, values, count, flags, ctypes.byref(result)))
     return result
 
 
