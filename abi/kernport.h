@@ -295,8 +295,9 @@ enum {
   /* as.bits, a kp_buffer of a CPU device, for a pointer that a host function itself follows. That
    * may run on any device, and the call waits for the work that it queues. */
   KP_VALUE_HOST = 17,
-  KP_VALUE_ARRAY = 18,        /* as.array: an array of the host's; see kp_host_array */
-  KP_VALUE_ARRAY_ON_HOST = 19 /* as.array: the same, for a pointer that is as for KP_VALUE_HOST */
+  KP_VALUE_ARRAY = 18,         /* as.array: an array of the host's; see kp_host_array */
+  KP_VALUE_ARRAY_ON_HOST = 19, /* as.array: the same, for a pointer that is as for KP_VALUE_HOST */
+  KP_VALUE_TENSOR = 20         /* as.tensor: only for kp_kernel_launch_tensors */
 };
 
 /* A host's value. The loader converts it to the declared type, or refuses it. */
@@ -312,6 +313,7 @@ typedef struct kp_value {
     const char* text;
     const struct kp_value* items;
     struct kp_host_array* array;
+    struct kp_tensor* tensor;
   } as;
   const char* name; /* the parameter or field that it is for; null to go by position */
 } kp_value;
@@ -685,6 +687,28 @@ typedef struct kp_launch_options {
 kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                            const kp_value* arguments, uint64_t count);
 
+/* As kp_kernel_launch, for a caller that holds an interpreter's lock. Where the launch would start
+ * the device, load code, upload an array, wait for a copy, join a capture or run on the CPU, it
+ * does nothing and returns KP_WOULD_BLOCK. */
+kp_status kp_kernel_try_launch(kp_kernel kernel, const kp_launch_options* options,
+                               const kp_value* arguments, uint64_t count);
+
+/* Another library's array on a GPU, which one launch borrows. */
+typedef struct kp_tensor {
+  const void* dlpack; /* a DLTensor */
+  uint64_t written;   /* the launch sets this to 1 if its pointer is not to const, and else to 0 */
+} kp_tensor;
+
+/* As kp_kernel_launch, and takes KP_VALUE_TENSOR too. Nothing keeps the tensors alive, so their
+ * library must reuse memory in the order of its cudaStream_t `native`. The launch goes to that
+ * stream, or if another has been chosen, is ordered with it both ways.
+ *
+ * It is also an ArgumentError if a tensor is empty, not dense or not on the GPU in use, or if a
+ * graph is being recorded or captured. Make buffers of the arrays then, and launch with those.
+ * [waits] [starts the device] */
+kp_status kp_kernel_launch_tensors(kp_kernel kernel, const kp_launch_options* options,
+                                   const kp_value* arguments, uint64_t count, void* native);
+
 /* Calls a host function, which takes no option but a stream, with the same checks. `result` gets
  * its value, or KP_VALUE_NULL. [waits] [starts the device] */
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
@@ -741,13 +765,11 @@ typedef struct kp_packet {
 /* kp_kernel_launch or kp_bound_launch, with the same checks. [waits] [starts the device] */
 kp_status kp_kernel_launch_packed(const void* packet);
 
-/* As kp_kernel_launch_packed, for a caller that holds an interpreter's lock. Where the launch would
- * start the device, load code, wait for a copy, join a capture or run on the CPU, it does nothing
- * and returns KP_WOULD_BLOCK.
+/* As kp_kernel_launch_packed, and returns KP_WOULD_BLOCK where kp_kernel_try_launch does.
  *
  * Only this takes `arrays`. A "buffer" slot may then be the address of one of that library's
  * objects, and the launch goes to the library's current stream. If a stream has been chosen, or an
- * argument does not fit, or an array is not dense, on the current GPU and of just its pointer's
+ * argument does not fit, or an array is not dense, on the current GPU and of its pointer's
  * type, it returns KP_WOULD_BLOCK. Make buffers of the arrays, and launch with those. */
 kp_status kp_kernel_try_launch_packed(const void* packet);
 

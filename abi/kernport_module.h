@@ -209,6 +209,9 @@ enum { KP_FUNCTION_USES_VARIABLES = 256 };
 enum { KP_FUNCTION_PTX_ON_CPU = 512 };
 /* A kernel or a host function whose PTX for the CPU is not optimised, so it has all its bugs. */
 enum { KP_FUNCTION_CHECK_BUILD = 1024 };
+/* A kernel whose stubs only give launch_cuda their launch and the described parameters, so that a
+ * bound launch need call one just once. */
+enum { KP_FUNCTION_FORWARDS = 2048 };
 
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */

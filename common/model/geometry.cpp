@@ -11,7 +11,6 @@ namespace {
 
 using Sizes = std::array<uint64_t, 3>;
 
-constexpr uint32_t usual_block = 256;
 constexpr std::string_view axis_names = "xyz";
 
 bool given(const kp_extent& extent) { return extent.count != 0; }
@@ -75,9 +74,9 @@ void check_combination(const std::string& kernel, const kp_launch_options& optio
 }
 
 Sizes choose_block(const Sizes& threads, const Limits& limits) {
+  if (threads[1] == 1 && threads[2] == 1) return {block_for(threads[0], limits), 1, 1};
   if (volume(threads) <= limits.threads && threads[2] <= Limits::block[2]) return threads;
-  const uint64_t most = std::min(usual_block, limits.threads);
-  if (threads[1] == 1 && threads[2] == 1) return {most, 1, 1};
+  const uint64_t most = block_for(UINT64_MAX, limits);
   // Doubling the axes in turn gives 16x16 and 8x8x4, and wastes nothing on an axis that is short.
   Sizes block{1, 1, 1};
   for (bool grew = true; grew;) {
@@ -92,8 +91,8 @@ Sizes choose_block(const Sizes& threads, const Limits& limits) {
   return block;
 }
 
-[[noreturn]] void refuse_threads(const std::string& kernel, uint64_t threads,
-                                 const Limits& limits) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_threads(const std::string& kernel,
+                                                           uint64_t threads, const Limits& limits) {
   std::string cause = "CUDA's limit";
   if (limits.threads == limits.launch_bounds) {
     cause = "the kernel's __launch_bounds__";
@@ -117,8 +116,8 @@ Size3 narrow(const std::string& kernel, const char* what, const Sizes& sizes, co
 }
 
 /// With `threads`, the grid grows to a whole number of clusters.
-Size3 plan_cluster(const std::string& kernel, const kp_launch_options& options,
-                   const Limits& limits, Sizes& grid) {
+[[gnu::noinline]] Size3 plan_cluster(const std::string& kernel, const kp_launch_options& options,
+                                     const Limits& limits, Sizes& grid) {
   const RequiredSizes& required = limits.required;
   if (!given(options.cluster) && !given(required.cluster)) {
     if (!limits.needs_cluster) return {};
@@ -148,9 +147,10 @@ Size3 plan_cluster(const std::string& kernel, const kp_launch_options& options,
   return given(required.cluster) ? Size3() : narrow(kernel, "cluster", cluster, Limits::grid);
 }
 
-[[gnu::noinline]] std::optional<Geometry> plan_any(const std::string& kernel,
-                                                   const kp_launch_options& options,
-                                                   const Limits& limits) {
+}  // namespace
+
+[[gnu::hot, gnu::flatten]] std::optional<Geometry> plan_any_geometry(
+    const std::string& kernel, const kp_launch_options& options, const Limits& limits) {
   check_combination(kernel, options, limits);
   Sizes grid = read_extent(kernel, "grid", options.grid);
   Sizes block = read_required(kernel, "block", options.block, limits.required.block);
@@ -175,31 +175,6 @@ Size3 plan_cluster(const std::string& kernel, const kp_launch_options& options,
   return Geometry{
       narrow(kernel, "grid", grid, Limits::grid), narrow(kernel, "block", block, Limits::block),
       static_cast<uint32_t>(options.shared), (options.flags & KP_LAUNCH_COOPERATIVE) != 0, cluster};
-}
-
-}  // namespace
-
-[[gnu::hot]] std::optional<Geometry> plan_geometry(const std::string& kernel,
-                                                   const kp_launch_options& options,
-                                                   const Limits& limits) {
-  // The usual launch: one axis, well inside the limits.
-  int64_t grid = options.grid.sizes[0];
-  int64_t block = options.block.sizes[0];
-  bool usual = options.grid.count == 1 && options.block.count == 1 && !given(options.threads);
-  if (const int64_t total = options.threads.sizes[0];
-      options.threads.count == 1 && total > 0 && !given(options.grid) && !given(options.block)) {
-    block = static_cast<int64_t>(choose_block({static_cast<uint64_t>(total), 1, 1}, limits)[0]);
-    grid = (total - 1) / block + 1;
-    usual = true;
-  }
-  const bool free =
-      (limits.required.block[0] | limits.required.cluster[0]) == 0 && !limits.needs_cluster;
-  if (usual && free && !given(options.cluster) && options.shared == 0 && options.flags == 0 &&
-      grid > 0 && grid <= Limits::grid[0] && block > 0 && block <= limits.threads) {
-    return Geometry{
-        {static_cast<uint32_t>(grid), 1, 1}, {static_cast<uint32_t>(block), 1, 1}, 0, false};
-  }
-  return plan_any(kernel, options, limits);
 }
 
 }  // namespace kp

@@ -46,6 +46,12 @@ bool add_slots(const Type& type, Slot slot, std::vector<Slot>& slots) {
 
 }  // namespace
 
+bool is_launch_option(std::string_view name) {
+  constexpr std::array<std::string_view, 7> options{"grid",   "block",       "threads", "shared",
+                                                    "stream", "cooperative", "cluster"};
+  return std::ranges::count(options, name) > 0;
+}
+
 uint32_t packed_tag(const Type& type) {
   switch (type.kind) {
     case Kind::boolean: return KP_VALUE_BOOL;
@@ -78,6 +84,10 @@ void Signature::add(Parameter parameter, bool callable) {
       type &&
       add_slots(*type, {nullptr, 0, offset, static_cast<uint32_t>(parameters.size())}, slots);
   is_packed = is_packed && parameter.is_packed;
+  const auto namesake = std::ranges::find(parameters, parameter.name, &Parameter::name);
+  if (namesake != parameters.end()) namesake->goes_by_name = false;
+  parameter.goes_by_name =
+      namesake == parameters.end() && !parameter.name.empty() && !is_launch_option(parameter.name);
   parameters.push_back(std::move(parameter));
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/devices.hpp"
 #include "model/launch_limits.hpp"
 #include "model/type.hpp"
 
@@ -23,7 +24,11 @@ struct Parameter {
   bool by_address = false;
   size_t offset = 0;  ///< in a Frame: of its value, or of the address that its value follows
   bool is_packed = false;
+  bool goes_by_name = false;  ///< whether it has a name that no other, and no launch option, has
 };
+
+/// Whether bindings keep the name for a launch option.
+bool is_launch_option(std::string_view name);
 
 /// Whether a value of this type reaches a stub by address.
 inline bool goes_by_address(const Type& type) {
@@ -59,6 +64,9 @@ struct Signature {
   /// Whether the same frame serves both; and whether the same names lead to it too.
   [[nodiscard]] bool has_types_of(const Signature& other) const;
   [[nodiscard]] bool is_called_like(const Signature& other) const;
+  [[nodiscard]] kp_default default_for(DeviceKind kind) const {
+    return kind == DeviceKind::cuda ? cuda_default : cpu_default;
+  }
   /// Readies a frame's memory for the values that go by address.
   void lay_out(std::byte* frame) const;
 
@@ -72,6 +80,7 @@ struct Signature {
   bool self_contained = false;
   bool uses_variables = false;
   bool recordable = false;
+  bool forwards = false;     ///< see KP_FUNCTION_FORWARDS
   bool read_only = false;    ///< of a variable
   bool unlisted = false;     ///< see KP_FUNCTION_UNLISTED
   bool check_build = false;  ///< see KP_FUNCTION_CHECK_BUILD

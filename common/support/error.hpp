@@ -31,8 +31,9 @@ class Error : public std::runtime_error {
 };
 
 template <class... Args>
-[[noreturn, gnu::cold]] void fail(kp_status status, fmt::format_string<Args...> format,
-                                  Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(kp_status status,
+                                                 fmt::format_string<Args...> format,
+                                                 Args&&... args) {
   throw Error(status, fmt::format(format, std::forward<Args>(args)...));
 }
 

@@ -7,6 +7,13 @@
 
 namespace kp {
 
+/// Whether the C string is that name. For a short one, this is quicker than a call of strcmp.
+inline bool is_name(const char* text, const std::string& name) {
+  const char* own = name.c_str();
+  for (; *own != '\0' && *own == *text; ++own) ++text;
+  return *own == *text;
+}
+
 /// "1 argument", "2 arguments".
 std::string counted(uint64_t count, std::string_view noun);
 

@@ -48,17 +48,18 @@ template <class T>
 T read_struct(const void* given, const char* name) {
   uint64_t claimed = 0;
   if (given) std::memcpy(&claimed, given, sizeof claimed);
+  T copy;
   if (given && claimed == sizeof(T)) [[likely]] {
-    T copy;
     std::memcpy(&copy, given, sizeof copy);
-    return copy;
+  } else {
+    const size_t known = known_size<T>(given, name);
+    const auto* bytes = static_cast<const char*>(given);
+    if (std::any_of(bytes + known, bytes + claimed, [](char byte) { return byte != 0; }))
+      fail(KP_ARGUMENT_ERROR, "the {} sets an option that Kernport {} lacks", name,
+           KERNPORT_VERSION);
+    copy = {};
+    std::copy_n(bytes, known, reinterpret_cast<char*>(&copy));
   }
-  const size_t known = known_size<T>(given, name);
-  const auto* bytes = static_cast<const char*>(given);
-  if (std::any_of(bytes + known, bytes + claimed, [](char byte) { return byte != 0; }))
-    fail(KP_ARGUMENT_ERROR, "the {} sets an option that Kernport {} lacks", name, KERNPORT_VERSION);
-  T copy{};
-  std::copy_n(bytes, known, reinterpret_cast<char*>(&copy));
   return copy;
 }
 

@@ -35,15 +35,10 @@ kp_launch_options options_of(const kp_packet& packet, const std::byte* after_slo
   const std::span slots(static_cast<const std::byte*>(given) + sizeof packet,
                         packet.count * sizeof(uint64_t));
   kp_launch_options options = options_of(packet, slots.data() + slots.size());
-  Borrowing borrowing;
-  auto& handle = borrowing.get<KernelHandle>(packet.kernel);
-  if (!packet.arrays) {
-    return launch_packed(borrowing, handle, borrow_stream(borrowing, packet.stream), options, slots,
-                         nullptr);
-  }
+  if (!packet.arrays) return launch_packed(packet.kernel, packet.stream, options, slots, nullptr);
   Exchange arrays(*packet.arrays, packet.stream, *lock);
   try {
-    return launch_packed(borrowing, handle, arrays.stream(), options, slots, &arrays);
+    return launch_packed(packet.kernel, 0, options, slots, &arrays);
   } catch (const Error& error) {
     if (error.status() != KP_ARGUMENT_ERROR) throw;
     return false;  // with buffers in the arrays' place, the message can say what they are
@@ -64,11 +59,31 @@ const Launcher& only_launcher(const KernelHandle& handle, Revision& revision) {
                                                       const kp_value* arguments, uint64_t count) {
   return waiting([&] {
     kp_launch_options own = read_options(options);
-    const auto values = required(arguments, count, "arguments");
-    Borrowing borrowing;
-    auto& handle = borrowing.get<KernelHandle>(kernel);
-    launch_tagged(borrowing, handle, borrow_stream(borrowing, own.stream), own, values);
+    launch_tagged(kernel, own, required(arguments, count, "arguments"));
   });
+}
+
+[[gnu::hot, gnu::flatten]] kp_status kp_kernel_launch_tensors(kp_kernel kernel,
+                                                              const kp_launch_options* options,
+                                                              const kp_value* arguments,
+                                                              uint64_t count, void* native) {
+  return waiting([&] {
+    kp_launch_options own = read_options(options);
+    launch_tensors(kernel, own, required(arguments, count, "arguments"), native);
+  });
+}
+
+[[gnu::hot, gnu::flatten]] kp_status kp_kernel_try_launch(kp_kernel kernel,
+                                                          const kp_launch_options* options,
+                                                          const kp_value* arguments,
+                                                          uint64_t count) {
+  bool done = true;
+  const kp_status status = guarded([&] {
+    const waits::Limit limit(waits::no_blocking);
+    kp_launch_options own = read_options(options);
+    done = launch_tagged(kernel, own, required(arguments, count, "arguments"));
+  });
+  return done ? status : KP_WOULD_BLOCK;
 }
 
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,

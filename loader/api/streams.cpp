@@ -70,7 +70,7 @@ kp_status kp_stream_release(kp_stream stream) {
 kp_status kp_stream_select(kp_stream stream, kp_stream* previous) {
   return guarded([&] {
     if (stream != 0) handles::get<Stream>(stream);
-    const kp_stream old = std::exchange(selected_stream(), stream);
+    const kp_stream old = std::exchange(selected_stream, stream);
     if (previous) *previous = old;
   });
 }
@@ -78,7 +78,7 @@ kp_status kp_stream_select(kp_stream stream, kp_stream* previous) {
 kp_status kp_stream_current(kp_stream* stream) {
   return guarded([&] {
     *required(stream, "stream") =
-        selected_stream() != 0 ? selected_stream() : current_device().default_stream_handle();
+        selected_stream != 0 ? selected_stream : current_device().default_stream_handle();
   });
 }
 

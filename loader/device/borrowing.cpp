@@ -10,25 +10,9 @@
 
 namespace kp {
 
-/// A thread's record. It is never freed, and passes to a later thread.
-struct alignas(64) Borrowing::ThreadState {
-  enum State : uint8_t { idle, busy, keeping };  ///< the last: busy, and has something in `retired`
-
-  std::atomic<State> state{idle};
-  std::atomic<bool> taken{true};
-  std::atomic<uint64_t> owed{0};  ///< references that it has yet to let go
-  SpinLock lock;
-  std::vector<std::shared_ptr<const void>> retired;
-  Borrowing* active = nullptr;  ///< only its own thread reads this
-  ThreadState* next = nullptr;
-};
-
 namespace {
 
-using Borrower = Borrowing::ThreadState;
-
 std::atomic<Borrower*> borrowers;
-thread_local Borrower* own_borrower = nullptr;
 
 struct FreeAtThreadExit {
   ~FreeAtThreadExit() { std::exchange(own_borrower, nullptr)->taken = false; }
@@ -42,7 +26,9 @@ void forget_others() {
 
 [[maybe_unused]] const int borrowers_fork_handler = pthread_atfork(nullptr, nullptr, forget_others);
 
-[[gnu::cold]] Borrower* take_borrower() {
+}  // namespace
+
+[[gnu::cold]] Borrower* Borrowing::take_borrower() {
   static const ThreadOwned<FreeAtThreadExit> at_exit;
   Borrower* found = borrowers;
   while (found && found->taken.exchange(true)) found = found->next;
@@ -56,7 +42,7 @@ void forget_others() {
   return found;
 }
 
-[[gnu::cold]] void let_go(Borrower& borrower) {
+[[gnu::cold]] void Borrowing::let_go(Borrower& borrower) {
   std::vector<std::shared_ptr<const void>> objects;
   {
     const std::scoped_lock guard(borrower.lock);
@@ -67,29 +53,16 @@ void forget_others() {
   borrower.owed -= count;
 }
 
-}  // namespace
-
-[[gnu::hot]] Borrowing::Borrowing() : state_(own_borrower ? own_borrower : take_borrower()) {
-  if (state_->active) end_early();
-  state_->active = this;
-  state_->state = Borrower::busy;
+void Borrowing::keep(std::shared_ptr<const void> object) {
+  if (!kept_) kept_ = std::make_unique<decltype(kept_)::element_type>();
+  kept_->push_back(std::move(object));
 }
 
-[[gnu::hot]] Borrowing::~Borrowing() {
-  if (is_active()) end();
-}
-
-inline void Borrowing::end() {
-  Borrower& own = *std::exchange(state_, nullptr);
-  own.active = nullptr;
-  if (own.state.exchange(Borrower::idle) == Borrower::keeping) let_go(own);
-}
-
-void Borrowing::keep(Borrowed object) { kept_.push_back(object.share(object.object)); }
+void Borrowing::keep(Borrowed object) { keep(object.share(object.object)); }
 
 void* Borrowing::keep(HandleKind kind, uint64_t handle) {
   const auto object = handles::find(kind, handle);
-  kept_.push_back(object);
+  keep(object);
   return object.get();
 }
 

@@ -12,20 +12,15 @@ std::shared_ptr<Stream> default_of(Device& device) { return uncounted(&device.de
 
 }  // namespace
 
-uint64_t& selected_stream() {
-  thread_local uint64_t handle = 0;
-  return handle;
-}
-
 std::shared_ptr<Stream> current_stream(uint64_t named) {
-  const uint64_t handle = named != 0 ? named : selected_stream();
+  const uint64_t handle = named != 0 ? named : selected_stream;
   return handle != 0 ? handles::get<Stream>(handle) : default_of(first_device());
 }
 
 Device& current_device() { return current_stream()->device(); }
 
 std::shared_ptr<Stream> stream_on(Device& device, uint64_t named) {
-  if (named == 0 && selected_stream() == 0) return default_of(device);
+  if (named == 0 && selected_stream == 0) return default_of(device);
   auto stream = current_stream(named);
   if (&stream->device() == &device) return stream;
   // Work that went to another stream would silently be left out of the graph.
@@ -34,14 +29,11 @@ std::shared_ptr<Stream> stream_on(Device& device, uint64_t named) {
        stream->recording() ? "graph" : "stream", stream->device().id());
 }
 
-[[gnu::hot]] Stream& borrow_stream(Borrowing& borrowing, uint64_t named, Device* device) {
-  if (const uint64_t handle = named != 0 ? named : selected_stream(); handle != 0) {
-    auto& stream = borrowing.get<Stream>(handle);
-    return !device || &stream.device() == device ? stream : *stream_on(*device, named);
-  }
-  if (Device* known = device ? device : started_device()) return known->default_stream();
+Stream& start_first_device() {
   waits::before_blocking();
   return first_device().default_stream();
 }
+
+Stream& stream_elsewhere(Device& device, uint64_t named) { return *stream_on(device, named); }
 
 }  // namespace kp

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "device/borrowing.hpp"
-#include "device/device.hpp"
+#include "device/selection.hpp"
 
 /// Which stream, and so which device, a call uses.
 namespace kp {
 
 /// The handle that the thread has selected, or 0.
-uint64_t& selected_stream();
+[[gnu::visibility("hidden")]] inline thread_local uint64_t selected_stream = 0;
 
 /// The stream that `named` names, or else the thread's current one.
 std::shared_ptr<Stream> current_stream(uint64_t named = 0);
@@ -16,8 +16,19 @@ Device& current_device();
 /// The stream for work that belongs to `device`. Fails if `named` is of another.
 std::shared_ptr<Stream> stream_on(Device& device, uint64_t named = 0);
 
+/// The rare ways of borrow_stream.
+Stream& start_first_device();
+Stream& stream_elsewhere(Device& device, uint64_t named);
+
 /// For a launch: the same as stream_on, or with no device as current_stream. It does not ask
 /// whether the GPU has been reset, which a launch finds out anyway.
-Stream& borrow_stream(Borrowing& borrowing, uint64_t named, Device* device = nullptr);
+inline Stream& borrow_stream(Borrowing& borrowing, uint64_t named, Device* device = nullptr) {
+  if (const uint64_t handle = named != 0 ? named : selected_stream; handle != 0) {
+    auto& stream = borrowing.get<Stream>(handle);
+    return !device || &stream.device() == device ? stream : stream_elsewhere(*device, named);
+  }
+  Device* known = device ? device : started_device.load(std::memory_order_acquire);
+  return known ? known->default_stream() : start_first_device();
+}
 
 }  // namespace kp

@@ -11,36 +11,10 @@
 namespace kp::handles {
 namespace {
 
-// A handle is kind (4 bits), generation (30), slot (28). It stays below 2^62, which Ruby holds
-// without allocating.
-constexpr unsigned slot_bits = 28;
-constexpr unsigned generation_bits = 30;
-constexpr unsigned kind_shift = slot_bits + generation_bits;
-constexpr uint32_t max_slots = 1U << slot_bits;
-constexpr uint32_t page_slots = 1U << 12U;
-
-struct Slot {
-  UnguardedLock lock;  ///< a fork loses at most a slot that was being filled or emptied
-  uint32_t generation = 0;
-  std::atomic<uint64_t> handle{0};
-  std::atomic<void*> raw{nullptr};
-  std::shared_ptr<void> object;
-};
-using Page = std::array<Slot, page_slots>;
-
-// Never destroyed: finalisers release handles in any order at exit.
-std::array<std::atomic<Page*>, max_slots / page_slots> pages;
-
 struct FreeSlots {
   std::vector<uint32_t> released;
   uint32_t never_used = 0;
 };
-
-Slot* slot_of(uint64_t handle) {
-  const uint64_t index = handle % max_slots;
-  Page* page = pages[index / page_slots].load(std::memory_order_acquire);
-  return page ? &(*page)[index % page_slots] : nullptr;
-}
 
 uint32_t take_slot() {
   const Exclusive<FreeSlots> slots;
@@ -83,17 +57,6 @@ uint64_t add(HandleKind kind, std::shared_ptr<void> object) {
   slot.object = std::move(object);
   slot.handle.store(handle, std::memory_order_release);
   return handle;
-}
-
-bool is_kind(uint64_t handle, HandleKind kind) {
-  return handle >> kind_shift == static_cast<uint64_t>(kind);
-}
-
-[[gnu::hot]] void* borrow(HandleKind kind, uint64_t handle) {
-  const Slot* slot = slot_of(handle);
-  if (!slot || !is_kind(handle, kind) || slot->handle != handle) return nullptr;
-  void* object = slot->raw;
-  return slot->handle == handle ? object : nullptr;  // the slot may have been taken again
 }
 
 std::shared_ptr<void> find(HandleKind kind, uint64_t handle) {

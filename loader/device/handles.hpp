@@ -5,6 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "device/handle_slots.hpp"
+
 namespace kp {
 
 enum class HandleKind : uint8_t {
@@ -26,9 +28,10 @@ namespace handles {
 
 uint64_t add(HandleKind kind, std::shared_ptr<void> object);
 std::shared_ptr<void> find(HandleKind kind, uint64_t handle);
-void* borrow(HandleKind kind, uint64_t handle);
 /// False for every address, whose top bits are zero.
-bool is_kind(uint64_t handle, HandleKind kind);
+inline bool is_kind(uint64_t handle, HandleKind kind) {
+  return handle >> kind_shift == static_cast<uint64_t>(kind);
+}
 void release(HandleKind kind, uint64_t handle);
 /// Has the handles whose objects pass the test let go of them. Such a handle is an error to use,
 /// and must still be released.
@@ -66,7 +69,11 @@ std::shared_ptr<T> find(uint64_t handle) {
 /// The same, and only inside a Borrowing.
 template <class T>
 T* borrow(uint64_t handle) {
-  return static_cast<T*>(borrow(T::handle_kind, handle));
+  const Slot* slot = slot_of(handle);
+  if (!slot || !is_kind(handle, T::handle_kind) || slot->handle != handle) return nullptr;
+  void* object = slot->raw;
+  // The slot may have been taken again.
+  return slot->handle == handle ? static_cast<T*>(object) : nullptr;
 }
 
 /// The object, or an ArgumentError.

@@ -13,8 +13,6 @@
 namespace kp {
 namespace {
 
-std::atomic<Device*> started;
-
 const CudaSystem& cuda_system() {
   static const auto* const system = new CudaSystem(query_cuda_system());
   return *system;
@@ -72,15 +70,13 @@ std::vector<Device*> gpus_in_use() {
   return gpus;
 }
 
-Device* started_device() { return started.load(std::memory_order_acquire); }
-
 Device& first_device() {
-  Device* old = started_device();
+  Device* old = started_device;
   if (old && !old->is_lost()) return *old;
   const DeviceRequest request =
       old ? DeviceRequest{old->kind(), old->identity().index} : DeviceRequest::from_environment();
   Device& device = find_device(request);
-  if (!started.exchange(&device) && !request.kind && device.kind() == DeviceKind::cpu)
+  if (!started_device.exchange(&device) && !request.kind && device.kind() == DeviceKind::cpu)
     announce_cpu(cuda_system());
   return device;
 }

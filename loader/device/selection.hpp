@@ -13,7 +13,7 @@ std::vector<Device*> list_devices();
 Device& first_device();
 
 /// The same, as it last was; null if it has not been started.
-Device* started_device();
+[[gnu::visibility("hidden")]] inline std::atomic<Device*> started_device;
 /// Those on which Kernport has done anything. It starts none.
 std::vector<Device*> gpus_in_use();
 

@@ -11,8 +11,6 @@ namespace kp {
 namespace {
 
 thread_local Error* recorded = nullptr;
-/// Of all threads, since that is quicker to read.
-std::atomic<int> recorded_count{0};
 
 }  // namespace
 
@@ -28,12 +26,12 @@ kp_host common_host() {
 void record_stub_failure(kp_status status, const std::string& message) {
   if (recorded) return;
   recorded = new Error(status, message);
-  ++recorded_count;
+  ++stub_failures;
 }
 
-[[gnu::hot]] void check_stub(const kp_launch& launch, int32_t status) {
-  if (recorded_count.load(std::memory_order_relaxed) > 0 && recorded) {
-    --recorded_count;
+void report_stub(const kp_launch& launch, int32_t status) {
+  if (recorded) {
+    --stub_failures;
     const std::unique_ptr<Error> failure(std::exchange(recorded, nullptr));
     throw Error(*failure);
   }

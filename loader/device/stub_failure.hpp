@@ -3,6 +3,7 @@
 #include <kernport/kernport.h>
 #include <kernport/kernport_module.h>
 
+#include <atomic>
 #include <string>
 
 namespace kp {
@@ -13,7 +14,13 @@ kp_host common_host();
 /// Keeps a failure until the stub that this thread is in has returned. The first one counts.
 void record_stub_failure(kp_status status, const std::string& message);
 
+/// How many are recorded, of all threads, since that is quicker to read than the thread's own.
+[[gnu::visibility("hidden")]] inline std::atomic<int> stub_failures{0};
+void report_stub(const kp_launch& launch, int32_t status);
+
 /// After a stub: throws the failure that was recorded, or else the one for its status.
-void check_stub(const kp_launch& launch, int32_t status);
+inline void check_stub(const kp_launch& launch, int32_t status) {
+  if (status != 0 || stub_failures.load(std::memory_order_relaxed) > 0) report_stub(launch, status);
+}
 
 }  // namespace kp

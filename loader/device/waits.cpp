@@ -20,33 +20,29 @@ struct Suspended {
   Duration limit;
 };
 
-thread_local Limit::OfThread limits;
-
 /// A stack, because a signal handler may make calls of its own between two waits.
 std::vector<Suspended>& suspended() {
   static const ThreadOwned<std::vector<Suspended>> calls;
   return *calls;
 }
 
+Suspended take_latest() {
+  Suspended call = std::move(suspended().back());
+  suspended().pop_back();
+  --limits.pending_calls;
+  return call;
+}
+
 void go_on(Suspended call) {
   if (!call.wait(call.limit)) {
     suspended().push_back(std::move(call));
+    ++limits.pending_calls;
     throw Pending();
   }
   if (call.finish) call.finish();
 }
 
 }  // namespace
-
-[[gnu::hot]] Limit::Limit() : own_(limits) {
-  outer_ = std::exchange(own_.now, std::exchange(own_.next, unlimited));
-}
-
-[[gnu::hot]] Limit::Limit(Duration most) : own_(limits), outer_(std::exchange(own_.now, most)) {}
-
-bool are_limited() { return limits.now > unlimited; }
-
-bool are_forbidden() { return limits.now == no_blocking; }
 
 void before_blocking() {
   if (are_forbidden()) throw WouldBlock();
@@ -87,15 +83,9 @@ bool then(std::function<void()> more) {
   return true;
 }
 
-uint64_t set_next_limit(Duration most) {
-  limits.next = most;
-  return suspended().size();
-}
-
 bool resume() {
   if (suspended().empty()) fail(KP_ARGUMENT_ERROR, "this thread has no pending call");
-  Suspended call = std::move(suspended().back());
-  suspended().pop_back();
+  Suspended call = take_latest();
   const bool ends = call.finish != nullptr;
   go_on(std::move(call));
   return ends;
@@ -103,7 +93,7 @@ bool resume() {
 
 void abandon(uint64_t mark) {
   limits.next = unlimited;
-  while (suspended().size() > mark) suspended().pop_back();
+  while (limits.pending_calls > mark) take_latest();
 }
 
 }  // namespace kp::waits

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <utility>
 
 /// How a call waits, and how it is interrupted. Each call has a limit, which its thread keeps:
 ///   unlimited      It waits for as long as it takes.
@@ -20,27 +21,29 @@ inline constexpr Duration no_blocking{-1};
 struct Pending : std::exception {};
 struct WouldBlock : std::exception {};
 
+struct ThreadLimits {
+  Duration now;
+  Duration next;
+  uint64_t pending_calls;
+};
+[[gnu::visibility("hidden")]] inline thread_local ThreadLimits limits;
+
 /// Gives the thread's call a limit while it exists.
 class Limit : boost::noncopyable {
  public:
   /// The one that kp_wait_limit has set for this call, if any.
-  Limit();
-  explicit Limit(Duration most);
+  Limit() : Limit(std::exchange(limits.next, unlimited)) {}
+  explicit Limit(Duration most) : own_(limits), outer_(std::exchange(own_.now, most)) {}
   ~Limit() { own_.now = outer_; }
 
-  struct OfThread {
-    Duration now;
-    Duration next;
-  };
-
  private:
-  OfThread& own_;
+  ThreadLimits& own_;
   Duration outer_;
 };
 
 /// Whether the limit is a time; and whether it is no_blocking.
-bool are_limited();
-bool are_forbidden();
+inline bool are_limited() { return limits.now > unlimited; }
+inline bool are_forbidden() { return limits.now == no_blocking; }
 
 /// Comes before whatever may take long on the way of a launch. Throws WouldBlock, or else ends the
 /// thread's Borrowing, which would hold up reloads and releases.
@@ -63,7 +66,10 @@ bool then(std::function<void()> more);
 
 /// Behind kp_wait_limit, kp_wait_resume and kp_wait_abandon. resume() says whether the call has
 /// ended, or else is to be repeated, and throws Pending or the call's error.
-uint64_t set_next_limit(Duration most);
+inline uint64_t set_next_limit(Duration most) {
+  limits.next = most;
+  return limits.pending_calls;
+}
 bool resume();
 void abandon(uint64_t mark);
 

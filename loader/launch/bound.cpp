@@ -16,6 +16,7 @@ Bound::Bound(std::shared_ptr<KernelHandle> fixed, Call& call)
       signature_(call.signature()),
       frame_(signature_, device_.default_stream()) {
   frame_.set_from(call.frame());
+  from_stub_ = call.launcher().run_stub_once(frame_.data());
   for (const Use& use : frame_.encoder().uses()) {
     if (use.region->storage->is_variable()) variables_.push_back(use.region->storage.get());
   }
@@ -36,7 +37,7 @@ void Bound::require_fit(const Kernel& kernel) const {
        signature_.text(), device_.id());
 }
 
-void Bound::refuse_old_variable() const {
+[[gnu::noinline]] void Bound::refuse_old_variable() const {
   fail(
       KP_ARGUMENT_ERROR,
       "{}: the launch was bound to a variable from before its library was reloaded. Bind it again.",

@@ -19,6 +19,8 @@ class Bound final : public ReloadObserver, public std::enable_shared_from_this<B
   [[nodiscard]] const Signature& signature() const { return signature_; }
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] Frame& frame() { return frame_; }
+  /// Null if each launch must call the stub.
+  [[nodiscard]] StubArguments* from_stub() const { return from_stub_.get(); }
   /// None if there is no thread to run.
   [[nodiscard]] const std::optional<Geometry>& geometry() const { return geometry_; }
   /// What gives that geometry.
@@ -45,6 +47,7 @@ class Bound final : public ReloadObserver, public std::enable_shared_from_this<B
   std::vector<const Storage*> variables_;
   Signature signature_;
   Frame frame_;
+  std::unique_ptr<StubArguments> from_stub_;
 };
 
 }  // namespace kp

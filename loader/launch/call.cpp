@@ -44,7 +44,7 @@ namespace {
   return geometry;
 }
 
-bool Call::has_bare_addresses() {
+[[gnu::noinline]] bool Call::has_bare_addresses() {
   std::atomic<bool>& in_variables = *kernel().library_has_bare_addresses();
   if (!frame_.encoder().has_bare_addresses() && (signature().self_contained || !in_variables))
     return false;
@@ -58,13 +58,13 @@ bool Call::has_bare_addresses() {
 [[gnu::always_inline]] inline void Call::start(const Geometry& geometry, Queue& queue,
                                                void* result) {
   if (device().kind() == DeviceKind::cpu) {
-    run_on_cpu({geometry, queue, frame_.data(), result, has_bare_addresses()});
+    run_on_cpu({geometry, queue, frame_.data(), result, has_bare_addresses(), from_stub_});
   } else {
-    launcher_.launch({geometry, queue, frame_.data(), result});
+    launcher_.launch({geometry, queue, frame_.data(), result, false, from_stub_});
   }
 }
 
-void Call::run_on_cpu(const Launch& launch) {
+[[gnu::noinline]] void Call::run_on_cpu(const Launch& launch) {
   const checking::Checks checks = checking::checks_from_environment();
   const Encoder& encoder = frame_.encoder();
   // Only a kernel that is checked for uninitialised values tells the engine what it writes.

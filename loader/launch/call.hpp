@@ -16,12 +16,17 @@ class Call {
   /// With a frame of its own, for the device of `stream`. It keeps its code and its buffers alive.
   Call(Kernel& kernel, Stream& stream)
       : launcher_(kernel.launcher(stream.device())),
-        kept_kernel_(kernel.share()),
-        own_frame_(std::make_unique<Frame>(kernel.signature(), stream)),
-        frame_(*own_frame_) {}
-  /// With the caller's frame. The caller keeps that and the code alive.
-  Call(const Launcher& launcher, Frame& frame, const std::optional<Geometry>& geometry = {})
-      : launcher_(launcher), frame_(frame), geometry_(geometry) {}
+        kept_(new Kept{kernel.share(), {kernel.signature(), stream}}),
+        frame_(kept_->frame) {}
+  /// With the caller's frame, which has been set. The caller keeps that and the code alive.
+  Call(const Launcher& launcher, Frame& frame, const kp_launch_options& options)
+      : launcher_(launcher),
+        frame_(frame),
+        geometry_(plan_launch(launcher, frame.encoder(), options)) {}
+  /// The same, with sizes that have been checked.
+  Call(const Launcher& launcher, Frame& frame, const std::optional<Geometry>& geometry,
+       StubArguments* from_stub)
+      : launcher_(launcher), frame_(frame), geometry_(geometry), from_stub_(from_stub) {}
 
   [[nodiscard]] const Launcher& launcher() const { return launcher_; }
   [[nodiscard]] Kernel& kernel() const { return launcher_.kernel(); }
@@ -44,6 +49,13 @@ class Call {
   static void record_host(const std::shared_ptr<Call>& call, Recording& graph);
 
  private:
+  struct Kept {
+    [[gnu::noinline]] ~Kept() = default;
+
+    std::shared_ptr<Kernel> kernel;
+    Frame frame;
+  };
+
   [[nodiscard]] std::shared_ptr<Call> copy(Stream& stream) const;
   void record(Stream& stream) const;
   /// On a device that is not asynchronous.
@@ -58,10 +70,10 @@ class Call {
   bool has_bare_addresses();
 
   const Launcher& launcher_;
-  std::shared_ptr<Kernel> kept_kernel_;
-  std::unique_ptr<Frame> own_frame_;
+  std::unique_ptr<Kept> kept_;
   Frame& frame_;
   std::optional<Geometry> geometry_;
+  StubArguments* from_stub_ = nullptr;
 };
 
 }  // namespace kp

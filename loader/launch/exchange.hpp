@@ -1,7 +1,9 @@
 #pragma once
 
+#include <forward_list>
+
 #include "device/device.hpp"
-#include "model/type.hpp"
+#include "memory/dlpack_types.hpp"
 
 namespace kp {
 
@@ -16,27 +18,25 @@ struct InterpreterLock {
   void* state = nullptr;
 };
 
-/// Another library's arrays as the arguments of one launch on a GPU, through DLPack's C exchange
-/// API. That library reuses their memory in the order of its stream, so nothing need be kept.
-///
-/// It decodes only a dense array on the device, of just the numbers that its pointer takes. For
-/// anything else it throws WouldBlock, and the binding then makes buffers of the arrays.
+/// The arrays of a packed launch as tensors, through DLPack's C exchange API. Where that fails, it
+/// throws WouldBlock.
 class Exchange {
  public:
   /// `named` is the launch's stream, which must not have been chosen.
   Exchange(const kp_array_source& source, kp_stream named, InterpreterLock& lock);
 
-  /// The library's current stream.
-  [[nodiscard]] Stream& stream() const;
-  /// Gives the address of the array that a "buffer" slot holds, or a kp_buffer as it is.
-  [[nodiscard]] kp_value decode(const kp_value& slot, const Type& pointer) const;
-  /// Comes after the last use of the API.
+  /// The library's current cudaStream_t.
+  [[nodiscard]] void* stream() const;
+  /// Gives the tensor of the array that a "buffer" slot holds, or a kp_buffer as it is.
+  [[nodiscard]] kp_value decode(const kp_value& slot);
+  /// Comes after the last use of the API, and of the tensors' shapes.
   void unlock();
 
  private:
   const kp_array_source& source_;
   Device* device_;
   InterpreterLock& lock_;
+  std::forward_list<std::pair<dlpack::Tensor, kp_tensor>> tensors_;
 };
 
 }  // namespace kp

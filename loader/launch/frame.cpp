@@ -10,9 +10,6 @@
 namespace kp {
 namespace {
 
-constexpr std::array<std::string_view, 7> launch_options{
-    "grid", "block", "threads", "shared", "stream", "cooperative", "cluster"};
-
 std::string label(const Signature& signature, size_t index) {
   const std::string& name = signature.parameters[index].name;
   return fmt::format("argument {}{}", index + 1, name.empty() ? "" : " (" + name + ")");
@@ -24,18 +21,16 @@ std::string label(const Signature& signature, size_t index) {
        counted(signature.parameters.size(), "argument"), count, more);
 }
 
-size_t index_of(const Signature& signature, std::string_view name) {
-  if (std::ranges::count(launch_options, name) > 0) {
+size_t index_of(const Signature& signature, const char* name) {
+  if (const Parameter* found = parameter_named(signature, name))
+    return static_cast<size_t>(found - signature.parameters.data());
+  if (is_launch_option(name)) {
     fail(KP_ARGUMENT_ERROR,
          "{}: the name {} is kept for a launch option. A parameter of that name goes by position.",
          signature.text(), name);
   }
-  const auto found = std::ranges::find(signature.parameters, name, &Parameter::name);
-  if (name.empty() || std::ranges::count(signature.parameters, name, &Parameter::name) != 1) {
-    fail(KP_ARGUMENT_ERROR, "{}: there is no parameter or launch option named \"{}\"",
-         signature.text(), name);
-  }
-  return static_cast<size_t>(found - signature.parameters.begin());
+  fail(KP_ARGUMENT_ERROR, "{}: there is no parameter or launch option named \"{}\"",
+       signature.text(), name);
 }
 
 /// The argument for each parameter; null if there is none.
@@ -67,8 +62,9 @@ std::string path_to(const Type& type, size_t offset) {
   return "";
 }
 
-[[noreturn, gnu::cold]] void refuse_argument(const Signature& signature, size_t index,
-                                             const Type& type, size_t offset, Mismatch& mismatch) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_argument(const Signature& signature,
+                                                            size_t index, const Type& type,
+                                                            size_t offset, Mismatch& mismatch) {
   if (const Parameter& whole = signature.parameters[index]; &type != whole.type)
     mismatch.path = path_to(*whole.type, offset - whole.value_offset());
   fail(KP_ARGUMENT_ERROR, "{}: {} {}", signature.text(), label(signature, index), mismatch.text());
@@ -76,28 +72,38 @@ std::string path_to(const Type& type, size_t offset) {
 
 }  // namespace
 
-[[gnu::hot]] void Frame::set_tagged(std::span<const kp_value> arguments, Stream* upload_stream) {
-  const Parameter* parameter = signature_.parameters.data();
-  if (arguments.size() != signature_.parameters.size())
-    return set_in_any_order(arguments, upload_stream);
-  for (const kp_value& argument : arguments) {
-    if (argument.name || is_host_array(argument)) return set_in_any_order(arguments, upload_stream);
-  }
-  for (const kp_value& argument : arguments) set(*parameter++, argument);
+const Parameter* parameter_named(const Signature& signature, const char* name) {
+  const auto found = std::ranges::find_if(signature.parameters, [name](const Parameter& each) {
+    return each.goes_by_name && is_name(name, each.name);
+  });
+  return found == signature.parameters.end() ? nullptr : &*found;
 }
 
-[[gnu::noinline]] void Frame::set_in_any_order(std::span<const kp_value> arguments,
-                                               Stream* upload_stream) {
+[[gnu::hot, gnu::flatten]] void Frame::set_tagged(std::span<const kp_value> arguments,
+                                                  Stream* upload_stream) {
+  const Parameter* parameter = signature_.parameters.data();
+  if (arguments.size() != signature_.parameters.size())
+    return set_in_any_order(arguments, 0, upload_stream);
+  for (const kp_value& argument : arguments) {
+    if (argument.name || is_host_array(argument)) [[unlikely]]
+      return set_in_any_order(arguments, static_cast<size_t>(&argument - arguments.data()),
+                              upload_stream);
+    set(*parameter++, argument);
+  }
+}
+
+[[gnu::hot, gnu::noinline]] void Frame::set_in_any_order(std::span<const kp_value> arguments,
+                                                         size_t done, Stream* upload_stream) {
   if (upload_stream && std::ranges::any_of(arguments, is_host_array)) {
     waits::before_blocking();
     if (!upload_stream->feeds_graph()) encoder_.take_host_arrays(Encoder::HostArrays::all);
   }
   const auto matched = match(signature_, arguments);
-  for (size_t index = 0; index < matched.size(); ++index) {
+  for (size_t index = done; index < matched.size(); ++index) {
     if (matched[index] || set_default(index)) continue;
     refuse_count(signature_, arguments.size(), "; " + label(signature_, index) + " is missing");
   }
-  for (size_t index = 0; index < matched.size(); ++index) {
+  for (size_t index = done; index < matched.size(); ++index) {
     if (matched[index]) set(signature_.parameters[index], *matched[index]);
   }
 }
@@ -106,7 +112,8 @@ bool Frame::set_default(size_t index) {
   const Parameter& parameter = signature_.parameters[index];
   const Type& type = *parameter.type;
   std::string bytes(type.size, '\0');
-  if (!default_ || default_(static_cast<uint32_t>(index), bytes.data()) == 0) return false;
+  const kp_default give = signature_.default_for(encoder_.device().kind());
+  if (!give || give(static_cast<uint32_t>(index), bytes.data()) == 0) return false;
   has_defaults_ = true;
   std::memcpy(data() + parameter.value_offset(), bytes.data(), type.size);
   // The encoder must learn of what may lead to memory, and gives a null stream its meaning.
@@ -123,8 +130,8 @@ bool Frame::set_default(size_t index) {
   return true;
 }
 
-[[gnu::hot]] void Frame::set_packed(const std::byte* slots, uint64_t count,
-                                    const Exchange* arrays) {
+[[gnu::hot, gnu::noinline]] void Frame::set_packed(const std::byte* slots, uint64_t count,
+                                                   Exchange* arrays) {
   if (!signature_.is_packed)
     fail(KP_ARGUMENT_ERROR, "{} takes tagged values only", signature_.text());
   if (count != signature_.slots.size()) {
@@ -135,13 +142,13 @@ bool Frame::set_default(size_t index) {
     const Slot& slot = signature_.slots[index];
     kp_value value{slot.tag};
     std::memcpy(&value.as, slots + index * sizeof value.as, sizeof value.as);
-    if (arrays && slot.tag == KP_VALUE_BUFFER) value = arrays->decode(value, *slot.type);
+    if (arrays && slot.tag == KP_VALUE_BUFFER) value = arrays->decode(value);
     store(signature_.parameters[slot.parameter], *slot.type, value, slot.offset);
   }
 }
 
 void Frame::set_from(const Frame& other) {
-  const auto* theirs = reinterpret_cast<const std::byte*>(other.storage_.data());
+  const std::byte* theirs = other.data_;
   for (const Parameter& parameter : signature_.parameters) {
     std::memcpy(data() + parameter.value_offset(), theirs + parameter.value_offset(),
                 parameter.type->size);

@@ -1,5 +1,7 @@
 #include "launch/implied_size.hpp"
 
+#include <numeric>
+
 #include "support/error.hpp"
 
 namespace kp {
@@ -14,12 +16,15 @@ namespace {
 
 /// In the kernel's own units: twelve floats are four for a float3*.
 size_t length_of(const std::string& kernel, const Encoder::Array& array) {
-  if (!array.buffer) return 0;
-  const size_t unit = array.target->size != 0 ? array.target->size : array.buffer->type().size;
-  const size_t length = array.buffer->size / unit;
+  const dlpack::Tensor* tensor = array.tensor;
+  if (!array.buffer && !tensor) return 0;
+  const Shape shape =
+      tensor ? Shape(tensor->shape, static_cast<size_t>(tensor->rank)) : array.buffer->shape();
+  const size_t item = tensor ? tensor->bits / 8U : array.buffer->type().size;
+  const size_t size = std::accumulate(shape.begin(), shape.end(), item, std::multiplies<size_t>());
+  const size_t length = size / (array.target->size != 0 ? array.target->size : item);
   if (array.target->kind == Kind::named && array.target->size == 0)
     refuse(kernel, "the size of a " + array.target->name + " is not known");
-  const auto& shape = array.buffer->shape();
   if (shape.size() > 1 && static_cast<size_t>(shape[0]) != length)
     refuse(kernel, "an array has more than one axis");
   return length;
@@ -31,7 +36,7 @@ int64_t implied_size(const std::string& kernel, std::span<const Encoder::Array> 
                      const Limits& limits) {
   if (arrays.empty()) refuse(kernel, "no array to take one from");
   const size_t length = length_of(kernel, arrays[0]);
-  for (const Encoder::Array& array : arrays) {
+  for (const Encoder::Array& array : arrays.subspan(1)) {
     if (const size_t other = length_of(kernel, array); other != length)
       refuse(kernel, fmt::format("its arrays differ in length ({} and {})", length, other));
   }

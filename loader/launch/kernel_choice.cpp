@@ -1,7 +1,5 @@
 #include "launch/kernel_choice.hpp"
 
-#include <map>
-
 #include "launch/frame.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -9,34 +7,72 @@
 namespace kp {
 namespace {
 
-Kernel& choose_overload(const std::string& name, Kernels kernels, Arguments arguments,
-                        Stream& stream) {
-  // One that needs no default argument comes first, and then one with fewer conversions.
-  std::map<std::pair<bool, size_t>, std::vector<Kernel*>> fitting;
+/// One that needs no default argument comes first, and then one with fewer conversions.
+using Misfit = std::pair<bool, size_t>;
+
+Misfit try_overload(const Signature& signature, Arguments arguments, Stream& stream,
+                    Borrowing* borrowing) {
+  Frame frame(signature, stream, borrowing);
+  frame.encoder().take_host_arrays(Encoder::HostArrays::typed);
+  frame.set_tagged(arguments);
+  return {frame.has_defaults(), frame.encoder().conversions()};
+}
+
+bool is_worth_a_trial(const Signature& signature, Arguments arguments, Device& device,
+                      Borrowing& borrowing) {
+  const size_t count = signature.parameters.size();
+  if (arguments.size() > count ||
+      (arguments.size() < count && !signature.default_for(device.kind())))
+    return false;
+  const Parameter* next = signature.parameters.data();
+  return std::ranges::all_of(arguments, [&](const kp_value& value) {
+    const Parameter* parameter = value.name ? parameter_named(signature, value.name) : next++;
+    return parameter && parameter->type &&
+           !Encoder::is_surely_refused(*parameter->type, value, borrowing);
+  });
+}
+
+[[noreturn]] void refuse_overloads(const std::string& name, Kernels kernels, Arguments arguments,
+                                   Stream& stream) {
   std::vector<std::string> lines;
-  for (Kernel* kernel : kernels) {
-    if (!kernel->signature().has_types()) continue;
+  for (const Kernel* kernel : kernels) {
     try {
-      Frame frame(kernel->signature(), stream);
-      frame.encoder().take_host_arrays(Encoder::HostArrays::typed);
-      frame.set_tagged(arguments);
-      fitting[{frame.has_defaults(), frame.encoder().conversions()}].push_back(kernel);
+      if (kernel->signature().has_types())
+        try_overload(kernel->signature(), arguments, stream, nullptr);
     } catch (const Error& error) {
       lines.emplace_back(error.what());
     }
   }
-  if (fitting.empty())
-    fail(KP_ARGUMENT_ERROR, "no overload of {} takes these arguments:\n  {}", name,
-         join(lines, "\n  "));
-  const std::vector<Kernel*>& best = fitting.begin()->second;
-  if (best.size() == 1) return *best[0];
-  lines.clear();
-  for (const Kernel* kernel : best) lines.push_back(kernel->signature().text_without_names());
-  fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}", name,
+  fail(KP_ARGUMENT_ERROR, "no overload of {} takes these arguments:\n  {}", name,
        join(lines, "\n  "));
 }
 
 }  // namespace
+
+Kernel& choose_overload(const std::string& name, Kernels kernels, Arguments arguments,
+                        Stream& stream, Borrowing* borrowing) {
+  PerArgument<Kernel*> best;
+  Misfit least{true, SIZE_MAX};
+  for (Kernel* kernel : kernels) {
+    const Signature& signature = kernel->signature();
+    if ((borrowing && !is_worth_a_trial(signature, arguments, stream.device(), *borrowing)) ||
+        !signature.has_types())
+      continue;
+    try {
+      const Misfit misfit = try_overload(signature, arguments, stream, borrowing);
+      if (misfit < least) best.clear();
+      least = std::min(least, misfit);
+      if (misfit == least) best.push_back(kernel);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): another may fit
+    }
+  }
+  if (best.empty()) refuse_overloads(name, kernels, arguments, stream);
+  if (best.size() == 1) return *best[0];
+  std::vector<std::string> lines;
+  for (const Kernel* kernel : best) lines.push_back(kernel->signature().text_without_names());
+  fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}", name,
+       join(lines, "\n  "));
+}
 
 Kernels kernels_for_call(const KernelHandle& handle, Revision& revision, Device& device,
                          kp_launch_options& options) {
@@ -50,10 +86,11 @@ Kernels kernels_for_call(const KernelHandle& handle, Revision& revision, Device&
 }
 
 Kernel& choose_kernel(const KernelHandle& handle, Revision& revision, kp_launch_options& options,
-                      Arguments arguments, Stream& stream) {
+                      Arguments arguments, Stream& stream, Borrowing* borrowing) {
   const Kernels kernels = kernels_for_call(handle, revision, stream.device(), options);
-  return kernels.size() == 1 ? *kernels[0]
-                             : choose_overload(handle.name(), kernels, arguments, stream);
+  return kernels.size() == 1
+             ? *kernels[0]
+             : choose_overload(handle.name(), kernels, arguments, stream, borrowing);
 }
 
 void require_kernel(const Signature& signature) {

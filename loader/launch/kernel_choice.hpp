@@ -10,10 +10,14 @@ using Arguments = std::span<const kp_value>;
 Kernels kernels_for_call(const KernelHandle& handle, Revision& revision, Device& device,
                          kp_launch_options& options);
 
-/// The one kernel, or the overload that the arguments fit with the fewest changes of kind. Fails
-/// with an ArgumentError that lists the candidates if there is none, or more than one.
+/// The overload that the arguments fit with the fewest changes of kind. Fails with an ArgumentError
+/// that lists the candidates if there is none, or more than one. `borrowing` may be null.
+Kernel& choose_overload(const std::string& name, Kernels kernels, Arguments arguments,
+                        Stream& stream, Borrowing* borrowing);
+
+/// The handle's one kernel, or else that overload.
 Kernel& choose_kernel(const KernelHandle& handle, Revision& revision, kp_launch_options& options,
-                      Arguments arguments, Stream& stream);
+                      Arguments arguments, Stream& stream, Borrowing* borrowing = nullptr);
 
 /// Fails for a host function.
 void require_kernel(const Signature& signature);

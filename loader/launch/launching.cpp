@@ -3,6 +3,7 @@
 #include "device/current.hpp"
 #include "device/waits.hpp"
 #include "launch/bound.hpp"
+#include "launch/tensor_streams.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -25,56 +26,89 @@ template <class Choose>
   return launcher;
 }
 
-template <class Choose>
-[[gnu::always_inline]] inline const Launcher& find_launcher(Borrowing& borrowing,
-                                                            KernelHandle& handle, Device& device,
-                                                            Choose choose) {
-  const Launcher* known = handle.remembered(device, borrowing);
-  return known ? *known : look_up_launcher(borrowing, handle, device, choose);
+[[gnu::noinline]] const Launcher& choose_launcher(Borrowing& borrowing, KernelHandle& handle,
+                                                  Stream& stream, kp_launch_options& options,
+                                                  Arguments arguments) {
+  Device& device = stream.device();
+  if (Overloads* known = handle.remembered_overloads(borrowing)) {
+    Kernel& kernel =
+        choose_overload(handle.name(), known->on(device), arguments, stream, &borrowing);
+    require_kernel(kernel.signature());
+    return kernel.launcher(device);
+  }
+  return look_up_launcher(borrowing, handle, device, [&](Revision& revision) -> Kernel& {
+    return choose_kernel(handle, revision, options, arguments, stream, &borrowing);
+  });
 }
 
-/// Has `fill` set a frame on the stack, checks the sizes, and submits the call.
-template <class Choose, class Fill>
-[[gnu::always_inline]] inline bool launch(Borrowing& borrowing, KernelHandle& handle,
-                                          Stream& stream, kp_launch_options& options, Choose choose,
-                                          Fill fill) {
-  if (would_block(stream)) return false;
-  const Launcher& launcher = find_launcher(borrowing, handle, stream.device(), choose);
+/// Checks the sizes for a frame that has been set, and submits the call.
+void submit(const Launcher& launcher, Frame& frame, kp_launch_options& options, Stream& stream) {
   options.flags &= ~uint64_t{KP_LAUNCH_AS_FOUND};
+  Call(launcher, frame, options).submit(stream);
+}
+
+[[gnu::noinline]] void submit_with_uploads(const Launcher& launcher, Frame& frame,
+                                           kp_launch_options& options, Stream& stream,
+                                           const TensorStreams* tensors) {
+  const auto uploads = std::make_shared<Uploads>(frame.encoder(), stream, waits::are_limited());
+  try {
+    submit(launcher, frame, options, stream);
+  } catch (const waits::Pending&) {
+    uploads->finish_when_resumed();
+    throw;
+  }
+  if (tensors) tensors->lead_owners();
+  uploads->finish();
+}
+
+/// `tensors` may be null.
+void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                   kp_launch_options& options, Arguments arguments, const TensorStreams* tensors) {
+  const Launcher* known = handle.remembered(stream.device(), borrowing);
+  const Launcher& launcher =
+      known ? *known : choose_launcher(borrowing, handle, stream, options, arguments);
   Frame frame(launcher.signature(), stream, &borrowing);
-  fill(frame);
-  Call call(launcher, frame);
-  call.plan(options);
-  call.submit(stream);
-  return true;
+  frame.set_tagged(arguments, &stream);
+  if (tensors) tensors->follow_owners();
+  if (!frame.encoder().host_arguments().empty())
+    return submit_with_uploads(launcher, frame, options, stream, tensors);
+  submit(launcher, frame, options, stream);
+  if (tensors) tensors->lead_owners();
 }
 
 }  // namespace
 
-[[gnu::hot]] bool launch_tagged(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
-                                kp_launch_options& options, Arguments arguments) {
-  std::shared_ptr<Uploads> uploads;
-  const auto choose = [&](Revision& revision) -> Kernel& {
-    return choose_kernel(handle, revision, options, arguments, stream);
-  };
-  const auto fill = [&](Frame& frame) {
-    frame.set_tagged(arguments, &stream);
-    if (!frame.encoder().host_arguments().empty())
-      uploads = std::make_shared<Uploads>(frame.encoder(), stream, waits::are_limited());
-  };
-  try {
-    if (!launch(borrowing, handle, stream, options, choose, fill)) return false;
-  } catch (const waits::Pending&) {
-    if (uploads) uploads->finish_when_resumed();
-    throw;
-  }
-  if (uploads) uploads->finish();
+void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& options,
+                   Arguments arguments) {
+  Borrowing borrowing;
+  launch_values(borrowing, handle, stream, options, arguments, nullptr);
+}
+
+[[gnu::hot, gnu::flatten]] bool launch_tagged(kp_kernel kernel, kp_launch_options& options,
+                                              Arguments arguments) {
+  Borrowing borrowing;
+  auto& handle = borrowing.get<KernelHandle>(kernel);
+  Stream& stream = borrow_stream(borrowing, options.stream);
+  if (would_block(stream)) return false;
+  launch_values(borrowing, handle, stream, options, arguments, nullptr);
   return true;
 }
 
-[[gnu::hot]] bool launch_packed(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
-                                kp_launch_options& options, std::span<const std::byte> slots,
-                                Exchange* arrays) {
+[[gnu::hot, gnu::flatten]] void launch_tensors(kp_kernel kernel, kp_launch_options& options,
+                                               Arguments arguments, void* native) {
+  Borrowing borrowing;
+  auto& handle = borrowing.get<KernelHandle>(kernel);
+  const TensorStreams streams(borrowing, options.stream, native);
+  launch_values(borrowing, handle, *streams.launch, options, arguments, &streams);
+}
+
+[[gnu::hot]] bool launch_packed(kp_kernel kernel, kp_stream named, kp_launch_options& options,
+                                std::span<const std::byte> slots, Exchange* arrays) {
+  Borrowing borrowing;
+  auto& handle = borrowing.get<KernelHandle>(kernel);
+  Stream& stream = arrays ? *TensorStreams(borrowing, 0, arrays->stream()).launch
+                          : borrow_stream(borrowing, named);
+  if (would_block(stream)) return false;
   const auto choose = [&](Revision& revision) -> Kernel& {
     options.flags |= KP_LAUNCH_AS_FOUND;
     const Kernels kernels = kernels_for_call(handle, revision, stream.device(), options);
@@ -82,30 +116,34 @@ template <class Choose, class Fill>
       fail(KP_ARGUMENT_ERROR, "{} is overloaded, so it takes tagged values", handle.name());
     return *kernels[0];
   };
-  const auto fill = [&](Frame& frame) {
-    frame.set_packed(slots.data(), slots.size() / sizeof(uint64_t), arrays);
-    if (!arrays) return;
-    if (!has_size(options)) throw waits::WouldBlock();  // the arrays' lengths would imply it
-    arrays->unlock();
-  };
-  return launch(borrowing, handle, stream, options, choose, fill);
+  const Launcher* known = handle.remembered(stream.device(), borrowing);
+  const Launcher& launcher =
+      known ? *known : look_up_launcher(borrowing, handle, stream.device(), choose);
+  Frame frame(launcher.signature(), stream, &borrowing);
+  frame.set_packed(slots.data(), slots.size() / sizeof(uint64_t), arrays);
+  if (arrays && !has_size(options)) return false;  // the arrays' shapes need the lock
+  if (arrays) arrays->unlock();
+  submit(launcher, frame, options, stream);
+  return true;
 }
 
-[[gnu::hot]] bool launch_bound(kp_bound handle, kp_stream named) {
+[[gnu::hot, gnu::flatten]] bool launch_bound(kp_bound handle, kp_stream named) {
   Borrowing borrowing;
   auto& bound = borrowing.get<Bound>(handle);
   Device& device = bound.device();
   Stream& stream =
       named == 0 && bound.stream ? *bound.stream : borrow_stream(borrowing, named, &device);
   if (would_block(stream)) return false;
+  const auto choose = [&](Revision& revision) -> Kernel& {
+    Kernel& kernel = *bound.kernel().kernels(revision, &device)[0];
+    bound.require_fit(kernel);
+    return kernel;
+  };
+  const Launcher* known = bound.kernel().remembered(device, borrowing);
   const Launcher& launcher =
-      find_launcher(borrowing, bound.kernel(), device, [&](Revision& revision) -> Kernel& {
-        Kernel& kernel = *bound.kernel().kernels(revision, &device)[0];
-        bound.require_fit(kernel);
-        return kernel;
-      });
+      known ? *known : look_up_launcher(borrowing, bound.kernel(), device, choose);
   bound.require_current_variables();
-  Call(launcher, bound.frame(), bound.geometry()).submit(stream);
+  Call(launcher, bound.frame(), bound.geometry(), bound.from_stub()).submit(stream);
   return true;
 }
 

@@ -59,8 +59,11 @@ bool KernelHandle::has_changed(Revision& revision) const {
 }
 
 void KernelHandle::remember(Revision& revision, const Launcher& launcher) {
-  if (as_found_->size() > 1 || has_changed(revision)) return;
+  if (has_changed(revision)) return;
+  Overloads* several = as_found_->size() > 1 ? revision.find(name_) : nullptr;
   library_->while_serving(revision, [&] {
+    overloads_ = several;
+    if (several) return;
     auto* const place = std::ranges::find_if(
         launchers_, [&](const Launcher* each) { return !each || each == &launcher; });
     if (place != launchers_.end()) *place = &launcher;
@@ -79,6 +82,7 @@ void KernelHandle::check(Revision& next) {
 
 void KernelHandle::forget_launchers() {
   for (auto& place : launchers_) place = nullptr;
+  if (Overloads* old = overloads_.exchange(nullptr)) Borrowing::retire(old->shared_from_this());
 }
 
 }  // namespace kp

@@ -28,9 +28,10 @@ class KernelHandle final : public ReloadObserver,
   /// Whether their signatures differ from those that the handle began with.
   [[nodiscard]] bool has_changed(Revision& revision) const;
 
-  /// Lets later launches skip the look-up, if the name stands for just this launcher's kernel.
+  /// Lets later launches skip the look-up, which has led to this launcher.
   void remember(Revision& revision, const Launcher& launcher);
-  /// That launcher, if its revision is still in service; else null. `borrowing` keeps its code.
+  /// That launcher, if the name has no other kernel and its revision is still in service; else
+  /// null. `borrowing` keeps its code.
   [[nodiscard, gnu::always_inline]] const Launcher* remembered(const Device& device,
                                                                Borrowing& borrowing) const {
     if (!borrowing.is_active()) return nullptr;
@@ -41,6 +42,11 @@ class KernelHandle final : public ReloadObserver,
       return launcher;
     }
     return nullptr;
+  }
+
+  /// Likewise the name's kernels, if it has several.
+  [[nodiscard]] Overloads* remembered_overloads(Borrowing& borrowing) const {
+    return borrowing.is_active() ? borrowing.note(overloads_.load()) : nullptr;
   }
 
   void check(Revision& next) override;
@@ -58,6 +64,7 @@ class KernelHandle final : public ReloadObserver,
   [[nodiscard]] size_t place_among(const Overloads& found) const;
 
   std::array<std::atomic<const Launcher*>, 8> launchers_{};
+  std::atomic<Overloads*> overloads_{nullptr};
   std::shared_ptr<Library> library_;
   std::string name_;
   Signatures as_found_;

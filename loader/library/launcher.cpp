@@ -3,6 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "library/build.hpp"
@@ -16,23 +17,6 @@ namespace {
 const char* lasting_copy(const std::string& name) {
   struct Names : std::set<std::string> {};
   return Exclusive<Names>()->insert(name).first->c_str();
-}
-
-ffi_type* ffi_type_of(const Type& type) {
-  switch (type.kind == Kind::enumeration ? type.element->dtype : type.dtype) {
-    case KP_BOOL:
-    case KP_UINT8: return &ffi_type_uint8;
-    case KP_UINT16: return &ffi_type_uint16;
-    case KP_UINT32: return &ffi_type_uint32;
-    case KP_UINT64: return &ffi_type_uint64;
-    case KP_INT8: return &ffi_type_sint8;
-    case KP_INT16: return &ffi_type_sint16;
-    case KP_INT32: return &ffi_type_sint32;
-    case KP_INT64: return &ffi_type_sint64;
-    case KP_FLOAT32: return &ffi_type_float;
-    case KP_FLOAT64: return &ffi_type_double;
-    default: return &ffi_type_pointer;  // or a texture, which is 64 bits too
-  }
 }
 
 }  // namespace
@@ -57,15 +41,7 @@ Launcher::Launcher(Kernel& kernel, Device& device, LaunchWrapper wrapper, const 
 void Launcher::prepare_stub(const kp_function& function) {
   ready_ = device_.prepare(function, kernel_.build().provenance());
   stub_ = entry_for(function, device_.kind()).stub;
-  types_ = {&ffi_type_pointer};
-  for (const Parameter& parameter : signature_.parameters) {
-    types_.push_back(ffi_type_of(*parameter.type));
-    offsets_.push_back(parameter.offset);
-  }
-  if (ffi_prep_cif(&interface_, FFI_DEFAULT_ABI, static_cast<unsigned>(types_.size()),
-                   &ffi_type_sint32, types_.data()) != FFI_OK) {
-    fail(KP_LIBRARY_ERROR, "libffi cannot call {}", signature_.text());
-  }
+  interface_.emplace(signature_);
 }
 
 void Launcher::prepare_symbol(const ImageSymbol& symbol) {
@@ -82,51 +58,69 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
   ready_ = module.kernel(symbol.name, sizes, symbol.launch_bounds);
 }
 
-[[gnu::always_inline]] inline int32_t Launcher::call_stub(const kp_launch& launch,
-                                                          std::byte* frame) const {
-  const kp_launch* first = &launch;
-  PerArgument<void*> values(1 + offsets_.size(), boost::container::default_init);
-  void** next = values.data();
-  *next++ = static_cast<void*>(&first);
-  for (const size_t offset : offsets_) *next++ = frame + offset;
-  ffi_sarg status = 0;  // libffi widens a small result to a whole register
-  ffi_call(&interface_, stub_, &status, values.data());
-  return static_cast<int32_t>(status);
+std::unique_ptr<StubArguments> Launcher::run_stub_once(std::byte* frame) const {
+  if (!signature_.forwards) return nullptr;
+  struct Recorder : kp_host {
+    const Signature& signature;
+    StubArguments& kept;
+  };
+  auto kept = std::make_unique<StubArguments>();
+  kept->values.resize(signature_.frame_size / sizeof(uint64_t));
+  kept->addresses.resize(signature_.parameters.size() + 1);
+  Recorder recorder{{sizeof(kp_host)}, signature_, *kept};
+  recorder.launch_cuda = [](const kp_launch* launch, void** arguments) {
+    const auto& own = *static_cast<const Recorder*>(launch->host);
+    void** next = own.kept.addresses.data();
+    for (const Parameter& parameter : own.signature.parameters) {
+      void* place = &own.kept.values[parameter.value_offset() / sizeof(uint64_t)];
+      *next++ = std::memcpy(place, *arguments++, parameter.type->size);
+    }
+    return 0;
+  };
+  const kp_launch launch{.struct_size = sizeof launch, .host = &recorder};
+  interface_->call(stub_, &launch, frame);
+  return kept;
 }
 
 [[gnu::hot]] void Launcher::launch(const Launch& launch) const {
-  if (wrapper_) [[unlikely]] {
-    wrapper_(launch, [&] { queue(launch); });
-  } else {
-    queue(launch);
-  }
+  wrapper_ ? queue_wrapped(launch) : queue(launch);
+}
+
+[[gnu::noinline]] void Launcher::queue_wrapped(const Launch& launch) const {
+  wrapper_(launch, [&] { queue(launch); });
 }
 
 [[gnu::hot]] void Launcher::queue(const Launch& launch) const {
   struct Start final : StubCall {
-    Start(const Launcher& own, std::byte* values) : launcher(own), frame(values) {}
-    [[gnu::hot, gnu::flatten]] int32_t operator()(const kp_launch& ready) const override {
-      return launcher.stub_ ? launcher.call_stub(ready, frame) : launcher.call_symbol(ready, frame);
+    Start(const Launcher& own, const Launch& given) : launcher(own), launch(given) {}
+    [[gnu::hot]] int32_t operator()(const kp_launch& ready) const override {
+      if (launch.from_stub && launcher.signature_.forwards)
+        return ready.host->launch_cuda(&ready, launch.from_stub->addresses.data());
+      return launcher.interface_ ? launcher.interface_->call(launcher.stub_, &ready, launch.frame)
+                                 : launcher.call_symbol(ready, launch.frame);
     }
     const Launcher& launcher;
-    std::byte* frame;
+    const Launch& launch;
   };
 
   const auto& [grid, block, shared, cooperative, cluster] = launch.geometry;
-  kp_launch description{.struct_size = sizeof description,
-                        .name = name_,
-                        .grid = {grid[0], grid[1], grid[2]},
-                        .block = {block[0], block[1], block[2]},
-                        .shared = shared,
-                        .function = ready_.function,
-                        .result = launch.result,
-                        .cluster = {cluster[0], cluster[1], cluster[2]}};
-  if (cooperative) description.flags = KP_LAUNCH_GRID_SYNC;
-  if (launch.has_bare_addresses) description.flags |= KP_LAUNCH_BARE_ADDRESSES;
+  kp_launch description;  // with each field set, as clearing it first is slow
+  description.struct_size = sizeof description;
+  description.host = nullptr;
+  description.name = name_;
+  std::memcpy(description.grid, grid.data(), sizeof grid);
+  std::memcpy(description.block, block.data(), sizeof block);
+  std::memcpy(description.cluster, cluster.data(), sizeof cluster);
+  description.shared = shared;
+  description.flags = (cooperative ? uint32_t{KP_LAUNCH_GRID_SYNC} : 0) |
+                      (launch.has_bare_addresses ? uint32_t{KP_LAUNCH_BARE_ADDRESSES} : 0);
+  description.stream = nullptr;
+  description.function = ready_.function;
+  description.result = launch.result;
   nvtxRangePushA(name_);
   const std::unique_ptr<const char, void (*)(const char*)> range(
       name_, [](const char*) { nvtxRangePop(); });
-  launch.queue.run(description, Start(*this, launch.frame));
+  launch.queue.run(description, Start(*this, launch));
 }
 
 [[gnu::hot, gnu::flatten, gnu::noinline]] int32_t Launcher::call_symbol(const kp_launch& launch,

@@ -1,25 +1,31 @@
 #pragma once
 
-#include <ffi.h>
-
 #include <boost/noncopyable.hpp>
 #include <functional>
 
 #include "device/device.hpp"
 #include "library/listing.hpp"
+#include "library/stub_interface.hpp"
 #include "model/geometry.hpp"
 
 namespace kp {
 
 class Kernel;
 
+/// What a stub has handed to launch_cuda.
+struct StubArguments {
+  std::vector<uint64_t> values;
+  std::vector<void*> addresses;
+};
+
 /// A launch that has passed every check.
 struct Launch {
   const Geometry& geometry;
   Queue& queue;
-  std::byte* frame;                 ///< as Frame::data()
-  void* result = nullptr;           ///< for a host function, or a variable's address
-  bool has_bare_addresses = false;  ///< see KP_LAUNCH_BARE_ADDRESSES
+  std::byte* frame;                    ///< as Frame::data()
+  void* result = nullptr;              ///< for a host function, or a variable's address
+  bool has_bare_addresses = false;     ///< see KP_LAUNCH_BARE_ADDRESSES
+  StubArguments* from_stub = nullptr;  ///< for this frame, if the stub need not be called again
 };
 
 /// Does more before and after a launch, which it queues by calling `queue`.
@@ -41,13 +47,15 @@ class Launcher : boost::noncopyable {
   [[nodiscard]] const Launcher* next() const { return next_; }
 
   void launch(const Launch& launch) const;
+  /// Calls the stub, and launches nothing. Null unless it is one that only forwards its arguments.
+  std::unique_ptr<StubArguments> run_stub_once(std::byte* frame) const;
 
  private:
   void prepare_stub(const kp_function& function);
   void prepare_symbol(const ImageSymbol& symbol);
   void queue(const Launch& launch) const;
-  /// Each returns what a stub does.
-  int32_t call_stub(const kp_launch& launch, std::byte* frame) const;
+  void queue_wrapped(const Launch& launch) const;
+  /// Returns what a stub does.
   int32_t call_symbol(const kp_launch& launch, std::byte* frame) const;
 
   Kernel& kernel_;
@@ -59,10 +67,8 @@ class Launcher : boost::noncopyable {
   ReadyKernel ready_;
   void (*stub_)() = nullptr;
   void* variable_ = nullptr;  ///< the address of an image's variable
-  std::vector<ffi_type*> types_;
-  std::vector<size_t> offsets_;
-  mutable ffi_cif interface_{
-      .abi = FFI_DEFAULT_ABI};  // ffi_call only reads it, but is not declared so
+  std::optional<StubInterface> interface_;
+  std::vector<size_t> offsets_;  ///< in a frame, of the values of an image's kernel
 };
 
 }  // namespace kp

@@ -23,8 +23,12 @@ Overloads::Overloads(std::shared_ptr<BuildSet> builds, std::vector<Kernel*> kern
 }
 
 Kernels Overloads::on(Device& device) {
+  if (served_by_first_ == &device) return kernels_;
   const auto build = builds_->on(device);
-  if (build == builds_->first()) return kernels_;
+  if (build == builds_->first()) {
+    served_by_first_ = &device;
+    return kernels_;
+  }
   return elsewhere_.get(build.get(), [&] {
     std::vector<Kernel*> twins;
     for (const Signature& signature : *signatures_) {

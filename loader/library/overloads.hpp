@@ -12,7 +12,7 @@ Kernel* twin_in(Build& build, const Signature& signature);
 
 /// The kernels that one name stands for in a revision: usually one, or else several overloads or
 /// instances.
-class Overloads {
+class Overloads : public std::enable_shared_from_this<Overloads> {
  public:
   /// `kernels` are of the first of `builds`.
   Overloads(std::shared_ptr<BuildSet> builds, std::vector<Kernel*> kernels);
@@ -28,6 +28,8 @@ class Overloads {
   std::shared_ptr<BuildSet> builds_;
   std::vector<Kernel*> kernels_;
   std::shared_ptr<const std::vector<Signature>> signatures_;
+  std::atomic<const Device*> served_by_first_{
+      nullptr};  ///< the latest device that `kernels_` are for
   Memo<const Build*, std::vector<Kernel*>> elsewhere_;
 };
 

@@ -53,6 +53,8 @@ class Buffer : public Region {
   [[nodiscard]] const std::vector<int64_t>& shape() const { return shape_; }
   [[nodiscard]] size_t length() const { return size / type_.size; }
   [[nodiscard]] bool is_read_only() const { return read_only_; }
+  /// Whether it has elements, which may be written and hold no addresses.
+  [[nodiscard]] bool is_plain() const { return is_plain_; }
 
   /// Each fails with an ArgumentError.
   void require_writable() const;
@@ -64,6 +66,7 @@ class Buffer : public Region {
   const Type& type_;
   std::vector<int64_t> shape_;
   bool read_only_;
+  bool is_plain_ = size > 0 && !read_only_ && !type_.holds_addresses;
 };
 
 /// Buffer::create, with the rules of KP_BUFFER_MAY_COLLECT.

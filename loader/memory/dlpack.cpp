@@ -11,17 +11,6 @@ namespace {
 
 using namespace dlpack;
 
-const Type& element_type(const Tensor& tensor) {
-  for (kp_dtype dtype = KP_BOOL; dtype <= last_built_in && tensor.code < kinds.size(); ++dtype) {
-    const Type& type = type_of_dtype(dtype);
-    if (type.kind == kinds[tensor.code] && 8 * type.size == tensor.bits && tensor.lanes > 0) {
-      return type;
-    }
-  }
-  fail(KP_ARGUMENT_ERROR, "Kernport has no dtype for DLPack's type code {} with {} bits",
-       tensor.code, tensor.bits);
-}
-
 Device& device_of(const Tensor& tensor, bool pinned) {
   if (tensor.device_type == on_cuda && tensor.device_id >= 0) {
     return find_device({DeviceKind::cuda, tensor.device_id});
@@ -57,6 +46,14 @@ void set_device(const Buffer& buffer, uint32_t flags, Tensor& tensor) {
 }
 
 }  // namespace
+
+const Type& dlpack::element_type(const Tensor& tensor) {
+  for (kp_dtype dtype = KP_BOOL; dtype <= last_built_in && tensor.lanes > 0; ++dtype) {
+    if (const Type& type = type_of_dtype(dtype); has_elements(tensor, type)) return type;
+  }
+  fail(KP_ARGUMENT_ERROR, "Kernport has no dtype for DLPack's type code {} with {} bits",
+       tensor.code, tensor.bits);
+}
 
 void delete_dlpack(void* tensor, bool versioned) {
   const auto call = [](auto* managed) {

@@ -47,6 +47,13 @@ inline constexpr std::array kinds{Kind::signed_integer, Kind::unsigned_integer,
                                   Kind::float8_e4m3,    Kind::none,
                                   Kind::float8_e5m2};
 
+inline bool has_elements(const Tensor& tensor, const Type& type) {
+  return tensor.code < kinds.size() && type.kind == kinds[tensor.code] &&
+         8 * type.size == tensor.bits;
+}
+/// Fails with an ArgumentError if there is no such dtype.
+const Type& element_type(const Tensor& tensor);
+
 /// DLPackExchangeAPI. Its functions return 0 for success.
 struct Exchange {
   uint32_t major;

@@ -22,37 +22,16 @@ class Ordering::LogGuard : boost::noncopyable {
   std::span<Storage* const> storages_;
 };
 
-[[gnu::hot, gnu::flatten]] Ordering::Ordering(Stream& stream, std::span<const Use> uses)
-    : stream_(stream), uses_(uses), captured_(stream.is_foreign() && stream.is_captured()) {
+void Ordering::begin_in_full(Storage* busy) {
+  captured_ = stream_.is_foreign() && stream_.is_captured();
   // Captured work runs when the other library replays it, which Kernport does not see.
-  if (captured_) waits::before_blocking();  // a capture cannot keep an Exchange's arrays
-  if (captured_ || !stream.device().is_asynchronous()) {
-    note_work(uses);
-    return;
+  if (captured_) waits::before_blocking();  // a capture cannot keep a borrowed tensor
+  if (captured_ || !stream_.device().is_asynchronous()) {
+    held_.release();
+    return note_work(uses_);
   }
-  repeats_ = !stream.is_foreign();
-  for (const auto& [region, access] : uses) {
-    Storage& storage = *region->storage;
-    if (storage.is_tracked() && !try_lock(storage)) {
-      repeats_ = false;
-      lock(storage);
-      break;
-    }
-    repeats_ = repeats_ && !access.is_copy && storage.is_tracked() && !storage.owners_stream() &&
-               storage.log.ends_with(stream, region->address, region->size, access);
-  }
-  if (!repeats_) follow_others();
-}
-
-[[gnu::always_inline]] inline bool Ordering::try_lock(Storage& storage) {
-  if (storage.lock.crowded.load(std::memory_order_relaxed) || !storage.lock.try_lock())
-    return holds(storage);
-  held_.push_back(&storage);
-  return true;
-}
-
-[[gnu::hot, gnu::noinline]] bool Ordering::holds(const Storage& storage) const {
-  return std::ranges::find(held_, &storage) != held_.end();
+  if (busy) lock(*busy);
+  follow_others();
 }
 
 /// In one order for all threads, so that none waits for another that waits for it.
@@ -99,12 +78,6 @@ class Ordering::LogGuard : boost::noncopyable {
   }
   for (Stream* other : earlier) stream_.follow_uses(*other);
   for (Stream* owner : owners_) stream_.follow(*owner);
-}
-
-[[gnu::hot]] void Ordering::note() {
-  if (!repeats_) return note_in_full();
-  const uint64_t time = stream_.device().now();
-  for (Storage* storage : held_) storage->log.renew(time);
 }
 
 [[gnu::noinline]] void Ordering::note_in_full() {

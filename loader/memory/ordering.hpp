@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/noncopyable.hpp>
+#include <ranges>
 #include <span>
 
 #include "memory/storage.hpp"
@@ -12,7 +13,20 @@ namespace kp {
 class Ordering : boost::noncopyable {
  public:
   /// Makes `stream` wait as needed.
-  Ordering(Stream& stream, std::span<const Use> uses);
+  Ordering(Stream& stream, std::span<const Use> uses) : stream_(stream), uses_(uses) {
+    bool repeats = !stream.is_foreign() && stream.device().is_asynchronous();
+    for (const auto& [region, access] : uses) {
+      Storage& storage = *region->storage;
+      if (storage.is_tracked() && !try_lock(storage)) [[unlikely]] {
+        begin_in_full(&storage);
+        return;
+      }
+      repeats = repeats && !access.is_copy && !storage.owners_stream() &&
+                storage.log.ends_with(stream, region->address, region->size, access);
+    }
+    repeats_ = repeats;
+    if (!repeats) begin_in_full(nullptr);
+  }
   [[gnu::always_inline]] ~Ordering() = default;
 
   /// After the work has been queued.
@@ -40,11 +54,24 @@ class Ordering : boost::noncopyable {
   class LogGuard;
 
   /// False if it cannot have the storage alone, and at once.
-  bool try_lock(Storage& storage);
-  [[nodiscard]] bool holds(const Storage& storage) const;
+  bool try_lock(Storage& storage) {
+    if (!storage.lock.try_lock()) return holds(storage);
+    held_.push_back(&storage);
+    return true;
+  }
+  [[nodiscard]] bool holds(const Storage& storage) const {
+    const auto latest_first = std::views::reverse(held_);
+    return std::ranges::find(latest_first, &storage) != latest_first.end();
+  }
+  /// `busy` is one that try_lock has failed for, or null.
+  void begin_in_full(Storage* busy);
   void lock(Storage& busy);
   void follow_others();
-  void note();
+  void note() {
+    if (!repeats_) return note_in_full();
+    const uint64_t time = stream_.device().now();
+    for (Storage* storage : held_) storage->log.renew(time);
+  }
   void note_in_full();
   void tie_to_capture(const std::shared_ptr<const void>& code);
 
@@ -52,7 +79,7 @@ class Ordering : boost::noncopyable {
   std::span<const Use> uses_;
   Held held_;
   UseLog::Streams owners_;
-  bool captured_;
+  bool captured_ = false;
   bool repeats_ = false;  ///< whether each log ends with just this use, as in a loop of launches
 };
 

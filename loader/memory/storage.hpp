@@ -29,6 +29,9 @@ struct Region : std::enable_shared_from_this<Region> {
 
 /// What a piece of work does to a region, which it keeps alive.
 struct Use {
+  Use() = default;
+  Use(std::shared_ptr<const Region> used, Access how) : region(std::move(used)), access(how) {}
+
   std::shared_ptr<const Region> region;
   Access access;
 };

@@ -12,7 +12,9 @@ class UseLock {
  public:
   bool try_lock() {
     uint32_t idle = 0;
-    return state_.compare_exchange_strong(idle, alone, std::memory_order_acquire);
+    return !crowded.load(std::memory_order_relaxed) &&
+           state_.load(std::memory_order_relaxed) == idle &&
+           state_.compare_exchange_strong(idle, alone, std::memory_order_acquire);
   }
   void lock() {
     spin_until([this] { return (state_.fetch_or(alone) & alone) == 0; });

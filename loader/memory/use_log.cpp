@@ -1,14 +1,13 @@
 #include "memory/use_log.hpp"
 
 namespace kp {
-namespace {
 
-template <class Lines, class Test>
-void erase_where(Lines& lines, Test test) {
-  lines.erase(std::remove_if(lines.begin(), lines.end(), test), lines.end());
+template <class Test>
+void UseLog::erase_where(Test test) {
+  const auto end = std::remove_if(lines_.begin(), lines_.end(), test);
+  if (end != lines_.end()) latest_ = nullptr;
+  lines_.erase(end, lines_.end());
 }
-
-}  // namespace
 
 bool UseLog::Line::conflicts(const std::byte* first, size_t size, Access other) const {
   return (access.is_copy || other.is_copy) && (access.writes || other.writes) &&
@@ -33,8 +32,7 @@ void UseLog::find_conflicts(const Stream& stream, const std::byte* begin, size_t
 void UseLog::note(Stream& stream, const std::byte* begin, size_t size, Access access) {
   if (access.is_copy && access.writes) {
     // Whatever would have followed these must now follow this one, which has followed them.
-    erase_where(lines_,
-                [&](const Line& line) { return begin <= line.begin && line.end <= begin + size; });
+    erase_where([&](const Line& line) { return begin <= line.begin && line.end <= begin + size; });
   }
   const auto line = std::ranges::find_if(
       lines_, [&](const Line& each) { return each.repeats(stream, begin, size, access); });
@@ -44,15 +42,17 @@ void UseLog::note(Stream& stream, const std::byte* begin, size_t size, Access ac
     if (lines_.size() >= most_lines_) shorten();
     lines_.push_back({stream.shared_from_this(), begin, begin + size, access});
   }
+  latest_ = &lines_.back();
+  latest_->number = ++notes_;
   renew(stream.device().now());
 }
 
 void UseLog::note_finished(const std::byte* begin, size_t size, Access access) {
-  erase_where(lines_, [&](const Line& line) { return line.conflicts(begin, size, access); });
+  erase_where([&](const Line& line) { return line.conflicts(begin, size, access); });
 }
 
 void UseLog::drop_finished() {
-  erase_where(lines_, [](const Line& line) {
+  erase_where([](const Line& line) {
     return line.stream->has_passed(line.time) || line.stream->uses_done();
   });
 }

@@ -19,7 +19,7 @@ struct Access {
 /// The work that may still be using one allocation.
 ///
 /// A launch only leaves a line here. An event is recorded when another stream has to wait for it.
-class UseLog {
+class UseLog : boost::noncopyable {
  public:
   using Streams = boost::container::small_vector<Stream*, 4>;
 
@@ -27,13 +27,9 @@ class UseLog {
   /// to follow, and renew() does for note().
   [[nodiscard]] bool ends_with(const Stream& stream, const std::byte* begin, size_t size,
                                Access access) const {
-    return !lines_.empty() && lines_.back().number == notes_ &&
-           lines_.back().repeats(stream, begin, size, access);
+    return latest_ && latest_->repeats(stream, begin, size, access);
   }
-  void renew(uint64_t time) {
-    lines_.back().number = ++notes_;
-    lines_.back().time = time;
-  }
+  void renew(uint64_t time) { latest_->time = time; }
 
   /// Adds the streams that `stream` must follow before such an access.
   void find_conflicts(const Stream& stream, const std::byte* begin, size_t size, Access access,
@@ -65,12 +61,15 @@ class UseLog {
     uint64_t time = 0;    ///< by the device's clock
   };
 
+  template <class Test>
+  void erase_where(Test test);
   void drop_finished();
   void shorten();
 
   static constexpr size_t few_lines = 32;
 
   boost::container::small_vector<Line, 2> lines_;
+  Line* latest_ = nullptr;  ///< that of the last note, until a line is dropped
   uint64_t notes_ = 0;
   size_t most_lines_ = few_lines;
 };

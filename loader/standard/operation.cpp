@@ -157,8 +157,7 @@ void Operation::launch(KernelHandle& kernel, size_t threads,
   const waits::Limit limit(waits::unlimited);
   kp_launch_options sized{.threads = {1, {static_cast<int64_t>(threads)}}};
   Stream& own = stream();
-  Borrowing borrowing;
-  launch_tagged(borrowing, kernel, own, sized, {arguments.begin(), arguments.size()});
+  launch_tagged(kernel, own, sized, {arguments.begin(), arguments.size()});
 }
 
 kp_value Operation::call(KernelHandle& function, std::span<const kp_value> arguments) {

@@ -9,6 +9,7 @@
 #include "device/selection.hpp"
 #include "memory/texture.hpp"
 #include "model/class_vectors.hpp"
+#include "support/required.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -21,6 +22,14 @@ namespace {
 
 std::span<const kp_value> items_of(const kp_value& value) {
   return {value.as.items, value.as.items ? value.count : 0};
+}
+
+const dlpack::Tensor& tensor_of(const kp_value& value) {
+  const auto& tensor = *static_cast<const dlpack::Tensor*>(
+      required(required(value.as.tensor, "tensor")->dlpack, "dlpack"));
+  required(tensor.shape, static_cast<uint64_t>(tensor.rank), "shape");
+  if (tensor.rank < 0) fail(KP_ARGUMENT_ERROR, "a tensor has a rank of {}", tensor.rank);
+  return tensor;
 }
 
 std::string names_of(const Type& type) {
@@ -118,9 +127,18 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
 
 }  // namespace
 
-[[gnu::noinline]] void Encoder::store_other(const Type& type, const kp_value& value,
-                                            std::byte* out) {
-  if (is_host_array(value)) {
+const Encoder::Rare Encoder::none{};
+
+[[gnu::hot, gnu::noinline]] void Encoder::store_other(const Type& type, const kp_value& value,
+                                                      std::byte* out) {
+  if (type.is_number() && store_scalar(type, value, out)) {
+    const bool same_kind = type.is_real()
+                               ? value.tag == KP_VALUE_REAL
+                               : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
+    conversions_ += same_kind ? 0 : 1;
+  } else if (value.tag == KP_VALUE_TENSOR && type.kind == Kind::pointer && borrowing_) {
+    store_tensor(type, value, out);
+  } else if (is_host_array(value)) {
     store_host_array(type, value, out);
   } else if (type.kind == Kind::pointer) {
     store_pointer(type, value, out);
@@ -134,21 +152,43 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
   }
 }
 
-[[gnu::hot, gnu::flatten, gnu::noinline]] void Encoder::store_buffer(const Type& type,
-                                                                     const kp_value& value,
-                                                                     std::byte* out) {
-  Buffer* borrowed = borrowing_ ? borrowing_->find<Buffer>(value.as.bits) : nullptr;
-  if (!borrowed) return store_counted_buffer(type, value, out);
-  check_buffer(type, borrowed, value);
-  store_address(type, value, use_buffer(type, uncounted(borrowed), out), out);
+bool Encoder::is_surely_refused(const Type& type, const kp_value& value, Borrowing& borrowing) {
+  const bool is_number = value.tag >= KP_VALUE_BOOL && value.tag <= KP_VALUE_REAL;
+  const bool is_array = value.tag == KP_VALUE_BUFFER || value.tag == KP_VALUE_TENSOR;
+  std::array<std::byte, sizeof(double)> unused;
+  if (type.is_number()) return is_array || (is_number && !store_scalar(type, value, unused.data()));
+  if (type.kind != Kind::pointer) return false;
+  if (!is_array || !type.element->is_number()) return is_number;
+  if (value.tag == KP_VALUE_TENSOR) return !dlpack::has_elements(tensor_of(value), *type.element);
+  const Buffer* buffer = borrowing.find<Buffer>(value.as.bits);
+  return !buffer || &buffer->type() != type.element;
 }
 
-[[gnu::noinline]] void Encoder::store_counted_buffer(const Type& type, const kp_value& value,
-                                                     std::byte* out) {
-  auto buffer = handles::find<Buffer>(value.as.bits);
+[[gnu::noinline]] void Encoder::store_any_buffer(const Type& type, const kp_value& value,
+                                                 Buffer* borrowed, std::byte* out) {
+  auto buffer = borrowed ? uncounted(borrowed) : handles::find<Buffer>(value.as.bits);
   check_buffer(type, buffer.get(), value);
-  if (substitutes_ && substitutes_->contains(buffer.get())) buffer = substitutes_->at(buffer.get());
+  const Substitutes* substitutes = rare_ ? rare_->substitutes : nullptr;
+  if (substitutes && substitutes->contains(buffer.get())) buffer = substitutes->at(buffer.get());
   store_address(type, value, use_buffer(type, std::move(buffer), out), out);
+}
+
+[[gnu::hot]] void Encoder::store_tensor(const Type& type, const kp_value& value, std::byte* out) {
+  const dlpack::Tensor& tensor = tensor_of(value);
+  const Shape shape(tensor.shape, static_cast<size_t>(tensor.rank));
+  if (device_.kind() != DeviceKind::cuda || tensor.device_type != dlpack::on_cuda ||
+      tensor.device_id != device_.identity().index || tensor.lanes != 1 || !tensor.data ||
+      std::ranges::count(shape, 0) != 0 || !is_row_major(shape, tensor.strides, 1))
+    refuse("a dense array on the GPU in use, with elements", value);
+  const Type& target = *type.element;
+  if (!target.is_number() || !dlpack::has_elements(tensor, target))
+    check_other_buffer(target, Buffer(nullptr, nullptr, dlpack::element_type(tensor), shape),
+                       value);
+  store_address(type, value, reinterpret_cast<uint64_t>(tensor.data) + tensor.byte_offset, out);
+  arrays_.emplace_back(nullptr, &tensor, &target, !type.read_only, out);
+  conversions_ += target.kind == Kind::none ? 1 : 0;
+  value.as.tensor->written = type.read_only ? 0 : 1;
+  hides_uses_ = true;
 }
 
 void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* out) {
@@ -159,7 +199,7 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
     hides_uses_ = true;
     has_bare_addresses_ = has_bare_addresses_ || address != 0;
   } else if (value.tag == KP_VALUE_TEXT && value.as.text && host_stream_ && type.is_text()) {
-    address = reinterpret_cast<uint64_t>(texts_.emplace_front(value.as.text).c_str());
+    address = reinterpret_cast<uint64_t>(rare().texts.emplace_front(value.as.text).c_str());
   } else if (value.tag == KP_VALUE_HOST) {
     if (!host_stream_) refuse_host_memory(value);
     const auto buffer = handles::find<Buffer>(value.as.bits);
@@ -171,8 +211,7 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
   store_address(type, value, address, out);
 }
 
-[[gnu::always_inline]] inline void Encoder::check_buffer(const Type& type, const Buffer* buffer,
-                                                         const kp_value& value) {
+void Encoder::check_buffer(const Type& type, const Buffer* buffer, const kp_value& value) {
   const Type& target = *type.element;
   if (!buffer) refuse_pointer(target, value);
   if (&buffer->type() != &target) [[unlikely]]
@@ -183,18 +222,16 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
   conversions_ += target.kind == Kind::none ? 1 : 0;
 }
 
-[[gnu::always_inline]] inline uint64_t Encoder::use_buffer(const Type& type,
-                                                           std::shared_ptr<Buffer> buffer,
-                                                           const std::byte* place) {
+uint64_t Encoder::use_buffer(const Type& type, std::shared_ptr<Buffer> buffer,
+                             const std::byte* place) {
   const Type& target = *type.element;
   const Buffer& used = *buffer;
   if (used.size == 0) [[unlikely]] {
-    arrays_.push_back({nullptr, &target, false, place});
+    arrays_.emplace_back(nullptr, nullptr, &target, false, place);
     return 0;
   }
   const bool is_declared = target.kind != Kind::none || &type != &unknown_pointer();
-  arrays_.push_back({&used, &target, !type.read_only && is_declared, place});
-  uses_.emplace_back(Use{std::move(buffer), {.writes = !type.read_only}});
+  add_use(type, std::move(buffer), !type.read_only && is_declared, place);
   if (used.type().holds_addresses) [[unlikely]]
     use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);
@@ -203,7 +240,7 @@ void Encoder::store_pointer(const Type& type, const kp_value& value, std::byte* 
 [[gnu::noinline]] uint64_t Encoder::use_host_memory(const SharedBuffer& buffer) {
   if (buffer->device().kind() != DeviceKind::cpu)
     throw Mismatch("needs the host's memory, got a buffer on " + buffer->device().id());
-  host_memory_.push_front(buffer);
+  rare().host_memory.push_front(buffer);
   return buffer->size == 0 ? 0 : reinterpret_cast<uint64_t>(buffer->address);
 }
 
@@ -243,11 +280,12 @@ void Encoder::take_host_array(const Type& type, const kp_value& value, const Hos
   if (array.has(KP_ARRAY_READ_ONLY) && !type.read_only && &type != &unknown_pointer())
     refuse_read_only(array.description());
   std::shared_ptr<const Elements> elements;
-  const auto same = std::ranges::find(host_arguments_, value.as.array, &HostArgument::given);
+  std::vector<HostArgument>& taken = rare().host_arguments;
+  const auto same = std::ranges::find(taken, value.as.array, &HostArgument::given);
   try {
     if (!array.has(KP_ARRAY_CONVERT)) {
       elements = std::make_shared<Elements>(array.in_place(target));
-    } else if (same == host_arguments_.end()) {
+    } else if (same == taken.end()) {
       elements = std::make_shared<Elements>(
           array.converted(target, on_host ? find_device({DeviceKind::cpu}) : device_));
     } else {
@@ -260,7 +298,7 @@ void Encoder::take_host_array(const Type& type, const kp_value& value, const Hos
     check_other_buffer(target, Buffer(nullptr, nullptr, *elements->type, elements->shape), value);
   conversions_ += target.kind == Kind::none ? 1 : 0;
   if (elements->type->holds_addresses && !elements->is_encoded) has_bare_addresses_ = true;
-  host_arguments_.push_back({value.as.array, array, std::move(elements), &type, on_host, out});
+  taken.push_back({value.as.array, array, std::move(elements), &type, on_host, out});
 }
 
 bool Encoder::may_write(const Buffer& buffer) const {
@@ -271,7 +309,7 @@ bool Encoder::may_write(const Buffer& buffer) const {
                              [&buffer](const Array& array) {
                                return array.buffer == &buffer && array.declared_writable;
                              }) ||
-         std::ranges::any_of(host_arguments_, [&](const HostArgument& argument) {
+         std::ranges::any_of(host_arguments(), [&](const HostArgument& argument) {
            return std::ranges::any_of(argument.elements->references, is_written);
          });
 }
@@ -393,7 +431,7 @@ void Encoder::store_stream(const kp_value& value, std::byte* out) {
   if (stream ? &stream->device() != &device_ || stream->recording() : value.tag != KP_VALUE_NULL) {
     refuse("a stream of the device in use, or null for the current one", value);
   }
-  if (stream) streams_.push_front(stream);
+  if (stream) rare().streams.push_front(stream);
   Stream& chosen = stream ? *stream : host_stream_ ? *host_stream_ : device_.default_stream();
   void* native = chosen.native();
   std::memcpy(out, static_cast<void*>(&native), sizeof native);
@@ -451,12 +489,16 @@ void Encoder::store_record(const Type& type, const kp_value& value, std::byte* o
   if (value.tag != KP_VALUE_RECORD && (items.empty() || !items[0].name))
     refuse(fmt::format("a {}, with the fields {}", type.name, names_of(type)), value);
   std::memset(out, 0, type.size);
+  const bool in_order =
+      std::ranges::equal(items, type.members, [](const kp_value& item, const Member& member) {
+        return item.name && is_name(item.name, member.name);
+      });
   const auto name_of = [](const kp_value& item) {
     return std::string_view(item.name ? item.name : "");
   };
   std::string_view field;
   try {
-    for (const kp_value& item : items) {
+    for (const kp_value& item : items.first(in_order ? 0 : items.size())) {
       field = name_of(item);
       if (std::ranges::count(type.members, field, &Member::name) == 0) {
         throw Mismatch(
@@ -465,9 +507,14 @@ void Encoder::store_record(const Type& type, const kp_value& value, std::byte* o
     }
     for (const Member& member : type.members) {
       field = member.name;
-      const auto count = std::ranges::count(items, field, name_of);
-      if (count != 1) throw Mismatch(count == 0 ? "is missing" : "is given twice");
-      store(*member.type, *std::ranges::find(items, field, name_of), out + member.value);
+      const kp_value* item =
+          in_order ? &items[static_cast<size_t>(&member - type.members.data())] : nullptr;
+      for (const kp_value& each : items.first(in_order ? 0 : items.size())) {
+        if (!is_name(each.name ? each.name : "", member.name)) continue;
+        if (std::exchange(item, &each)) throw Mismatch("is given twice");
+      }
+      if (!item) throw Mismatch("is missing");
+      store(*member.type, *item, out + member.value);
     }
   } catch (Mismatch& mismatch) {
     mismatch.path.insert(0, fmt::format(".{}", field));

@@ -8,6 +8,7 @@
 
 #include "device/borrowing.hpp"
 #include "memory/buffer.hpp"
+#include "memory/dlpack_types.hpp"
 #include "model/signature.hpp"
 #include "values/host_array.hpp"
 #include "values/mismatch.hpp"
@@ -30,7 +31,8 @@ struct HostArgument {
 class Encoder : boost::noncopyable {
  public:
   /// With `host_stream` the values are for a host function, whose null stream stands for that one.
-  /// With `borrowing`, that keeps the buffers alive, and this must not outlast it.
+  /// With `borrowing`, that keeps the buffers alive, and this must not outlast it. Only then does
+  /// it take tensors.
   explicit Encoder(const Device& device, Stream* host_stream = nullptr,
                    Borrowing* borrowing = nullptr)
       : device_(device), host_stream_(host_stream), borrowing_(borrowing) {}
@@ -40,42 +42,50 @@ class Encoder : boost::noncopyable {
   [[gnu::always_inline]] void store(const Type& type, const kp_value& value, std::byte* out) {
     if (value.tag == KP_VALUE_BUFFER && type.kind == Kind::pointer) {
       store_buffer(type, value, out);
-    } else if (type.is_number() && store_scalar(type, value, out)) {
-      const bool same_kind = type.is_real()
-                                 ? value.tag == KP_VALUE_REAL
-                                 : (type.kind == Kind::boolean) == (value.tag == KP_VALUE_BOOL);
-      conversions_ += same_kind ? 0 : 1;
-    } else {
+    } else if (!store_usual_scalar(type, value, out)) {
       store_other(type, value, out);
     }
   }
+  /// True only if store() would refuse the value. It spares an overload a trial and its exception.
+  [[nodiscard]] static bool is_surely_refused(const Type& type, const kp_value& value,
+                                              Borrowing& borrowing);
   /// For the bytes at `to`, which are a copy of what `other` has stored at `from`.
   void take_uses(const Encoder& other, const std::byte* to, const std::byte* from) {
     for (const auto& [region, access] : other.uses_)
       uses_.push_back({region->shared_from_this(), access});
-    streams_ = other.streams_;
+    if (other.rare_) rare().streams = other.rare_->streams;
     arrays_ = other.arrays_;
     for (Array& array : arrays_) array.place = to + (array.place - from);
     hides_uses_ = other.hides_uses_;
     has_bare_addresses_ = other.has_bare_addresses_;
   }
 
+  [[nodiscard]] const Device& device() const { return device_; }
+
   /// Which host arrays a pointer takes. Among overloads, only one with a dtype of its own does.
   enum class HostArrays : uint8_t { none, typed, all };
   void take_host_arrays(HostArrays which) { host_arrays_ = which; }
   /// Those that it has taken, each of which is then to be given its buffer with `place`.
-  [[nodiscard]] std::span<const HostArgument> host_arguments() const { return host_arguments_; }
+  [[nodiscard]] std::span<const HostArgument> host_arguments() const {
+    return rare_ ? rare_->host_arguments : std::span<const HostArgument>();
+  }
   void place(const HostArgument& argument, std::shared_ptr<Buffer> buffer);
 
   /// Has other buffers stored in the place of some.
   using Substitutes = std::map<const Region*, std::shared_ptr<Buffer>>;
-  void substitute(const Substitutes& substitutes) { substitutes_ = &substitutes; }
+  void substitute(const Substitutes& substitutes) { rare().substitutes = &substitutes; }
 
   /// The buffers and textures that the values lead to.
   [[nodiscard]] std::span<const Use> uses() const { return {uses_.data(), uses_.size()}; }
-  /// A buffer that was given for a pointer, null if it is empty, and what that points to.
+  /// A buffer that was given for a pointer, null if it is empty or a tensor, and what that points
+  /// to.
   struct Array {
+    Array(const Buffer* own, const dlpack::Tensor* borrowed, const Type* element, bool writable,
+          const std::byte* out)
+        : buffer(own), tensor(borrowed), target(element), declared_writable(writable), place(out) {}
+
     const Buffer* buffer;
+    const dlpack::Tensor* tensor;
     const Type* target;
     bool declared_writable;
     const std::byte* place;  ///< where its address was stored
@@ -90,15 +100,54 @@ class Encoder : boost::noncopyable {
   /// For the storage that its bytes go to: the uses, and `bare_address` if it has one.
   [[nodiscard]] std::vector<Use> references() const;
   /// The streams that it has stored for a host function.
-  [[nodiscard]] const auto& streams() const { return streams_; }
+  [[nodiscard]] const std::forward_list<std::shared_ptr<Stream>>& streams() const {
+    return (rare_ ? *rare_ : none).streams;
+  }
   /// The buffers that it has stored as the host's memory, which are not among the uses.
-  [[nodiscard]] const auto& host_memory() const { return host_memory_; }
+  [[nodiscard]] const std::forward_list<SharedBuffer>& host_memory() const {
+    return (rare_ ? *rare_ : none).host_memory;
+  }
   /// How many values it has changed in kind, as from an integer to a real.
   [[nodiscard]] size_t conversions() const { return conversions_; }
 
  private:
-  void store_buffer(const Type& type, const kp_value& value, std::byte* out);
-  void store_counted_buffer(const Type& type, const kp_value& value, std::byte* out);
+  /// What the usual launch has none of.
+  struct Rare {
+    const Substitutes* substitutes;
+    std::vector<HostArgument> host_arguments;
+    std::forward_list<std::shared_ptr<Stream>> streams;
+    std::forward_list<SharedBuffer> host_memory;
+    std::forward_list<std::string> texts;
+  };
+  struct DeleteRare {
+    [[gnu::noinline]] void operator()(Rare* rare) const { delete rare; }
+  };
+  static const Rare none;
+  Rare& rare() {
+    if (!rare_) rare_.reset(new Rare());
+    return *rare_;
+  }
+
+  /// Whether the buffer passes every check, and needs nothing noted but its use.
+  [[nodiscard]] bool is_usual(const Type& type, const Buffer& buffer) const {
+    return &buffer.type() == type.element && &buffer.device() == &device_ && buffer.is_plain() &&
+           (reinterpret_cast<uint64_t>(buffer.address) & (type.alignment - 1)) == 0;
+  }
+  void store_buffer(const Type& type, const kp_value& value, std::byte* out) {
+    Buffer* borrowed = borrowing_ ? borrowing_->find<Buffer>(value.as.bits) : nullptr;
+    if (!borrowed || !is_usual(type, *borrowed)) [[unlikely]]
+      return store_any_buffer(type, value, borrowed, out);
+    add_use(type, uncounted(borrowed), !type.read_only, out);
+    std::memcpy(out, static_cast<void*>(&borrowed->address), sizeof borrowed->address);
+  }
+  void add_use(const Type& type, std::shared_ptr<Buffer>&& buffer, bool declared_writable,
+               const std::byte* place) {
+    arrays_.emplace_back(buffer.get(), nullptr, type.element, declared_writable, place);
+    uses_.emplace_back(std::move(buffer), Access{.writes = !type.read_only});
+  }
+  /// `borrowed` may be null.
+  void store_any_buffer(const Type& type, const kp_value& value, Buffer* borrowed, std::byte* out);
+  void store_tensor(const Type& type, const kp_value& value, std::byte* out);
   void store_other(const Type& type, const kp_value& value, std::byte* out);
   void store_pointer(const Type& type, const kp_value& value, std::byte* out);
   void store_unknown(const Type& type, const kp_value& value, std::byte* out);
@@ -122,17 +171,13 @@ class Encoder : boost::noncopyable {
   const Device& device_;
   Stream* host_stream_;
   Borrowing* borrowing_;
-  const Substitutes* substitutes_ = nullptr;
   size_t conversions_ = 0;
   bool hides_uses_ = false;
   bool has_bare_addresses_ = false;
   HostArrays host_arrays_ = HostArrays::none;
-  std::vector<HostArgument> host_arguments_;
+  std::unique_ptr<Rare, DeleteRare> rare_;
   PerArgument<Use> uses_;
   PerArgument<Array> arrays_;
-  std::forward_list<std::shared_ptr<Stream>> streams_;
-  std::forward_list<SharedBuffer> host_memory_;
-  std::forward_list<std::string> texts_;
 };
 
 }  // namespace kp

@@ -35,11 +35,7 @@ bool store_integer(const Type& type, const kp_value& value, std::byte* out) {
   if (!integer) return false;
   const bool negative = value.tag == KP_VALUE_INTEGER && value.as.integer < 0;
   if (negative ? value.as.integer < smallest(type) : value.as.bits > largest(type)) return false;
-  if (type.size == sizeof(int)) {
-    std::memcpy(out, &value.as.bits, sizeof(int));  // the usual size, without a call
-  } else {
-    std::memcpy(out, &value.as.bits, type.size);
-  }
+  std::memcpy(out, &value.as.bits, type.size);
   return true;
 }
 
@@ -160,6 +156,7 @@ std::string describe_value(const kp_value& value) {
     case KP_VALUE_ADDRESS: return fmt::format("the address {:#x}", value.as.bits);
     case KP_VALUE_TEXT:
       return fmt::format("the text \"{:.40}\"", value.as.text ? value.as.text : "");
+    case KP_VALUE_TENSOR: return "a borrowed tensor";
     case KP_VALUE_STREAM: return "a stream";
     case KP_VALUE_TEXTURE:
       return handles::find(HandleKind::texture, value.as.bits)

@@ -8,8 +8,6 @@
 namespace kp {
 namespace {
 
-std::atomic<bool> driver_is_found{false};
-
 /// What the thread had as its own context at its last call, as it most likely still has.
 thread_local const Context* last_current = nullptr;
 
@@ -25,12 +23,9 @@ void* Driver::find(const char* name) {
   return address;
 }
 
-[[gnu::hot]] const Driver& Driver::get() {
-  static const Driver instance = []() __attribute__((noinline, cold)) {
-    const Driver driver;
-    driver_is_found = true;
-    return driver;
-  }();
+[[gnu::cold, gnu::noinline]] const Driver& Driver::find_all() {
+  static const Driver instance;
+  found = &instance;
   return instance;
 }
 
@@ -67,7 +62,10 @@ CUcontext Context::get() {
 }
 
 [[gnu::hot]] ContextScope::ContextScope(Context& context) {
-  if (last_current == &context && context.is_current()) return;
+  if (last_current != &context || !context.is_current()) enter(context);
+}
+
+[[gnu::noinline]] void ContextScope::enter(Context& context) {
   last_current = nullptr;
   CUcontext own = context.get();
   check_cuda(Driver::get().context_get(&previous_), "reading the thread's context");
@@ -76,13 +74,13 @@ CUcontext Context::get() {
   last_current = &context;
 }
 
-[[gnu::hot]] void ContextScope::restore() {
+[[gnu::noinline]] void ContextScope::restore() {
   last_current = nullptr;
   Driver::get().context_set(previous_);
 }
 
 // NOLINTBEGIN(bugprone-exception-escape): the driver has been found
-RelaxedMode::RelaxedMode() noexcept : active_(driver_is_found && !is_forked_from_cuda) {
+RelaxedMode::RelaxedMode() noexcept : active_(Driver::found && !is_forked_from_cuda) {
   if (active_) Driver::get().exchange_capture_mode(&mode_);
 }
 

@@ -23,7 +23,12 @@ namespace kp {
 /// The few driver functions for which the runtime has no equal, or a slower one. The runtime finds
 /// them, so the loader does not link to the driver.
 struct Driver {
-  static const Driver& get();
+  static const Driver& get() {
+    const Driver* known = found.load(std::memory_order_acquire);
+    return known ? *known : find_all();
+  }
+  static const Driver& find_all();
+  static inline std::atomic<const Driver*> found;
   static void* find(const char* name);
 
   KP_DRIVER_FUNCTION(cuDeviceGet, device_get);
@@ -87,6 +92,7 @@ class ContextScope : boost::noncopyable {
   }
 
  private:
+  void enter(Context& context);
   void restore();
 
   CUcontext previous_ = nullptr;

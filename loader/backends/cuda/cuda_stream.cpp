@@ -62,7 +62,7 @@ CudaStream::~CudaStream() {
 
 /// No handle names another thread's stream. CUDA's default stream is in order with it both ways,
 /// and with the caller's own, so it stands in, unless the caller is capturing its own.
-cudaStream_t CudaStream::per_thread_handle() const {
+[[gnu::noinline]] cudaStream_t CudaStream::per_thread_handle() const {
   if (thread_ == thread_number()) return stream_;
   const ContextScope scope(context_);
   return is_capturing(stream_) ? stream_ : cudaStreamLegacy;
@@ -194,16 +194,21 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   check_cuda(cudaGraphRetainUserObject(graph, holder, 1, cudaGraphUserObjectMove), doing);
 }
 
-[[gnu::hot]] void CudaStream::run(kp_launch& launch, const StubCall& call) {
+[[gnu::hot, gnu::flatten]] void CudaStream::run(kp_launch& launch, const StubCall& call) {
   const ContextScope scope(context_);
   launch.host = &cuda_host;
   // To code that is built with --default-stream per-thread, null would mean another stream.
   launch.stream = stream_ ? handle() : cudaStreamLegacy;
   note_launch(launch.name);
-  // With no function it is host code, which may start its own CUDA runtime, allocate or wait.
+  check_stub(launch, launch.function ? call(launch) : call_host_code(launch, call));
+}
+
+/// Host code may start its own CUDA runtime, allocate or wait.
+[[gnu::noinline]] int32_t CudaStream::call_host_code(const kp_launch& launch,
+                                                     const StubCall& call) {
   std::optional<RelaxedMode> mode;
-  if (!launch.function && !is_captured()) mode.emplace();
-  check_stub(launch, call(launch));
+  if (!is_captured()) mode.emplace();
+  return call(launch);
 }
 
 void CudaStream::copy(const Transfer& transfer) {

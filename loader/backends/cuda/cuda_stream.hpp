@@ -40,6 +40,7 @@ class CudaStream final : public Stream {
   void set(std::byte* address, uint32_t word, size_t word_size, size_t count) override;
 
  private:
+  int32_t call_host_code(const kp_launch& launch, const StubCall& call);
   void block() override;
   /// What this thread reaches the stream by.
   [[nodiscard]] cudaStream_t handle() const { return thread_ == 0 ? stream_ : per_thread_handle(); }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "device/borrowing.hpp"
+#include "device/device.hpp"
+
+namespace kp {
+
+/// The streams of a launch with borrowed tensors. kp_kernel_launch_tensors states the rule.
+struct TensorStreams {
+  /// `named` is the launch's option, and `native` the stream of the tensors' library.
+  TensorStreams(Borrowing& borrowing, kp_stream named, void* native);
+
+  /// These come before and after the launch.
+  void follow_owners() const {
+    if (launch != owners) launch->follow(*owners);
+  }
+  void lead_owners() const {
+    if (launch != owners) owners->follow(*launch);
+  }
+
+  Stream* launch;
+  Stream* owners;
+};
+
+}  // namespace kp
