@@ -46,6 +46,9 @@ kernport_find_library(cudart_static cuda_runtime_api.h HINTS ${KERNPORT_CUDA_ROO
 # The build folder is laid out like an installation, bin/, lib/, include/ and share/, because the
 # loader finds the command, and the command its headers, from their own places.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# What is installed has its final search path from the start. CMake would pad another with an empty
+# entry, which stands for the current folder.
+set(as_installed BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 function(kernport_publish folder destination)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.h ${folder}/*.hpp
     ${folder}/*.cu ${folder}/*.cuh)
@@ -67,7 +70,7 @@ target_compile_features(kernport_headers INTERFACE cxx_std_20)
 set_target_properties(kernport_headers PROPERTIES EXPORT_NAME headers)
 install(TARGETS kernport_headers EXPORT KernportTargets)
 
-# Gives a target the .cpp files that match the patterns. Those of one folder are compiled as one
+# Gives a target the files that match the patterns. Those of one folder are compiled as one
 # unit, so their private names must differ.
 function(kernport_sources target)
   cmake_parse_arguments(given "" "" EXCEPT ${ARGN})
@@ -105,6 +108,7 @@ endfunction()
 
 add_subdirectory(common)
 add_subdirectory(loader)
+add_subdirectory(bindings)
 add_subdirectory(tools/kernport)
 add_subdirectory(tools/cmake)
 if(KERNPORT_TESTS)

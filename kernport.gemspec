@@ -8,10 +8,10 @@ Gem::Specification.new do |spec|
   spec.license = "MIT"
   spec.required_ruby_version = ">= 3.1"
 
-  # The loader and the command are built from these at installation. Neither links to Ruby.
+  # The loader, the command and the compiled entry are built from these at installation.
   patterns = %w[CMakeLists.txt LICENSE README.md {abi,common,loader,kernels,docs}/**/* tools/{cmake,kernport}/**/*
                 bindings/cpp/include/**/* bindings/{ruby,sgc}/{lib,sig,exe,examples}/**/*
-                bindings/ruby/ext/*.rb]
+                bindings/ruby/ext/*.rb bindings/ruby/entry/* bindings/CMakeLists.txt]
   spec.files = Dir.glob(patterns, base: __dir__).select { File.file?("#{__dir__}/#{_1}") }
   spec.extensions = ["bindings/ruby/ext/extconf.rb"]
   spec.require_paths = ["bindings/ruby/lib"]

@@ -38,6 +38,7 @@ target_compile_options(kernport_backends_cpu_runtime PRIVATE -fno-sanitize=enum)
 
 set_target_properties(kernport_api PROPERTIES CXX_VISIBILITY_PRESET default)
 add_library(kernport SHARED)
+set_target_properties(kernport PROPERTIES ${as_installed})
 target_link_libraries(kernport PUBLIC kernport_headers PRIVATE kernport_api)
 # nodelete: the CPU device's threads run the loader's code until the process ends.
 target_link_options(kernport PRIVATE

@@ -74,11 +74,16 @@ set(compute_sanitizer compute-sanitizer --error-exitcode 1 --report-api-errors n
 set(unsanitized python/test_soak.py python/test_readers.py ruby/sgc_arguments_test.rb ruby/sgc_host_test.rb)
 
 # These run again on the CPU device with asynchronous streams, which takes the GPU's way through the loader.
-set(asynchronous cpp python/test_buffers.py python/test_cases.py python/test_devices.py python/test_dlpack.py
+set(asynchronous cpp python/test_buffers.py python/test_cases.py python/test_devices.py python/test_dlpack.py python/test_entry.py ruby/entry_test.rb
   python/test_graphs.py python/test_handles.py python/test_host_arrays.py python/test_host_memory.py
   python/test_instances.py python/test_memory.py python/test_quick_paths.py python/test_reload.py python/test_std.py
   python/test_streams.py python/test_textures.py python/test_tuning.py ruby/memory_test.rb
   ruby/reload_test.rb ruby/stream_test.rb ruby/threads_test.rb)
+
+# These run again with no compiled entry. On a GPU, `KERNPORT_COMPILED_ENTRY=0 tools/dev gpu` runs all that way.
+set(through_ffi python/test_cases.py python/test_entry.py python/test_interruptions.py python/test_quick_paths.py
+  ruby/buffer_test.rb ruby/cases_test.rb ruby/entry_test.rb ruby/library_test.rb ruby/quick_paths_test.rb
+  ruby/stream_test.rb)
 
 function(kernport_suite name)
   kernport_test(${name} ${ARGN})
@@ -86,6 +91,10 @@ function(kernport_suite name)
     kernport_test(async/${name} ${ARGN})
     set_tests_properties(async/${name} PROPERTIES
       DEPENDS ${name} ENVIRONMENT "KERNPORT_DEVICE=cpu;KERNPORT_CPU_ASYNC=1")
+  endif()
+  if(name IN_LIST through_ffi)
+    kernport_test(ffi/${name} ${ARGN})
+    set_tests_properties(ffi/${name} PROPERTIES DEPENDS ${name} ENVIRONMENT KERNPORT_COMPILED_ENTRY=0)
   endif()
   if(KERNPORT_COMPUTE_SANITIZER AND NOT name IN_LIST unsanitized)
     kernport_test(sanitized/${name} ${compute_sanitizer} ${ARGN})

@@ -21,3 +21,20 @@ struct Step {
 extern "C" __global__ void by_struct(int* c, Step step) {
   if (threadIdx.x < step.n) c[threadIdx.x] += step.times * int(step.high - step.low);
 }
+
+template <class T>
+__global__ void generic(const T* a, const T* b, T* c, int n) {
+  if (threadIdx.x < n) c[threadIdx.x] += a[threadIdx.x] + b[threadIdx.x];
+}
+
+template __global__ void generic<int>(const int*, const int*, int*, int);
+
+__global__ void overloaded(const float* a, const float* b, float* c, int n) {
+  if (threadIdx.x < n) c[threadIdx.x] += a[threadIdx.x] + b[threadIdx.x];
+}
+__global__ void overloaded(const double* a, const double* b, double* c, int n) {
+  if (threadIdx.x < n) c[threadIdx.x] += a[threadIdx.x] + b[threadIdx.x];
+}
+__global__ void overloaded(const int* a, const int* b, int* c, int n) {
+  if (threadIdx.x < n) c[threadIdx.x] += a[threadIdx.x] + b[threadIdx.x];
+}

@@ -1,27 +1,70 @@
 """The cost of launches and graphs on the GPU."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
-from workers import Contender, Group, Worker, compare
+from workers import BUILD, Contender, Group, Worker, compare
+
+# Each worker knows those of these that its language has.
+FORMS = {
+    "method": "`lib.name(...)`",
+    "2-D": "2-D sizes",
+    "3-D": "3-D sizes",
+    "threads": "`threads`",
+    "shared": "`shared`",
+    "stream": "`stream`",
+    "names": "All by name",
+    "implied": "An implied size",
+    "scalars": "NumPy scalars",
+    "struct": "A struct",
+    "overload": "An overload",
+    "instance": "A template's instance",
+}
+TENSOR_FORMS = {
+    "plain": "Plain",
+    **FORMS,
+    "parameter": "Parameters",
+    "mixed": "Mixed with a buffer",
+    "torch-stream": "`stream`, PyTorch's current one",
+    "side-stream": "`stream`, another of PyTorch's",
+}
+
+
+def launches(title: str, contenders: list[Contender], rounds: int, count: int = 500) -> Group:
+    """A batch fits in the driver's queue, so the time is the host's and not the GPU's."""
+    return compare(title, "µs", contenders, rounds=rounds, count=count, one_core=True)
 
 
 def one_launch(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list[Contender]:
-    names = {"CuPy": "cupy", "cuda.core": "cuda.core", "Triton": "triton", "tvm-ffi": "tvm-ffi"}
+    names = {"CuPy": "cupy", "cuda.core": "cuda.core", "tvm-ffi": "tvm-ffi"}
     others = [Contender(label, peers, name) for label, name in names.items()]
-    return [
+    with_tensors = Contender("tvm-ffi, PyTorch tensors", peers, "tvm-ffi-torch")
+    contenders = [
         Contender("Native `<<<>>>`", cpp, "native"),
         Contender("The driver alone", cpp, "driver"),
         Contender("The driver behind `ffi_call`", cpp, "libffi"),
-        Contender("Kernport, C++", cpp, "kernport", 1.0),
-        Contender("Kernport, Python", python, "kernport", 1.2, others),
-        Contender("Kernport, Ruby", ruby, "kernport", 1.3, others[:1]),
-        Contender("Kernport, bound, C++", cpp, "bound"),
-        Contender("Kernport, bound, Python", python, "bound", 1.05),
-        Contender("Kernport, bound, Ruby", ruby, "bound", 1.05),
-        Contender("Kernport, PyTorch tensors", peers, "kernport-torch", 1.5),
+        Contender("Kernport, C++", cpp, "plain", 1.05),
+        Contender("Kernport, Python", python, "plain", ahead_of=others),
+        Contender("Kernport, Ruby", ruby, "plain", ahead_of=others),
+        Contender("Kernport, bound, C++", cpp, "bound", 1),
+        Contender("Kernport, bound, Python", python, "bound", 1),
+        Contender("Kernport, bound, Ruby", ruby, "bound", 1),
+        Contender("Kernport, PyTorch tensors", peers, "torch-plain", ahead_of=[with_tensors]),
+        Contender("Kernport, CuPy arrays", peers, "kernport-cupy", ahead_of=others[:1]),
         *others,
-        Contender("tvm-ffi, PyTorch tensors", peers, "tvm-ffi-torch"),
+        with_tensors,
+        Contender("Triton", peers, "triton"),
     ]
+    if baseline := os.getenv("KERNPORT_BASELINE"):
+        earlier = Worker(BUILD / "launch_worker", loader=Path(baseline).resolve() / "lib")
+        contenders.append(Contender("The baseline's loader, C++", earlier, "plain"))
+    return contenders
+
+
+def forms(worker: Worker, without: set[str]) -> list[Contender]:
+    others = [Contender(FORMS[name], worker, name, 1.1) for name in FORMS if name not in without]
+    return [Contender("Plain", worker, "plain"), *others]
 
 
 def groups() -> Iterator[Group]:
@@ -30,15 +73,31 @@ def groups() -> Iterator[Group]:
     )
     scripts = {"Kernport, Python": python, "Kernport, Ruby": ruby}
 
-    def launches(title: str, contenders: list[Contender], rounds: int) -> Group:
-        # A batch fits in the driver's queue, so the time is the host's and not the GPU's.
-        return compare(title, "µs", contenders, rounds=rounds, count=500, one_core=True)
+    yield launches("One launch, 4 arguments", one_launch(cpp, python, ruby, peers), 150)
+    yield launches("Forms in C++", forms(cpp, {"method", "scalars"}), 60)
+    yield launches("Forms in Python", forms(python, set()), 60)
+    yield launches("Forms in Ruby", forms(ruby, {"scalars"}), 60)
 
-    yield launches("One launch, 4 arguments", one_launch(cpp, python, ruby, peers), 200)
-    for title, name in (("16 arguments", "sixteen"), ("A pointer and a struct", "struct")):
-        cupy = Contender("CuPy", peers, f"cupy-{name}")
-        own = [Contender(label, worker, name, ahead_of=[cupy]) for label, worker in scripts.items()]
-        yield launches(title, [cupy, *own], 100)
+    tvm_ffi = Contender("tvm-ffi", peers, "tvm-ffi-torch")
+    own = [
+        Contender(label, peers, f"torch-{name}", ahead_of=[tvm_ffi])
+        for name, label in TENSOR_FORMS.items()
+    ]
+    yield launches("Forms with PyTorch tensors", [tvm_ffi, *own], 60)
+
+    cupy = Contender("CuPy", peers, "cupy-sixteen")
+    own = [
+        Contender(label, worker, "sixteen", ahead_of=[cupy]) for label, worker in scripts.items()
+    ]
+    yield launches("16 arguments", [cupy, *own], 40)
+
+    for title, name, ways in (
+        ("A JAX array as the input", "jax", ("asarray", "from_dlpack")),
+        ("A NumPy array of 32 as the input", "numpy", ("set", "asarray")),
+    ):
+        others = [Contender(f"CuPy, with `{way}`", peers, f"cupy-{name}-{way}") for way in ways]
+        own = [Contender("Kernport", peers, f"kernport-{name}", ahead_of=others)]
+        yield launches(title, others + own, 40, count=200)
 
     replays = [
         Contender(label, worker, "graph", 1.05)

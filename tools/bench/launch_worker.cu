@@ -110,9 +110,42 @@ Outcome run_threads(const std::string& contender, int count, const kernport::Ker
           std::ranges::all_of(arrays, [&](Arrays& x) { return x.count(1 + count / threads); })};
 }
 
+/// None if the contender is no form of a launch.
+std::optional<double> run_form(const std::string& form, int count, const kernport::Library& lib,
+                               const Arrays& x) {
+  using kernport::arg;
+  static const kernport::Stream stream;
+  static const auto kernel = lib["accumulate"], by_struct = lib["by_struct"],
+                    overloaded = lib["overloaded"], generic = lib["generic<int>"];
+  const auto timed = [count](auto launch) { return seconds_for(count, launch); };
+  const auto& a = x.a;
+  const auto& c = x.c;
+  if (form == "plain") return timed([&] { kernel({.grid = 1, .block = n}, a, a, c, n); });
+  if (form == "2-D") return timed([&] { kernel({.grid = {1, 1}, .block = {n, 1}}, a, a, c, n); });
+  if (form == "3-D")
+    return timed([&] { kernel({.grid = {1, 1, 1}, .block = {n, 1, 1}}, a, a, c, n); });
+  if (form == "threads") return timed([&] { kernel({.threads = n}, a, a, c, n); });
+  if (form == "shared")
+    return timed([&] { kernel({.grid = 1, .block = n, .shared = 64}, a, a, c, n); });
+  if (form == "stream")
+    return timed([&] { kernel({.grid = 1, .block = n, .stream = stream}, a, a, c, n); });
+  if (form == "implied") return timed([&] { kernel({}, a, a, c, n); });
+  if (form == "overload") return timed([&] { overloaded({.grid = 1, .block = n}, a, a, c, n); });
+  if (form == "instance") return timed([&] { generic({.grid = 1, .block = n}, a, a, c, n); });
+  if (form == "names")
+    return timed([&] {
+      kernel({.grid = 1, .block = n}, arg("a", a), arg("b", a), arg("c", c), arg("n", n));
+    });
+  if (form != "struct") return std::nullopt;
+  return timed([&] {
+    by_struct({.grid = 1, .block = n}, c,
+              kernport::record({arg("n", n), arg("times", 2), arg("low", 0.5), arg("high", 1.5)}));
+  });
+}
+
 int main(int /*argc*/, char** argv) {
-  const auto kernel =
-      kernport::load(std::filesystem::path(argv[1]) / "accumulate.cu")["accumulate"];
+  const auto lib = kernport::load(std::filesystem::path(argv[1]) / "accumulate.cu");
+  const auto kernel = lib["accumulate"];
   Arrays x;
   const auto bound = kernel.bind({.grid = 1, .block = n}, x.a, x.a, x.c, n);
   const auto replay = [](int count, auto launch) {
@@ -129,8 +162,8 @@ int main(int /*argc*/, char** argv) {
     if (contender == "native") {
       seconds =
           seconds_for(count, [&] { accumulate<<<1, n>>>(x.native_a, x.native_a, x.native_c, n); });
-    } else if (contender == "kernport") {
-      seconds = seconds_for(count, [&] { kernel({.grid = 1, .block = n}, x.a, x.a, x.c, n); });
+    } else if (const auto form = run_form(contender, count, lib, x)) {
+      seconds = *form;
     } else if (contender == "bound") {
       seconds = seconds_for(count, [&] { bound(); });
     } else if (contender == "native-graph") {

@@ -11,14 +11,26 @@ a = Kernport.array([1] * N, :int32)
 c = Kernport.zeros(N, :int32)
 step = { n: N, times: 2, low: 0.5, high: 1.5 }
 bound = lib[:accumulate].bind(a, a, c, N, grid: 1, block: N)
+accumulate, by_struct, overloaded, generic = %w[accumulate by_struct overloaded generic<int>].map { lib[_1] }
+stream = Kernport::Stream.new
 graph = nil
 
 loops = {
-  "kernport" => ->(count) { count.times { lib.accumulate(a, a, c, N, grid: 1, block: N) } },
+  "plain" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N) } },
+  "method" => ->(count) { count.times { lib.accumulate(a, a, c, N, grid: 1, block: N) } },
+  "2-D" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: [1, 1], block: [N, 1]) } },
+  "3-D" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: [1, 1, 1], block: [N, 1, 1]) } },
+  "threads" => ->(count) { count.times { accumulate.call(a, a, c, N, threads: N) } },
+  "shared" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N, shared: 64) } },
+  "stream" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N, stream:) } },
+  "names" => ->(count) { count.times { accumulate.call(a:, b: a, c:, n: N, grid: 1, block: N) } },
+  "implied" => ->(count) { count.times { accumulate.call(a, a, c, N) } },
+  "overload" => ->(count) { count.times { overloaded.call(a, a, c, N, grid: 1, block: N) } },
+  "instance" => ->(count) { count.times { generic.call(a, a, c, N, grid: 1, block: N) } },
   "sixteen" => lambda do |count|
     count.times { lib.sixteen(a, a, a, c, 0, 1, 2, 3, 4, 5, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0, grid: 1, block: N) }
   end,
-  "struct" => ->(count) { count.times { lib.by_struct(c, step, grid: 1, block: N) } },
+  "struct" => ->(count) { count.times { by_struct.call(c, step, grid: 1, block: N) } },
   "bound" => ->(count) { count.times { bound.call } },
   "graph" => lambda do |count|
     graph ||= Kernport.graph { GRAPH_KERNELS.times { bound.call } }

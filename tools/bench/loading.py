@@ -22,7 +22,17 @@ def groups() -> Iterator[Group]:
     ]
     yield compare("`kernport build` of a small .cu", "ms", contenders, rounds=5)
 
-    on_gpu = Contender("Kernport `compile`", worker, "inline", 2)
+    contenders = [
+        Contender("CuPy", worker, "import-cupy"),
+        Contender("Kernport, Python", worker, "import-kernport", 0.25),
+        Contender("Kernport, Ruby", worker, "require", 0.25),
+    ]
+    yield compare("Import, in a new process", "ms", contenders, rounds=7)
+
+
+def inline_source() -> Iterator[Group]:
+    worker = Worker.of("loading_worker.py")
+    on_gpu = Contender("Kernport `compile`", worker, "inline", 1.2)
     cpu_worker = Worker(sys.executable, HERE / "loading_worker.py", device="cpu")
     contenders = [
         Contender("CuPy RawKernel", worker, "cupy-inline"),
@@ -30,10 +40,3 @@ def groups() -> Iterator[Group]:
         Contender("On the CPU, against the GPU", cpu_worker, "inline", 1.5, against=on_gpu),
     ]
     yield compare("Inline source to its first result", "ms", contenders, rounds=15)
-
-    contenders = [
-        Contender("CuPy", worker, "import-cupy"),
-        Contender("Kernport, Python", worker, "import-kernport", 0.25),
-        Contender("Kernport, Ruby", worker, "require", 0.25),
-    ]
-    yield compare("Import, in a new process", "ms", contenders, rounds=7)

@@ -48,21 +48,14 @@ def groups() -> Iterator[Group]:
             )
     yield compare("Kernport in C++, to `cudaMemcpy`", "µs", contenders, rounds=21)
 
-    contenders = [
-        Contender(label, ruby, name, 1.3, against=Contender("", ruby, alone))
-        for label, name, alone in (
-            ("Up, to `pack`", "array-up", "pack"),
-            ("Down, to `unpack`", "array-down", "unpack"),
-        )
-    ]
-    yield compare("Kernport with a Ruby Array of 10^7 floats", "ms", contenders, rounds=5)
 
-    cupy = Contender("`cupy.empty`", python, "cupy-empty")
+def allocation() -> Iterator[Group]:
+    python, ruby, cpp = map(Worker.of, ["memory_worker.py", "memory_worker.rb", "memory_worker.cu"])
     contenders = [
-        cupy,
+        Contender("`cupy.empty`", python, "cupy-empty"),
         Contender("CuPy's `pool.malloc`, with no array", python, "cupy-pool"),
-        Contender("Kernport, Python", python, "allocate", ahead_of=[cupy]),
-        Contender("Kernport, Ruby", ruby, "allocate"),
+        Contender("Kernport, Python", python, "allocate", 0.5),
+        Contender("Kernport, Ruby", ruby, "allocate", 0.5),
         Contender("Kernport, C++", cpp, "allocate"),
     ]
     yield compare("Allocate and free 4 MiB", "µs", contenders, rounds=51, count=2000, one_core=True)

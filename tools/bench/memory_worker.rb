@@ -16,28 +16,10 @@ def copy_string(name)
   [name == "up" ? up : down, back == @data].tap { back.clear }
 end
 
-def copy_array(name)
-  @array ||= Array.new(10**7) { rand }.pack("f*").unpack("f*")
-  @packed ||= @array.pack("f*")
-  @floats ||= Kernport.array(@array, :float32)
-  @floats.fill(0) if name == "array-up"
-  GC.start
-  work = { "pack" => -> { @array.pack("f*") }, "unpack" => -> { @packed.unpack("f*") },
-           "array-up" => -> { @floats.write(@array) }, "array-down" => -> { @floats.to_a } }
-  seconds, result = Protocol.time(&work.fetch(name))
-  [seconds, (result.equal?(@floats) ? result.tobytes : result) == (result.is_a?(Array) ? @array : @packed)]
-end
-
 def allocate(count)
   before = Kernport.device.memory.used
   seconds, = Protocol.time { count.times { Kernport.empty(SMALL, :float32).free } }
   [seconds, Kernport.empty(SMALL, :float32) { Kernport.device.memory.used == before + (4 * SMALL) }]
 end
 
-Protocol.serve do |name, count|
-  case name
-  when "up", "new" then copy_string(name)
-  when "allocate" then allocate(count)
-  else copy_array(name)
-  end
-end
+Protocol.serve { |name, count| name == "allocate" ? allocate(count) : copy_string(name) }

@@ -1,6 +1,11 @@
-"""Launches through the other Python libraries, each in its fastest documented form, and of tensors."""
+"""Launches through the other Python libraries, each in its fastest documented form, and of their arrays."""
 
+import functools
+import importlib
+import os
 import tempfile
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import cupy
@@ -8,6 +13,8 @@ import numpy as np
 import torch
 import triton
 import triton.language as tl
+import tvm_ffi.cpp
+from forms import STATEMENTS, launching
 from protocol import N, Work, counting, serve
 
 import kernport as kp
@@ -19,11 +26,9 @@ SOURCE = (HERE / "accumulate.cu").read_text()
 def with_cupy(name: str) -> Work:
     """All that can be is built beforehand: the tuples, and the typed scalars."""
     a, c = cupy.ones(N, "int32"), cupy.zeros(N, "int32")
-    step = np.dtype([("n", "i4"), ("times", "i4"), ("low", "f4"), ("high", "f8")], align=True)
     arguments = {
         "accumulate": (a, a, c, np.int32(N)),
         "sixteen": (a, a, a, c, *map(np.int32, range(6)), *map(np.float32, range(6))),
-        "by_struct": (c, np.array([(N, 2, 0.5, 1.5)], step)),
     }[name]
     kernel, grid, block = cupy.RawKernel(SOURCE, name), (1,), (N,)
 
@@ -77,12 +82,15 @@ def with_triton() -> Work:
     return counting(launch, c.tolist)
 
 
-def with_tvm_ffi(*, own_tensors: bool) -> Work:
-    import tvm_ffi.cpp  # noqa: PLC0415 - only these contenders need it
-
+@functools.cache
+def tvm_ffi_kernel() -> Callable[..., object]:
     with tempfile.TemporaryDirectory() as folder:
         sources = [str(HERE / "tvm_ffi_kernels.cu")]
-        kernel = tvm_ffi.cpp.load("kernels", sources=sources, build_directory=folder).accumulate
+        return tvm_ffi.cpp.load("kernels", sources=sources, build_directory=folder).accumulate  # type: ignore[no-any-return]
+
+
+def with_tvm_ffi(*, own_tensors: bool) -> Work:
+    kernel = tvm_ffi_kernel()
     given = tensors()
     a, c = map(tvm_ffi.from_dlpack, given) if own_tensors else given
 
@@ -93,27 +101,67 @@ def with_tvm_ffi(*, own_tensors: bool) -> Work:
     return counting(launch, given[1].tolist)
 
 
-def with_kernport() -> Work:
-    kernel = kp.load(HERE / "accumulate.cu").accumulate
+def with_tensors(name: str) -> Work:
     a, c = tensors()
+    if name == "parameter":
+        a, c = (torch.nn.Parameter(each, requires_grad=False) for each in (a, c))
+    further: dict[str, Callable[[], dict[str, object]]] = {
+        "mixed": lambda: {"b": kp.array([1] * N, "int32")},
+        "torch-stream": lambda: {"stream": torch.cuda.current_stream()},
+        "side-stream": lambda: {"stream": torch.cuda.Stream()},
+    }
+    more = further.get(name, dict)()
+    form = "stream" if "stream" in more else name
+    return launching(STATEMENTS.get(form, STATEMENTS["plain"]), a, c, **more)
 
-    def launch(count: int) -> None:
-        for _ in range(count):
-            kernel(a, a, c, N, grid=1, block=N)
 
-    return counting(launch, c.tolist)
+def foreign_input(library: str) -> object:
+    if library == "numpy":
+        return np.ones(N, "int32")
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    return importlib.import_module("jax.numpy").ones(N, "int32").block_until_ready()
+
+
+def through_cupy(library: str, way: str) -> Work:
+    """With `set`, the GPU's array is made beforehand."""
+    a, b, c = (cupy.full(N, value, "int32") for value in (0, 1, 0))
+    scope = {
+        "cupy": cupy,
+        "kernel": cupy.RawKernel(SOURCE, "accumulate"),
+        "grid": (1,),
+        "block": (N,),
+    }
+    scope |= {"given": foreign_input(library), "a": a, "b": b, "c": c, "n": np.int32(N)}
+    first, argument = ("a.set(given); ", "a") if way == "set" else ("", f"cupy.{way}(given)")
+    statement = f"{first}kernel(grid, block, ({argument}, b, c, n))"
+    return counting(timeit.Timer(statement, globals=scope).timeit, c.tolist)
+
+
+def through_kernport(library: str) -> Work:
+    b, c = kp.array([1] * N, "int32"), kp.zeros(N, "int32")
+    return launching(STATEMENTS["plain"], foreign_input(library), c, b=b)
 
 
 if __name__ == "__main__":
+    tensor_forms = [*STATEMENTS, "parameter", "mixed", "torch-stream", "side-stream"]
+    inputs = ("jax", "numpy")
     serve(
         {
             "cupy": lambda: with_cupy("accumulate"),
             "cupy-sixteen": lambda: with_cupy("sixteen"),
-            "cupy-struct": lambda: with_cupy("by_struct"),
             "cuda.core": with_cuda_core,
-            "kernport-torch": with_kernport,
             "triton": with_triton,
             "tvm-ffi": lambda: with_tvm_ffi(own_tensors=True),
             "tvm-ffi-torch": lambda: with_tvm_ffi(own_tensors=False),
+            "kernport-cupy": lambda: launching(
+                STATEMENTS["plain"], cupy.ones(N, "int32"), cupy.zeros(N, "int32")
+            ),
+            **{f"torch-{name}": functools.partial(with_tensors, name) for name in tensor_forms},
+            **{f"kernport-{name}": functools.partial(through_kernport, name) for name in inputs},
+            **{
+                f"cupy-{name}-{way}": functools.partial(through_cupy, name, way)
+                for name in inputs
+                for way in ("asarray", "from_dlpack", "set")
+            },
         }
     )

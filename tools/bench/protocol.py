@@ -20,7 +20,7 @@ def serve(contenders: Mapping[str, Callable[[], Work]]) -> None:
         print(seconds, "right" if right else "wrong", flush=True)
 
 
-def counting(launch: Callable[[int], None], read: Callable[[], list[int]]) -> Work:
+def counting(launch: Callable[[int], object], read: Callable[[], list[int]]) -> Work:
     """Time `launch(count)`, whose kernels each add 2 to all that `read` gives."""
 
     def work(count: int) -> tuple[float, bool]:

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import arrays
 import checking
 import cpu
 import launch
@@ -17,6 +18,9 @@ from workers import BUILD
 SUITES = {
     "launch": launch.groups,
     "memory": memory.groups,
+    "allocation": memory.allocation,
+    "arrays": arrays.groups,
+    "inline": loading.inline_source,
     "loading": loading.groups,
     "std": standard.groups,
     "cpu": cpu.groups,

@@ -32,8 +32,13 @@ LINK = [
 class Worker:
     """A running worker process, which is given this folder as its argument."""
 
-    def __init__(self, *command: str | Path, device: str = "cuda") -> None:
+    def __init__(
+        self, *command: str | Path, device: str = "cuda", loader: Path | None = None
+    ) -> None:
+        """`loader` is a folder with another libkernport.so."""
         environment = {**os.environ, "KERNPORT_DEVICE": device}
+        if loader:
+            environment["LD_LIBRARY_PATH"] = f"{loader}:{os.getenv('LD_LIBRARY_PATH', '')}"
         for name, folder in (("PYTHONPATH", "bindings/python"), ("RUBYLIB", "bindings/ruby/lib")):
             environment[name] = os.pathsep.join(filter(None, [str(ROOT / folder), os.getenv(name)]))
         self.process = subprocess.Popen(

@@ -34,10 +34,12 @@ from ._kernel import Kernel
 from ._library import Library
 from ._loading import compile, load
 from ._native import version as _version
+from ._recipes import set_up_entry as _set_up_entry
 from ._texture import Texture
 from ._values import Host, Pointer, Scalar
 
 __version__ = _version()
+_set_up_entry()
 
 __all__ = [
     "ArgumentError",

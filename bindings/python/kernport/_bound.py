@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import json
-import struct
 from collections.abc import Sequence
 from typing import Any
 
-from . import _native, _packets, _torch
+from . import _entry, _native, _torch
 from ._calling import Calling
 from ._device import as_stream, chosen_stream
 from ._owner import Owner
-
-_pack = struct.Struct(_packets.FORMAT).pack
 
 
 class BoundLaunch(Calling):
@@ -29,14 +26,12 @@ class BoundLaunch(Calling):
         made = cls._blank()
         made._owner = Owner(handle, _native.bound_release)
         made._description = json.loads(_native.bound_describe(handle))
-        head, launch = _packets.head(handle), _native.try_launch_packed
-        usual = _pack(head, 0, 0, 0)
 
-        def call(*, stream: object = None) -> None:
+        def general(*, stream: object = None) -> None:
             own = None if stream is None else as_stream(stream)
-            packet = usual if own is None else _pack(head, own._handle, 0, 0)
-            if status := launch(packet):
-                _native.finish_packed(status, packet)
+            _native.bound_launch(handle, own._handle if own else 0)
+
+        call = _entry.for_bound(handle, general)
 
         def call_with_tensors(*, stream: object = None) -> None:
             call(stream=stream)

@@ -35,8 +35,7 @@ class BufferBase(BufferOwner):
     __slots__ = ("_dtype", "_shape")
 
     def __init__(self, handle: int, dtype: DType, shape: Sequence[int]) -> None:
-        # Owner's own __init__ would add a tenth to the time of an allocation.
-        self._handle, self._releases = handle, [_native.buffer_release]
+        super().__init__(handle, _native.buffer_release)
         self._dtype = dtype
         self._shape = tuple(shape)
 

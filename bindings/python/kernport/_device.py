@@ -156,6 +156,8 @@ def synchronize() -> None:
 
 _MOST_WRAPPED = 32
 _wrapped: dict[tuple[int, int], Stream] = {}
+wrapped_by_gpu: dict[tuple[int, int], Stream] = {}
+"""Those of `_wrapped` whose GPU is told, by its index, for the compiled entry."""
 
 
 class _PerThread(threading.local):
@@ -218,7 +220,10 @@ class Stream(StreamOwner, _Choosable):
         if not (stream := known.get((native, on._handle))):
             if len(known) >= _MOST_WRAPPED:
                 known.clear()
+                wrapped_by_gpu.clear()
             stream = known[native, on._handle] = cls._around(native, on, foreign)
+        if index is not None and known is _wrapped:
+            wrapped_by_gpu[native, index] = stream
         return stream
 
     @property

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import _capsules, _exchange, _native, _torch
+from . import _capsules, _native, _torch
 from ._buffer_base import MEMORY_FLAGS, READ_ONLY, BufferBase
 from ._device import Stream, device
 from ._dtype import DType, resolve
@@ -58,9 +58,6 @@ def is_foreign(value: object) -> bool:
 def library_stream(array: Any) -> Stream | None:  # noqa: ANN401
     """Return the current stream of PyTorch or CuPy, for one of their arrays on a GPU."""
     if _torch.is_tensor(array) and array.is_cuda:
-        # Any other subclass may have a __dlpack__ of its own.
-        if type(array) in (sys.modules["torch"].Tensor, sys.modules["torch"].nn.Parameter):
-            _exchange.learn(type(array), _torch.lazy_bits_reader(), _torch.version_incrementer())
         return Stream.wrap(sys.modules["torch"].cuda.current_stream(array.device))
     if is_from(array, "cupy", "ndarray"):
         with device(f"cuda:{array.device.id}"):

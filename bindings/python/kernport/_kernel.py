@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
-from . import _fast_call, _native, _torch
+from . import _entry, _native, _torch
 from ._bound import BoundLaunch
 from ._call import Call
 from ._calling import Calling
@@ -78,13 +78,9 @@ class Kernel(Calling):
             return kernel._make_call(_Form.run, arguments, named, lasting=False)
 
         vars(general)["form"] = form  # for a call that is under way when the form is replaced
-        parameters = None if form.description["host"] else form.description["parameters"]
         self._form = form
-        self._call_through(
-            general
-            if parameters is None
-            else _fast_call.generate(form._handle, form.description, general)
-        )
+        is_host = form.description["host"]
+        self._call_through(general if is_host else _entry.for_kernel(form._handle, general))
 
     def _follow_reload(self, form: _Form) -> bool:
         """Say whether a reload has changed the signature, and take the new one."""

@@ -16,19 +16,16 @@ _PACKAGED = os.path.join(_HERE, "_prefix")
 PREFIX = _PACKAGED if os.path.isdir(_PACKAGED) else os.path.normpath(f"{_HERE}/../../../build")
 
 
-def _open() -> ctypes.CDLL:
-    own = os.path.join(PREFIX, "lib", "libkernport.so")
-    path = os.environ.get("KERNPORT_LIBRARY") or (own if os.path.exists(own) else "libkernport.so")
-    try:
-        return ctypes.CDLL(path)
-    except OSError as error:
-        raise ImportError(
-            f"cannot load Kernport's loader: {error}. Build it with tools/dev build, "
-            "or set KERNPORT_LIBRARY to the path of libkernport.so."
-        ) from None
+_OWN = os.path.join(PREFIX, "lib", "libkernport.so")
+PATH = os.environ.get("KERNPORT_LIBRARY") or (_OWN if os.path.exists(_OWN) else "libkernport.so")
 
-
-_loader = _open()
+try:
+    _loader = ctypes.CDLL(PATH)
+except OSError as error:
+    raise ImportError(
+        f"cannot load Kernport's loader: {error}. Build it with tools/dev build, "
+        "or set KERNPORT_LIBRARY to the path of libkernport.so."
+    ) from None
 _loader.kp_last_error.restype = c_char_p
 _loader.kp_last_check.restype = c_char_p
 _loader.kp_version.restype = c_char_p
@@ -63,39 +60,44 @@ def c_text(text: str | bytes | os.PathLike[str] | os.PathLike[bytes]) -> bytes:
     return encoded
 
 
-WOULD_BLOCK, _PENDING = 10, 11
+_WOULD_BLOCK, _PENDING = 10, 11
 _wait_limit, _wait_resume = _loader.kp_wait_limit, _loader.kp_wait_resume
 
 
+def resume(status: int) -> int:
+    """Wait for a call that has given this status. Signals are handled between the turns."""
+    while status == _PENDING:
+        status = _wait_resume()
+    return status
+
+
 def _wait_for(function: Callable[..., int], *arguments: object) -> int:
-    """Make a call that waits, coming back to Python now and then so that signals are handled."""
+    """Make a call that waits."""
     mark = _wait_limit(50)
     try:
-        status = function(*arguments)
-        while status == _PENDING:
-            status = _wait_resume()
+        status = resume(function(*arguments))
     except BaseException:
         _loader.kp_wait_abandon(c_uint64(mark))
         raise
-    return function(*arguments) if status == WOULD_BLOCK else status
+    return function(*arguments) if status == _WOULD_BLOCK else status
 
 
-_lent: dict[int, object] = {}
+lent: dict[int, object] = {}
 _tokens = itertools.count(1)
 immortal = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))
-immortal(_lent)  # a kernel may still be running while the interpreter ends
+immortal(lent)  # a kernel may still be running while the interpreter ends
 
 
 def begin_loan(owner: object) -> int:
     """Keep `owner` alive until the loader hands back the token, or the loan is ended."""
     token = next(_tokens)
-    _lent[token] = owner
+    lent[token] = owner
     return token
 
 
 def end_loan(token: int) -> None:
     """Let go of an owner that the loader has not taken."""
-    del _lent[token]
+    del lent[token]
 
 
 def lending(owner: object, call: Callable[[int], int]) -> int:
@@ -108,24 +110,25 @@ def lending(owner: object, call: Callable[[int], int]) -> int:
         raise
 
 
-def _take_back(
-    lent: dict[int, object] = _lent,
+def take_back(
+    loans: dict[int, object] = lent,
     next_owner: Callable[..., int] = _loader.kp_owner_next,
     token_type: type[Any] = c_void_p * 1,
 ) -> None:
-    while lent and next_owner(token := token_type()) == 0 and token[0]:
-        lent.pop(token[0], None)
+    """Let go of the owners that the loader has finished with."""
+    while loans and next_owner(token := token_type()) == 0 and token[0]:
+        loans.pop(token[0], None)
 
 
 def _action(name: str, *parameters: type[Any], waits: bool = False) -> Callable[..., None]:
     function = _loader[name]
     function.argtypes = parameters
-    take_back = _take_back  # a finaliser may call it while the module is being torn down
+    collect = take_back  # a finaliser may call it while the module is being torn down
 
     def call(*arguments: object) -> None:
         if status := _wait_for(function, *arguments) if waits else function(*arguments):
             fail(status)
-        take_back()
+        collect()
 
     return call
 
@@ -134,13 +137,13 @@ def _release(name: str) -> Callable[[int], None]:
     """Bind a function that ends a handle. It is on the way of every dropped buffer."""
     function = _loader[name]
     function.argtypes = (c_void_p,)  # which ctypes converts faster than c_uint64
-    lent, take_back = _lent, _take_back  # as in _action
+    loans, collect = lent, take_back  # as in _action
 
     def call(handle: int) -> None:
         if status := function(handle):
             fail(status)
-        if lent:
-            take_back()
+        if loans:
+            collect()
 
     return call
 
@@ -251,6 +254,7 @@ kernel_check = _query("kp_kernel_check", c_char_p, _H, _P, _P, _N, c_char_p, wai
 kernel_may_write = _action("kp_kernel_may_write", _H, _P, _N, _P, _N, _P, waits=True)
 kernel_bind = _query("kp_kernel_bind", _H, _H, _P, _P, _N, waits=True)
 kernel_tune = _query("kp_kernel_tune", _H, _H, _P, _P, _N, _P, waits=True)
+bound_launch = _action("kp_bound_launch", _H, _H, waits=True)
 bound_describe = _query("kp_bound_describe", c_char_p, _H)
 bound_release = _release("kp_bound_release")
 
@@ -261,23 +265,12 @@ graph_launch = _action("kp_graph_launch", _H, _N, _H, waits=True)
 graph_to_dot = _query("kp_graph_to_dot", c_char_p, _H)
 graph_release = _release("kp_graph_release")
 
-# These return the status. With no argtypes, ctypes does the least work.
-try_launch_packed: Callable[[bytes], int] = _loader.kp_kernel_try_launch_packed
-try_launch_holding_gil: Callable[[bytes], int] = ctypes.PyDLL(
-    _loader._name, handle=_loader._handle
-).kp_kernel_try_launch_packed
 _std_call = _loader.kp_std_call
-_launch_packed = _action("kp_kernel_launch_packed", c_char_p, waits=True)
-
-
-def finish_packed(status: int, packet: bytes) -> None:
-    """Go on after try_launch_packed has given this status."""
-    _launch_packed(packet) if status == WOULD_BLOCK else fail(status)
 
 
 def std_call(name: bytes, values: object, count: int, flags: int, result: object) -> None:
     """Call a standard kernel. Beside a sum, the general way through _action would show."""
     if status := _wait_for(_std_call, name, values, count, flags, result):
         fail(status)
-    if _lent:
-        _take_back()
+    if lent:
+        take_back()

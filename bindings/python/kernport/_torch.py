@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from ._errors import ArgumentError
@@ -41,26 +41,10 @@ def on_its_gpu(array: Any) -> contextlib.AbstractContextManager[object]:  # noqa
     return contextlib.nullcontext()
 
 
-def lazy_bits_reader() -> Callable[[object], object]:
-    """Return a function whose result is true for a tensor with the negative or the conjugate bit.
-
-    Unlike is_neg, it keeps the GIL. A daemon thread that takes that back inside PyTorch while the
-    interpreter ends aborts the process.
-    """
-    function: Callable[[object], object] = sys.modules["torch"]._C._get_tensor_metadata
-    return function
-
-
-def version_incrementer() -> Callable[[object], None]:
-    """Return the function after which autograd refuses what it has saved of a tensor."""
-    function: Callable[[object], None] = sys.modules["torch"].autograd.graph.increment_version
-    return function
-
-
 def note_written(tensors: Iterable[object], stream: StreamOwner | None = None) -> None:
     """Increment their versions: now, or whenever the graph runs that `stream` records."""
     if stream and stream._handle in recorded:
         recorded[stream._handle].extend(tensors)
         return
     for tensor in tensors:
-        version_incrementer()(tensor)
+        sys.modules["torch"].autograd.graph.increment_version(tensor)

@@ -15,8 +15,8 @@ from ._dtype import resolve
 from ._native import c_text, refusal
 from ._owner import Owner
 
-_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, BUFFER, _ADDRESS, _OTHER = range(9)
-_TEXT, _STREAM, _LIST, _RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
+_NULL, _BOOL, _INTEGER, _UNSIGNED, _WIDE_INTEGER, _REAL, BUFFER, ADDRESS, _OTHER = range(9)
+_TEXT, _STREAM, LIST, RECORD, _COMPLEX, _BYTES, _TEXTURE = range(9, 16)
 _HOST = 17
 _MAX_NESTING = 64
 _C_NUMBERS: tuple[type[Any], ...] = (
@@ -199,7 +199,7 @@ def _fill_simple(out: Value, value: object) -> bool:
         _fill_simple(out, value.value)
         out.count = value._type._code
     elif isinstance(value, Pointer):
-        out.tag, out.bits = _ADDRESS, value.address
+        out.tag, out.bits = ADDRESS, value.address
     elif isinstance(value, Host) and isinstance(value.data, BufferOwner):
         out.tag, out.bits = _HOST, value.data._handle
     elif isinstance(value, str):
@@ -233,10 +233,10 @@ class Tagger:
         elif isinstance(value, numbers.Complex):
             self._fill_items(out, _COMPLEX, value, (value.real, value.imag), depth)
         elif (fields := fields_of(value)) is not None:
-            tag = _LIST if isinstance(value, tuple) else _RECORD
+            tag = LIST if isinstance(value, tuple) else RECORD
             self._fill_items(out, tag, value, fields, depth)
         elif isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) > 0:
-            self._fill_items(out, _LIST, value, value, depth)
+            self._fill_items(out, LIST, value, value, depth)
         elif type(value).__module__ == "ml_dtypes" and _numpy.is_scalar(value):
             _fill_simple(out, value.item())
         else:
@@ -279,9 +279,9 @@ _READERS: dict[int, Callable[[Value], object]] = {
     _UNSIGNED: lambda value: value.bits,
     _REAL: lambda value: value.real,
     _TEXT: lambda value: value.text.decode(errors="surrogateescape"),
-    _ADDRESS: lambda value: Pointer(value.bits),
-    _LIST: lambda value: [untagged(item) for item in items_of(value)],
-    _RECORD: lambda value: {item.name.decode(): untagged(item) for item in items_of(value)},
+    ADDRESS: lambda value: Pointer(value.bits),
+    LIST: lambda value: [untagged(item) for item in items_of(value)],
+    RECORD: lambda value: {item.name.decode(): untagged(item) for item in items_of(value)},
     _COMPLEX: lambda value: complex(*(item.real for item in items_of(value))),
     _BYTES: lambda value: ctypes.string_at(value.bits, value.count),
 }

@@ -3,6 +3,7 @@
 require_relative "kernport/errors"
 require_relative "kernport/functions"
 require_relative "kernport/native"
+require_relative "kernport/entry"
 require_relative "kernport/threads"
 require_relative "kernport/current"
 require_relative "kernport/loans"
@@ -29,9 +30,6 @@ require_relative "kernport/stream"
 require_relative "kernport/event"
 require_relative "kernport/graph"
 require_relative "kernport/launch_options"
-require_relative "kernport/packet"
-require_relative "kernport/slots"
-require_relative "kernport/fast_call"
 require_relative "kernport/form"
 require_relative "kernport/bound_launch"
 require_relative "kernport/check_report"
@@ -55,9 +53,11 @@ module Kernport
   # The loader's version.
   VERSION = Native.kp_version.freeze
 
-  private_constant :Native, :Owner, :Values, :HostArray, :LaunchOptions, :FastCall, :Arguments, :Functions, :Current,
-                   :Loans, :Allocation, :Views, :Loading, :Packet, :Slots, :Form, :Threads, :Packing, :NumoArrays,
+  private_constant :Native, :Owner, :Values, :HostArray, :LaunchOptions, :Entry, :Arguments, :Functions, :Current,
+                   :Loans, :Allocation, :Views, :Loading, :Form, :Threads, :Packing, :NumoArrays,
                    :RawMemory, :Results, :WriteBack
+
+  Entry.install
 
   class << self
     # Loads a kernel library or a code image (PTX, a cubin, a fatbin or a plain +nvcc -shared+

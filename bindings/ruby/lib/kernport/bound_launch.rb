@@ -19,7 +19,6 @@ module Kernport
     # @api private
     def initialize(handle, bound_stream)
       own(handle, :kp_bound_release)
-      @packet = Packet.allocate(handle, 0)
       @bound_stream = bound_stream
       description = JSON.parse(Native.get(:text, :kp_bound_describe, handle), freeze: true)
       @kernel, @grid, @block, @shared = description.values_at("kernel", "grid", "block", "shared")
@@ -29,11 +28,7 @@ module Kernport
     # Queues it: on +stream+, or the one that was bound, or else the current one.
     #
     # @return [void]
-    def call(stream: nil)
-      packet = stream.nil? && Current::USED.empty? ? @packet : packet_for(stream)
-      status = Native.kp_kernel_try_launch_packed(packet)
-      Packet.finish(status, packet) unless status == 0 # rubocop:disable Style/NumericPredicate -- it is faster
-    end
+    def call(stream: nil) = general_call(stream:)
 
     # Lets go of its buffers, and of its kernel's signature. Calling it is then an error.
     #
@@ -45,9 +40,8 @@ module Kernport
 
     private
 
-    def packet_for(stream)
-      on = stream.nil? && !@bound_stream ? Current.handle || 0 : Stream.option(stream)
-      on.zero? ? @packet : Packet.allocate(@handle, 0).put_uint64(Packet::STREAM, on)
+    def general_call(stream: nil)
+      Native.call(:kp_bound_launch, @handle, stream.nil? && !@bound_stream ? Current.handle || 0 : Stream.option(stream))
     end
   end
 end

@@ -107,7 +107,8 @@ module Kernport
     def to_a
       return nest(Results.receive { Native.call(:kp_buffer_read_values, @handle, _1) }) unless DIRECTIVES.key?(dtype)
 
-      items = tobytes.unpack(DIRECTIVES.fetch(dtype))
+      bytes = tobytes
+      items = (Entry.unpack(bytes, @type.code) if Entry::COMPILED) || bytes.unpack(DIRECTIVES.fetch(dtype))
       nest(dtype == :bool ? items.map(&:positive?) : items)
     end
 

@@ -6,9 +6,6 @@ module Kernport
   #
   # @api private
   module Current
-    # Empty until some fiber chooses. A launch tests that faster than it could ask its fiber.
-    USED = [] # rubocop:disable Style/MutableConstant
-
     class << self
       # The kp_stream that the fiber has chosen, or nil.
       def handle = Thread.current[:kernport_stream]
@@ -40,7 +37,6 @@ module Kernport
       private
 
       def set(stream)
-        USED[0] = true if stream
         Thread.current[:kernport_choice] = stream
         Thread.current[:kernport_stream] = stream&.handle
       end

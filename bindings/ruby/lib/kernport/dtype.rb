@@ -7,13 +7,19 @@ module Kernport
   class DType
     BUILT_IN_KINDS = %w[bool int uint float bfloat complex float8_e4m3 float8_e5m2].freeze
     KNOWN = Hash.new { |all, code| all[code] = new(JSON.parse(Native.get(:text, :kp_dtype_describe, code))) }
-    private_constant :BUILT_IN_KINDS, :KNOWN
+    NAMED = Hash.new { |all, name| all[name] = of_code(Native.dtype(name)) }
+    private_constant :BUILT_IN_KINDS, :KNOWN, :NAMED
 
     # @api private
     def self.of_code(code) = KNOWN[code]
 
     # @api private
-    def self.resolve(dtype) = dtype.is_a?(DType) ? dtype : of_code(Native.dtype(dtype))
+    def self.resolve(dtype)
+      Threads.pin
+      return NAMED[dtype] if dtype.is_a?(Symbol)
+
+      dtype.is_a?(DType) ? dtype : of_code(Native.dtype(dtype))
+    end
 
     # @return [String]
     attr_reader :name

@@ -19,8 +19,7 @@ module Kernport
     # Whether a reload has given the kernel another signature.
     def changed? = describe["changed"]
 
-    # A module with the kernel's own +call+.
-    def fast_call(general) = FastCall.generate(handle, (@parameters unless @host), general)
+    def host? = @host
 
     # Launches the kernel, or calls the host function.
     def run(*parts)

@@ -34,7 +34,6 @@ module Kernport
       kp_library_save: %i[uint64 pointer pointer],
       kp_library_describe: %i[uint64 pointer],
       kp_library_kernel_names: %i[uint64 pointer],
-      kp_kernel_try_launch_packed: %i[pointer],
       kp_bound_describe: %i[uint64 pointer],
       kp_graph_add_host_step: %i[uint64 string pointer pointer],
       kp_graph_to_dot: %i[uint64 pointer]
@@ -103,7 +102,7 @@ module Kernport
       kp_kernel_launch: %i[uint64 buffer_in buffer_in uint64],
       kp_kernel_call: %i[uint64 buffer_in buffer_in uint64 pointer],
       kp_kernel_check: %i[uint64 buffer_in buffer_in uint64 string pointer],
-      kp_kernel_launch_packed: %i[pointer],
+      kp_bound_launch: %i[uint64 uint64],
       kp_kernel_bind: %i[uint64 buffer_in buffer_in uint64 pointer],
       kp_kernel_tune: %i[uint64 buffer_in buffer_in uint64 buffer_in pointer],
       kp_std_call: %i[string buffer_in uint64 uint32 pointer],

@@ -8,9 +8,6 @@ module Kernport
     include Owner
 
     # @api private
-    attr_reader :fast_call
-
-    # @api private
     def initialize(handle, library, asked)
       @origin = [library, asked]
       take(handle)
@@ -39,7 +36,7 @@ module Kernport
     # @option named [Integer, Array<Integer>] cluster one to three counts of blocks
     # @option named [Stream] stream by default, the current one
     # @return [Object] nil, or the value of a host function, which takes only +stream+
-    def call(*arguments, **named) = make_call(arguments, named) { |form, *parts| form.run(*parts) }
+    def call(*arguments, **named) = general_call(*arguments, **named)
 
     # Makes the checks of {#call} once.
     #
@@ -91,6 +88,8 @@ module Kernport
 
     private
 
+    def general_call(*arguments, **named) = make_call(arguments, named) { |form, *parts| form.run(*parts) }
+
     def marshal_dump = @origin
 
     def marshal_load((library, asked))
@@ -100,10 +99,8 @@ module Kernport
     # An earlier handle is kept, for a call that is under way.
     def take(handle)
       own(handle, :kp_kernel_release)
-      @form = form = Form.new(handle)
-      holder = form.fast_call(Kernel.instance_method(:call).bind(self))
-      @fast_call = holder.instance_method(:call)
-      extend holder
+      @form = Form.new(handle)
+      @launching = (handle unless @form.host?) # for the compiled entry
     end
 
     # Whether a reload has changed the signature. Takes the new one.

@@ -92,8 +92,12 @@ module Kernport
     def method_missing(name, ...)
       kernel = self[name]
       # A private method of this name, such as raise or format, must stay as it is.
-      define_singleton_method(name, kernel.fast_call) unless frozen? || respond_to_privately?(name)
+      define_shortcut(name, kernel) unless frozen? || respond_to_privately?(name)
       kernel.call(...)
+    end
+
+    def define_shortcut(name, kernel)
+      Entry::COMPILED ? Entry.define_shortcut(self, name, kernel) : define_singleton_method(name, &kernel.method(:call))
     end
 
     def respond_to_missing?(name, _include_private) = @names.key?(name)

@@ -12,11 +12,12 @@ module Kernport
     WOULD_BLOCK = 10
     PENDING = 11
 
+    own = %w[../../prefix ../../../../build].map { File.expand_path("#{_1}/lib/libkernport.so", __dir__) }
+    chosen = ENV.fetch("KERNPORT_LIBRARY", "")
+    PATH = chosen.empty? ? own.find { File.exist?(_1) } || "libkernport.so" : chosen
+
     begin
-      own = %w[../../prefix ../../../../build].map { File.expand_path("#{_1}/lib/libkernport.so", __dir__) }
-      chosen = ENV.fetch("KERNPORT_LIBRARY", "")
-      chosen = own.find { File.exist?(_1) } || "libkernport.so" if chosen.empty?
-      ffi_lib chosen
+      ffi_lib PATH
     rescue LoadError => e
       raise LoadError, "cannot load Kernport's loader: #{e.message}. Build it with tools/dev " \
                        "build, or set KERNPORT_LIBRARY to the path of libkernport.so."

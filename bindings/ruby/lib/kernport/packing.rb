@@ -14,8 +14,12 @@ module Kernport
       # the DType that they will become, if that is known.
       def pack(array, wanted)
         shape = shape_of(array) or return
+        element = wanted&.innermost
+        bytes = Entry.pack(array, shape, element.code) if Entry::COMPILED && element
+        return [bytes, element.name, shape] if bytes
+
         items = shape.drop(1).reduce(array) { |rows, length| join(rows, length) or return nil }
-        packed = pack_reals(items, wanted&.innermost&.name) || pack_widest(items)
+        packed = pack_reals(items, element&.name) || pack_widest(items)
         [*packed, shape] if packed
       end
 

@@ -1,0 +1,69 @@
+/* The allocation and the release of buffers. */
+#include "entry.h"
+
+enum { MOST_AXES = 8 };
+
+/* Returns the shape as a tuple, or null to decline. */
+static PyObject* read_shape(PyObject* shape, int64_t* sizes, Py_ssize_t* rank) {
+  const bool is_tuple = PyTuple_CheckExact(shape);
+  *rank = is_tuple ? PyTuple_Size(shape) : 1;
+  if (*rank > MOST_AXES) return NULL;
+  for (Py_ssize_t axis = 0; axis < *rank; ++axis) {
+    PyObject* size = is_tuple ? PyTuple_GetItem(shape, axis) : shape;
+    int overflow = 0;
+    sizes[axis] = PyLong_CheckExact(size) ? PyLong_AsLongAndOverflow(size, &overflow) : -1;
+    if (sizes[axis] < 0) return NULL;
+  }
+  return is_tuple ? Py_NewRef(shape) : PyTuple_Pack(1, shape);
+}
+
+static bool set_new(PyObject* object, PyObject* attribute, PyObject* reference) {
+  const bool is_set = reference && PyObject_SetAttr(object, attribute, reference) == 0;
+  Py_XDECREF(reference);
+  return is_set;
+}
+
+/* As BufferBase.__init__. */
+static PyObject* new_buffer(kp_buffer handle, PyObject* dtype, PyObject* shape, PyObject* release) {
+  PyObject* buffer = PyType_GenericAlloc((PyTypeObject*)binding.buffer_type, 0);
+  if (buffer && set_new(buffer, names.handle, PyLong_FromUnsignedLong(handle)) &&
+      set_new(buffer, names.own_dtype, Py_NewRef(dtype)) &&
+      set_new(buffer, names.own_shape, Py_NewRef(shape)) &&
+      set_new(buffer, names.releases, Py_BuildValue("[O]", release)))
+    return buffer;
+  Py_XDECREF(buffer);
+  kp_buffer_release(handle);
+  return NULL;
+}
+
+/* Takes a shape, a DType and flags. Returns a Buffer, or None for the general way. */
+PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count) {
+  int64_t sizes[MOST_AXES];
+  Py_ssize_t rank = 0;
+  uint64_t code = 0;
+  PyObject* shape = count == 3 && read_bits(given[1], names.code, &code)
+                        ? read_shape(given[0], sizes, &rank)
+                        : NULL;
+  if (!shape) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+  const uint32_t flags = (uint32_t)PyLong_AsLong(given[2]) | KP_BUFFER_MAY_COLLECT;
+  kp_buffer handle = 0;
+  PyThreadState* thread = PyEval_SaveThread();
+  const kp_status status = kp_buffer_create((kp_dtype)code, sizes, (uint64_t)rank, flags, &handle);
+  PyEval_RestoreThread(thread);
+  PyObject* buffer = status == KP_OK ? new_buffer(handle, given[1], shape, release)
+                     : status == KP_OUT_OF_MEMORY_ERROR ? Py_NewRef(Py_None)
+                                                        : raise_status(status);
+  Py_DECREF(shape);
+  return buffer;
+}
+
+PyObject* release_buffer(PyObject* module, PyObject* handle) {
+  (void)module;
+  const kp_buffer own = PyLong_AsUnsignedLong(handle);
+  PyThreadState* thread = PyEval_SaveThread();
+  const kp_status status = kp_buffer_release(own);
+  PyEval_RestoreThread(thread);
+  if (status != KP_OK) return raise_status(status);
+  return PyDict_Size(binding.lent) > 0 ? PyObject_CallNoArgs(binding.take_back)
+                                       : Py_NewRef(Py_None);
+}

@@ -1,0 +1,153 @@
+/* Python's compiled entry. It takes the usual calls apart and hands them to the loader. Whatever it
+ * does not know, and whatever the loader refuses, goes to the binding's general call, which words
+ * the error. So it holds no rule. */
+#ifndef KERNPORT_PYTHON_ENTRY_H
+#define KERNPORT_PYTHON_ENTRY_H
+
+#define Py_LIMITED_API 0x030A0000
+#include <Python.h>
+#include <kernport/kernport.h>
+#include <stdbool.h>
+
+/* What _entry.py supplies, under these names. They are kept for ever. */
+typedef struct {
+  PyObject* buffer_type;
+  PyObject* stream_type;
+  PyObject* handle_slot; /* the descriptor of Owner._handle, and its function */
+  descrgetfunc get_slot;
+  PyObject* recipes;      /* a dict: each type's recipe */
+  PyObject* learn;        /* adds the recipe for a value's type, and returns it */
+  PyObject* number_types; /* a dict: for NumPy's dtypes, (kp_dtype, DLPack's code, bits) */
+  PyObject*
+      foreign_streams; /* a dict: the Stream for a (cudaStream_t, GPU) that has been wrapped */
+  PyObject* lent;      /* a dict: the owners that kp_owner_next has yet to give back */
+  PyObject* take_back;
+  PyObject* resume; /* waits for a pending call, and returns its status */
+  PyObject* fail;   /* raises the error for a status */
+} Binding;
+extern Binding binding;
+
+enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION_COUNT };
+
+/* Interned strings. */
+typedef struct {
+  PyObject* options[OPTION_COUNT];
+  PyObject *handle, *releases, *own_dtype, *own_shape, *code;
+  PyObject *dtype, *shape, *data, *ptr, *device_id, *is_dense, *array_struct, *dlpack;
+} Names;
+extern Names names;
+
+/* A recipe is a tuple: one of these, and what that needs. _recipes.py has the same list. */
+enum Kind {
+  GENERAL,
+  INTEGER, /* kp_dtype */
+  REAL,    /* kp_dtype */
+  BOOL,    /* kp_dtype */
+  BITS,    /* the tag, and the attribute with the handle or the address */
+  FIELDS,  /* the tag, and the attributes' names */
+  NUMPY_ARRAY,
+  TORCH_TENSOR,   /* the bytes of a TorchFunctions */
+  CUPY_ARRAY,     /* the function for a GPU's current stream */
+  JAX_ARRAY,      /* the keywords for __dlpack__ */
+  FOREIGN_STREAM, /* the attributes with the cudaStream_t and the GPU's index */
+};
+
+/* DLPack's DLTensor. */
+typedef struct {
+  void* data;
+  int32_t device_type, device_id, rank;
+  uint8_t code, bits;
+  uint16_t lanes;
+  int64_t *shape, *strides;
+  uint64_t byte_offset;
+} Layout;
+
+typedef struct TorchFunctions TorchFunctions;
+
+typedef struct {
+  kp_tensor tensor;
+  Layout layout;
+  PyObject* object;
+  const TorchFunctions* torch; /* null for another library's */
+} Tensor;
+
+enum { MOST_VALUES = 256, MOST_ARRAYS = 32, MOST_SIZES = 256 };
+
+typedef struct {
+  PyObject* array;
+  kp_buffer buffer;
+} Adopted;
+
+typedef struct {
+  size_t values, kept, tensors, arrays, adopted, sizes;
+} Used;
+
+/* One launch, on the stack. One that outgrows it takes the general call. */
+typedef struct {
+  Used used;
+  void* tensors_stream;
+  kp_launch_options options;
+  kp_value values[MOST_VALUES];
+  PyObject* kept[MOST_VALUES]; /* references, which end with the call */
+  Tensor tensors[MOST_ARRAYS];
+  kp_host_array arrays[MOST_ARRAYS]; /* each one's owner is a kept capsule */
+  Adopted adopted[MOST_ARRAYS];
+  int64_t sizes[MOST_SIZES];
+} Call;
+
+/* Each of the functions that return a bool gives false to decline, perhaps with an error set. */
+
+/* values.c */
+PyObject* keep(Call* call, PyObject* reference); /* takes it over; null for null, or if full */
+PyObject* keep_borrowed(Call* call, PyObject* object);
+PyObject* recipe_for(Call* call, PyObject* value, enum Kind* kind);
+bool read_bits(PyObject* object, PyObject* attribute, uint64_t* bits);
+bool read_name(PyObject* name, const char** text);
+bool read_value(Call* call, PyObject* value, kp_value* out, int depth);
+
+/* arrays.c */
+bool read_numpy_array(Call* call, PyObject* array, kp_value* out);
+bool read_torch_tensor(Call* call, PyObject* array, PyObject* functions, kp_value* out);
+bool read_cupy_array(Call* call, PyObject* array, PyObject* current_stream, kp_value* out);
+bool read_jax_array(Call* call, PyObject* array, PyObject* keywords, kp_value* out);
+void note_written_tensors(const Call* call);
+
+/* options.c */
+extern const char* const option_texts[OPTION_COUNT];
+/* OPTION_COUNT if there is none. `text` then gets the name, or null if C cannot hold that. */
+enum Option option_named(PyObject* name, const char** text);
+bool read_option(Call* call, enum Option option, PyObject* value);
+bool read_stream(Call* call, PyObject* value, kp_stream* stream);
+/* Of the device in use, if that is of this kind. */
+bool find_default_stream(kp_stream* stream, const char* kind);
+
+/* launches.c. `state` is a tuple of the handle and the general call. */
+PyObject* launch_kernel(PyObject* state, PyObject* const* given, Py_ssize_t count, PyObject* named);
+PyObject* launch_bound(PyObject* state, PyObject* const* given, Py_ssize_t count, PyObject* named);
+
+/* buffers.c. `release` is the function for release_buffer. */
+PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count);
+PyObject* release_buffer(PyObject* module, PyObject* handle);
+
+static inline bool has_type(PyObject* value, PyObject* type) {
+  return (PyObject*)Py_TYPE(value) == type;
+}
+
+/* Of a Buffer or a Stream. */
+static inline bool read_own_handle(PyObject* owner, uint64_t* handle) {
+  PyObject* number = binding.get_slot(binding.handle_slot, owner, NULL);
+  if (!number) return false;
+  *handle = PyLong_AsUnsignedLong(number);
+  Py_DECREF(number);
+  return *handle != UINT64_MAX;
+}
+
+static inline void* as_pointer(uint64_t address) {
+  return (void*)address;  // NOLINT(performance-no-int-to-ptr)
+}
+
+static inline PyObject* raise_status(kp_status status) {
+  return PyObject_CallFunction(binding.fail, "i", status);
+}
+
+#endif

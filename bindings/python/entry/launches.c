@@ -1,0 +1,154 @@
+/* The calls of kernels and of bound launches. */
+#include "entry.h"
+
+enum { WAIT_MILLISECONDS = 50, RAISED = -1 };
+
+static PyObject* call_generally(PyObject* state, PyObject* const* given, Py_ssize_t count,
+                                PyObject* named) {
+  // What the general call meets again, it reports itself; but not Ctrl-C.
+  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
+  PyErr_Clear();
+  PyObject* arguments = PyTuple_New(count);
+  PyObject* keywords = PyDict_New();
+  bool is_whole = arguments && keywords;
+  for (Py_ssize_t i = 0; is_whole && i < count; ++i)
+    PyTuple_SetItem(arguments, i, Py_NewRef(given[i]));
+  for (Py_ssize_t i = 0; is_whole && named && i < PyTuple_Size(named); ++i)
+    is_whole = PyDict_SetItem(keywords, PyTuple_GetItem(named, i), given[count + i]) == 0;
+  PyObject* result =
+      is_whole ? PyObject_Call(PyTuple_GetItem(state, 1), arguments, keywords) : NULL;
+  Py_XDECREF(arguments);
+  Py_XDECREF(keywords);
+  return result;
+}
+
+/* Returns the number of arguments, or -1 to decline. */
+static Py_ssize_t read_call(Call* call, PyObject* const* given, Py_ssize_t count, PyObject* named) {
+  const Py_ssize_t keywords = named ? PyTuple_Size(named) : 0;
+  if (count + keywords > MOST_VALUES) return -1;
+  call->used.values = (size_t)(count + keywords);
+  kp_value* next = call->values;
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    if (!read_value(call, given[i], next++, 0)) return -1;
+  }
+  for (Py_ssize_t i = 0; i < keywords; ++i) {
+    const char* name = NULL;
+    const enum Option option = option_named(PyTuple_GetItem(named, i), &name);
+    if (option != OPTION_COUNT) {
+      if (!read_option(call, option, given[count + i])) return -1;
+    } else {
+      if (!name || !read_value(call, given[count + i], next, 0)) return -1;
+      next++->name = name;
+    }
+  }
+  return next - call->values;
+}
+
+/* A `count` of -1 stands for a bound launch. */
+static kp_status start(const Call* call, uint64_t handle, Py_ssize_t count) {
+  PyThreadState* thread = PyEval_SaveThread();
+  const kp_status status =
+      count < 0 ? kp_bound_launch(handle, call->options.stream)
+      : call->used.tensors > 0
+          ? kp_kernel_launch_tensors(handle, &call->options, call->values, (uint64_t)count,
+                                     call->tensors_stream)
+          : kp_kernel_launch(handle, &call->options, call->values, (uint64_t)count);
+  PyEval_RestoreThread(thread);
+  return status;
+}
+
+/* An abandoned kernel may still use the arrays, whose capsules' addresses serve as their tokens. */
+static void abandon(const Call* call, uint64_t mark) {
+  PyObject *type = NULL, *error = NULL, *trace = NULL;
+  PyErr_Fetch(&type, &error, &trace);
+  for (const kp_host_array* each = call->arrays; each < call->arrays + call->used.arrays; ++each) {
+    if (!(each->flags & KP_ARRAY_LENT)) continue;
+    PyObject* token = PyLong_FromVoidPtr(each->owner);
+    if (!token || PyDict_SetItem(binding.lent, token, each->owner) != 0) Py_IncRef(each->owner);
+    Py_XDECREF(token);
+  }
+  PyThreadState* thread = PyEval_SaveThread();
+  kp_wait_abandon(mark);
+  PyEval_RestoreThread(thread);
+  PyErr_Restore(type, error, trace);
+}
+
+/* The wait goes through Python, which hears signals meanwhile. */
+static kp_status run(const Call* call, uint64_t handle, Py_ssize_t count) {
+  const uint64_t mark = kp_wait_limit(WAIT_MILLISECONDS);
+  kp_status status = start(call, handle, count);
+  if (status != KP_PENDING && status != KP_WOULD_BLOCK) return status;
+  PyObject* resumed = PyObject_CallFunction(binding.resume, "i", status);
+  if (!resumed) {
+    abandon(call, mark);
+    return RAISED;
+  }
+  status = (kp_status)PyLong_AsLong(resumed);
+  Py_DECREF(resumed);
+  return status == KP_WOULD_BLOCK ? start(call, handle, count) : status;
+}
+
+/* Whether the launch has done nothing, and the general call is to explain that or try again. */
+static bool is_refusal(const Call* call, kp_status status) {
+  bool lacked_room = false;
+  for (size_t i = 0; i < call->used.arrays; ++i)
+    lacked_room |= (call->arrays[i].flags & KP_ARRAY_NO_ROOM) != 0;
+  return status == KP_ARGUMENT_ERROR || lacked_room;
+}
+
+static void begin_call(Call* call, uint64_t flags) {
+  static const kp_launch_options none = {sizeof none};
+  call->used = (Used){0};
+  call->tensors_stream = NULL;
+  call->options = none;
+  call->options.flags = flags;
+}
+
+static void end_call(const Call* call) {
+  if (call->used.adopted > 0) {
+    PyThreadState* thread = PyEval_SaveThread();
+    for (size_t i = 0; i < call->used.adopted; ++i) kp_buffer_release(call->adopted[i].buffer);
+    PyEval_RestoreThread(thread);
+  }
+  for (size_t i = 0; i < call->used.kept; ++i) Py_DECREF(call->kept[i]);
+}
+
+static PyObject* result_of(kp_status status) {
+  return status == KP_OK ? Py_NewRef(Py_None) : status == RAISED ? NULL : raise_status(status);
+}
+
+static uint64_t handle_in(PyObject* state) {
+  return PyLong_AsUnsignedLong(PyTuple_GetItem(state, 0));
+}
+
+PyObject* launch_kernel(PyObject* state, PyObject* const* given, Py_ssize_t count,
+                        PyObject* named) {
+  Call call;
+  begin_call(&call, KP_LAUNCH_AS_FOUND);
+  const Py_ssize_t arguments = read_call(&call, given, count, named);
+  const kp_status status =
+      arguments < 0 ? KP_ARGUMENT_ERROR : run(&call, handle_in(state), arguments);
+  if (status == KP_OK) {
+    note_written_tensors(&call);
+  } else if (is_refusal(&call, status)) {
+    end_call(&call);
+    return call_generally(state, given, count, named);
+  }
+  PyObject* result = result_of(status);
+  end_call(&call);
+  return result;
+}
+
+PyObject* launch_bound(PyObject* state, PyObject* const* given, Py_ssize_t count, PyObject* named) {
+  Call call;
+  call.used = (Used){0};
+  call.options.stream = 0;
+  const bool is_taken =
+      count == 0 &&
+      (!named || (PyTuple_Size(named) == 1 && PyTuple_GetItem(named, 0) == names.options[STREAM] &&
+                  read_option(&call, STREAM, given[0])));
+  PyObject* result = is_taken ? result_of(run(&call, handle_in(state), -1))
+                              : call_generally(state, given, count, named);
+  end_call(&call);
+  return result;
+}

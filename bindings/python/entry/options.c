@@ -1,0 +1,83 @@
+/* A launch's keywords as kp_launch_options. */
+#include <string.h>
+
+#include "entry.h"
+
+const char* const option_texts[OPTION_COUNT] = {"threads", "grid",        "block",  "shared",
+                                                "stream",  "cooperative", "cluster"};
+
+/* A name is interned, unless the program has made it. */
+enum Option option_named(PyObject* name, const char** text) {
+  for (enum Option option = THREADS; option < OPTION_COUNT; ++option) {
+    if (names.options[option] == name) return option;
+  }
+  if (!read_name(name, text)) *text = NULL;
+  for (enum Option option = THREADS; *text && option < OPTION_COUNT; ++option) {
+    if (**text == *option_texts[option] && strcmp(*text, option_texts[option]) == 0) return option;
+  }
+  return OPTION_COUNT;
+}
+
+static bool read_size(Call* call, PyObject* value, int64_t* size) {
+  kp_value number;
+  if (!value || !read_value(call, value, &number, 1)) return false;
+  *size = number.as.integer;
+  return number.tag == KP_VALUE_INTEGER;
+}
+
+static bool read_extent(Call* call, PyObject* value, kp_extent* extent) {
+  const bool is_tuple = !PyLong_CheckExact(value) && PyTuple_Check(value);
+  if (!is_tuple && !PyList_CheckExact(value)) {
+    extent->count = 1;
+    return read_size(call, value, extent->sizes);
+  }
+  extent->count = is_tuple ? PyTuple_Size(value) : PyList_Size(value);
+  if (extent->count < 1 || extent->count > 3) return false;
+  for (Py_ssize_t axis = 0; axis < extent->count; ++axis) {
+    PyObject* size = is_tuple ? PyTuple_GetItem(value, axis) : PyList_GetItem(value, axis);
+    if (!read_size(call, size, &extent->sizes[axis])) return false;
+  }
+  return true;
+}
+
+bool find_default_stream(kp_stream* stream, const char* kind) {
+  kp_device device = 0;
+  const char* own_kind = NULL;
+  PyThreadState* thread = PyEval_SaveThread(); /* the device may have to start */
+  const kp_status status = kp_device_current(&device);
+  PyEval_RestoreThread(thread);
+  return status == KP_OK && kp_device_kind(device, &own_kind) == KP_OK &&
+         strcmp(own_kind, kind) == 0 && kp_device_default_stream(device, stream) == KP_OK;
+}
+
+/* The general call wraps another library's stream, the first time. */
+bool read_stream(Call* call, PyObject* value, kp_stream* stream) {
+  if (has_type(value, binding.stream_type)) return read_own_handle(value, stream);
+  enum Kind kind = GENERAL;
+  PyObject* recipe = recipe_for(call, value, &kind);
+  if (kind != FOREIGN_STREAM) return false;
+  PyObject* native = keep(call, PyObject_GetAttr(value, PyTuple_GetItem(recipe, 1)));
+  PyObject* gpu = native ? keep(call, PyObject_GetAttr(value, PyTuple_GetItem(recipe, 2))) : NULL;
+  if (!gpu) return false;
+  if (PyLong_AsLong(gpu) < 0)
+    return PyObject_Not(native) == 1 && find_default_stream(stream, "cuda");
+  PyObject* key = keep(call, PyTuple_Pack(2, native, gpu));
+  PyObject* own = key ? keep_borrowed(call, PyDict_GetItem(binding.foreign_streams, key)) : NULL;
+  return own && read_own_handle(own, stream);
+}
+
+bool read_option(Call* call, enum Option option, PyObject* value) {
+  kp_launch_options* options = &call->options;
+  if (value == Py_None) return option != COOPERATIVE;
+  switch (option) {
+    case THREADS: return read_extent(call, value, &options->threads);
+    case GRID: return read_extent(call, value, &options->grid);
+    case BLOCK: return read_extent(call, value, &options->block);
+    case CLUSTER: return read_extent(call, value, &options->cluster);
+    case SHARED: return read_size(call, value, &options->shared);
+    case STREAM: return read_stream(call, value, &options->stream);
+    default:
+      if (value == Py_True) options->flags |= KP_LAUNCH_COOPERATIVE;
+      return PyBool_Check(value);
+  }
+}

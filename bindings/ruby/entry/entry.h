@@ -1,0 +1,65 @@
+/* CRuby's compiled entry. It takes the usual calls apart and hands them to the loader. Whatever it
+ * does not know, and whatever the loader refuses, goes to the binding's general call, which words
+ * the error. So it holds no rule. It never waits either: entry.rb does that. */
+#ifndef KERNPORT_RUBY_ENTRY_H
+#define KERNPORT_RUBY_ENTRY_H
+
+#include <kernport/kernport.h>
+#include <ruby.h>
+#include <stdbool.h>
+
+/* The binding's module Entry, and its classes. `data` is nil before Ruby 3.2. */
+typedef struct {
+  VALUE entry, buffer, stream, texture, pointer, data;
+} Classes;
+extern Classes classes;
+
+enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION_COUNT };
+
+typedef struct {
+  VALUE options[OPTION_COUNT];
+  ID handle, launching, bound_stream, address, code, type, shape, release, fiber_stream;
+  ID general_call, finish_launch, finish_bound, released;
+} Names;
+extern Names names;
+
+enum { MOST_VALUES = 256, MOST_TEXT = 2048 };
+
+/* One launch, on the stack. One that outgrows it takes the general call. Its texts are copies, as
+ * the collector may move a String while the launch waits. */
+typedef struct {
+  size_t used_values, used_text;
+  kp_value* next; /* the place of the next argument */
+  bool is_declined;
+  kp_launch_options options;
+  kp_value values[MOST_VALUES];
+  char text[MOST_TEXT];
+} Call;
+
+/* values.c. Each gives false to decline. */
+bool read_text(Call* call, VALUE text, const char** copy);
+bool read_value(Call* call, VALUE value, kp_value* out, int depth);
+
+/* Each defines its methods. */
+void define_launches(void);
+void define_buffers(void);
+void define_packing(void);
+
+/* A handle is a Fixnum. */
+static inline uint64_t handle_in(VALUE number) {
+  return FIXNUM_P(number) ? (uint64_t)FIX2LONG(number) : 0;
+}
+static inline uint64_t handle_of(VALUE owner) {
+  return handle_in(rb_ivar_get(owner, names.handle));
+}
+
+/* As Current.handle; 0 if the fiber has chosen none. */
+static inline kp_stream fiber_stream(void) {
+  return handle_in(rb_thread_local_aref(rb_thread_current(), names.fiber_stream));
+}
+
+static inline bool has_class(VALUE value, VALUE kind) {
+  return !SPECIAL_CONST_P(value) && RBASIC_CLASS(value) == kind;
+}
+
+#endif

@@ -1,0 +1,122 @@
+/* Arrays of numbers to and from packed elements. */
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "entry.h"
+
+/* Each number type: its kp_dtype, its C type, and how it is read and made. */
+#define EACH_NUMBER_TYPE(X)                      \
+  X(KP_INT8, int8_t, AS_INTEGER, LONG2FIX)       \
+  X(KP_INT16, int16_t, AS_INTEGER, LONG2FIX)     \
+  X(KP_INT32, int32_t, AS_INTEGER, LONG2FIX)     \
+  X(KP_INT64, int64_t, AS_INTEGER, LONG2NUM)     \
+  X(KP_UINT8, uint8_t, AS_INTEGER, LONG2FIX)     \
+  X(KP_UINT16, uint16_t, AS_INTEGER, LONG2FIX)   \
+  X(KP_UINT32, uint32_t, AS_INTEGER, LONG2FIX)   \
+  X(KP_UINT64, uint64_t, AS_UNSIGNED, ULONG2NUM) \
+  X(KP_FLOAT32, float, AS_FLOAT, DBL2NUM)        \
+  X(KP_FLOAT64, double, AS_DOUBLE, DBL2NUM)
+
+static inline bool read_number(VALUE item, double* number) {
+  if (RB_FLOAT_TYPE_P(item)) {
+    *number = RFLOAT_VALUE(item);
+    return true;
+  }
+  *number = FIXNUM_P(item) ? (double)FIX2LONG(item) : 0;
+  return FIXNUM_P(item);
+}
+
+/* Each stores the item, and is true if that plainly fits. */
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#define AS_INTEGER(T) \
+  (FIXNUM_P(item) && (element = (T)FIX2LONG(item), (long)element == FIX2LONG(item)))
+#define AS_UNSIGNED(T) (AS_INTEGER(T) && FIX2LONG(item) >= 0)
+#define AS_DOUBLE(T) read_number(item, &element)
+#define AS_FLOAT(T) \
+  (read_number(item, &wide) && (element = (T)wide, !(fabs(wide) > FLT_MAX) || isinf(wide)))
+
+/* Returns the end of what it has written, or null. */
+static char* pack_row(const VALUE* items, long count, kp_dtype dtype, char* out) {
+  double wide = 0;
+  switch (dtype) {
+#define PACK(code, T, read, make)                        \
+  case code:                                             \
+    for (long i = 0; i < count; ++i, out += sizeof(T)) { \
+      const VALUE item = items[i];                       \
+      T element;                                         \
+      if (!read(T)) return NULL;                         \
+      memcpy(out, &element, sizeof element);             \
+    }                                                    \
+    return out;
+    EACH_NUMBER_TYPE(PACK)
+    default: return NULL;
+  }
+}
+
+static size_t size_of(kp_dtype dtype) {
+#define SIZE(code, T, read, make) [code] = sizeof(T),
+  static const uint8_t sizes[] = {EACH_NUMBER_TYPE(SIZE)};
+  return dtype < sizeof sizes ? sizes[dtype] : 0;
+}
+
+static void make_numbers(const char* in, long count, kp_dtype dtype, VALUE* out) {
+  switch (dtype) {
+#define UNPACK(code, T, read, make)                     \
+  case code:                                            \
+    for (long i = 0; i < count; ++i, in += sizeof(T)) { \
+      T element;                                        \
+      memcpy(&element, in, sizeof element);             \
+      out[i] = make(element);                           \
+    }                                                   \
+    break;
+    EACH_NUMBER_TYPE(UNPACK)
+    default: break;
+  }
+}
+// NOLINTEND(bugprone-macro-parentheses)
+
+static char* pack_rows(VALUE rows, VALUE shape, long axis, kp_dtype dtype, char* out) {
+  const long count = FIX2LONG(RARRAY_AREF(shape, axis));
+  if (!RB_TYPE_P(rows, T_ARRAY) || RARRAY_LEN(rows) != count) return NULL;
+  if (axis + 1 == RARRAY_LEN(shape)) return pack_row(RARRAY_CONST_PTR(rows), count, dtype, out);
+  for (long i = 0; out && i < count; ++i)
+    out = pack_rows(RARRAY_AREF(rows, i), shape, axis + 1, dtype, out);
+  return out;
+}
+
+/* Takes an Array, nested or not, its shape, and a kp_dtype. Returns the elements as a String; or
+ * nil unless it is regular, and has only numbers that plainly fit. */
+static VALUE pack(VALUE self, VALUE array, VALUE shape, VALUE code) {
+  (void)self;
+  const kp_dtype dtype = NUM2UINT(code);
+  long size = (long)size_of(dtype);
+  for (long axis = 0; axis < RARRAY_LEN(shape); ++axis) size *= NUM2LONG(RARRAY_AREF(shape, axis));
+  if (size == 0) return Qnil;
+  VALUE bytes = rb_str_new(NULL, size);
+  return pack_rows(array, shape, 0, dtype, RSTRING_PTR(bytes)) ? bytes : Qnil;
+}
+
+/* Takes a String and a kp_dtype. Returns a flat Array, or nil for another type. */
+static VALUE unpack(VALUE self, VALUE bytes, VALUE code) {
+  (void)self;
+  enum { CHUNK = 512 };
+  const kp_dtype dtype = NUM2UINT(code);
+  const long size = (long)size_of(dtype);
+  if (size == 0) return Qnil;
+  const long count = RSTRING_LEN(bytes) / size;
+  VALUE array = rb_ary_new_capa(count);
+  for (long done = 0; done < count; done += CHUNK) {
+    const long some = count - done < CHUNK ? count - done : CHUNK;
+    VALUE numbers[CHUNK]; /* on the stack, where the collector sees them */
+    make_numbers(RSTRING_PTR(bytes) + done * size, some, dtype, numbers);
+    rb_ary_cat(array, numbers, some);
+  }
+  RB_GC_GUARD(bytes);
+  return array;
+}
+
+void define_packing(void) {
+  rb_define_singleton_method(classes.entry, "pack", pack, 3);
+  rb_define_singleton_method(classes.entry, "unpack", unpack, 2);
+}

@@ -1,0 +1,112 @@
+# frozen_string_literal: true
+
+require_relative "support"
+
+# Each usual form of a launch takes the compiled entry, and gives the right result.
+class EntryTest < Minitest::Test
+  include Support
+
+  X = [1.0, 2.0, 3.0, 4.0].freeze
+  COMPILED = RUBY_ENGINE == "ruby" && ENV["KERNPORT_COMPILED_ENTRY"] != "0"
+  Work = Struct.new(:x, :out, :factors)
+  Job = defined?(Data.define) ? Data.define(:x, :out, :factors) : Work
+
+  # Each has a factor of 3. The number is that of its threads.
+  FORMS = {
+    "grid and block" => [6, ->(lib, x, out) { lib[:add].call(x, out, 3, grid: 2, block: 3) }],
+    "method" => [5, ->(lib, x, out) { lib.add(x, out, 3, threads: 5) }],
+    "2-D" => [24, ->(lib, x, out) { lib.add(x, out, 3, grid: [1, 2], block: [3, 4]) }],
+    "3-D" => [24, ->(lib, x, out) { lib.add(x, out, 3, threads: [2, 3, 4], block: [2, 1, 2]) }],
+    "shared" => [1, ->(lib, x, out) { lib.add(x, out, 3, threads: 1, shared: 64) }],
+    "cooperative" => [2, ->(lib, x, out) { lib.add(x, out, 3, threads: 2, cooperative: true, grid: nil) }],
+    "stream" => [1, ->(lib, x, out) { lib.add(x, out, 3, threads: 1, stream: Kernport::Stream.new) }],
+    "current stream" => [1, ->(lib, x, out) { Kernport::Stream.new.use { lib.add(x, out, 3, threads: 1) } }],
+    "names" => [1, ->(lib, x, out) { lib.add(x, times: 3, threads: 1, out:) }],
+    "implied size" => [4, ->(lib, x, out) { lib.add(x, out, 3) }],
+    "mixed" => [1, ->(lib, x, out) { lib.mixed(x, out, -1.5, :minus, true, 2**61, nil, threads: 1) }],
+    "Hash" => [4, ->(lib, x, out) { lib.by_struct({ out:, "x" => x, factors: [1, 3] }) }],
+    "Struct" => [4, ->(lib, x, out) { lib.by_struct(Work.new(x, out, [-1, -3])) }],
+    "Data" => [4, ->(lib, x, out) { lib.by_struct(Job.new(x, out, [3, 1])) }],
+    "overload" => [1, ->(lib, x, out) { lib.overloaded(x, out, 3, threads: 1) }],
+    "instance" => [1, ->(lib, x, out) { lib["generic<float, 3>"].call(x, out, threads: 1) }]
+  }.freeze
+
+  def lib = LIBRARIES["forms.cu"]
+  def floats(values) = Kernport.array(values, :float32)
+
+  # Whether the block calls a method of the binding's that has one of these names.
+  def calls?(*names, &)
+    found = false
+    TracePoint.new(:call) { |point| found ||= names.include?(point.method_id) }.enable(&)
+    found
+  end
+
+  def test_each_form
+    FORMS.each do |name, (threads, call)|
+      x = floats(([0] * 4) + X)[4, 4]
+      out = floats([10] * 4)
+
+      assert_equal !COMPILED, calls?(:general_call) { 2.times { call.call(lib, x, out) } }, name
+      assert_equal X.map { 10 + (2 * ((3 * _1) + threads)) }, out.to_a, name
+    end
+  end
+
+  def test_a_bound_launch
+    launch = lib[:add].bind(floats(X), out = floats([0] * 4), 3, threads: 2)
+    general = calls?(:general_call) { [{}, { stream: nil }, { stream: Kernport::Stream.new }].each { launch.call(**_1) } }
+
+    assert_equal [!COMPILED, X.map { 3 * ((3 * _1) + 2) }], [general, out.to_a]
+    assert_raises(ArgumentError) { launch.call(1) }
+    assert_raises(ArgumentError) { launch.call(threads: 1) }
+    assert_refused(/stream/) { launch.call(stream: 3) }
+  end
+
+  def test_an_allocation_is_released_when_freed_or_collected
+    collect
+    used = Kernport.device.memory.used
+    buffer = nil
+
+    assert_equal(!COMPILED, calls?(:handle_for) { buffer = Kernport.zeros([2, 3], :int16) })
+    assert_equal [[[0] * 3] * 2, :int16, true], [buffer.to_a, buffer.dtype, buffer.shape.frozen?]
+    2.times { buffer.free }
+    Thread.new { 100.times { Kernport.empty(1024, :uint8) } }.join
+    collect
+
+    assert_operator Kernport.device.memory.used, :<, used + (10 * 1024)
+    assert_refused(/freed/) { buffer.to_a }
+  end
+
+  def test_arrays_of_each_dtype_are_packed_and_unpacked
+    { int8: 7, int16: 15, int32: 31, int64: 61, uint8: 8, uint16: 16, uint32: 32, uint64: 61 }.each do |dtype, bits|
+      least = dtype.start_with?("u") ? 0 : -(2**bits)
+      rows = [[[least, 1]] * 300, [[(2**bits) - 1, 0]] * 300]
+
+      assert_equal(!COMPILED, calls?(:pack_widest) { assert_equal rows, Kernport.array(rows, dtype).to_a })
+      assert_refused(/index 1/) { Kernport.array([0, dtype == :int64 ? 2**63 : least - 1], dtype) }
+      assert_refused(/index 1/) { Kernport.array([0, 2**(bits == 61 ? 64 : bits)], dtype) }
+    end
+    assert_equal [(2**64) - 1], Kernport.array([(2**64) - 1], :uint64).to_a
+  end
+
+  def test_reals_keep_their_bits
+    reals = [0.0, -0.0, 0.1, 1e-300, 5e-324, 3, (2**53) + 1, 3.4028235e38, Float::INFINITY, Float::NAN] * 200
+    { float32: "f*", float64: "d*" }.each do |dtype, directive|
+      given = dtype == :float32 ? reals - [3.4028235e38] : reals
+      buffer = Kernport.array(given, dtype)
+
+      assert_equal [given.pack(directive)] * 2, [buffer.tobytes, buffer.to_a.pack(directive)]
+    end
+    assert_refused(/ragged/) { floats([[1, 2], [3]]) }
+  end
+
+  def test_a_wrong_option_launches_nothing
+    x = floats(X)
+    lib.add(x, out = floats([0] * 4), 0, threads: 1)
+    [{ threads: true }, { threads: [] }, { threads: [1] * 4 }, { threads: 1.0 }, { threads: 2**63 },
+     { threads: 1, cooperative: 0 }, { threads: 1, stream: 0 }, { threads: 1, "times\0": 1 }].each do |options|
+      assert_raises(Kernport::ArgumentError, options.inspect) { lib.add(x, out, 1, **options) }
+    end
+
+    assert_equal [1] * 4, out.to_a
+  end
+end

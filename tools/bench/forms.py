@@ -1,0 +1,36 @@
+"""The forms of a launch from Python, whatever its arrays are."""
+
+import timeit
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from protocol import N, Work, counting
+
+import kernport as kp
+
+STATEMENTS = {
+    "plain": "accumulate(a, b, c, N, grid=1, block=N)",
+    "method": "lib.accumulate(a, b, c, N, grid=1, block=N)",
+    "2-D": "accumulate(a, b, c, N, grid=(1, 1), block=(N, 1))",
+    "3-D": "accumulate(a, b, c, N, grid=(1, 1, 1), block=(N, 1, 1))",
+    "threads": "accumulate(a, b, c, N, threads=N)",
+    "shared": "accumulate(a, b, c, N, grid=1, block=N, shared=64)",
+    "stream": "accumulate(a, b, c, N, grid=1, block=N, stream=stream)",
+    "names": "accumulate(a=a, b=b, c=c, n=N, grid=1, block=N)",
+    "implied": "accumulate(a, b, c, N)",
+    "scalars": "accumulate(a, b, c, n, grid=1, block=n)",
+    "struct": "by_struct(c, step, grid=1, block=N)",
+    "overload": "overloaded(a, b, c, N, grid=1, block=N)",
+    "instance": "generic(a, b, c, N, grid=1, block=N)",
+}
+
+
+def launching(statement: str, a: object, c: Any, **more: object) -> Work:  # noqa: ANN401
+    """Time a statement. As the peers' kernels are, these are looked up once."""
+    lib = kp.load(Path(__file__).with_name("accumulate.cu"))
+    names = {name: lib[name] for name in ("accumulate", "sixteen", "by_struct", "overloaded")}
+    step = {"n": N, "times": 2, "low": 0.5, "high": 1.5}
+    values = {"lib": lib, "a": a, "b": a, "c": c, "N": N, "n": np.int32(N), "step": step}
+    scope = names | values | {"generic": lib["generic<int>"], "stream": kp.Stream()} | more
+    return counting(timeit.Timer(statement, globals=scope).timeit, c.tolist)
