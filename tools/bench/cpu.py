@@ -1,11 +1,10 @@
 """The CPU device, beside what one would write for the CPU by hand."""
 
-import os
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from workers import BUILD, HERE, Contender, Group, Worker, compare
+from workers import BASELINE, BUILD, HERE, Contender, Group, Worker, compare, link_flags
 
 ROUNDS = 21
 # The title, what it is compared with, the count, and the target for the ratio.
@@ -21,17 +20,15 @@ GROUPS = {
 
 def start(build: Path, name: str) -> Worker:
     program = BUILD / name
-    flags = ["-O3", "-std=c++20", "-fopenmp", "-lOpenCL", "-lkernport"]
-    places = ["-I", f"{build}/include", "-L", f"{build}/lib", "-Xlinker", f"-rpath={build}/lib"]
-    subprocess.run(["g++", HERE / "cpu_worker.cpp", "-o", program, *flags, *places], check=True)
+    flags = ["-O3", "-std=c++20", "-fopenmp", "-lOpenCL", *link_flags(build)]
+    subprocess.run(["g++", HERE / "cpu_worker.cpp", "-o", program, *flags], check=True)
     return Worker(program, device="cpu")
 
 
 def groups() -> Iterator[Group]:
     """With KERNPORT_BASELINE, the build folder of a version 1 CPU device, that takes part too."""
     worker = start(BUILD, "cpu_worker")
-    baseline = os.getenv("KERNPORT_BASELINE")
-    earlier = start(Path(baseline).resolve(), "cpu_baseline") if baseline else None
+    earlier = start(BASELINE, "cpu_baseline") if BASELINE else None
     for name, (title, other, count, at_most) in GROUPS.items():
         own = Contender("Kernport", worker, f"{name}-kernport", at_most)
         contenders = [Contender(other, worker, f"{name}-other"), own]

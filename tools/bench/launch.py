@@ -1,10 +1,8 @@
 """The cost of launches and graphs on the GPU."""
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
-from workers import BUILD, Contender, Group, Worker, compare
+from workers import BASELINE, Contender, Group, Worker, compare
 
 # Each worker knows those of these that its language has.
 FORMS = {
@@ -56,8 +54,8 @@ def one_launch(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list
         with_tensors,
         Contender("Triton", peers, "triton"),
     ]
-    if baseline := os.getenv("KERNPORT_BASELINE"):
-        earlier = Worker(BUILD / "launch_worker", loader=Path(baseline).resolve() / "lib")
+    if BASELINE:
+        earlier = Worker.of("launch_worker.cu", BASELINE)
         contenders.append(Contender("The baseline's loader, C++", earlier, "plain"))
     return contenders
 

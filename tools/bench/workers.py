@@ -18,27 +18,22 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 BUILD = ROOT / "build"
-LINK = [
-    "-I",
-    f"{BUILD}/include",
-    "-L",
-    f"{BUILD}/lib",
-    "-lkernport",
-    "-Xlinker",
-    f"-rpath={BUILD}/lib",
-]
+BASELINE = (
+    Path(os.environ["KERNPORT_BASELINE"]).resolve() if os.getenv("KERNPORT_BASELINE") else None
+)
+"""The build folder of another version, which then takes part too."""
+
+
+def link_flags(build: Path) -> list[str]:
+    places = ["-I", f"{build}/include", "-L", f"{build}/lib", "-Xlinker", f"-rpath={build}/lib"]
+    return [*places, "-lkernport"]
 
 
 class Worker:
     """A running worker process, which is given this folder as its argument."""
 
-    def __init__(
-        self, *command: str | Path, device: str = "cuda", loader: Path | None = None
-    ) -> None:
-        """`loader` is a folder with another libkernport.so."""
+    def __init__(self, *command: str | Path, device: str = "cuda") -> None:
         environment = {**os.environ, "KERNPORT_DEVICE": device}
-        if loader:
-            environment["LD_LIBRARY_PATH"] = f"{loader}:{os.getenv('LD_LIBRARY_PATH', '')}"
         for name, folder in (("PYTHONPATH", "bindings/python"), ("RUBYLIB", "bindings/ruby/lib")):
             environment[name] = os.pathsep.join(filter(None, [str(ROOT / folder), os.getenv(name)]))
         self.process = subprocess.Popen(
@@ -50,13 +45,13 @@ class Worker:
         )
 
     @classmethod
-    def of(cls, name: str) -> Worker:
-        """Start the Python, Ruby or CUDA file of that name."""
+    def of(cls, name: str, build: Path = BUILD) -> Worker:
+        """Start the Python, Ruby or CUDA file of that name. The last is built against `build`."""
         source = HERE / name
         if source.suffix != ".cu":
             return cls(sys.executable if source.suffix == ".py" else "ruby", source)
-        program = BUILD / source.stem
-        flags = ["-O3", "-std=c++20", "-arch=native", "-lcuda", "-lffi", *LINK]
+        program = BUILD / (source.stem if build == BUILD else f"{source.stem}_baseline")
+        flags = ["-O3", "-std=c++20", "-arch=native", "-lcuda", "-lffi", *link_flags(build)]
         subprocess.run(["nvcc", source, "-o", program, *flags], check=True)
         return cls(program)
 

@@ -23,34 +23,51 @@ static bool set_new(PyObject* object, PyObject* attribute, PyObject* reference) 
   return is_set;
 }
 
+static PyObject* list_of(PyObject* item) {
+  PyObject* list = PyList_New(1);
+  if (list) PyList_SetItem(list, 0, Py_NewRef(item));
+  return list;
+}
+
+/* Borrowed from named_types; null if there is none. */
+static PyObject* type_for(PyObject* dtype) {
+  PyObject* type = PyDict_GetItem(binding.named_types, dtype);
+  if (type) return type;
+  type = PyObject_CallFunctionObjArgs(binding.resolve, dtype, NULL);
+  const bool is_kept = type && PyDict_SetItem(binding.named_types, dtype, type) == 0;
+  Py_XDECREF(type);
+  return is_kept ? type : NULL;
+}
+
 /* As BufferBase.__init__. */
 static PyObject* new_buffer(kp_buffer handle, PyObject* dtype, PyObject* shape, PyObject* release) {
   PyObject* buffer = PyType_GenericAlloc((PyTypeObject*)binding.buffer_type, 0);
   if (buffer && set_new(buffer, names.handle, PyLong_FromUnsignedLong(handle)) &&
       set_new(buffer, names.own_dtype, Py_NewRef(dtype)) &&
       set_new(buffer, names.own_shape, Py_NewRef(shape)) &&
-      set_new(buffer, names.releases, Py_BuildValue("[O]", release)))
+      set_new(buffer, names.releases, list_of(release)))
     return buffer;
   Py_XDECREF(buffer);
   kp_buffer_release(handle);
   return NULL;
 }
 
-/* Takes a shape, a DType and flags. Returns a Buffer, or None for the general way. */
+/* Takes a shape, a dtype, a kind of memory and flags. Returns a Buffer, or None for the general
+ * way. */
 PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count) {
   int64_t sizes[MOST_AXES];
   Py_ssize_t rank = 0;
   uint64_t code = 0;
-  PyObject* shape = count == 3 && read_bits(given[1], names.code, &code)
-                        ? read_shape(given[0], sizes, &rank)
-                        : NULL;
-  if (!shape) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-  const uint32_t flags = (uint32_t)PyLong_AsLong(given[2]) | KP_BUFFER_MAY_COLLECT;
+  PyObject* type = count == 4 && given[2] == names.device ? type_for(given[1]) : NULL;
+  PyObject* shape =
+      type && read_bits(type, names.code, &code) ? read_shape(given[0], sizes, &rank) : NULL;
+  if (!shape) return forget_error() ? Py_NewRef(Py_None) : NULL;
+  const uint32_t flags = (uint32_t)PyLong_AsLong(given[3]) | KP_BUFFER_MAY_COLLECT;
   kp_buffer handle = 0;
   PyThreadState* thread = PyEval_SaveThread();
   const kp_status status = kp_buffer_create((kp_dtype)code, sizes, (uint64_t)rank, flags, &handle);
   PyEval_RestoreThread(thread);
-  PyObject* buffer = status == KP_OK ? new_buffer(handle, given[1], shape, release)
+  PyObject* buffer = status == KP_OK                    ? new_buffer(handle, type, shape, release)
                      : status == KP_OUT_OF_MEMORY_ERROR ? Py_NewRef(Py_None)
                                                         : raise_status(status);
   Py_DECREF(shape);

@@ -13,17 +13,18 @@
 typedef struct {
   PyObject* buffer_type;
   PyObject* stream_type;
-  PyObject* handle_slot; /* the descriptor of Owner._handle, and its function */
-  descrgetfunc get_slot;
   PyObject* recipes;      /* a dict: each type's recipe */
   PyObject* learn;        /* adds the recipe for a value's type, and returns it */
   PyObject* number_types; /* a dict: for NumPy's dtypes, (kp_dtype, DLPack's code, bits) */
   PyObject*
-      foreign_streams; /* a dict: the Stream for a (cudaStream_t, GPU) that has been wrapped */
-  PyObject* lent;      /* a dict: the owners that kp_owner_next has yet to give back */
+      foreign_streams;   /* a dict: the Stream for a (cudaStream_t, GPU) that has been wrapped */
+  PyObject* named_types; /* a dict: what `resolve` has given */
+  PyObject* resolve;
+  PyObject* lent; /* a dict: the owners that kp_owner_next has yet to give back */
   PyObject* take_back;
-  PyObject* resume; /* waits for a pending call, and returns its status */
-  PyObject* fail;   /* raises the error for a status */
+  PyObject* resume;         /* waits for a pending call, and returns its status */
+  PyObject* fail;           /* raises the error for a status */
+  Py_ssize_t handle_offset; /* of the slot _handle, in an owner_type */
 } Binding;
 extern Binding binding;
 
@@ -32,7 +33,7 @@ enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION
 /* Interned strings. */
 typedef struct {
   PyObject* options[OPTION_COUNT];
-  PyObject *handle, *releases, *own_dtype, *own_shape, *code;
+  PyObject *handle, *releases, *own_dtype, *own_shape, *code, *device;
   PyObject *dtype, *shape, *data, *ptr, *device_id, *is_dense, *array_struct, *dlpack;
 } Names;
 extern Names names;
@@ -103,7 +104,7 @@ PyObject* keep_borrowed(Call* call, PyObject* object);
 PyObject* recipe_for(Call* call, PyObject* value, enum Kind* kind);
 bool read_bits(PyObject* object, PyObject* attribute, uint64_t* bits);
 bool read_name(PyObject* name, const char** text);
-bool read_value(Call* call, PyObject* value, kp_value* out, int depth);
+bool read_other_value(Call* call, PyObject* value, kp_value* out, int depth);
 
 /* arrays.c */
 bool read_numpy_array(Call* call, PyObject* array, kp_value* out);
@@ -135,11 +136,36 @@ static inline bool has_type(PyObject* value, PyObject* type) {
 
 /* Of a Buffer or a Stream. */
 static inline bool read_own_handle(PyObject* owner, uint64_t* handle) {
-  PyObject* number = binding.get_slot(binding.handle_slot, owner, NULL);
-  if (!number) return false;
-  *handle = PyLong_AsUnsignedLong(number);
-  Py_DECREF(number);
+  PyObject* number = *(PyObject**)((char*)owner + binding.handle_offset);
+  *handle = number ? PyLong_AsUnsignedLong(number) : UINT64_MAX;
   return *handle != UINT64_MAX;
+}
+
+static inline bool read_integer(PyObject* value, kp_value* out) {
+  int overflow = 0;
+  out->tag = KP_VALUE_INTEGER;
+  out->as.integer = PyLong_AsLongAndOverflow(value, &overflow);
+  if (out->as.integer != -1) return true;
+  if (overflow > 0) {
+    out->tag = KP_VALUE_UNSIGNED;
+    out->as.bits = PyLong_AsUnsignedLong(value);
+  }
+  return overflow >= 0 && !PyErr_Occurred();
+}
+
+static inline bool read_value(Call* call, PyObject* value, kp_value* out, int depth) {
+  *out = (kp_value){KP_VALUE_NULL};
+  if (PyLong_CheckExact(value)) return read_integer(value, out);
+  if (!has_type(value, binding.buffer_type)) return read_other_value(call, value, out, depth);
+  out->tag = KP_VALUE_BUFFER;
+  return read_own_handle(value, &out->as.bits);
+}
+
+/* Comes before the general way, which reports what it meets again. False for such as Ctrl-C. */
+static inline bool forget_error(void) {
+  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
+  PyErr_Clear();
+  return true;
 }
 
 static inline void* as_pointer(uint64_t address) {

@@ -5,9 +5,7 @@ enum { WAIT_MILLISECONDS = 50, RAISED = -1 };
 
 static PyObject* call_generally(PyObject* state, PyObject* const* given, Py_ssize_t count,
                                 PyObject* named) {
-  // What the general call meets again, it reports itself; but not Ctrl-C.
-  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
-  PyErr_Clear();
+  if (!forget_error()) return NULL;
   PyObject* arguments = PyTuple_New(count);
   PyObject* keywords = PyDict_New();
   bool is_whole = arguments && keywords;
@@ -121,8 +119,8 @@ static uint64_t handle_in(PyObject* state) {
   return PyLong_AsUnsignedLong(PyTuple_GetItem(state, 0));
 }
 
-PyObject* launch_kernel(PyObject* state, PyObject* const* given, Py_ssize_t count,
-                        PyObject* named) {
+__attribute__((hot)) PyObject* launch_kernel(PyObject* state, PyObject* const* given,
+                                             Py_ssize_t count, PyObject* named) {
   Call call;
   begin_call(&call, KP_LAUNCH_AS_FOUND);
   const Py_ssize_t arguments = read_call(&call, given, count, named);

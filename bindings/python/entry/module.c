@@ -1,5 +1,7 @@
 /* The module's functions. _entry.py describes them. */
 #include "entry.h"
+// This needs Python.h first.
+#include <structmember.h>
 
 Binding binding;
 Names names;
@@ -8,22 +10,23 @@ Names names;
 
 static PyObject* set_up(PyObject* module, PyObject* arguments, PyObject* keywords) {
   (void)module;
-  static char* fields[] = {
-      "buffer_type",     "stream_type", "handle_slot", "recipes", "learn", "number_types",
-      "foreign_streams", "lent",        "take_back",   "resume",  "fail",  NULL};
+  static char* fields[] = {"buffer_type", "stream_type",  "owner_type",      "recipes",
+                           "learn",       "number_types", "foreign_streams", "resolve",
+                           "lent",        "take_back",    "resume",          "fail",
+                           NULL};
   Binding* own = &binding;
-  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OOOOOOOOOOO", fields, &own->buffer_type,
-                                   &own->stream_type, &own->handle_slot, &own->recipes, &own->learn,
-                                   &own->number_types, &own->foreign_streams, &own->lent,
-                                   &own->take_back, &own->resume, &own->fail))
+  PyObject* owner_type = NULL;
+  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OOOOOOOOOOOO", fields, &own->buffer_type,
+                                   &own->stream_type, &owner_type, &own->recipes, &own->learn,
+                                   &own->number_types, &own->foreign_streams, &own->resolve,
+                                   &own->lent, &own->take_back, &own->resume, &own->fail))
     return NULL;
-  const union {
-    void* address;
-    descrgetfunc function;
-  } getter = {PyType_GetSlot(Py_TYPE(own->handle_slot), Py_tp_descr_get)};
-  own->get_slot = getter.function;
+  const PyMemberDef* slot = PyType_GetSlot((PyTypeObject*)owner_type, Py_tp_members);
+  while (strcmp(slot->name, "_handle") != 0) ++slot;
+  own->handle_offset = slot->offset;
+  own->named_types = PyDict_New();
   // These objects must outlast the package, as a finaliser may release a buffer at exit.
-  return keywords && PyDict_Copy(keywords) ? Py_NewRef(Py_None) : NULL;
+  return own->named_types && keywords && PyDict_Copy(keywords) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject* kernel_function(PyObject* module, PyObject* state) {
@@ -47,6 +50,7 @@ static bool intern_names(void) {
              {&names.own_dtype, "_dtype"},
              {&names.own_shape, "_shape"},
              {&names.code, "_code"},
+             {&names.device, "device"},
              {&names.dtype, "dtype"},
              {&names.shape, "shape"},
              {&names.data, "data"},

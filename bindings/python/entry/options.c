@@ -18,7 +18,7 @@ enum Option option_named(PyObject* name, const char** text) {
   return OPTION_COUNT;
 }
 
-static bool read_size(Call* call, PyObject* value, int64_t* size) {
+static inline bool read_size(Call* call, PyObject* value, int64_t* size) {
   kp_value number;
   if (!value || !read_value(call, value, &number, 1)) return false;
   *size = number.as.integer;

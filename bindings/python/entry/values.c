@@ -39,18 +39,6 @@ bool read_name(PyObject* name, const char** text) {
   return *text && strlen(*text) == (size_t)size;
 }
 
-static bool read_integer(PyObject* value, kp_value* out) {
-  int overflow = 0;
-  out->tag = KP_VALUE_INTEGER;
-  out->as.integer = PyLong_AsLongAndOverflow(value, &overflow);
-  if (out->as.integer != -1) return true;
-  if (overflow > 0) {
-    out->tag = KP_VALUE_UNSIGNED;
-    out->as.bits = PyLong_AsUnsignedLong(value);
-  }
-  return overflow >= 0 && !PyErr_Occurred();
-}
-
 static bool read_real(PyObject* value, kp_value* out) {
   out->tag = KP_VALUE_REAL;
   out->as.real = PyFloat_AsDouble(value);
@@ -136,8 +124,7 @@ static bool read_by_recipe(Call* call, PyObject* value, kp_value* out, int depth
   }
 }
 
-static __attribute__((noinline)) bool read_other_value(Call* call, PyObject* value, kp_value* out,
-                                                       int depth) {
+bool read_other_value(Call* call, PyObject* value, kp_value* out, int depth) {
   if (PyFloat_CheckExact(value)) return read_real(value, out);
   if (value == Py_None) return true;
   if (PyBool_Check(value)) {
@@ -151,12 +138,4 @@ static __attribute__((noinline)) bool read_other_value(Call* call, PyObject* val
   if (!PyUnicode_CheckExact(value)) return read_by_recipe(call, value, out, depth);
   out->tag = KP_VALUE_TEXT;
   return read_name(value, &out->as.text);
-}
-
-bool read_value(Call* call, PyObject* value, kp_value* out, int depth) {
-  *out = (kp_value){KP_VALUE_NULL};
-  if (PyLong_CheckExact(value)) return read_integer(value, out);
-  if (!has_type(value, binding.buffer_type)) return read_other_value(call, value, out, depth);
-  out->tag = KP_VALUE_BUFFER;
-  return read_own_handle(value, &out->as.bits);
 }

@@ -12,7 +12,7 @@ from ._adoption import from_dlpack
 from ._buffer import Buffer
 from ._buffer_base import flag_of
 from ._collecting import collecting
-from ._dtype import DType, of_name, resolve
+from ._dtype import DType, resolve
 from ._errors import ArgumentError
 from ._host_array import HostArray, to_copy_from
 from ._importing import is_foreign
@@ -22,12 +22,6 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _ZEROED = 1
-
-
-def _allocate(shape: int | Sequence[int], dtype: object, memory: str, flags: int) -> Buffer:
-    element = of_name(dtype) if type(dtype) is str else resolve(dtype)
-    made: Buffer | None = _entry.allocate(shape, element, flags) if memory == "device" else None
-    return Buffer._allocate(shape, element, memory, flags) if made is None else made
 
 
 def _copy_of(source: HostArray, dtype: object, memory: str) -> Buffer:
@@ -40,14 +34,16 @@ def empty(
     shape: int | Sequence[int], dtype: DTypeLike | DType, *, memory: str = "device"
 ) -> Buffer:
     """Allocate a buffer whose elements are not set. `memory` may be "pinned" or "managed"."""
-    return _allocate(shape, dtype, memory, 0)
+    made: Buffer | None = _entry.allocate(shape, dtype, memory, 0)
+    return Buffer._allocate(shape, dtype, memory, 0) if made is None else made
 
 
 def zeros(
     shape: int | Sequence[int], dtype: DTypeLike | DType, *, memory: str = "device"
 ) -> Buffer:
     """Allocate a buffer of zeros."""
-    return _allocate(shape, dtype, memory, _ZEROED)
+    made: Buffer | None = _entry.allocate(shape, dtype, memory, _ZEROED)
+    return Buffer._allocate(shape, dtype, memory, _ZEROED) if made is None else made
 
 
 def array(

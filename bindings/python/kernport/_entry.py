@@ -29,7 +29,7 @@ def _load() -> Any:  # noqa: ANN401
 module = _load()
 
 allocate: Function = module.allocate if module else lambda *_: None
-"""Takes a shape, a DType and flags. Returns a Buffer, or None to leave that to the general way."""
+"""Takes what Buffer._allocate does. Returns a Buffer, or None to leave that to the general way."""
 
 
 def for_kernel(handle: int, general: Function) -> Function:

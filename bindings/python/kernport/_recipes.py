@@ -117,11 +117,12 @@ def set_up_entry() -> None:
         _entry.module.set_up(
             buffer_type=Buffer,
             stream_type=_device.Stream,
-            handle_slot=vars(Owner)["_handle"],
+            owner_type=Owner,
             recipes=_recipes,
             learn=_learn,
             number_types=_number_types,
             foreign_streams=_device.wrapped_by_gpu,
+            resolve=_dtype.resolve,
             lent=_native.lent,
             take_back=_native.take_back,
             resume=_native.resume,

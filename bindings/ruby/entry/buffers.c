@@ -1,4 +1,6 @@
 /* The allocation and the release of buffers, with no finalizer of Ruby's. */
+#include <ruby.h>
+#include <ruby/ractor.h>
 #include <ruby/thread.h>
 
 #include "entry.h"
@@ -6,6 +8,8 @@
 enum { MOST_AXES = 8 };
 
 static VALUE releaser_class;
+static VALUE named_types; /* a Hash: the DType for each Symbol that has been used */
+static rb_ractor_local_key_t in_main_ractor;
 
 /* Lets other threads run meanwhile, if there are any. It raises nothing, so it suits a finalizer.
  */
@@ -28,7 +32,7 @@ static VALUE call_releaser(VALUE self) {
   void* handle = RTYPEDDATA_DATA(self);
   RTYPEDDATA_DATA(self) = NULL;
   if (handle) release_handle(handle);
-  return rb_funcall(classes.entry, names.released, 0);
+  return Qnil;
 }
 
 typedef struct {
@@ -50,12 +54,18 @@ static void* allocate_now(void* state) {
   return own;
 }
 
-/* Takes a shape, a DType and flags. Returns a Buffer, as Buffer.new does; or nil, also for a
- * failure. */
-static VALUE allocate(VALUE self, VALUE shape, VALUE type, VALUE flags) {
-  (void)self;
+static VALUE type_for(VALUE dtype) {
+  VALUE type = rb_hash_lookup(named_types, dtype);
+  if (!NIL_P(type)) return type;
+  type = rb_funcall(classes.dtype, rb_intern("resolve"), 1, dtype);
+  if (SYMBOL_P(dtype)) rb_hash_aset(named_types, dtype, type);
+  return type;
+}
+
+/* Returns a Buffer, as Buffer.new does; or nil, also for a failure. */
+static VALUE allocate(VALUE shape, VALUE type, uint32_t flags) {
   const bool is_array = RB_TYPE_P(shape, T_ARRAY);
-  Allocation own = {NUM2UINT(rb_ivar_get(type, names.code)), NUM2UINT(flags), fiber_stream(),
+  Allocation own = {NUM2UINT(rb_ivar_get(type, names.code)), flags, fiber_stream(),
                     is_array ? (uint64_t)RARRAY_LEN(shape) : 1};
   VALUE sizes[MOST_AXES];
   if (own.rank > MOST_AXES) return Qnil;
@@ -76,10 +86,36 @@ static VALUE allocate(VALUE self, VALUE shape, VALUE type, VALUE flags) {
   return buffer;
 }
 
+/* Kernport.empty and Kernport.zeros, which it is prepended to. */
+static VALUE create(int count, VALUE* given, uint32_t flags) {
+  const bool is_usual = count == 2 && !rb_keyword_given_p() && !rb_block_given_p() &&
+                        RTEST(rb_ractor_local_storage_value(in_main_ractor));
+  VALUE buffer = is_usual ? allocate(given[0], type_for(given[1]), flags) : Qnil;
+  return NIL_P(buffer) ? rb_call_super_kw(count, given, RB_PASS_CALLED_KEYWORDS) : buffer;
+}
+
+static VALUE create_empty(int count, VALUE* given, VALUE self) {
+  (void)self;
+  return create(count, given, 0);
+}
+
+static VALUE create_zeros(int count, VALUE* given, VALUE self) {
+  (void)self;
+  return create(count, given, KP_BUFFER_ZEROED);
+}
+
 void define_buffers(void) {
+  named_types = rb_funcall(rb_hash_new(), rb_intern("compare_by_identity"), 0);
+  rb_gc_register_mark_object(named_types);
+  in_main_ractor = rb_ractor_local_storage_value_newkey();
+  rb_ractor_local_storage_value_set(in_main_ractor, Qtrue);
   releaser_class = rb_define_class_under(classes.entry, "Releaser", rb_cObject);
   rb_gc_register_mark_object(releaser_class);
   rb_undef_alloc_func(releaser_class);
   rb_define_method(releaser_class, "call", call_releaser, 0);
-  rb_define_singleton_method(classes.entry, "allocate", allocate, 3);
+  VALUE creation = rb_define_module_under(classes.entry, "Creation");
+  rb_ext_ractor_safe(true); /* so that another Ractor gets the binding's own refusal */
+  rb_define_method(creation, "empty", create_empty, -1);
+  rb_define_method(creation, "zeros", create_zeros, -1);
+  rb_ext_ractor_safe(false);
 }

@@ -10,7 +10,7 @@
 
 /* The binding's module Entry, and its classes. `data` is nil before Ruby 3.2. */
 typedef struct {
-  VALUE entry, buffer, stream, texture, pointer, data;
+  VALUE entry, buffer, stream, texture, pointer, dtype, data;
 } Classes;
 extern Classes classes;
 
@@ -19,7 +19,7 @@ enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION
 typedef struct {
   VALUE options[OPTION_COUNT];
   ID handle, launching, bound_stream, address, code, type, shape, release, fiber_stream;
-  ID general_call, finish_launch, finish_bound, released;
+  ID general_call, finish_launch, finish_bound;
 } Names;
 extern Names names;
 

@@ -15,7 +15,8 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
   VALUE kernport = lasting_constant(rb_cObject, "Kernport");
   classes = (Classes){lasting_constant(kernport, "Entry"),   lasting_constant(kernport, "Buffer"),
                       lasting_constant(kernport, "Stream"),  lasting_constant(kernport, "Texture"),
-                      lasting_constant(kernport, "Pointer"), lasting_constant(rb_cObject, "Data")};
+                      lasting_constant(kernport, "Pointer"), lasting_constant(kernport, "DType"),
+                      lasting_constant(rb_cObject, "Data")};
   if (!RB_TYPE_P(classes.data, T_CLASS) || !rb_respond_to(classes.data, rb_intern("define")))
     classes.data = Qnil;
   names = (Names){.handle = rb_intern("@handle"),
@@ -29,8 +30,7 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
                   .fiber_stream = rb_intern("kernport_stream"),
                   .general_call = rb_intern("general_call"),
                   .finish_launch = rb_intern("finish_launch"),
-                  .finish_bound = rb_intern("finish_bound"),
-                  .released = rb_intern("released")};
+                  .finish_bound = rb_intern("finish_bound")};
   const char* options[] = {"threads", "grid",        "block",  "shared",
                            "stream",  "cooperative", "cluster"};
   for (int i = 0; i < OPTION_COUNT; ++i) names.options[i] = ID2SYM(rb_intern(options[i]));

@@ -18,7 +18,15 @@
   X(KP_FLOAT32, float, AS_FLOAT, DBL2NUM)        \
   X(KP_FLOAT64, double, AS_DOUBLE, DBL2NUM)
 
+/* A flonum is a double, rotated, with two bits of its exponent left out. RFLOAT_VALUE is a call,
+ * which would be half of the time. */
 static inline bool read_number(VALUE item, double* number) {
+  if (FLONUM_P(item) && item != 0x8000000000000002U) { /* which stands for zero */
+    const uint64_t rotated = (2 - (item >> 63U)) | (item & ~(uint64_t)3);
+    const uint64_t bits = rotated >> 3U | rotated << 61U;
+    memcpy(number, &bits, sizeof bits);
+    return true;
+  }
   if (RB_FLOAT_TYPE_P(item)) {
     *number = RFLOAT_VALUE(item);
     return true;

@@ -13,9 +13,6 @@ module Kernport
     class << self
       def create(shape, dtype, memory, flags = 0)
         type = DType.resolve(dtype)
-        made = Entry.allocate(shape, type, flags) if Entry::COMPILED && memory == :device
-        return made if made
-
         shape = Values.sizes(shape, "a shape")
         Buffer.new(handle_for(shape, type, memory, flags), type, shape)
       end

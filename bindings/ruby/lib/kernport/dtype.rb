@@ -7,19 +7,13 @@ module Kernport
   class DType
     BUILT_IN_KINDS = %w[bool int uint float bfloat complex float8_e4m3 float8_e5m2].freeze
     KNOWN = Hash.new { |all, code| all[code] = new(JSON.parse(Native.get(:text, :kp_dtype_describe, code))) }
-    NAMED = Hash.new { |all, name| all[name] = of_code(Native.dtype(name)) }
-    private_constant :BUILT_IN_KINDS, :KNOWN, :NAMED
+    private_constant :BUILT_IN_KINDS, :KNOWN
 
     # @api private
     def self.of_code(code) = KNOWN[code]
 
     # @api private
-    def self.resolve(dtype)
-      Threads.pin
-      return NAMED[dtype] if dtype.is_a?(Symbol)
-
-      dtype.is_a?(DType) ? dtype : of_code(Native.dtype(dtype))
-    end
+    def self.resolve(dtype) = dtype.is_a?(DType) ? dtype : of_code(Native.dtype(dtype))
 
     # @return [String]
     attr_reader :name

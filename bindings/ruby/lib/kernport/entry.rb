@@ -20,6 +20,7 @@ module Kernport
         require PATH
         Kernel.prepend(KernelCall)
         BoundLaunch.prepend(BoundCall)
+        Kernport.singleton_class.prepend(Creation)
       end
 
       private
@@ -39,8 +40,6 @@ module Kernport
       def finish(status, *call)
         status == Native::WOULD_BLOCK || !Threads.pinned? ? Native.call(*call) : Native.check(status)
       end
-
-      def released = Loans.collect
     end
   end
 end

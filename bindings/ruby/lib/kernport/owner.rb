@@ -44,7 +44,10 @@ module Kernport
       ObjectSpace.define_finalizer(self, @release)
     end
 
-    def release = @release.call.then { nil }
+    def release
+      @release.call
+      nil
+    end
 
     def refuse_copy = raise(TypeError, "a #{self.class} cannot be copied or dumped")
     alias marshal_dump refuse_copy
