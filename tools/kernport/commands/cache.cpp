@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "cache/cache_writer.hpp"
 #include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
@@ -15,6 +18,8 @@ void cache_build(BuildOptions options, const std::string& device) {
   if (!options.directory.empty()) fs::current_path(options.directory, removed);
   stop_builds_on_signal();
   fmt::print("{}\n", CacheWriter().library(request).string());
+  // The loader waits for this process, and NVRTC's destructors would take a tenth of a build.
+  if (std::fflush(stdout) == 0) std::_Exit(0);
 }
 
 void cache_info() {
