@@ -7,7 +7,7 @@ function(kernport_entry language file)
   kernport_sources(${language}_entry ${language}/entry/*.c)
   target_include_directories(${language}_entry SYSTEM PRIVATE ${ARGN})
   target_link_libraries(${language}_entry PRIVATE kernport)
-  target_compile_options(${language}_entry PRIVATE -fno-plt)
+  target_compile_options(${language}_entry PRIVATE -fno-plt $<$<CONFIG:Release>:-O2>)
   set_target_properties(${language}_entry PROPERTIES PREFIX "" OUTPUT_NAME ${file}
     C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN/.." ${as_installed}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/kernport)

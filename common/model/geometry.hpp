@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/launch_limits.hpp"
+#include "support/likely.hpp"
 
 namespace kp {
 
@@ -43,8 +44,8 @@ inline std::optional<Geometry> plan_geometry(const std::string& kernel,
   }
   const bool free =
       (limits.required.block[0] | limits.required.cluster[0]) == 0 && !limits.needs_cluster;
-  if (usual && free && (options.cluster.count | options.shared) == 0 && options.flags == 0 &&
-      grid - 1 < Limits::grid[0] && block - 1 < limits.threads) {
+  if (usually(usual && free && (options.cluster.count | options.shared) == 0 &&
+              options.flags == 0 && grid - 1 < Limits::grid[0] && block - 1 < limits.threads)) {
     return Geometry{
         {static_cast<uint32_t>(grid), 1, 1}, {static_cast<uint32_t>(block), 1, 1}, 0, false};
   }

@@ -54,7 +54,7 @@ void forget_others() {
 }
 
 void Borrowing::keep(std::shared_ptr<const void> object) {
-  if (!kept_) kept_ = std::make_unique<decltype(kept_)::element_type>();
+  if (!kept_) kept_.reset(new decltype(kept_)::element_type);
   kept_->push_back(std::move(object));
 }
 

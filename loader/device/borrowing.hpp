@@ -31,7 +31,7 @@ struct alignas(64) Borrower {
 /// operations. While a thread borrows, whatever is retired stays alive until it has finished.
 class Borrowing : boost::noncopyable {
  public:
-  Borrowing() : state_(own_borrower ? own_borrower : take_borrower()) {
+  Borrowing() : state_(usually(own_borrower) ? own_borrower : take_borrower()) {
     if (state_->active) [[unlikely]]
       end_early();
     state_->active = this;
@@ -60,14 +60,14 @@ class Borrowing : boost::noncopyable {
     const auto share = [](void* own) -> std::shared_ptr<const void> {
       return static_cast<T*>(own)->shared_from_this();
     };
-    if (object && (known_active || is_active()) && count_ < borrowed_.size()) [[likely]] {
+    if (usually(object) && (known_active || is_active()) && usually(count_ < borrowed_.size())) {
       borrowed_[count_++] = {object, share};
     } else if (object) {
       keep(Borrowed{object, share});
     }
     return object;
   }
-  [[nodiscard]] bool is_active() const { return state_ != nullptr; }
+  [[nodiscard]] bool is_active() const { return usually(state_ != nullptr); }
 
   /// Has the thread's Borrowing, if it has one, count references from now on.
   static void end_early();
@@ -91,13 +91,13 @@ class Borrowing : boost::noncopyable {
   void end() {
     Borrower& own = *std::exchange(state_, nullptr);
     own.active = nullptr;
-    if (own.state.exchange(Borrower::idle) == Borrower::keeping) let_go(own);
+    if (rarely(own.state.exchange(Borrower::idle) == Borrower::keeping)) let_go(own);
   }
 
   Borrower* state_;  ///< null once it has ended
   size_t count_ = 0;
   std::array<Borrowed, 64> borrowed_;  ///< further ones are counted at once
-  std::unique_ptr<std::vector<std::shared_ptr<const void>>> kept_;
+  RarelyOwned<std::vector<std::shared_ptr<const void>>> kept_;
 };
 
 /// A pointer that counts no reference.

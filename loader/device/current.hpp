@@ -28,7 +28,7 @@ inline Stream& borrow_stream(Borrowing& borrowing, uint64_t named, Device* devic
     return !device || &stream.device() == device ? stream : stream_elsewhere(*device, named);
   }
   Device* known = device ? device : started_device.load(std::memory_order_acquire);
-  return known ? known->default_stream() : start_first_device();
+  return usually(known) ? known->default_stream() : start_first_device();
 }
 
 }  // namespace kp

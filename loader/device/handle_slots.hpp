@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 
+#include "support/likely.hpp"
 #include "support/spin_lock.hpp"
 
 /// The storage of the handles' table, which a launch reads with no call.
@@ -32,7 +33,7 @@ using Page = std::array<Slot, page_slots>;
 inline Slot* slot_of(uint64_t handle) {
   const uint64_t index = handle % max_slots;
   Page* page = pages[index / page_slots].load(std::memory_order_acquire);
-  return page ? &(*page)[index % page_slots] : nullptr;
+  return usually(page) ? &(*page)[index % page_slots] : nullptr;
 }
 
 }  // namespace kp::handles

@@ -70,10 +70,11 @@ std::shared_ptr<T> find(uint64_t handle) {
 template <class T>
 T* borrow(uint64_t handle) {
   const Slot* slot = slot_of(handle);
-  if (!slot || !is_kind(handle, T::handle_kind) || slot->handle != handle) return nullptr;
+  if (rarely(!slot) || rarely(!is_kind(handle, T::handle_kind)) || rarely(slot->handle != handle))
+    return nullptr;
   void* object = slot->raw;
   // The slot may have been taken again.
-  return slot->handle == handle ? static_cast<T*>(object) : nullptr;
+  return usually(slot->handle == handle) ? static_cast<T*>(object) : nullptr;
 }
 
 /// The object, or an ArgumentError.

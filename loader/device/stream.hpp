@@ -3,6 +3,7 @@
 #include <atomic>
 #include <boost/noncopyable.hpp>
 #include <memory>
+#include <span>
 
 #include "device/handles.hpp"
 #include "device/queue.hpp"
@@ -53,6 +54,10 @@ class Stream : public Queue, public std::enable_shared_from_this<Stream> {
   /// Copies between a buffer and the host's ordinary memory, which is free again on return. Says
   /// whether the copy has finished, as it has unless it `may_linger`.
   virtual bool copy_with_host(const Transfer& transfer, bool may_linger);
+  /// Queues such a copy to the device with no wait, if it can.
+  virtual bool try_queue_write(std::byte* /*to*/, std::span<const std::byte> /*data*/) {
+    return false;
+  }
   /// Runs a function that may launch kernels here, and then `finish`. Where such a function waits
   /// for its kernels, abandoning the call ends them.
   virtual void run_host_code(std::function<void()> function, std::function<void()> finish);

@@ -6,6 +6,8 @@
 #include <atomic>
 #include <string>
 
+#include "support/likely.hpp"
+
 namespace kp {
 
 /// The part of the table that every device has.
@@ -20,7 +22,8 @@ void report_stub(const kp_launch& launch, int32_t status);
 
 /// After a stub: throws the failure that was recorded, or else the one for its status.
 inline void check_stub(const kp_launch& launch, int32_t status) {
-  if (status != 0 || stub_failures.load(std::memory_order_relaxed) > 0) report_stub(launch, status);
+  if (rarely(status != 0) || rarely(stub_failures.load(std::memory_order_relaxed) > 0))
+    report_stub(launch, status);
 }
 
 }  // namespace kp

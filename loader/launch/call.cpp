@@ -37,10 +37,10 @@ namespace {
 
 [[gnu::hot]] std::optional<Geometry> plan_launch(const Launcher& launcher, const Encoder& encoder,
                                                  const kp_launch_options& options) {
-  auto geometry = has_size(options)
+  auto geometry = usually(has_size(options))
                       ? plan_geometry(launcher.signature().name, options, launcher.ready().limits)
                       : plan_implied(launcher, encoder, options);
-  if (geometry && geometry->cooperative) require_resident(launcher, *geometry);
+  if (geometry && rarely(geometry->cooperative)) require_resident(launcher, *geometry);
   return geometry;
 }
 
@@ -57,7 +57,7 @@ namespace {
 
 [[gnu::always_inline]] inline void Call::start(const Geometry& geometry, Queue& queue,
                                                void* result) {
-  if (device().kind() == DeviceKind::cpu) {
+  if (rarely(device().kind() == DeviceKind::cpu)) {
     run_on_cpu({geometry, queue, frame_.data(), result, has_bare_addresses(), from_stub_});
   } else {
     launcher_.launch({geometry, queue, frame_.data(), result, false, from_stub_});
@@ -86,9 +86,9 @@ namespace {
 }
 
 [[gnu::hot]] void Call::submit(Stream& stream) {
-  if (!geometry_) return;
-  if (stream.recording()) return record(stream);
-  device().is_asynchronous() ? queue(*geometry_, stream) : run_now(*geometry_, stream);
+  if (rarely(!geometry_)) return;
+  if (rarely(stream.recording())) return record(stream);
+  usually(device().is_asynchronous()) ? queue(*geometry_, stream) : run_now(*geometry_, stream);
 }
 
 [[gnu::noinline]] void Call::run_now(const Geometry& geometry, Stream& stream) {

@@ -50,8 +50,6 @@ class Call {
 
  private:
   struct Kept {
-    [[gnu::noinline]] ~Kept() = default;
-
     std::shared_ptr<Kernel> kernel;
     Frame frame;
   };
@@ -70,7 +68,7 @@ class Call {
   bool has_bare_addresses();
 
   const Launcher& launcher_;
-  std::unique_ptr<Kept> kept_;
+  RarelyOwned<Kept> kept_;
   Frame& frame_;
   std::optional<Geometry> geometry_;
   StubArguments* from_stub_ = nullptr;

@@ -82,10 +82,10 @@ const Parameter* parameter_named(const Signature& signature, const char* name) {
 [[gnu::hot, gnu::flatten]] void Frame::set_tagged(std::span<const kp_value> arguments,
                                                   Stream* upload_stream) {
   const Parameter* parameter = signature_.parameters.data();
-  if (arguments.size() != signature_.parameters.size())
+  if (rarely(arguments.size() != signature_.parameters.size()))
     return set_in_any_order(arguments, 0, upload_stream);
   for (const kp_value& argument : arguments) {
-    if (argument.name || is_host_array(argument)) [[unlikely]]
+    if (rarely(argument.name) || rarely(is_host_array(argument)))
       return set_in_any_order(arguments, static_cast<size_t>(&argument - arguments.data()),
                               upload_stream);
     set(*parameter++, argument);

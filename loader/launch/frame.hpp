@@ -20,16 +20,16 @@ class Frame {
   [[gnu::always_inline]] Frame(const Signature& signature, Stream& stream,
                                Borrowing* borrowing = nullptr)
       : signature_(signature),
-        large_(signature.frame_size > sizeof small_
+        large_(rarely(signature.frame_size > sizeof small_)
                    ? new uint64_t[signature.frame_size / sizeof(uint64_t)]
                    : nullptr),
         data_(reinterpret_cast<std::byte*>(large_ ? large_.get() : small_.data())),
         encoder_(stream.device(),
-                 !signature.host      ? nullptr
-                 : stream.recording() ? &stream.device().default_stream()
-                                      : &stream,
+                 usually(!signature.host) ? nullptr
+                 : stream.recording()     ? &stream.device().default_stream()
+                                          : &stream,
                  borrowing) {
-    if (signature.has_addressed) signature.lay_out(data());
+    if (rarely(signature.has_addressed)) signature.lay_out(data());
   }
 
   [[gnu::always_inline]] ~Frame() = default;

@@ -10,7 +10,7 @@ namespace kp {
 namespace {
 
 bool would_block(const Stream& stream) {
-  return !stream.device().is_asynchronous() && waits::are_forbidden();
+  return rarely(!stream.device().is_asynchronous()) && waits::are_forbidden();
 }
 
 /// The launcher of the kernel that `choose` takes from the revision in service.
@@ -66,7 +66,7 @@ void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
                    kp_launch_options& options, Arguments arguments, const TensorStreams* tensors) {
   const Launcher* known = handle.remembered(stream.device(), borrowing);
   const Launcher& launcher =
-      known ? *known : choose_launcher(borrowing, handle, stream, options, arguments);
+      usually(known) ? *known : choose_launcher(borrowing, handle, stream, options, arguments);
   Frame frame(launcher.signature(), stream, &borrowing);
   frame.set_tagged(arguments, &stream);
   if (tensors) tensors->follow_owners();
@@ -118,7 +118,7 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   };
   const Launcher* known = handle.remembered(stream.device(), borrowing);
   const Launcher& launcher =
-      known ? *known : look_up_launcher(borrowing, handle, stream.device(), choose);
+      usually(known) ? *known : look_up_launcher(borrowing, handle, stream.device(), choose);
   Frame frame(launcher.signature(), stream, &borrowing);
   frame.set_packed(slots.data(), slots.size() / sizeof(uint64_t), arrays);
   if (arrays && !has_size(options)) return false;  // the arrays' shapes need the lock
@@ -141,7 +141,7 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   };
   const Launcher* known = bound.kernel().remembered(device, borrowing);
   const Launcher& launcher =
-      known ? *known : look_up_launcher(borrowing, bound.kernel(), device, choose);
+      usually(known) ? *known : look_up_launcher(borrowing, bound.kernel(), device, choose);
   bound.require_current_variables();
   Call(launcher, bound.frame(), bound.geometry(), bound.from_stub()).submit(stream);
   return true;

@@ -36,8 +36,8 @@ class KernelHandle final : public ReloadObserver,
                                                                Borrowing& borrowing) const {
     if (!borrowing.is_active()) return nullptr;
     for (const Launcher* launcher : launchers_) {
-      if (!launcher) break;
-      if (&launcher->device() != &device) continue;
+      if (rarely(!launcher)) break;
+      if (rarely(&launcher->device() != &device)) continue;
       borrowing.note(&launcher->kernel().build());
       return launcher;
     }

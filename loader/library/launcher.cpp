@@ -82,8 +82,8 @@ std::unique_ptr<StubArguments> Launcher::run_stub_once(std::byte* frame) const {
   return kept;
 }
 
-[[gnu::hot]] void Launcher::launch(const Launch& launch) const {
-  wrapper_ ? queue_wrapped(launch) : queue(launch);
+[[gnu::hot, gnu::flatten]] void Launcher::launch(const Launch& launch) const {
+  rarely(wrapper_ != nullptr) ? queue_wrapped(launch) : queue(launch);
 }
 
 [[gnu::noinline]] void Launcher::queue_wrapped(const Launch& launch) const {

@@ -78,6 +78,15 @@ void write_buffer(const SharedBuffer& buffer, std::span<const std::byte> data) {
                      {side_of(*buffer), {const_cast<std::byte*>(data.data())}, data.size()}, true);
 }
 
+void write_new_buffer(const SharedBuffer& buffer, std::span<const std::byte> data, Stream& stream) {
+  if (!data.empty() && stream.device().is_asynchronous()) {
+    const Use use{buffer, {.writes = true, .is_copy = true}};
+    Ordering ordering(stream, {&use, 1});
+    if (stream.try_queue_write(buffer->address, data)) return ordering.note_queued();
+  }
+  write_buffer(buffer, data);
+}
+
 void read_buffer(const SharedBuffer& buffer, const Type& wanted, std::span<std::byte> data) {
   if (&wanted != &buffer->type()) {
     fail(KP_ARGUMENT_ERROR, "cannot read a buffer of {} as {}", buffer->type().name, wanted.name);

@@ -6,6 +6,8 @@
 namespace kp {
 
 void write_buffer(const SharedBuffer& buffer, std::span<const std::byte> data);
+/// The same for one that has just been allocated on `stream`. A small one waits for nothing.
+void write_new_buffer(const SharedBuffer& buffer, std::span<const std::byte> data, Stream& stream);
 void read_buffer(const SharedBuffer& buffer, const Type& wanted, std::span<std::byte> data);
 
 /// Runs a transfer, whose other side is the host's, in order with the region's other uses. It

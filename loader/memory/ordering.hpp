@@ -14,27 +14,27 @@ class Ordering : boost::noncopyable {
  public:
   /// Makes `stream` wait as needed.
   Ordering(Stream& stream, std::span<const Use> uses) : stream_(stream), uses_(uses) {
-    bool repeats = !stream.is_foreign() && stream.device().is_asynchronous();
+    bool repeats = usually(!stream.is_foreign()) && usually(stream.device().is_asynchronous());
     for (const auto& [region, access] : uses) {
       Storage& storage = *region->storage;
-      if (storage.is_tracked() && !try_lock(storage)) [[unlikely]] {
+      if (usually(storage.is_tracked()) && !try_lock(storage)) [[unlikely]] {
         begin_in_full(&storage);
         return;
       }
-      repeats = repeats && !access.is_copy && !storage.owners_stream() &&
+      repeats = usually(repeats) && usually(!access.is_copy) && usually(!storage.owners_stream()) &&
                 storage.log.ends_with(stream, region->address, region->size, access);
     }
     repeats_ = repeats;
-    if (!repeats) begin_in_full(nullptr);
+    if (rarely(!repeats)) begin_in_full(nullptr);
   }
   [[gnu::always_inline]] ~Ordering() = default;
 
   /// After the work has been queued.
-  void note_queued() { captured_ ? tie_to_capture(nullptr) : note(); }
+  void note_queued() { rarely(captured_) ? tie_to_capture(nullptr) : note(); }
   /// The same for work that runs a library's code, which has shared_from_this().
   template <class Code>
   void note_queued(Code& code) {
-    captured_ ? tie_to_capture(code.shared_from_this()) : note();
+    rarely(captured_) ? tie_to_capture(code.shared_from_this()) : note();
   }
   /// After the host has waited for it.
   void note_finished();
@@ -45,7 +45,7 @@ class Ordering : boost::noncopyable {
     [[gnu::always_inline]] ~Held() { release(); }
     [[gnu::always_inline]] void release() {
       for (Storage* storage : *this)
-        shared ? storage->lock.unlock_shared() : storage->lock.unlock();
+        rarely(shared) ? storage->lock.unlock_shared() : storage->lock.unlock();
       clear();
     }
 
@@ -68,7 +68,7 @@ class Ordering : boost::noncopyable {
   void lock(Storage& busy);
   void follow_others();
   void note() {
-    if (!repeats_) return note_in_full();
+    if (rarely(!repeats_)) return note_in_full();
     const uint64_t time = stream_.device().now();
     for (Storage* storage : held_) storage->log.renew(time);
   }

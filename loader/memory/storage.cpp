@@ -134,6 +134,7 @@ std::shared_ptr<Event> Storage::end_of_uses() {
   const std::scoped_lock guard(lock);
   const auto streams = log.busy_streams();
   if (streams.empty()) return nullptr;
+  if (streams.size() == 1 && !streams[0]->is_foreign()) return streams[0]->mark(false);
   const auto joint = device_.create_stream_apart();
   for (Stream* stream : streams) joint->follow_uses(*stream);
   return joint->mark(false);

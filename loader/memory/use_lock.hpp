@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/likely.hpp"
 #include "support/spin_lock.hpp"
 
 namespace kp {
@@ -12,9 +13,9 @@ class UseLock {
  public:
   bool try_lock() {
     uint32_t idle = 0;
-    return !crowded.load(std::memory_order_relaxed) &&
-           state_.load(std::memory_order_relaxed) == idle &&
-           state_.compare_exchange_strong(idle, alone, std::memory_order_acquire);
+    return usually(!crowded.load(std::memory_order_relaxed)) &&
+           usually(state_.load(std::memory_order_relaxed) == idle) &&
+           usually(state_.compare_exchange_strong(idle, alone, std::memory_order_acquire));
   }
   void lock() {
     spin_until([this] { return (state_.fetch_or(alone) & alone) == 0; });

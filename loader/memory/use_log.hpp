@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <boost/container/small_vector.hpp>
 
 #include "device/device.hpp"
@@ -8,7 +9,9 @@
 namespace kp {
 
 struct Access {
-  bool operator==(const Access&) const = default;
+  bool operator==(const Access& other) const {
+    return std::bit_cast<uint16_t>(*this) == std::bit_cast<uint16_t>(other);
+  }
 
   bool writes = false;
   /// An allocation, a fill or a copy. These are in order with everything; launches on different
@@ -27,7 +30,7 @@ class UseLog : boost::noncopyable {
   /// to follow, and renew() does for note().
   [[nodiscard]] bool ends_with(const Stream& stream, const std::byte* begin, size_t size,
                                Access access) const {
-    return latest_ && latest_->repeats(stream, begin, size, access);
+    return usually(latest_) && latest_->repeats(stream, begin, size, access);
   }
   void renew(uint64_t time) { latest_->time = time; }
 
@@ -48,8 +51,8 @@ class UseLog : boost::noncopyable {
     [[nodiscard]] bool conflicts(const std::byte* first, size_t size, Access other) const;
     [[nodiscard]] bool repeats(const Stream& on, const std::byte* first, size_t size,
                                Access other) const {
-      return stream.get() == &on && begin == first && end == first + size && access == other &&
-             !merged;
+      return usually(stream.get() == &on) && usually(begin == first) &&
+             usually(end == first + size) && usually(access == other) && usually(!merged);
     }
 
     std::shared_ptr<Stream> stream;

@@ -40,9 +40,9 @@ class Encoder : boost::noncopyable {
   [[gnu::always_inline]] ~Encoder() = default;
 
   [[gnu::always_inline]] void store(const Type& type, const kp_value& value, std::byte* out) {
-    if (value.tag == KP_VALUE_BUFFER && type.kind == Kind::pointer) {
+    if (usually(value.tag == KP_VALUE_BUFFER) && usually(type.kind == Kind::pointer)) {
       store_buffer(type, value, out);
-    } else if (!store_usual_scalar(type, value, out)) {
+    } else if (rarely(!store_usual_scalar(type, value, out))) {
       store_other(type, value, out);
     }
   }
@@ -67,7 +67,7 @@ class Encoder : boost::noncopyable {
   void take_host_arrays(HostArrays which) { host_arrays_ = which; }
   /// Those that it has taken, each of which is then to be given its buffer with `place`.
   [[nodiscard]] std::span<const HostArgument> host_arguments() const {
-    return rare_ ? rare_->host_arguments : std::span<const HostArgument>();
+    return rarely(rare_ != nullptr) ? rare_->host_arguments : std::span<const HostArgument>();
   }
   void place(const HostArgument& argument, std::shared_ptr<Buffer> buffer);
 
@@ -119,9 +119,6 @@ class Encoder : boost::noncopyable {
     std::forward_list<SharedBuffer> host_memory;
     std::forward_list<std::string> texts;
   };
-  struct DeleteRare {
-    [[gnu::noinline]] void operator()(Rare* rare) const { delete rare; }
-  };
   static const Rare none;
   Rare& rare() {
     if (!rare_) rare_.reset(new Rare());
@@ -130,11 +127,12 @@ class Encoder : boost::noncopyable {
 
   /// Whether the buffer passes every check, and needs nothing noted but its use.
   [[nodiscard]] bool is_usual(const Type& type, const Buffer& buffer) const {
-    return &buffer.type() == type.element && &buffer.device() == &device_ && buffer.is_plain() &&
-           (reinterpret_cast<uint64_t>(buffer.address) & (type.alignment - 1)) == 0;
+    return usually(&buffer.type() == type.element) && usually(&buffer.device() == &device_) &&
+           usually(buffer.is_plain()) &&
+           usually((reinterpret_cast<uint64_t>(buffer.address) & (type.alignment - 1)) == 0);
   }
   void store_buffer(const Type& type, const kp_value& value, std::byte* out) {
-    Buffer* borrowed = borrowing_ ? borrowing_->find<Buffer>(value.as.bits) : nullptr;
+    Buffer* borrowed = usually(borrowing_) ? borrowing_->find<Buffer>(value.as.bits) : nullptr;
     if (!borrowed || !is_usual(type, *borrowed)) [[unlikely]]
       return store_any_buffer(type, value, borrowed, out);
     add_use(type, uncounted(borrowed), !type.read_only, out);
@@ -175,7 +173,7 @@ class Encoder : boost::noncopyable {
   bool hides_uses_ = false;
   bool has_bare_addresses_ = false;
   HostArrays host_arrays_ = HostArrays::none;
-  std::unique_ptr<Rare, DeleteRare> rare_;
+  RarelyOwned<Rare> rare_;
   PerArgument<Use> uses_;
   PerArgument<Array> arrays_;
 };

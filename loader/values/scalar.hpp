@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "model/type.hpp"
+#include "support/likely.hpp"
 
 namespace kp {
 
@@ -28,7 +29,7 @@ inline bool store_usual_scalar(const Type& type, const kp_value& value, std::byt
     std::memcpy(out, &number, sizeof number);
     return true;
   };
-  if (type.dtype == KP_INT32 && value.tag == KP_VALUE_INTEGER)
+  if (usually(type.dtype == KP_INT32) && usually(value.tag == KP_VALUE_INTEGER))
     return std::in_range<int32_t>(value.as.integer) &&
            store(static_cast<int32_t>(value.as.integer));
   return type.dtype == KP_FLOAT32 && value.tag == KP_VALUE_REAL &&

@@ -115,8 +115,8 @@ void Uploads::copy_together(Group group, AddressRange range, Stream& stream) {
     if (upload->needs_write_back && !upload->argument.array.has(KP_ARRAY_COPY))
       upload->before.assign(elements.bytes.begin(), elements.bytes.end());
   }
-  write_buffer(whole->view(padding, whole->type(), {&size, 1}),
-               {group[0]->bytes().data(), end - begin});
+  write_new_buffer(whole->view(padding, whole->type(), {&size, 1}),
+                   {group[0]->bytes().data(), end - begin}, stream);
 }
 
 void Uploads::finish() {

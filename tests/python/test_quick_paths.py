@@ -152,3 +152,19 @@ def test_a_freed_block_is_reused_in_order_and_goes_with_a_trim(runtime):
     kept.free()
     kp.device().trim()
     assert kp.device().memory().reserved <= reserved
+
+
+@pytest.mark.parametrize("length", [1, 1024, 1025])
+def test_an_uploaded_array_may_be_changed_at_once(runtime, length):
+    """More of them wait behind a slow kernel than there are slots for small uploads."""
+    out, stream = kp.zeros((150, length), "int32"), kp.Stream()
+    pinned = kp.empty(length, "int32", memory="pinned").numpy(copy=False)
+    runtime.slow_set(out, 1, -1, SLOW, threads=1)
+    for row in range(len(out)):
+        data = pinned if row % 2 else np.empty(length, "int32")
+        data[:] = row
+        runtime.slow_copy(
+            data, out[row], length, 0, threads=length, stream=None if row % 3 else stream
+        )
+        data[:] = -1
+    assert np.array_equal(out.numpy(), np.arange(150).repeat(length).reshape(150, length))

@@ -115,7 +115,7 @@ bool read_torch_tensor(Call* call, PyObject* array, PyObject* functions, kp_valu
 }
 
 /* So that autograd refuses what it has saved of them. */
-void note_written_tensors(const Call* call) {
+__attribute__((noinline)) void note_written_tensors(const Call* call) {
   for (const Tensor* each = call->tensors; each < call->tensors + call->used.tensors; ++each) {
     if (each->torch && each->tensor.written &&
         !each->torch->is_inference(inner_tensor(each->object)))

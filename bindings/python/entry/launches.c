@@ -3,8 +3,8 @@
 
 enum { WAIT_MILLISECONDS = 50, RAISED = -1 };
 
-static PyObject* call_generally(PyObject* state, PyObject* const* given, Py_ssize_t count,
-                                PyObject* named) {
+__attribute__((noinline)) static PyObject* call_generally(PyObject* state, PyObject* const* given,
+                                                          Py_ssize_t count, PyObject* named) {
   if (!forget_error()) return NULL;
   PyObject* arguments = PyTuple_New(count);
   PyObject* keywords = PyDict_New();
@@ -56,7 +56,7 @@ static kp_status start(const Call* call, uint64_t handle, Py_ssize_t count) {
 }
 
 /* An abandoned kernel may still use the arrays, whose capsules' addresses serve as their tokens. */
-static void abandon(const Call* call, uint64_t mark) {
+__attribute__((noinline)) static void abandon(const Call* call, uint64_t mark) {
   PyObject *type = NULL, *error = NULL, *trace = NULL;
   PyErr_Fetch(&type, &error, &trace);
   for (const kp_host_array* each = call->arrays; each < call->arrays + call->used.arrays; ++each) {
@@ -119,15 +119,15 @@ static uint64_t handle_in(PyObject* state) {
   return PyLong_AsUnsignedLong(PyTuple_GetItem(state, 0));
 }
 
-__attribute__((hot)) PyObject* launch_kernel(PyObject* state, PyObject* const* given,
-                                             Py_ssize_t count, PyObject* named) {
+__attribute__((hot, flatten)) PyObject* launch_kernel(PyObject* state, PyObject* const* given,
+                                                      Py_ssize_t count, PyObject* named) {
   Call call;
   begin_call(&call, KP_LAUNCH_AS_FOUND);
   const Py_ssize_t arguments = read_call(&call, given, count, named);
   const kp_status status =
       arguments < 0 ? KP_ARGUMENT_ERROR : run(&call, handle_in(state), arguments);
   if (status == KP_OK) {
-    note_written_tensors(&call);
+    if (call.used.tensors > 0) note_written_tensors(&call);
   } else if (is_refusal(&call, status)) {
     end_call(&call);
     return call_generally(state, given, count, named);
@@ -137,7 +137,8 @@ __attribute__((hot)) PyObject* launch_kernel(PyObject* state, PyObject* const* g
   return result;
 }
 
-PyObject* launch_bound(PyObject* state, PyObject* const* given, Py_ssize_t count, PyObject* named) {
+__attribute__((hot, flatten)) PyObject* launch_bound(PyObject* state, PyObject* const* given,
+                                                     Py_ssize_t count, PyObject* named) {
   Call call;
   call.used = (Used){0};
   call.options.stream = 0;

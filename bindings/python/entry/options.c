@@ -50,9 +50,14 @@ bool find_default_stream(kp_stream* stream, const char* kind) {
          strcmp(own_kind, kind) == 0 && kp_device_default_stream(device, stream) == KP_OK;
 }
 
+/* The latest of another library's streams, and its Stream. */
+static PyObject *last_foreign, *last_wrapped;
+
 /* The general call wraps another library's stream, the first time. */
-bool read_stream(Call* call, PyObject* value, kp_stream* stream) {
+__attribute__((noinline)) bool read_stream(Call* call, PyObject* value, kp_stream* stream) {
   if (has_type(value, binding.stream_type)) return read_own_handle(value, stream);
+  if (value == last_foreign)
+    return keep_borrowed(call, last_wrapped) && read_own_handle(last_wrapped, stream);
   enum Kind kind = GENERAL;
   PyObject* recipe = recipe_for(call, value, &kind);
   if (kind != FOREIGN_STREAM) return false;
@@ -63,7 +68,12 @@ bool read_stream(Call* call, PyObject* value, kp_stream* stream) {
     return PyObject_Not(native) == 1 && find_default_stream(stream, "cuda");
   PyObject* key = keep(call, PyTuple_Pack(2, native, gpu));
   PyObject* own = key ? keep_borrowed(call, PyDict_GetItem(binding.foreign_streams, key)) : NULL;
-  return own && read_own_handle(own, stream);
+  if (!own || call->used.kept + 2 > MOST_VALUES) return false;
+  keep(call, last_foreign);
+  keep(call, last_wrapped);
+  last_foreign = Py_NewRef(value);
+  last_wrapped = Py_NewRef(own);
+  return read_own_handle(own, stream);
 }
 
 bool read_option(Call* call, enum Option option, PyObject* value) {

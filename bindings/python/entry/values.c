@@ -124,7 +124,8 @@ static bool read_by_recipe(Call* call, PyObject* value, kp_value* out, int depth
   }
 }
 
-bool read_other_value(Call* call, PyObject* value, kp_value* out, int depth) {
+__attribute__((noinline)) bool read_other_value(Call* call, PyObject* value, kp_value* out,
+                                                int depth) {
   if (PyFloat_CheckExact(value)) return read_real(value, out);
   if (value == Py_None) return true;
   if (PyBool_Check(value)) {

@@ -7,7 +7,7 @@
 /* A longer Array is for a pointer, and a deeper value may contain itself. */
 enum { LONGEST_ARRAY = 64, DEEPEST = 8 };
 
-bool read_text(Call* call, VALUE text, const char** copy) {
+static bool copy_text(Call* call, VALUE text, const char** copy) {
   if (SYMBOL_P(text)) text = rb_sym2str(text);
   if (!RB_TYPE_P(text, T_STRING)) return false;
   const size_t size = (size_t)RSTRING_LEN(text);
@@ -21,6 +21,29 @@ bool read_text(Call* call, VALUE text, const char** copy) {
   own[size] = '\0';
   call->used_text += size + 1;
   *copy = own;
+  return true;
+}
+
+/* Ruby is slow to find a Symbol's name, so short ones are remembered. A static Symbol lasts. */
+bool read_text(Call* call, VALUE text, const char** copy) {
+  enum { PLACES = 61 };
+  static struct Known {
+    VALUE symbol;
+    char name[24];
+  } known[PLACES];
+  struct Known* own = &known[(text >> RUBY_SPECIAL_SHIFT) % PLACES];
+  if (!STATIC_SYM_P(text) || MOST_TEXT - call->used_text < sizeof own->name)
+    return copy_text(call, text, copy);
+  if (own->symbol == text) {
+    *copy = memcpy(&call->text[call->used_text], own->name, sizeof own->name);
+    call->used_text += sizeof own->name;
+    return true;
+  }
+  if (!copy_text(call, text, copy)) return false;
+  if (strlen(*copy) < sizeof own->name) {
+    own->symbol = text;
+    memcpy(own->name, *copy, sizeof own->name);
+  }
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cuda/errors.hpp"
 #include "support/error.hpp"
+#include "support/likely.hpp"
 
 namespace kp {
 namespace {
@@ -57,12 +58,12 @@ CUcontext Context::get() {
 
 [[gnu::hot]] bool Context::is_current() const {
   unsigned long long id = 0;
-  return !is_forked_from_cuda && Driver::get().context_id(nullptr, &id) == CUDA_SUCCESS &&
-         id == id_;
+  return usually(!is_forked_from_cuda) &&
+         usually(Driver::get().context_id(nullptr, &id) == CUDA_SUCCESS) && id == id_;
 }
 
 [[gnu::hot]] ContextScope::ContextScope(Context& context) {
-  if (last_current != &context || !context.is_current()) enter(context);
+  if (rarely(last_current != &context) || rarely(!context.is_current())) enter(context);
 }
 
 [[gnu::noinline]] void ContextScope::enter(Context& context) {

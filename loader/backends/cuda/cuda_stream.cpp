@@ -200,7 +200,7 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   // To code that is built with --default-stream per-thread, null would mean another stream.
   launch.stream = stream_ ? handle() : cudaStreamLegacy;
   note_launch(launch.name);
-  check_stub(launch, launch.function ? call(launch) : call_host_code(launch, call));
+  check_stub(launch, usually(launch.function) ? call(launch) : call_host_code(launch, call));
 }
 
 /// Host code may start its own CUDA runtime, allocate or wait.

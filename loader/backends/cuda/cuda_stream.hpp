@@ -24,6 +24,10 @@ class CudaStream final : public Stream {
   [[nodiscard]] int priority() const override;
   bool done() override;
   bool copy_with_host(const Transfer& transfer, bool may_linger) override;
+  bool try_queue_write(std::byte* to, std::span<const std::byte> data) override {
+    const ContextScope scope(context_);
+    return staging_.small_writes.queue(to, data, usable_handle());
+  }
   std::shared_ptr<Event> mark(bool timed) override;
   void wait(Event& event) override;
   void follow(Stream& other) override;

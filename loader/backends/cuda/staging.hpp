@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backends/cuda/context.hpp"
+#include "backends/cuda/small_writes.hpp"
 #include "device/queue.hpp"
 #include "support/worker_pool.hpp"
 
@@ -12,12 +13,14 @@ namespace kp {
 /// driver does that on one thread, at a sixth of the speed. Never destroyed.
 class Staging {
  public:
-  explicit Staging(Context& context) : context_(context) {}
+  explicit Staging(Context& context) : small_writes(context), context_(context) {}
 
   /// Whether a flat transfer is large enough, and of pageable memory.
   [[nodiscard]] bool suits(const Transfer& transfer) const;
   /// The GPU's side must be ready. False, with nothing done, if the chunks cannot be had.
   bool copy(const Transfer& transfer);
+
+  SmallWrites small_writes;
 
  private:
   static constexpr size_t chunk_size = size_t{2} << 20U;
