@@ -31,6 +31,8 @@ struct Region : std::enable_shared_from_this<Region> {
 struct Use {
   Use() = default;
   Use(std::shared_ptr<const Region> used, Access how) : region(std::move(used)), access(how) {}
+  /// Keeps nothing alive, for a region that is borrowed.
+  Use(const Region& used, Access how) : region(std::shared_ptr<void>(), &used), access(how) {}
 
   std::shared_ptr<const Region> region;
   Access access;

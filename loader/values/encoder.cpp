@@ -231,7 +231,8 @@ uint64_t Encoder::use_buffer(const Type& type, std::shared_ptr<Buffer> buffer,
     return 0;
   }
   const bool is_declared = target.kind != Kind::none || &type != &unknown_pointer();
-  add_use(type, std::move(buffer), !type.read_only && is_declared, place);
+  arrays_.emplace_back(&used, nullptr, &target, !type.read_only && is_declared, place);
+  uses_.emplace_back(std::move(buffer), Access{.writes = !type.read_only});
   if (used.type().holds_addresses) [[unlikely]]
     use_referenced(*used.storage);
   return reinterpret_cast<uint64_t>(used.address);

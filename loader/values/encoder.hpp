@@ -135,13 +135,9 @@ class Encoder : boost::noncopyable {
     Buffer* borrowed = usually(borrowing_) ? borrowing_->find<Buffer>(value.as.bits) : nullptr;
     if (!borrowed || !is_usual(type, *borrowed)) [[unlikely]]
       return store_any_buffer(type, value, borrowed, out);
-    add_use(type, uncounted(borrowed), !type.read_only, out);
+    arrays_.emplace_back(borrowed, nullptr, type.element, !type.read_only, out);
+    uses_.emplace_back(*borrowed, Access{.writes = !type.read_only});
     std::memcpy(out, static_cast<void*>(&borrowed->address), sizeof borrowed->address);
-  }
-  void add_use(const Type& type, std::shared_ptr<Buffer>&& buffer, bool declared_writable,
-               const std::byte* place) {
-    arrays_.emplace_back(buffer.get(), nullptr, type.element, declared_writable, place);
-    uses_.emplace_back(std::move(buffer), Access{.writes = !type.read_only});
   }
   /// `borrowed` may be null.
   void store_any_buffer(const Type& type, const kp_value& value, Buffer* borrowed, std::byte* out);

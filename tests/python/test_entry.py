@@ -4,9 +4,11 @@ import collections
 import dataclasses
 import enum
 import gc
+import inspect
 import json
 import os
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -79,6 +81,7 @@ ARRAYS = {
     "numpy": lambda values: np.array(values, "float32"),
     "tensor": peer("torch", lambda torch, values: torch.tensor(values, device="cuda")),
     "parameter": peer("torch", lambda torch, v: torch.nn.Parameter(torch.tensor(v, device="cuda"))),
+    "cupy-2-D": peer("cupy", lambda cupy, values: cupy.array(values, "float32").reshape(4, 1)),
     "cupy": peer("cupy", lambda cupy, values: cupy.array([0] * 4 + values, "float32")[4:]),
 }
 INPUTS = ARRAYS | {"jax": peer("jax.numpy", lambda jnp, values: jnp.array(values, "float32"))}
@@ -119,7 +122,9 @@ def test_each_form(lib, general_calls, make, mixed, request):
         general_calls.clear()
         call(lib, x, out)
         call(lib, x, out)
-        assert out.tolist() == [10 + 2 * (3 * each + threads) for each in X], name
+        assert np.ravel(out.tolist()).tolist() == [10 + 2 * (3 * each + threads) for each in X], (
+            name
+        )
         expect_entry(general_calls, name)
 
 
@@ -245,3 +250,15 @@ for _ in range(5000):
 print(copy.tolist())
 """
     assert python(LOAD_RUNTIME + script).stdout == "[1]\n"
+
+
+def test_a_kernel_has_a_signature_and_goes_with_its_last_reference():
+    lib = kp.load(KERNELS / "forms.cu")
+    kernel, launch = lib.add, lib.add.bind(own(X), own(X), 1)
+    assert list(inspect.signature(launch).parameters) == ["stream"]
+    assert list(inspect.signature(kernel).parameters) == ["arguments", "named"]
+    launch.itself = launch
+    watched = [weakref.ref(kernel), weakref.ref(launch)]
+    del lib, kernel, launch
+    gc.collect()
+    assert [each() for each in watched] == [None, None]

@@ -32,5 +32,7 @@ def launching(statement: str, a: object, c: Any, **more: object) -> Work:  # noq
     names = {name: lib[name] for name in ("accumulate", "sixteen", "by_struct", "overloaded")}
     step = {"n": N, "times": 2, "low": 0.5, "high": 1.5}
     values = {"lib": lib, "a": a, "b": a, "c": c, "N": N, "n": np.int32(N), "step": step}
-    scope = names | values | {"generic": lib["generic<int>"], "stream": kp.Stream()} | more
+    scope = names | values | {"generic": lib["generic<int>"]} | more
+    if "stream" in statement and "stream" not in scope:
+        scope["stream"] = kp.Stream()  # only then, as each makes the default stream slower
     return counting(timeit.Timer(statement, globals=scope).timeit, c.tolist)

@@ -114,7 +114,6 @@ Outcome run_threads(const std::string& contender, int count, const kernport::Ker
 std::optional<double> run_form(const std::string& form, int count, const kernport::Library& lib,
                                const Arrays& x) {
   using kernport::arg;
-  static const kernport::Stream stream;
   static const auto kernel = lib["accumulate"], by_struct = lib["by_struct"],
                     overloaded = lib["overloaded"], generic = lib["generic<int>"];
   const auto timed = [count](auto launch) { return seconds_for(count, launch); };
@@ -127,8 +126,10 @@ std::optional<double> run_form(const std::string& form, int count, const kernpor
   if (form == "threads") return timed([&] { kernel({.threads = n}, a, a, c, n); });
   if (form == "shared")
     return timed([&] { kernel({.grid = 1, .block = n, .shared = 64}, a, a, c, n); });
-  if (form == "stream")
+  if (form == "stream") {
+    static const kernport::Stream stream;
     return timed([&] { kernel({.grid = 1, .block = n, .stream = stream}, a, a, c, n); });
+  }
   if (form == "implied") return timed([&] { kernel({}, a, a, c, n); });
   if (form == "overload") return timed([&] { overloaded({.grid = 1, .block = n}, a, a, c, n); });
   if (form == "instance") return timed([&] { generic({.grid = 1, .block = n}, a, a, c, n); });

@@ -12,8 +12,7 @@ c = Kernport.zeros(N, :int32)
 step = { n: N, times: 2, low: 0.5, high: 1.5 }
 bound = lib[:accumulate].bind(a, a, c, N, grid: 1, block: N)
 accumulate, by_struct, overloaded, generic = %w[accumulate by_struct overloaded generic<int>].map { lib[_1] }
-stream = Kernport::Stream.new
-graph = nil
+graph = stream = nil
 
 loops = {
   "plain" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N) } },
@@ -40,6 +39,7 @@ loops = {
 }
 
 Protocol.serve do |name, count|
+  stream ||= Kernport::Stream.new if name == "stream"
   before = c.to_a
   seconds, = Protocol.time { loops.fetch(name).call(count) }
   [seconds, c.to_a == before.map { _1 + (2 * count) }]

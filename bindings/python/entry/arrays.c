@@ -1,6 +1,4 @@
 /* The arrays of NumPy, PyTorch, CuPy and JAX as kp_values. */
-#include <string.h>
-
 #include "entry.h"
 
 enum { DLPACK_CUDA = 2 };
@@ -33,9 +31,8 @@ typedef struct {
 } ArrayInterface;
 enum { NUMPY_WRITEABLE = 0x400 };
 
-/* The entry of number_types for an array's elements; null if there is none. */
-static PyObject* number_type_of(PyObject* array) {
-  PyObject* dtype = PyObject_GetAttr(array, names.dtype);
+/* Takes over the reference. Returns its entry of number_types; null if there is none. */
+static PyObject* number_type_for(PyObject* dtype) {
   PyObject* found = dtype ? PyDict_GetItem(binding.number_types, dtype) : NULL;
   Py_XDECREF(dtype);
   return found;
@@ -47,7 +44,9 @@ static long number_at(PyObject* tuple, Py_ssize_t index) {
 
 /* A read-only array is declined: the loader may refuse that after its kernel has run. */
 bool read_numpy_array(Call* call, PyObject* array, kp_value* out) {
-  PyObject* type = call->used.arrays < MOST_ARRAYS ? number_type_of(array) : NULL;
+  PyObject* type = call->used.arrays < MOST_ARRAYS
+                       ? number_type_for(PyObject_GetAttr(array, names.dtype))
+                       : NULL;
   PyObject* capsule = type ? keep(call, PyObject_GetAttr(array, names.array_struct)) : NULL;
   const ArrayInterface* own = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
   if (!own || own->rank == 0 || !(own->flags & NUMPY_WRITEABLE)) return false;
@@ -123,25 +122,56 @@ __attribute__((noinline)) void note_written_tensors(const Call* call) {
   }
 }
 
-bool read_cupy_array(Call* call, PyObject* array, PyObject* current_stream, kp_value* out) {
+/* The function for a GPU's current stream, and the descriptors of an array's attributes and of its
+ * memory's. Looking those up by name would take as long as the rest of the launch's checks. */
+enum CupyPart { CURRENT_STREAM, DTYPE, IS_DENSE, RANK, SIZE, SHAPE, MEMORY, ADDRESS, GPU };
+
+static PyObject* cupy_part(PyObject* object, PyObject* parts, enum CupyPart part) {
+  static descrgetfunc get;
+  PyObject* descriptor = PyTuple_GetItem(parts, part);
+  if (!get) get = __extension__(descrgetfunc) PyType_GetSlot(Py_TYPE(descriptor), Py_tp_descr_get);
+  return object ? get(descriptor, object, NULL) : NULL;
+}
+
+/* Takes over the reference. Returns -1 for null. */
+static long take_number(PyObject* number) {
+  const long value = number ? PyLong_AsLong(number) : -1;
+  Py_XDECREF(number);
+  return value;
+}
+
+static bool read_cupy_shape(Call* call, PyObject* array, PyObject* parts, Layout* layout) {
+  layout->rank = (int32_t)take_number(cupy_part(array, parts, RANK));
+  layout->shape = layout->rank >= 0 ? add_sizes(call, (size_t)layout->rank) : NULL;
+  if (!layout->shape) return false;
+  if (layout->rank == 1) {
+    layout->shape[0] = take_number(cupy_part(array, parts, SIZE));
+    return layout->shape[0] >= 0;
+  }
+  PyObject* shape = keep(call, cupy_part(array, parts, SHAPE));
+  for (int32_t axis = 0; shape && axis < layout->rank; ++axis)
+    layout->shape[axis] = number_at(shape, axis);
+  return shape;
+}
+
+bool read_cupy_array(Call* call, PyObject* array, PyObject* parts, kp_value* out) {
   Tensor* own = next_tensor(call);
-  PyObject* type = own ? number_type_of(array) : NULL;
-  if (!type || keep(call, PyObject_GetAttr(array, names.is_dense)) != Py_True) return false;
-  PyObject* memory = keep(call, PyObject_GetAttr(array, names.data));
-  PyObject* gpu = memory ? keep(call, PyObject_GetAttr(memory, names.device_id)) : NULL;
-  PyObject* shape = gpu ? keep(call, PyObject_GetAttr(array, names.shape)) : NULL;
-  const Py_ssize_t rank = shape ? PyTuple_Size(shape) : -1;
-  int64_t* sizes = rank >= 0 ? add_sizes(call, (size_t)rank) : NULL;
-  uint64_t address = 0;
-  if (!sizes || !read_bits(memory, names.ptr, &address)) return false;
-  for (Py_ssize_t axis = 0; axis < rank; ++axis) sizes[axis] = number_at(shape, axis);
-  *own = (Tensor){.layout = {as_pointer(address), DLPACK_CUDA, (int32_t)PyLong_AsLong(gpu),
-                             (int32_t)rank, (uint8_t)number_at(type, 1),
-                             (uint8_t)number_at(type, 2), 1, sizes}};
+  PyObject* type = own ? number_type_for(cupy_part(array, parts, DTYPE)) : NULL;
+  if (!type || take_number(cupy_part(array, parts, IS_DENSE)) != 1) return false;
+  PyObject* memory = keep(call, cupy_part(array, parts, MEMORY));
+  PyObject* gpu = keep(call, cupy_part(memory, parts, GPU));
+  const long address = gpu ? take_number(cupy_part(memory, parts, ADDRESS)) : -1;
+  if (address == -1) return false;
+  *own =
+      (Tensor){.layout = {as_pointer((uint64_t)address), DLPACK_CUDA, (int32_t)PyLong_AsLong(gpu),
+                          0, (uint8_t)number_at(type, 1), (uint8_t)number_at(type, 2), 1}};
+  if (!read_cupy_shape(call, array, parts, &own->layout)) return false;
   if (follows_its_like(call, own)) return add_tensor(call, own, call->tensors_stream, out);
-  PyObject* stream = keep(call, PyObject_CallFunctionObjArgs(current_stream, gpu, NULL));
-  return stream && read_bits(stream, names.ptr, &address) &&
-         add_tensor(call, own, as_pointer(address), out);
+  PyObject* stream =
+      keep(call, PyObject_CallFunctionObjArgs(PyTuple_GetItem(parts, CURRENT_STREAM), gpu, NULL));
+  uint64_t native = 0;
+  return stream && read_bits(stream, names.ptr, &native) &&
+         add_tensor(call, own, as_pointer(native), out);
 }
 
 /* JAX has no current stream, so its array becomes a buffer, which outlasts the work. */

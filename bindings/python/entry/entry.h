@@ -8,6 +8,7 @@
 #include <Python.h>
 #include <kernport/kernport.h>
 #include <stdbool.h>
+#include <string.h>
 
 /* What _entry.py supplies, under these names. They are kept for ever. */
 typedef struct {
@@ -34,7 +35,7 @@ enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION
 typedef struct {
   PyObject* options[OPTION_COUNT];
   PyObject *handle, *releases, *own_dtype, *own_shape, *code, *device;
-  PyObject *dtype, *shape, *data, *ptr, *device_id, *is_dense, *array_struct, *dlpack;
+  PyObject *dtype, *ptr, *array_struct, *dlpack;
 } Names;
 extern Names names;
 
@@ -48,7 +49,7 @@ enum Kind {
   FIELDS,  /* the tag, and the attributes' names */
   NUMPY_ARRAY,
   TORCH_TENSOR,   /* the bytes of a TorchFunctions */
-  CUPY_ARRAY,     /* the function for a GPU's current stream */
+  CUPY_ARRAY,     /* a tuple in the order of CupyPart */
   JAX_ARRAY,      /* the keywords for __dlpack__ */
   FOREIGN_STREAM, /* the attributes with the cudaStream_t and the GPU's index */
 };
@@ -109,7 +110,7 @@ bool read_other_value(Call* call, PyObject* value, kp_value* out, int depth);
 /* arrays.c */
 bool read_numpy_array(Call* call, PyObject* array, kp_value* out);
 bool read_torch_tensor(Call* call, PyObject* array, PyObject* functions, kp_value* out);
-bool read_cupy_array(Call* call, PyObject* array, PyObject* current_stream, kp_value* out);
+bool read_cupy_array(Call* call, PyObject* array, PyObject* parts, kp_value* out);
 bool read_jax_array(Call* call, PyObject* array, PyObject* keywords, kp_value* out);
 void note_written_tensors(const Call* call);
 
@@ -122,13 +123,28 @@ bool read_stream(Call* call, PyObject* value, kp_stream* stream);
 /* Of the device in use, if that is of this kind. */
 bool find_default_stream(kp_stream* stream, const char* kind);
 
-/* launches.c. `state` is a tuple of the handle and the general call. */
-PyObject* launch_kernel(PyObject* state, PyObject* const* given, Py_ssize_t count, PyObject* named);
-PyObject* launch_bound(PyObject* state, PyObject* const* given, Py_ssize_t count, PyObject* named);
+/* caller.c */
+typedef PyObject* Vectorcall(PyObject* self, PyObject* const* given, size_t count, PyObject* named);
+typedef struct {
+  PyObject head;
+  Vectorcall* call;
+  uint64_t handle;
+  PyObject* general; /* which keeps the handle alive */
+} Caller;
+PyObject* make_caller_type(void);
+
+/* launches.c */
+Vectorcall launch_kernel, launch_bound;
+PyObject* call_generally(PyObject* self, PyObject* const* given, Py_ssize_t count, PyObject* named);
 
 /* buffers.c. `release` is the function for release_buffer. */
 PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count);
 PyObject* release_buffer(PyObject* module, PyObject* handle);
+
+#define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* A vectorcall's count has a flag in its top bit. */
+static inline Py_ssize_t count_in(size_t count) { return (Py_ssize_t)(count & PY_SSIZE_T_MAX); }
 
 static inline bool has_type(PyObject* value, PyObject* type) {
   return (PyObject*)Py_TYPE(value) == type;

@@ -3,8 +3,8 @@
 
 enum { WAIT_MILLISECONDS = 50, RAISED = -1 };
 
-__attribute__((noinline)) static PyObject* call_generally(PyObject* state, PyObject* const* given,
-                                                          Py_ssize_t count, PyObject* named) {
+__attribute__((noinline)) PyObject* call_generally(PyObject* self, PyObject* const* given,
+                                                   Py_ssize_t count, PyObject* named) {
   if (!forget_error()) return NULL;
   PyObject* arguments = PyTuple_New(count);
   PyObject* keywords = PyDict_New();
@@ -13,8 +13,9 @@ __attribute__((noinline)) static PyObject* call_generally(PyObject* state, PyObj
     PyTuple_SetItem(arguments, i, Py_NewRef(given[i]));
   for (Py_ssize_t i = 0; is_whole && named && i < PyTuple_Size(named); ++i)
     is_whole = PyDict_SetItem(keywords, PyTuple_GetItem(named, i), given[count + i]) == 0;
-  PyObject* result =
-      is_whole ? PyObject_Call(PyTuple_GetItem(state, 1), arguments, keywords) : NULL;
+  PyObject* general = Py_NewRef(((Caller*)self)->general);
+  PyObject* result = is_whole ? PyObject_Call(general, arguments, keywords) : NULL;
+  Py_DECREF(general);
   Py_XDECREF(arguments);
   Py_XDECREF(keywords);
   return result;
@@ -115,30 +116,34 @@ static PyObject* result_of(kp_status status) {
   return status == KP_OK ? Py_NewRef(Py_None) : status == RAISED ? NULL : raise_status(status);
 }
 
-static uint64_t handle_in(PyObject* state) {
-  return PyLong_AsUnsignedLong(PyTuple_GetItem(state, 0));
+/* A reload on another thread may replace the caller's handle meanwhile. */
+static uint64_t keep_handle(Call* call, PyObject* self) {
+  keep_borrowed(call, ((Caller*)self)->general);
+  return ((Caller*)self)->handle;
 }
 
-__attribute__((hot, flatten)) PyObject* launch_kernel(PyObject* state, PyObject* const* given,
-                                                      Py_ssize_t count, PyObject* named) {
+__attribute__((hot, flatten)) PyObject* launch_kernel(PyObject* self, PyObject* const* given,
+                                                      size_t flagged_count, PyObject* named) {
+  const Py_ssize_t count = count_in(flagged_count);
   Call call;
   begin_call(&call, KP_LAUNCH_AS_FOUND);
+  const uint64_t handle = keep_handle(&call, self);
   const Py_ssize_t arguments = read_call(&call, given, count, named);
-  const kp_status status =
-      arguments < 0 ? KP_ARGUMENT_ERROR : run(&call, handle_in(state), arguments);
+  const kp_status status = arguments < 0 ? KP_ARGUMENT_ERROR : run(&call, handle, arguments);
   if (status == KP_OK) {
     if (call.used.tensors > 0) note_written_tensors(&call);
   } else if (is_refusal(&call, status)) {
     end_call(&call);
-    return call_generally(state, given, count, named);
+    return call_generally(self, given, count, named);
   }
   PyObject* result = result_of(status);
   end_call(&call);
   return result;
 }
 
-__attribute__((hot, flatten)) PyObject* launch_bound(PyObject* state, PyObject* const* given,
-                                                     Py_ssize_t count, PyObject* named) {
+__attribute__((hot, flatten)) PyObject* launch_bound(PyObject* self, PyObject* const* given,
+                                                     size_t flagged_count, PyObject* named) {
+  const Py_ssize_t count = count_in(flagged_count);
   Call call;
   call.used = (Used){0};
   call.options.stream = 0;
@@ -146,8 +151,8 @@ __attribute__((hot, flatten)) PyObject* launch_bound(PyObject* state, PyObject* 
       count == 0 &&
       (!named || (PyTuple_Size(named) == 1 && PyTuple_GetItem(named, 0) == names.options[STREAM] &&
                   read_option(&call, STREAM, given[0])));
-  PyObject* result = is_taken ? result_of(run(&call, handle_in(state), -1))
-                              : call_generally(state, given, count, named);
+  PyObject* result = is_taken ? result_of(run(&call, ((Caller*)self)->handle, -1))
+                              : call_generally(self, given, count, named);
   end_call(&call);
   return result;
 }

@@ -6,8 +6,6 @@
 Binding binding;
 Names names;
 
-#define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
-
 static PyObject* set_up(PyObject* module, PyObject* arguments, PyObject* keywords) {
   (void)module;
   static char* fields[] = {"buffer_type", "stream_type",  "owner_type",      "recipes",
@@ -29,18 +27,6 @@ static PyObject* set_up(PyObject* module, PyObject* arguments, PyObject* keyword
   return own->named_types && keywords && PyDict_Copy(keywords) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject* kernel_function(PyObject* module, PyObject* state) {
-  (void)module;
-  static PyMethodDef method = {"launch", AS_METHOD(launch_kernel), METH_FASTCALL | METH_KEYWORDS};
-  return PyCFunction_New(&method, state);
-}
-
-static PyObject* bound_function(PyObject* module, PyObject* state) {
-  (void)module;
-  static PyMethodDef method = {"launch", AS_METHOD(launch_bound), METH_FASTCALL | METH_KEYWORDS};
-  return PyCFunction_New(&method, state);
-}
-
 static bool intern_names(void) {
   const struct {
     PyObject** place;
@@ -52,11 +38,7 @@ static bool intern_names(void) {
              {&names.code, "_code"},
              {&names.device, "device"},
              {&names.dtype, "dtype"},
-             {&names.shape, "shape"},
-             {&names.data, "data"},
              {&names.ptr, "ptr"},
-             {&names.device_id, "device_id"},
-             {&names.is_dense, "_c_contiguous"},
              {&names.array_struct, "__array_struct__"},
              {&names.dlpack, "__dlpack__"}};
   for (size_t i = 0; i < sizeof all / sizeof *all; ++i) {
@@ -72,8 +54,6 @@ static bool intern_names(void) {
 
 PyMODINIT_FUNC PyInit_python_entry(void) {
   static PyMethodDef methods[] = {{"set_up", AS_METHOD(set_up), METH_VARARGS | METH_KEYWORDS},
-                                  {"kernel_function", kernel_function, METH_VARARGS},
-                                  {"bound_function", bound_function, METH_VARARGS},
                                   {NULL}};
   static PyMethodDef releasing = {"release_buffer", release_buffer, METH_O};
   static PyMethodDef allocating = {"allocate", AS_METHOD(allocate), METH_FASTCALL};
@@ -81,7 +61,11 @@ PyMODINIT_FUNC PyInit_python_entry(void) {
   PyObject* module = intern_names() ? PyModule_Create(&definition) : NULL;
   PyObject* release = module ? PyCFunction_New(&releasing, NULL) : NULL;
   PyObject* function = release ? PyCFunction_New(&allocating, release) : NULL;
-  if (!function || PyModule_AddObjectRef(module, "allocate", function) != 0) Py_CLEAR(module);
+  PyObject* caller = function ? make_caller_type() : NULL;
+  if (!caller || PyModule_AddObjectRef(module, "allocate", function) != 0 ||
+      PyModule_AddObjectRef(module, "Caller", caller) != 0)
+    Py_CLEAR(module);
+  Py_XDECREF(caller);
   Py_XDECREF(function);
   Py_XDECREF(release);
   return module;

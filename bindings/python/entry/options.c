@@ -1,6 +1,4 @@
 /* A launch's keywords as kp_launch_options. */
-#include <string.h>
-
 #include "entry.h"
 
 const char* const option_texts[OPTION_COUNT] = {"threads", "grid",        "block",  "shared",

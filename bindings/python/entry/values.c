@@ -1,6 +1,4 @@
 /* Python's values as kp_values. */
-#include <string.h>
-
 #include "entry.h"
 
 /* A longer list is for a pointer, and a deeper value may contain itself. */

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from . import _entry, _native, _torch
+from . import _native, _torch
 from ._calling import Calling
 from ._device import as_stream, chosen_stream
 from ._owner import Owner
@@ -23,22 +23,23 @@ class BoundLaunch(Calling):
     _tensors: list[object]
 
     def __new__(cls, handle: int, written_tensors: Sequence[object]) -> BoundLaunch:
-        made = cls._blank()
+        made = super().__new__(cls)
         made._owner = Owner(handle, _native.bound_release)
         made._description = json.loads(_native.bound_describe(handle))
+        tensors = made._tensors = list(written_tensors)
 
         def general(*, stream: object = None) -> None:
             own = None if stream is None else as_stream(stream)
             _native.bound_launch(handle, own._handle if own else 0)
 
-        call = _entry.for_bound(handle, general)
+        launch = Calling()
+        launch._call_through(general, bound=handle)
 
-        def call_with_tensors(*, stream: object = None) -> None:
-            call(stream=stream)
+        def with_tensors(*, stream: object = None) -> None:
+            launch(stream=stream)
             _torch.note_written(tensors, chosen_stream() if stream is None else as_stream(stream))
 
-        tensors = made._tensors = list(written_tensors)
-        made._call_through(call_with_tensors if tensors else call)
+        made._call_through(with_tensors) if tensors else made._call_through(general, bound=handle)
         return made
 
     def free(self) -> None:

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
+from . import _entry
 from ._owner import refuse_copy
 
-T = TypeVar("T", bound="Calling")
-_Partial = functools.partial[Any] if TYPE_CHECKING else functools.partial
+
+class _Caller:
+    """What the compiled entry's Caller does with a call that it does not take."""
+
+    def _call_through(self, general: Callable[..., Any], kernel: int = 0, bound: int = 0) -> None:
+        """Set what is called. The entry launches the kernel or the bound launch of that handle."""
+        self.__wrapped__ = general
+
+    def __call__(self, /, *arguments: object, **named: object) -> Any:  # noqa: ANN401
+        return self.__wrapped__(*arguments, **named)
 
 
-class Calling(_Partial):  # type: ignore[misc,valid-type]
-    """Calls a function. A partial does that in half the time of __call__."""
+if not TYPE_CHECKING and _entry.module:
+    _Caller = _entry.module.Caller
 
-    @classmethod
-    def _blank(cls: type[T]) -> T:
-        made: T = functools.partial.__new__(cls, int)
-        return made
 
-    def _call_through(self, call: Callable[..., Any]) -> None:
-        self.__setstate__((call, (), None, vars(self)))
-
-    def __get__(self: T, *_: object) -> T:
-        return self  # from Python 3.14, a partial in a class would become a method
+class Calling(_Caller):
+    """Calls a function, or launches through the compiled entry."""
 
     __reduce__ = refuse_copy

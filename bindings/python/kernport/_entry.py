@@ -13,8 +13,6 @@ from typing import Any
 
 from . import _native
 
-Function = Callable[..., Any]
-
 
 def _load() -> Any:  # noqa: ANN401
     path = os.path.join(os.path.dirname(_native.PATH), "kernport", "python_entry.abi3.so")
@@ -28,15 +26,5 @@ def _load() -> Any:  # noqa: ANN401
 
 module = _load()
 
-allocate: Function = module.allocate if module else lambda *_: None
+allocate: Callable[..., Any] = module.allocate if module else lambda *_: None
 """Takes what Buffer._allocate does. Returns a Buffer, or None to leave that to the general way."""
-
-
-def for_kernel(handle: int, general: Function) -> Function:
-    """Return the function that launches a kernel, and leaves the rest to `general`."""
-    return module.kernel_function(handle, general) if module else general
-
-
-def for_bound(handle: int, general: Function) -> Function:
-    """Return the same for a bound launch."""
-    return module.bound_function(handle, general) if module else general

@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar
 
-from . import _entry, _native, _torch
+from . import _native, _torch
 from ._bound import BoundLaunch
 from ._call import Call
 from ._calling import Calling
@@ -66,7 +66,7 @@ class Kernel(Calling):
     _origin: tuple[Owner, str]
 
     def __new__(cls, handle: int, contents: Owner, name: str) -> Kernel:
-        made = cls._blank()
+        made = super().__new__(cls)
         made._origin = (contents, name)
         made._take(_Form(handle))
         return made
@@ -79,8 +79,7 @@ class Kernel(Calling):
 
         vars(general)["form"] = form  # for a call that is under way when the form is replaced
         self._form = form
-        is_host = form.description["host"]
-        self._call_through(general if is_host else _entry.for_kernel(form._handle, general))
+        self._call_through(general, kernel=0 if form.description["host"] else form._handle)
 
     def _follow_reload(self, form: _Form) -> bool:
         """Say whether a reload has changed the signature, and take the new one."""

@@ -7,6 +7,7 @@ import enum
 import os
 import struct
 import sys
+import types
 from typing import Any
 
 from . import _capsules, _device, _dtype, _entry, _native, _numpy, _values
@@ -56,6 +57,15 @@ def _torch_functions(tensor: Any) -> bytes | None:  # noqa: ANN401
     return struct.pack("5P", exchange, *found) if major == 1 and view and all(found) else None
 
 
+def _cupy_parts(cupy: Any) -> tuple[object, ...] | None:  # noqa: ANN401
+    """Return what arrays.c lists as CupyPart, if this CuPy has it all."""
+    of_array = ("dtype", "_c_contiguous", "ndim", "size", "shape", "data")
+    found = [getattr(cupy.ndarray, name, None) for name in of_array]
+    found += [getattr(cupy.cuda.MemoryPointer, name, None) for name in ("ptr", "device_id")]
+    is_whole = all(isinstance(each, types.GetSetDescriptorType) for each in found)
+    return (cupy.cuda.get_current_stream, *found) if is_whole else None
+
+
 def _for_peer(value: Any) -> Recipe | None:  # noqa: ANN401
     """Take the exact classes only, since a subclass may have a __dlpack__ of its own."""
     kind = type(value)
@@ -67,7 +77,7 @@ def _for_peer(value: Any) -> Recipe | None:  # noqa: ANN401
         return (_TORCH_TENSOR, functions) if (functions := _torch_functions(value)) else None
     if cupy and kind is cupy.ndarray:
         _list_number_types()
-        return _CUPY_ARRAY, cupy.cuda.get_current_stream
+        return (_CUPY_ARRAY, parts) if (parts := _cupy_parts(cupy)) else None
     if is_from(value, "jax", "Array"):
         return _JAX_ARRAY, {"stream": 1}
     if is_from(value, "torch.cuda", "Stream"):
