@@ -688,8 +688,8 @@ kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
                            const kp_value* arguments, uint64_t count);
 
 /* As kp_kernel_launch, for a caller that holds an interpreter's lock. Where the launch would start
- * the device, load code, upload an array, wait for a copy, join a capture or run on the CPU, it
- * does nothing and returns KP_WOULD_BLOCK. */
+ * the device, load code, upload an array, wait for a copy or for room in a long queue, join a
+ * capture or run on the CPU, it does nothing and returns KP_WOULD_BLOCK. */
 kp_status kp_kernel_try_launch(kp_kernel kernel, const kp_launch_options* options,
                                const kp_value* arguments, uint64_t count);
 

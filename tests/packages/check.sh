@@ -77,6 +77,7 @@ expect "$right" ./host build/libanswers.so
 expect "" sed -n '/NEEDED.*\(kernport\|cuda\)/p' <(readelf -d build/libanswers.so)
 
 python='import kernport as kp
+assert kp._entry.module
 out = kp.zeros(2, "int32")
 kp.load("answer.cu", include_dirs="more headers", defines={"EXTRA": 2}).answer(out, threads=2)
 print(kp.__version__, kp.std.sum(out))'
@@ -90,6 +91,7 @@ quietly "${bare[@]}" "$place/wheel/bin/kernport" build answer.cu -I "more header
 expect "$right" ./host ./libanswer.so
 
 ruby='require "kernport"
+abort "it has no compiled entry" unless Kernport.const_get(:Entry)::COMPILED
 out = Kernport.zeros(2, :int32)
 Kernport.load("answer.cu", include_dirs: "more headers", defines: { EXTRA: 2 }).answer(out, threads: 2)
 puts [Kernport::VERSION, Kernport.std.sum(out)].join(" ")'

@@ -99,6 +99,19 @@ class EntryTest < Minitest::Test
     assert_refused(/ragged/) { floats([[1, 2], [3]]) }
   end
 
+  def test_other_threads_run_while_the_drivers_queue_is_full
+    skip "needs a GPU" unless Kernport.device.kind == "cuda"
+    unsanitized("the checker waits for each kernel")
+    flag = Kernport.zeros(1, :int32, memory: :pinned).tap(&:synchronize)
+    runtime.slow_copy(seen = ints(0), copy = ints(0), 1, 0, threads: 1)
+    gate = FFI::Pointer.new(flag.address)
+    runtime.wait_for_flag(flag, seen, threads: 1)
+    opener = Thread.new { sleep(0.5) && gate.write_int32(1) }
+    5000.times { runtime.slow_copy(seen, copy, 1, 0, threads: 1) }
+
+    assert_equal [[1], opener], [copy.to_a, opener.join]
+  end
+
   def test_a_wrong_option_launches_nothing
     x = floats(X)
     lib.add(x, out = floats([0] * 4), 0, threads: 1)

@@ -196,11 +196,30 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
 
 [[gnu::hot, gnu::flatten]] void CudaStream::run(kp_launch& launch, const StubCall& call) {
   const ContextScope scope(context_);
+  if (const int left = launches_to_check_.load(std::memory_order_relaxed); usually(left > 0)) {
+    launches_to_check_.store(left - 1, std::memory_order_relaxed);
+  } else {
+    check_backlog();
+  }
   launch.host = &cuda_host;
   // To code that is built with --default-stream per-thread, null would mean another stream.
   launch.stream = stream_ ? handle() : cudaStreamLegacy;
   note_launch(launch.name);
   check_stub(launch, usually(launch.function) ? call(launch) : call_host_code(launch, call));
+}
+
+/// The driver blocks once a stream has about 1,000 launches queued. So a call that must not block
+/// is declined while the stream has yet to reach the mark of the check before.
+[[gnu::noinline]] void CudaStream::check_backlog() {
+  if (waits::are_forbidden() && !is_captured()) {
+    const auto mark_before = (std::scoped_lock(lock_), backlog_mark_);
+    is_behind_ = mark_before && !mark_before->done();
+    if (is_behind_) throw waits::WouldBlock();
+    auto next = mark(false);
+    const std::scoped_lock guard(lock_);
+    backlog_mark_.swap(next);
+  }
+  if (!is_behind_) launches_to_check_ = launches_between_checks;
 }
 
 /// Host code may start its own CUDA runtime, allocate or wait.

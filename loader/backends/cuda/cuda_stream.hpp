@@ -44,6 +44,9 @@ class CudaStream final : public Stream {
   void set(std::byte* address, uint32_t word, size_t word_size, size_t count) override;
 
  private:
+  static constexpr int launches_between_checks = 256;
+
+  void check_backlog();
   int32_t call_host_code(const kp_launch& launch, const StubCall& call);
   void block() override;
   /// What this thread reaches the stream by.
@@ -64,6 +67,9 @@ class CudaStream final : public Stream {
   uint64_t thread_;  ///< whose cudaStreamPerThread it is; 0 for any other stream
   SpinLock lock_;
   std::unique_ptr<CudaEvent> fence_;
+  std::shared_ptr<Event> backlog_mark_;
+  std::atomic<int> launches_to_check_{launches_between_checks};
+  std::atomic<bool> is_behind_{false};
 };
 
 }  // namespace kp
