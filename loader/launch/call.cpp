@@ -86,7 +86,8 @@ namespace {
 }
 
 [[gnu::hot]] void Call::submit(Stream& stream) {
-  if (rarely(!geometry_)) return;
+  if (!geometry_) [[unlikely]]
+    return;
   if (rarely(stream.recording())) return record(stream);
   usually(device().is_asynchronous()) ? queue(*geometry_, stream) : run_now(*geometry_, stream);
 }

@@ -21,7 +21,8 @@ size_t length_of(const std::string& kernel, const Encoder::Array& array) {
   const Shape shape =
       tensor ? Shape(tensor->shape, static_cast<size_t>(tensor->rank)) : array.buffer->shape();
   const size_t item = tensor ? tensor->bits / 8U : array.buffer->type().size;
-  const size_t size = std::accumulate(shape.begin(), shape.end(), item, std::multiplies<size_t>());
+  const size_t size = item * static_cast<size_t>(std::accumulate(shape.begin(), shape.end(),
+                                                                 int64_t{1}, std::multiplies()));
   const size_t length = size / (array.target->size != 0 ? array.target->size : item);
   if (array.target->kind == Kind::named && array.target->size == 0)
     refuse(kernel, "the size of a " + array.target->name + " is not known");

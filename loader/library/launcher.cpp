@@ -59,7 +59,7 @@ void Launcher::prepare_symbol(const ImageSymbol& symbol) {
 }
 
 std::unique_ptr<StubArguments> Launcher::run_stub_once(std::byte* frame) const {
-  if (!signature_.forwards) return nullptr;
+  if (!signature_.forwards || !interface_) return nullptr;
   struct Recorder : kp_host {
     const Signature& signature;
     StubArguments& kept;

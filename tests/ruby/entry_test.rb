@@ -53,7 +53,8 @@ class EntryTest < Minitest::Test
 
   def test_a_bound_launch
     launch = lib[:add].bind(floats(X), out = floats([0] * 4), 3, threads: 2)
-    general = calls?(:general_call) { [{}, { stream: nil }, { stream: Kernport::Stream.new }].each { launch.call(**_1) } }
+    options = [{}, { stream: nil }, { stream: Kernport::Stream.new }]
+    general = calls?(:general_call) { options.each { launch.call(**_1) } }
 
     assert_equal [!COMPILED, X.map { 3 * ((3 * _1) + 2) }], [general, out.to_a]
     assert_raises(ArgumentError) { launch.call(1) }
@@ -72,7 +73,7 @@ class EntryTest < Minitest::Test
     Thread.new { 100.times { Kernport.empty(1024, :uint8) } }.join
     collect
 
-    assert_operator Kernport.device.memory.used, :<, used + (10 * 1024)
+    assert_operator Kernport.device.memory.used, :<, used + 10_000
     assert_refused(/freed/) { buffer.to_a }
   end
 

@@ -7,6 +7,12 @@ require_relative "protocol"
 CITIES = 64
 TOURS = 100_000
 
+def holds?(result, array)
+  return result == array if result.is_a?(Array)
+
+  @packed == (result.is_a?(String) ? result : result.tobytes)
+end
+
 def copy_array(name)
   @packed ||= Array.new(10**7) { rand }.pack("f*")
   @flat ||= @packed.unpack("f*")
@@ -16,7 +22,7 @@ def copy_array(name)
   work = { "pack" => -> { array.pack("f*") }, "unpack" => -> { @packed.unpack("f*") }, "down" => -> { buffer.to_a },
            "up" => -> { Kernport.array(array, :float32).tap(&:synchronize) } }
   seconds, result = Protocol.time(&work.fetch(name.split("-").last))
-  [seconds, result.is_a?(Array) ? result == array : @packed == (result.is_a?(String) ? result : result.tobytes)]
+  [seconds, holds?(result, array)]
 end
 
 def plain_lengths = @tours.map { |tour| (0...CITIES).sum { |step| @distances[tour[step - 1]][tour[step]] } }

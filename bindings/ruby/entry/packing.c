@@ -53,7 +53,8 @@ static char* pack_row(const VALUE* items, long count, kp_dtype dtype, char* out)
     for (long i = 0; i < count; ++i, out += sizeof(T)) { \
       const VALUE item = items[i];                       \
       T element;                                         \
-      if (!read(T)) return NULL;                         \
+      const bool fits = read(T);                         \
+      if (!fits) return NULL;                            \
       memcpy(out, &element, sizeof element);             \
     }                                                    \
     return out;

@@ -41,7 +41,8 @@ module Kernport
     private
 
     def general_call(stream: nil)
-      Native.call(:kp_bound_launch, @handle, stream.nil? && !@bound_stream ? Current.handle || 0 : Stream.option(stream))
+      on = stream.nil? && !@bound_stream ? Current.handle || 0 : Stream.option(stream)
+      Native.call(:kp_bound_launch, @handle, on)
     end
   end
 end

@@ -15,15 +15,21 @@ module Kernport
       def pack(array, wanted)
         shape = shape_of(array) or return
         element = wanted&.innermost
-        bytes = Entry.pack(array, shape, element.code) if Entry::COMPILED && element
-        return [bytes, element.name, shape] if bytes
-
-        items = shape.drop(1).reduce(array) { |rows, length| join(rows, length) or return nil }
-        packed = pack_reals(items, element&.name) || pack_widest(items)
+        packed = pack_compiled(array, shape, element) || pack_rows(array, shape, element)
         [*packed, shape] if packed
       end
 
       private
+
+      def pack_compiled(array, shape, element)
+        bytes = Entry.pack(array, shape, element.code) if Entry::COMPILED && element
+        [bytes, element.name] if bytes
+      end
+
+      def pack_rows(array, shape, element)
+        items = shape.drop(1).reduce(array) { |rows, length| join(rows, length) or return nil }
+        pack_reals(items, element&.name) || pack_widest(items)
+      end
 
       # nil for one that goes on and on, as one that contains itself does.
       def shape_of(array)
