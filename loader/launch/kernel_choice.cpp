@@ -51,13 +51,20 @@ bool is_worth_a_trial(const Signature& signature, Arguments arguments, Device& d
 
 Kernel& choose_overload(const std::string& name, Kernels kernels, Arguments arguments,
                         Stream& stream, Borrowing* borrowing) {
-  PerArgument<Kernel*> best;
-  Misfit least{true, SIZE_MAX};
+  PerArgument<Kernel*> worthy;
   for (Kernel* kernel : kernels) {
     const Signature& signature = kernel->signature();
-    if ((borrowing && !is_worth_a_trial(signature, arguments, stream.device(), *borrowing)) ||
-        !signature.has_types())
-      continue;
+    if ((!borrowing || is_worth_a_trial(signature, arguments, stream.device(), *borrowing)) &&
+        signature.has_types())
+      worthy.push_back(kernel);
+  }
+  // The launch itself is then the trial, unless that would take a host array with no dtype.
+  if (borrowing && worthy.size() == 1 && std::ranges::none_of(arguments, is_host_array))
+    return *worthy[0];
+  PerArgument<Kernel*> best;
+  Misfit least{true, SIZE_MAX};
+  for (Kernel* kernel : worthy) {
+    const Signature& signature = kernel->signature();
     try {
       const Misfit misfit = try_overload(signature, arguments, stream, borrowing);
       if (misfit < least) best.clear();

@@ -14,15 +14,19 @@ class Ordering : boost::noncopyable {
  public:
   /// Makes `stream` wait as needed.
   Ordering(Stream& stream, std::span<const Use> uses) : stream_(stream), uses_(uses) {
-    bool repeats = usually(!stream.is_foreign()) && usually(stream.device().is_asynchronous());
+    bool repeats = usually(!stream.is_foreign()) && usually(stream.device().is_asynchronous()) &&
+                   usually(uses.size() <= times_.size());
+    uint64_t** time = times_.data();
     for (const auto& [region, access] : uses) {
       Storage& storage = *region->storage;
       if (usually(storage.is_tracked()) && !try_lock(storage)) [[unlikely]] {
         begin_in_full(&storage);
         return;
       }
-      repeats = usually(repeats) && usually(!access.is_copy) && usually(!storage.owners_stream()) &&
-                storage.log.ends_with(stream, region->address, region->size, access);
+      repeats = usually(repeats) && usually(!access.is_copy) && usually(!storage.owners_stream());
+      if (rarely(!repeats)) continue;
+      *time = storage.log.time_of_repeat(stream, region->address, region->size, access);
+      repeats = usually(*time++ != nullptr);
     }
     repeats_ = repeats;
     if (rarely(!repeats)) begin_in_full(nullptr);
@@ -70,7 +74,7 @@ class Ordering : boost::noncopyable {
   void note() {
     if (rarely(!repeats_)) return note_in_full();
     const uint64_t time = stream_.device().now();
-    for (Storage* storage : held_) storage->log.renew(time);
+    for (uint64_t* each : std::span(times_).first(uses_.size())) *each = time;
   }
   void note_in_full();
   void tie_to_capture(const std::shared_ptr<const void>& code);
@@ -80,7 +84,8 @@ class Ordering : boost::noncopyable {
   Held held_;
   UseLog::Streams owners_;
   bool captured_ = false;
-  bool repeats_ = false;  ///< whether each log ends with just this use, as in a loop of launches
+  bool repeats_ = false;  ///< whether each use has one of `times_`, from UseLog::time_of_repeat
+  std::array<uint64_t*, 48> times_;
 };
 
 }  // namespace kp

@@ -14,6 +14,20 @@ bool UseLog::Line::conflicts(const std::byte* first, size_t size, Access other) 
          begin < first + size && first < end;
 }
 
+[[gnu::hot]] uint64_t* UseLog::time_of_earlier(const Stream& stream, const std::byte* begin,
+                                               size_t size, Access access) {
+  Line* same = nullptr;
+  uint64_t others = 0;
+  for (Line& line : lines_) {
+    if (line.stream.get() != &stream) {
+      others = std::max(others, line.number);
+    } else if (line.repeats(stream, begin, size, access)) {
+      same = &line;
+    }
+  }
+  return same && same->number > others ? &same->time : nullptr;
+}
+
 void UseLog::find_conflicts(const Stream& stream, const std::byte* begin, size_t size,
                             Access access, Streams& found) const {
   // The stream's last access of this very kind has followed all the lines before it.
@@ -44,7 +58,7 @@ void UseLog::note(Stream& stream, const std::byte* begin, size_t size, Access ac
   }
   latest_ = &lines_.back();
   latest_->number = ++notes_;
-  renew(stream.device().now());
+  latest_->time = stream.device().now();
 }
 
 void UseLog::note_finished(const std::byte* begin, size_t size, Access access) {

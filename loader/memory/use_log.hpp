@@ -26,13 +26,13 @@ class UseLog : boost::noncopyable {
  public:
   using Streams = boost::container::small_vector<Stream*, 4>;
 
-  /// Whether the last line says just this, as it does in a loop of launches. There is then nothing
-  /// to follow, and renew() does for note().
-  [[nodiscard]] bool ends_with(const Stream& stream, const std::byte* begin, size_t size,
-                               Access access) const {
-    return usually(latest_) && latest_->repeats(stream, begin, size, access);
+  /// In a loop of launches, a line already says just this, and no other stream has added one since.
+  /// There is then nothing to follow, and setting that line's time does for note(). Null otherwise.
+  [[nodiscard]] uint64_t* time_of_repeat(const Stream& stream, const std::byte* begin, size_t size,
+                                         Access access) {
+    if (usually(latest_) && latest_->repeats(stream, begin, size, access)) return &latest_->time;
+    return time_of_earlier(stream, begin, size, access);
   }
-  void renew(uint64_t time) { latest_->time = time; }
 
   /// Adds the streams that `stream` must follow before such an access.
   void find_conflicts(const Stream& stream, const std::byte* begin, size_t size, Access access,
@@ -64,6 +64,8 @@ class UseLog : boost::noncopyable {
     uint64_t time = 0;    ///< by the device's clock
   };
 
+  uint64_t* time_of_earlier(const Stream& stream, const std::byte* begin, size_t size,
+                            Access access);
   template <class Test>
   void erase_where(Test test);
   void drop_finished();

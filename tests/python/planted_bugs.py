@@ -14,7 +14,11 @@ import kernport as kp
 
 @functools.cache
 def library(source):
-    return kp.load(path_of(source), flags=["-rdc=true"] if source == "children" else [])
+    """On the CPU, KERNPORT_CHECK during the load spares a second build."""
+    with pytest.MonkeyPatch.context() as patch:
+        if kp.device().kind == "cpu":
+            patch.setenv("KERNPORT_CHECK", "1")
+        return kp.load(path_of(source), flags=["-rdc=true"] if source == "children" else [])
 
 
 def path_of(source):

@@ -81,7 +81,6 @@ ARRAYS = {
     "numpy": lambda values: np.array(values, "float32"),
     "tensor": peer("torch", lambda torch, values: torch.tensor(values, device="cuda")),
     "parameter": peer("torch", lambda torch, v: torch.nn.Parameter(torch.tensor(v, device="cuda"))),
-    "cupy-2-D": peer("cupy", lambda cupy, values: cupy.array(values, "float32").reshape(4, 1)),
     "cupy": peer("cupy", lambda cupy, values: cupy.array([0] * 4 + values, "float32")[4:]),
 }
 INPUTS = ARRAYS | {"jax": peer("jax.numpy", lambda jnp, values: jnp.array(values, "float32"))}
@@ -120,11 +119,10 @@ def test_each_form(lib, general_calls, make, mixed, request):
             continue
         x, out = make(X), (own if mixed or is_jax else make)([10.0] * 4)
         general_calls.clear()
-        call(lib, x, out)
-        call(lib, x, out)
-        assert np.ravel(out.tolist()).tolist() == [10 + 2 * (3 * each + threads) for each in X], (
-            name
-        )
+        for _ in range(2):
+            call(lib, x, out)
+            kp.synchronize()  # launches on two streams are not ordered
+        assert out.tolist() == [10 + 2 * (3 * each + threads) for each in X], name
         expect_entry(general_calls, name)
 
 
@@ -140,6 +138,21 @@ def test_a_bound_launch_and_an_allocation(lib, general_calls):
     for call in (lambda: launch(1), lambda: launch(threads=1), lambda: launch(stream=3)):
         with pytest.raises(TypeError):
             call()
+
+
+@pytest.mark.cuda
+def test_cupy_arrays_of_other_shapes(lib, general_calls, cupy):
+    x, out = cupy.array([X], "float32"), cupy.zeros((2, 2), "float32")
+    lib.mixed(x, out, 1, 1, False, 2**61, None, threads=1)
+    expect_entry(general_calls)
+    for given, cause in [
+        (x.T, "a shape that ends"),
+        (out.T, "contiguous"),
+        (x.astype("f8"), "float64"),
+    ]:
+        with pytest.raises(kp.ArgumentError, match=cause):
+            lib.mixed(given, out, 1, 1, False, 2**61, None, threads=1)
+    assert out.tolist() == [[2, 3], [4, 5]]
 
 
 @pytest.mark.cuda

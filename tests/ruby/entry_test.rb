@@ -46,7 +46,7 @@ class EntryTest < Minitest::Test
       x = floats(([0] * 4) + X)[4, 4]
       out = floats([10] * 4)
 
-      assert_equal !COMPILED, calls?(:general_call) { 2.times { call.call(lib, x, out) } }, name
+      assert_equal !COMPILED, calls?(:general_call) { 2.times { [call.call(lib, x, out), out.synchronize] } }, name
       assert_equal X.map { 10 + (2 * ((3 * _1) + threads)) }, out.to_a, name
     end
   end

@@ -72,7 +72,8 @@ def groups() -> Iterator[Group]:
     scripts = {"Kernport, Python": python, "Kernport, Ruby": ruby}
 
     yield launches("One launch, 4 arguments", one_launch(cpp, python, ruby, peers), 150)
-    yield launches("Forms in C++", forms(cpp, {"method", "scalars"}), 60)
+    swapped = Contender("Input and output swapped each time", cpp, "swapped", 1.1)
+    yield launches("Forms in C++", [*forms(cpp, {"method", "scalars"}), swapped], 60)
     yield launches("Forms in Python", forms(python, set()), 60)
     yield launches("Forms in Ruby", forms(ruby, {"scalars"}), 60)
 

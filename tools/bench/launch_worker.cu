@@ -137,6 +137,13 @@ std::optional<double> run_form(const std::string& form, int count, const kernpor
     return timed([&] {
       kernel({.grid = 1, .block = n}, arg("a", a), arg("b", a), arg("c", c), arg("n", n));
     });
+  if (form == "swapped") {
+    static const auto twos = kernport::array(std::vector(n, 2));
+    return seconds_for(count / 2, [&] {
+      kernel({.grid = 1, .block = n}, twos, twos, c, n);
+      kernel({.grid = 1, .block = n}, c, c, twos, 0);
+    });
+  }
   if (form != "struct") return std::nullopt;
   return timed([&] {
     by_struct({.grid = 1, .block = n}, c,
