@@ -250,8 +250,8 @@ def test_garbage_is_collected_to_make_room_for_an_upload(lib):
     device, size = kp.device(), 2**20
     cycle = [kp.empty(size, "float32")]
     cycle.append(cycle)
-    del cycle
     device.limit_memory(device.memory().used + size)
+    del cycle
     try:
         lib.put(numbers := misaligned(size), 0, 3, threads=1)
     finally:
