@@ -96,11 +96,6 @@ Json json_of(const Kernel& kernel) {
   for (const Parameter& parameter : signature.parameters) {
     json["parameters"].push_back(json_of(parameter));
   }
-  json["written_slots"] = Json::array();
-  for (size_t index = 0; index < signature.slots.size(); ++index) {
-    const Type& type = *signature.slots[index].type;
-    if (type.kind == Kind::pointer && !type.read_only) json["written_slots"].push_back(index);
-  }
   if (const ImageSymbol* symbol = kernel.symbol()) {
     json["symbol"] = symbol->name;
     json["image"] = symbol->module;
