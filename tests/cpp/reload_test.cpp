@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <atomic>
 #include <future>
 #include <numeric>
@@ -16,6 +18,7 @@ struct Footprint {
     for (std::string line; std::getline(maps, line);) {
       ++(line.find('/') == std::string::npos ? own.other_mappings : own.file_mappings);
     }
+    malloc_trim(0);  // how many freed pages malloc keeps is a matter of chance
     std::ifstream("/proc/self/statm") >> own.resident >> own.resident;
     own.resident *= getpagesize();
     own.device = kernport::device().memory();
