@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* What _entry.py supplies, under these names. They are kept for ever. */
+/* What _recipes.py supplies, under these names. They are kept for ever. */
 typedef struct {
   PyObject* buffer_type;
   PyObject* stream_type;

@@ -95,12 +95,11 @@ static bool is_refusal(const Call* call, kp_status status) {
   return status == KP_ARGUMENT_ERROR || lacked_room;
 }
 
-static void begin_call(Call* call, uint64_t flags) {
-  static const kp_launch_options none = {sizeof none};
+static void begin_call(Call* call) {
+  static const kp_launch_options none = {sizeof none, .flags = KP_LAUNCH_AS_FOUND};
   call->used = (Used){0};
   call->tensors_stream = NULL;
   call->options = none;
-  call->options.flags = flags;
 }
 
 static void end_call(const Call* call) {
@@ -126,7 +125,7 @@ __attribute__((hot, flatten)) PyObject* launch_kernel(PyObject* self, PyObject* 
                                                       size_t flagged_count, PyObject* named) {
   const Py_ssize_t count = count_in(flagged_count);
   Call call;
-  begin_call(&call, KP_LAUNCH_AS_FOUND);
+  begin_call(&call);
   const uint64_t handle = keep_handle(&call, self);
   const Py_ssize_t arguments = read_call(&call, given, count, named);
   const kp_status status = arguments < 0 ? KP_ARGUMENT_ERROR : run(&call, handle, arguments);

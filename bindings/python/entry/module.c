@@ -1,4 +1,4 @@
-/* The module's functions. _entry.py describes them. */
+/* The module's functions. _entry.py loads them, and _recipes.py calls set_up. */
 #include "entry.h"
 // This needs Python.h first.
 #include <structmember.h>

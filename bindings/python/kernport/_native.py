@@ -18,6 +18,8 @@ PREFIX = _PACKAGED if os.path.isdir(_PACKAGED) else os.path.normpath(f"{_HERE}/.
 
 _OWN = os.path.join(PREFIX, "lib", "libkernport.so")
 PATH = os.environ.get("KERNPORT_LIBRARY") or (_OWN if os.path.exists(_OWN) else "libkernport.so")
+if os.sep in PATH:  # a bare name is for the dynamic linker to find
+    PATH = os.path.realpath(PATH)
 
 try:
     _loader = ctypes.CDLL(PATH)

@@ -14,6 +14,7 @@ module Kernport
 
     own = %w[../../prefix ../../../../build].map { File.expand_path("#{_1}/lib/libkernport.so", __dir__) }
     chosen = ENV.fetch("KERNPORT_LIBRARY", "")
+    chosen = File.realpath(chosen) if chosen.include?("/") && File.exist?(chosen) # a bare name is the linker's to find
     PATH = chosen.empty? ? own.find { File.exist?(_1) } || "libkernport.so" : chosen
 
     begin
