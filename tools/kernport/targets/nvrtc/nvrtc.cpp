@@ -1,16 +1,33 @@
 #include "targets/nvrtc/nvrtc.hpp"
 
+#include <malloc.h>
 #include <nvrtc.h>
 
 #include <memory>
+
+#include "support/huge_pages.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define NVRTC(function) library_.find<decltype(function)>(#function)
 
 namespace kp {
+namespace {
+
+/// Leaves huge pages free in this thread's heap. A small compile would otherwise spend a tenth of
+/// its time on the page faults of NVRTC's many allocations.
+void prepare_heap() {
+  constexpr int size = 40 << 20;
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 2 * size);
+  const auto block = std::make_unique_for_overwrite<std::byte[]>(size);
+  prefer_huge_pages(block.get(), size);
+}
+
+}  // namespace
 
 std::optional<Nvrtc::Output> Nvrtc::compile(const std::string& name, const std::string& text,
                                             const Strings& flags, const Strings& instances) const {
+  prepare_heap();
   nvrtcProgram program = nullptr;
   if (NVRTC(nvrtcCreateProgram)(&program, text.c_str(), name.c_str(), 0, nullptr, nullptr) !=
       NVRTC_SUCCESS)
