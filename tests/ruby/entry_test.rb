@@ -7,7 +7,6 @@ class EntryTest < Minitest::Test
   include Support
 
   X = [1.0, 2.0, 3.0, 4.0].freeze
-  COMPILED = RUBY_ENGINE == "ruby" && ENV["KERNPORT_COMPILED_ENTRY"] != "0"
   Work = Struct.new(:x, :out, :factors)
   Job = defined?(Data.define) ? Data.define(:x, :out, :factors) : Work
 
@@ -32,14 +31,6 @@ class EntryTest < Minitest::Test
   }.freeze
 
   def lib = LIBRARIES["forms.cu"]
-  def floats(values) = Kernport.array(values, :float32)
-
-  # Whether the block calls a method of the binding's that has one of these names.
-  def calls?(*names, &)
-    found = false
-    TracePoint.new(:call) { |point| found ||= names.include?(point.method_id) }.enable(&)
-    found
-  end
 
   def test_each_form
     FORMS.each do |name, (threads, call)|
@@ -75,29 +66,6 @@ class EntryTest < Minitest::Test
 
     assert_operator Kernport.device.memory.used, :<, used + 10_000
     assert_refused(/freed/) { buffer.to_a }
-  end
-
-  def test_arrays_of_each_dtype_are_packed_and_unpacked
-    { int8: 7, int16: 15, int32: 31, int64: 61, uint8: 8, uint16: 16, uint32: 32, uint64: 61 }.each do |dtype, bits|
-      least = dtype.start_with?("u") ? 0 : -(2**bits)
-      rows = [[[least, 1]] * 300, [[(2**bits) - 1, 0]] * 300]
-
-      assert_equal(!COMPILED, calls?(:pack_widest) { assert_equal rows, Kernport.array(rows, dtype).to_a })
-      assert_refused(/index 1/) { Kernport.array([0, dtype == :int64 ? 2**63 : least - 1], dtype) }
-      assert_refused(/index 1/) { Kernport.array([0, 2**(bits == 61 ? 64 : bits)], dtype) }
-    end
-    assert_equal [(2**64) - 1], Kernport.array([(2**64) - 1], :uint64).to_a
-  end
-
-  def test_reals_keep_their_bits
-    reals = [0.0, -0.0, 0.1, 1e-300, 5e-324, 3, (2**53) + 1, 3.4028235e38, Float::INFINITY, Float::NAN] * 200
-    { float32: "f*", float64: "d*" }.each do |dtype, directive|
-      given = dtype == :float32 ? reals - [3.4028235e38] : reals
-      buffer = Kernport.array(given, dtype)
-
-      assert_equal [given.pack(directive)] * 2, [buffer.tobytes, buffer.to_a.pack(directive)]
-    end
-    assert_refused(/ragged/) { floats([[1, 2], [3]]) }
   end
 
   def test_other_threads_run_while_the_drivers_queue_is_full

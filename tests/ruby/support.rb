@@ -8,15 +8,24 @@ TESTS = File.expand_path("..", __dir__)
 LIBRARIES = Hash.new { |all, name| all[name] = Kernport.load("#{TESTS}/kernels/#{name}") }
 
 module Support
+  COMPILED = RUBY_ENGINE == "ruby" && ENV["KERNPORT_COMPILED_ENTRY"] != "0"
   SLOW = 40_000_000 # ticks: long enough that the host is well ahead of a kernel on a GPU
 
   def basic = LIBRARIES["basic.cu"]
   def runtime = LIBRARIES["runtime.cu"]
   def ints(*values) = Kernport.array(values, :int32)
+  def floats(values) = Kernport.array(values, :float32)
 
   def collect = RUBY_ENGINE == "jruby" ? Java::JavaLang::System.gc : GC.start
 
   def unsanitized(reason) = ENV.key?("KERNPORT_SANITIZED") && skip("not under compute-sanitizer: #{reason}")
+
+  # Whether the block calls a method of the binding's that has one of these names.
+  def calls?(*names, &)
+    found = false
+    TracePoint.new(:call) { |point| found ||= names.include?(point.method_id) }.enable(&)
+    found
+  end
 
   def assert_refused(cause, error = Kernport::ArgumentError, &)
     assert_match cause, assert_raises(error, &).message

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "entry.h"
 
@@ -85,13 +86,38 @@ static void make_numbers(const char* in, long count, kp_dtype dtype, VALUE* out)
 }
 // NOLINTEND(bugprone-macro-parentheses)
 
-static char* pack_rows(VALUE rows, VALUE shape, long axis, kp_dtype dtype, char* out) {
+/* The bytes that are being written. The stretch that starts at `mapped` has its pages. */
+typedef struct {
+  kp_dtype dtype;
+  char *next, *mapped, *end;
+} Output;
+
+/* One call maps many pages faster than their faults would. It goes a stretch at a time, because
+ * the size is only the first row's promise until the last row has been read. */
+enum { STRETCH = 1 << 18 };
+static void map_stretch(Output* out) {
+  char* start = out->mapped - (uintptr_t)out->mapped % STRETCH + STRETCH;
+  const bool is_inside = out->end - out->mapped >= 2L * STRETCH;
+  if (is_inside) madvise(start, STRETCH, MADV_POPULATE_WRITE);
+  out->mapped = is_inside ? start : out->end;
+}
+
+static bool pack_rows(VALUE rows, VALUE shape, long axis, Output* out) {
   const long count = FIX2LONG(RARRAY_AREF(shape, axis));
-  if (!RB_TYPE_P(rows, T_ARRAY) || RARRAY_LEN(rows) != count) return NULL;
-  if (axis + 1 == RARRAY_LEN(shape)) return pack_row(RARRAY_CONST_PTR(rows), count, dtype, out);
-  for (long i = 0; out && i < count; ++i)
-    out = pack_rows(RARRAY_AREF(rows, i), shape, axis + 1, dtype, out);
-  return out;
+  if (!RB_TYPE_P(rows, T_ARRAY) || RARRAY_LEN(rows) != count) return false;
+  if (axis + 1 < RARRAY_LEN(shape)) {
+    for (long i = 0; i < count; ++i) {
+      if (!pack_rows(RARRAY_AREF(rows, i), shape, axis + 1, out)) return false;
+    }
+    return true;
+  }
+  const long most = STRETCH / sizeof(double);
+  for (long done = 0; out->next && done < count; done += most) {
+    if (out->next >= out->mapped) map_stretch(out);
+    out->next = pack_row(RARRAY_CONST_PTR(rows) + done, count - done < most ? count - done : most,
+                         out->dtype, out->next);
+  }
+  return out->next;
 }
 
 /* Takes an Array, nested or not, its shape, and a kp_dtype. Returns the elements as a String; or
@@ -103,7 +129,9 @@ static VALUE pack(VALUE self, VALUE array, VALUE shape, VALUE code) {
   for (long axis = 0; axis < RARRAY_LEN(shape); ++axis) size *= NUM2LONG(RARRAY_AREF(shape, axis));
   if (size == 0) return Qnil;
   VALUE bytes = rb_str_new(NULL, size);
-  return pack_rows(array, shape, 0, dtype, RSTRING_PTR(bytes)) ? bytes : Qnil;
+  char* start = RSTRING_PTR(bytes);
+  Output out = {dtype, start, start, start + size};
+  return pack_rows(array, shape, 0, &out) ? bytes : Qnil;
 }
 
 /* Takes a String and a kp_dtype. Returns a flat Array, or nil for another type. */
