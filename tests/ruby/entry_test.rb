@@ -37,7 +37,7 @@ class EntryTest < Minitest::Test
       x = floats(([0] * 4) + X)[4, 4]
       out = floats([10] * 4)
 
-      assert_equal !COMPILED, calls?(:general_call) { 2.times { [call.call(lib, x, out), out.synchronize] } }, name
+      assert_entry_spares(:general_call, name) { 2.times { [call.call(lib, x, out), out.synchronize] } }
       assert_equal X.map { 10 + (2 * ((3 * _1) + threads)) }, out.to_a, name
     end
   end
@@ -45,9 +45,9 @@ class EntryTest < Minitest::Test
   def test_a_bound_launch
     launch = lib[:add].bind(floats(X), out = floats([0] * 4), 3, threads: 2)
     options = [{}, { stream: nil }, { stream: Kernport::Stream.new }]
-    general = calls?(:general_call) { options.each { launch.call(**_1) } }
 
-    assert_equal [!COMPILED, X.map { 3 * ((3 * _1) + 2) }], [general, out.to_a]
+    assert_entry_spares(:general_call) { options.each { launch.call(**_1) } }
+    assert_equal X.map { 3 * ((3 * _1) + 2) }, out.to_a
     assert_raises(ArgumentError) { launch.call(1) }
     assert_raises(ArgumentError) { launch.call(threads: 1) }
     assert_refused(/stream/) { launch.call(stream: 3) }
@@ -58,7 +58,7 @@ class EntryTest < Minitest::Test
     used = Kernport.device.memory.used
     buffer = nil
 
-    assert_equal(!COMPILED, calls?(:handle_for) { buffer = Kernport.zeros([2, 3], :int16) })
+    assert_entry_spares(:handle_for) { buffer = Kernport.zeros([2, 3], :int16) }
     assert_equal [[[0] * 3] * 2, :int16, true], [buffer.to_a, buffer.dtype, buffer.shape.frozen?]
     2.times { buffer.free }
     Thread.new { 100.times { Kernport.empty(1024, :uint8) } }.join

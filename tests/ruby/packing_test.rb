@@ -11,7 +11,7 @@ class PackingTest < Minitest::Test
       least = dtype.start_with?("u") ? 0 : -(2**bits)
       rows = [[[least, 1]] * 300, [[(2**bits) - 1, 0]] * 300]
 
-      assert_equal(!COMPILED, calls?(:pack_widest) { assert_equal rows, Kernport.array(rows, dtype).to_a })
+      assert_entry_spares(:pack_widest) { assert_equal rows, Kernport.array(rows, dtype).to_a }
       assert_refused(/index 1/) { Kernport.array([0, dtype == :int64 ? 2**63 : least - 1], dtype) }
       assert_refused(/index 1/) { Kernport.array([0, 2**(bits == 61 ? 64 : bits)], dtype) }
     end

@@ -23,6 +23,7 @@ class RawMemoryTest < Minitest::Test
   end
 
   def test_an_io_buffer_and_its_slices_share_one_upload
+    require_cruby
     memory = IO::Buffer.new(16)
     lib.see_through(memory, memory.slice(12, 4), 3, seen = [0], threads: 1)
 
@@ -31,6 +32,7 @@ class RawMemoryTest < Minitest::Test
   end
 
   def test_a_fiddle_pointer_and_its_memory_view
+    require_cruby
     memory = Fiddle::Pointer.malloc(8, Fiddle::RUBY_FREE).tap { _1[0, 8] = [1, 2].pack("f*") }
     lib.twice(memory, 2)
     Fiddle::MemoryView.export(memory) { lib.copy(_1, @out = [0, 0]) }
@@ -39,6 +41,7 @@ class RawMemoryTest < Minitest::Test
   end
 
   def test_an_object_that_exports_a_memory_view
+    require_cruby
     require_extension "matrix"
     lib.twice(matrix = ExportedMatrix.new, 6, threads: 6)
 
@@ -48,6 +51,8 @@ class RawMemoryTest < Minitest::Test
   end
 
   private
+
+  def require_cruby = RUBY_ENGINE == "ruby" || skip("needs CRuby")
 
   def require_extension(name)
     Dir.mktmpdir do |folder|

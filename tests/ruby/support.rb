@@ -20,11 +20,15 @@ module Support
 
   def unsanitized(reason) = ENV.key?("KERNPORT_SANITIZED") && skip("not under compute-sanitizer: #{reason}")
 
-  # Whether the block calls a method of the binding's that has one of these names.
-  def calls?(*names, &)
-    found = false
-    TracePoint.new(:call) { |point| found ||= names.include?(point.method_id) }.enable(&)
-    found
+  # The block must call the binding's method +name+ just if there is no compiled entry. JRuby never
+  # has one, and loses keywords while it is traced.
+  def assert_entry_spares(name, message = nil, &)
+    return yield if RUBY_ENGINE == "jruby"
+
+    called = false
+    TracePoint.new(:call) { |point| called ||= point.method_id == name }.enable(&)
+
+    assert_equal !COMPILED, called, message
   end
 
   def assert_refused(cause, error = Kernport::ArgumentError, &)
