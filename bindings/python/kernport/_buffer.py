@@ -14,6 +14,7 @@ from ._device import as_stream
 from ._dtype import DType
 from ._errors import ArgumentError
 from ._host_array import to_copy_from
+from ._interpreter import filled_bytes
 from ._native import refusal
 from ._owner import expect, pickled_as
 from ._values import Value, c_sizes, read_sizes, tagged, untagged
@@ -22,10 +23,6 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 _BYTES = 0
-# Python's C API lets the maker of a bytes object fill it.
-_unset_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
-    ("PyBytes_FromStringAndSize", ctypes.pythonapi)
-)
 _FORMATS: dict[str, Any] = {
     "bool": "?",
     "int8": "b",
@@ -108,9 +105,8 @@ class Buffer(BufferBase):
 
     def tobytes(self) -> bytes:
         """Wait for queued work, and copy its memory to the host."""
-        data: bytes = _unset_bytes(None, self.nbytes)
-        _native.buffer_read(self._handle, _BYTES, data, len(data))
-        return data
+        size = self.nbytes
+        return filled_bytes(size, lambda out: _native.buffer_read(self._handle, _BYTES, out, size))
 
     def tolist(self) -> Any:  # noqa: ANN401
         """Wait for queued work, and return its elements as lists nested by its shape."""

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-import ctypes
-from ctypes import PYFUNCTYPE, c_char_p, c_int, c_void_p, py_object
+from ctypes import c_char_p, c_int, c_void_p, py_object
 
 from . import _native
 from ._errors import ArgumentError
+from ._interpreter import HAS_C_API, c_function, keep_past_exit
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 VERSIONED = 256
 
-# Prototypes of their own, because those of ctypes.pythonapi are shared with other libraries.
-_new = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", ctypes.pythonapi))
-_is_valid = PYFUNCTYPE(c_int, py_object, c_char_p)(("PyCapsule_IsValid", ctypes.pythonapi))
-_pointer = PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
-_rename = PYFUNCTYPE(c_int, py_object, c_char_p)(("PyCapsule_SetName", ctypes.pythonapi))
+_new = c_function("PyCapsule_New", py_object, c_void_p, c_char_p, c_void_p)
+_is_valid = c_function("PyCapsule_IsValid", c_int, py_object, c_char_p)
+_pointer = c_function("PyCapsule_GetPointer", c_void_p, py_object, c_char_p)
+_rename = c_function("PyCapsule_SetName", c_int, py_object, c_char_p)
 
 _NAMES = {0: b"dltensor", VERSIONED: b"dltensor_versioned"}
 _USED_NAMES = {flag: b"used_" + name for flag, name in _NAMES.items()}
 # A capsule points to its name, and may outlive this module.
-_native.immortal((*_NAMES.values(), *_USED_NAMES.values()))
+keep_past_exit((*_NAMES.values(), *_USED_NAMES.values()))
+
+
+def require_c_api() -> None:
+    """Refuse DLPack where no capsule can be made or opened."""
+    if not HAS_C_API:
+        raise ArgumentError("DLPack needs CPython. Copy the array, or pass its address to adopt.")
 
 
 def make(tensor: int, flags: int) -> object:
@@ -30,6 +35,7 @@ def make(tensor: int, flags: int) -> object:
 
 def pointer_in(capsule: object, name: bytes) -> int | None:
     """Return what it holds, if it is a capsule of that name."""
+    require_c_api()
     return _pointer(capsule, name) if _is_valid(capsule, name) else None
 
 

@@ -74,6 +74,7 @@ def capsule(
     elif place[0] == _capsules.CUDA:
         consumer = buffer.device.default_stream
     try:
+        _capsules.require_c_api()
         tensor = _native.buffer_to_dlpack(
             buffer._handle, flags, consumer._handle if consumer else 0
         )

@@ -14,25 +14,13 @@ from typing import Any
 
 from . import _dtype, _numpy
 from ._errors import ArgumentError
+from ._interpreter import address_of
 from ._values import Tagger, Value
 
 READ_ONLY, _CONVERT, _COPY, NO_ROOM, LENT = 1, 2, 4, 256, 512
 _PACKED = 0
 _ROWS = frozenset({list, tuple, range})
 _LARGEST_VALUE = 32764  # the bytes of all a kernel's parameters
-
-
-class _PyBuffer(ctypes.Structure):
-    """Py_buffer."""
-
-    _fields_ = (("buf", ctypes.c_void_p), ("rest", ctypes.c_void_p * 9))
-
-
-_get_buffer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
-    ("PyObject_GetBuffer", ctypes.pythonapi)
-)
-_release_buffer = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyBuffer_Release", ctypes.pythonapi))
-_PYBUF_RECORDS_RO = 0x1C
 
 
 def view_of(data: Any) -> memoryview | None:  # noqa: ANN401
@@ -138,9 +126,7 @@ class HostArray(ctypes.Structure):
 
     def _describe_view(self, view: memoryview) -> None:
         self._memory = view
-        _get_buffer(view, ctypes.byref(exported := _PyBuffer()), _PYBUF_RECORDS_RO)
-        self.data, self.flags = exported.buf, READ_ONLY if view.readonly else 0
-        _release_buffer(ctypes.byref(exported))
+        self.data, self.flags = address_of(view), READ_ONLY if view.readonly else 0
 
     def _describe_numpy(self, source: Any, tagger: Tagger) -> None:  # noqa: ANN401
         _numpy.refuse_mask(source)

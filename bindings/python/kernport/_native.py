@@ -10,6 +10,7 @@ from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_v
 from typing import Any, NoReturn
 
 from ._errors import ArgumentError, Error, error_for
+from ._interpreter import keep_past_exit
 
 _HERE = os.path.dirname(os.path.realpath(__file__))
 _PACKAGED = os.path.join(_HERE, "_prefix")
@@ -86,8 +87,7 @@ def _wait_for(function: Callable[..., int], *arguments: object) -> int:
 
 lent: dict[int, object] = {}
 _tokens = itertools.count(1)
-immortal = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", ctypes.pythonapi))
-immortal(lent)  # a kernel may still be running while the interpreter ends
+keep_past_exit(lent)  # a kernel may still be running
 
 
 def begin_loan(owner: object) -> int:

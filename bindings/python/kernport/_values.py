@@ -110,25 +110,27 @@ class TextureOwner(Owner):
     _tag = _TEXTURE
 
 
+class Value(ctypes.Structure):
+    """kp_value."""
+
+    _anonymous_ = ("payload",)
+
+
 class _Payload(ctypes.Union):
     _fields_ = (
         ("bits", ctypes.c_uint64),
         ("real", ctypes.c_double),
         ("text", ctypes.c_char_p),
-        ("items", ctypes.POINTER(ctypes.c_char)),
+        ("items", ctypes.POINTER(Value)),  # with no cast, which on PyPy would not keep them alive
     )
 
 
-class Value(ctypes.Structure):
-    """kp_value."""
-
-    _anonymous_ = ("payload",)
-    _fields_ = (
-        ("tag", ctypes.c_uint32),
-        ("count", ctypes.c_uint32),
-        ("payload", _Payload),
-        ("name", ctypes.c_char_p),
-    )
+Value._fields_ = (
+    ("tag", ctypes.c_uint32),
+    ("count", ctypes.c_uint32),
+    ("payload", _Payload),
+    ("name", ctypes.c_char_p),
+)
 
 
 def is_integer(value: object) -> bool:
@@ -251,8 +253,7 @@ class Tagger:
             self._seen[id(whole)] = (whole, made)
         if (items := self._seen[id(whole)][1]) is None:
             raise refusal("cycle", type(whole).__name__)
-        out.tag, out.count = tag, len(items)
-        out.items = ctypes.cast(items, ctypes.POINTER(ctypes.c_char))
+        out.tag, out.count, out.items = tag, len(items), items
 
     def tagged(
         self, values: Sequence[object], named: Mapping[str, object], depth: int = 0
