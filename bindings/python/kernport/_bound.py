@@ -32,14 +32,15 @@ class BoundLaunch(Calling):
             own = None if stream is None else as_stream(stream)
             _native.bound_launch(handle, own._handle if own else 0)
 
-        launch = Calling()
+        launch = Calling() if tensors else made
         launch._call_through(general, bound=handle)
 
         def with_tensors(*, stream: object = None) -> None:
             launch(stream=stream)
             _torch.note_written(tensors, chosen_stream() if stream is None else as_stream(stream))
 
-        made._call_through(with_tensors) if tensors else made._call_through(general, bound=handle)
+        if tensors:
+            made._call_through(with_tensors)
         return made
 
     def free(self) -> None:
