@@ -78,7 +78,7 @@ set(asynchronous cpp python/test_buffers.py python/test_cases.py python/test_dev
   python/test_graphs.py python/test_handles.py python/test_host_arrays.py python/test_host_memory.py
   python/test_memory.py python/test_quick_paths.py python/test_reload.py python/test_std.py
   python/test_streams.py python/test_textures.py python/test_tuning.py ruby/memory_test.rb
-  ruby/reload_test.rb ruby/stream_test.rb ruby/threads_test.rb)
+  ruby/packing_test.rb ruby/reload_test.rb ruby/stream_test.rb ruby/threads_test.rb)
 
 # These run again with no compiled entry. On a GPU, `KERNPORT_COMPILED_ENTRY=0 tools/dev gpu` runs all that way.
 set(through_ffi python/test_cases.py python/test_entry.py python/test_interruptions.py python/test_quick_paths.py

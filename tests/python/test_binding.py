@@ -4,10 +4,11 @@ import ctypes
 import fractions
 import gc
 import math
+import os
 
 import numpy as np
 import pytest
-from support import KERNELS, answer
+from support import BUILD, KERNELS, answer, python, run
 
 import kernport as kp
 
@@ -91,3 +92,15 @@ def test_text_with_a_nul_is_refused(basic):
 def test_typed_numbers_are_converted_to_a_declared_type(basic):
     basic.add_two(ctypes.c_long(40), kp.Scalar(2, "uint8"), out := [0])
     assert out == [42]
+
+
+@pytest.mark.parametrize("linked", [False, True], ids=["relative", "linked"])
+def test_the_entry_is_found_however_the_loader_is_named(tmp_path, linked):
+    loader = os.path.relpath(BUILD / "lib/libkernport.so", tmp_path)
+    if linked:
+        (tmp_path / "link.so").symlink_to(loader)
+    place = {"cwd": tmp_path, "KERNPORT_LIBRARY": tmp_path / "link.so" if linked else loader}
+    in_python = python("print(bool(kp._entry.module))", **place)
+    in_ruby = run("ruby", "-rkernport", "-e", "p Kernport.const_get(:Entry)::COMPILED", **place)
+    expected = str(os.environ.get("KERNPORT_COMPILED_ENTRY") != "0")
+    assert (in_python.stdout.strip(), in_ruby.stdout.strip()) == (expected, expected.lower())

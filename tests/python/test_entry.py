@@ -12,7 +12,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import BUILD, KERNELS, LOAD_RUNTIME, python, run
+from support import KERNELS, LOAD_RUNTIME, python
 
 import kernport as kp
 from kernport import _native
@@ -275,15 +275,3 @@ def test_a_kernel_has_a_signature_and_goes_with_its_last_reference():
     del lib, kernel, launch
     gc.collect()
     assert [each() for each in watched] == [None, None]
-
-
-@pytest.mark.parametrize("linked", [False, True], ids=["relative", "linked"])
-def test_the_entry_is_found_however_the_loader_is_named(tmp_path, linked):
-    loader = os.path.relpath(BUILD / "lib/libkernport.so", tmp_path)
-    if linked:
-        (tmp_path / "link.so").symlink_to(loader)
-    place = {"cwd": tmp_path, "KERNPORT_LIBRARY": tmp_path / "link.so" if linked else loader}
-    in_python = python("print(bool(kp._entry.module))", **place)
-    in_ruby = run("ruby", "-rkernport", "-e", "p Kernport.const_get(:Entry)::COMPILED", **place)
-    expected = str(os.environ.get("KERNPORT_COMPILED_ENTRY") != "0")
-    assert (in_python.stdout.strip(), in_ruby.stdout.strip()) == (expected, expected.lower())
