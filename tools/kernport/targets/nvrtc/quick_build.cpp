@@ -1,7 +1,6 @@
 #include "targets/nvrtc/quick_build.hpp"
 
 #include <algorithm>
-#include <future>
 
 #include "image/contents.hpp"
 #include "model/names.hpp"
@@ -10,6 +9,7 @@
 #include "signature/ptx.hpp"
 #include "signature/ptx_state.hpp"
 #include "targets/nvrtc/declarations.hpp"
+#include "targets/nvrtc/forked_task.hpp"
 #include "targets/nvrtc/nvrtc.hpp"
 #include "toolchain/include_names.hpp"
 #include "toolchain/macros.hpp"
@@ -92,13 +92,17 @@ class QuickBuild {
   }
 
   std::optional<BuiltLibrary> attempt(const Strings& flags) {
-    auto pending = std::async(std::launch::async, [&] {
-      return compile(recipe_.debug && !recipe_.check ? flags : flags + Strings{"-G"}, "-arch=sm_");
+    const ForkedTask pending([&] {
+      const auto made =
+          compile(recipe_.debug && !recipe_.check ? flags : flags + Strings{"-G"}, "-arch=sm_");
+      return made && !made->cubin.empty() ? made->ptx.c_str() + ('\0' + made->cubin) : "";
     });
     const auto code = recipe_.cpu ? compile_to_ptx(flags) : compile(flags, "-arch=sm_");
-    auto twin = pending.get();
-    if (!code || !twin || twin->cubin.empty()) return std::nullopt;
-    const auto debug = read_types(ElfFile(twin->cubin), flags);
+    const std::string twin = pending.get();  // its PTX, a NUL and its cubin
+    if (!code || twin.empty()) return std::nullopt;
+    const std::string twin_ptx = twin.substr(0, twin.find('\0'));
+    std::string twin_cubin = twin.substr(twin_ptx.size() + 1);
+    const auto debug = read_types(ElfFile(twin_cubin), flags);
     if (!debug) return std::nullopt;
 
     const std::string& image = recipe_.cpu ? code->ptx : code->cubin;
@@ -110,10 +114,10 @@ class QuickBuild {
       const auto found = debug->variables.find(entry.name);
       return found == debug->variables.end() || is_host_constant(found->second, recipe_.sources[0]);
     });
-    const PtxUses uses(twin->ptx);
+    const PtxUses uses(twin_ptx);
     const auto stateful = uses.functions_with_state();
     Strings variables = debug->variable_symbols();
-    for (const KernelInfo& each : writable_statics(PtxModule(twin->ptx)))
+    for (const KernelInfo& each : writable_statics(PtxModule(twin_ptx)))
       variables.push_back(each.symbol);
     const auto with_variables = uses.functions_with(variables);
     for (KernelInfo& entry : contents.entries) {
