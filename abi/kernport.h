@@ -697,6 +697,7 @@ kp_status kp_kernel_try_launch(kp_kernel kernel, const kp_launch_options* option
 typedef struct kp_tensor {
   const void* dlpack; /* a DLTensor */
   uint64_t written;   /* the launch sets this to 1 if its pointer is not to const, and else to 0 */
+  uint64_t flags;     /* KP_BUFFER_READ_ONLY, or 0 */
 } kp_tensor;
 
 /* As kp_kernel_launch, and takes KP_VALUE_TENSOR too. Nothing keeps the tensors alive, so their
@@ -708,6 +709,11 @@ typedef struct kp_tensor {
  * [waits] [starts the device] */
 kp_status kp_kernel_launch_tensors(kp_kernel kernel, const kp_launch_options* options,
                                    const kp_value* arguments, uint64_t count, void* native);
+
+/* For borrowed tensors whose library reuses memory in no stream's order: takes over `count`
+ * DLManagedTensors, and calls their deleters, as it would kp_foreign_memory's `release`, once the
+ * work that `stream` has now is done. 0 is the current stream. [blocks] */
+kp_status kp_stream_keep_dlpack(kp_stream stream, void* const* tensors, uint64_t count);
 
 /* Calls a host function, which takes no option but a stream, with the same checks. `result` gets
  * its value, or KP_VALUE_NULL. [waits] [starts the device] */

@@ -29,6 +29,18 @@ kp_status kp_buffer_from_dlpack(void* tensor, uint32_t flags, kp_stream stream, 
   });
 }
 
+kp_status kp_stream_keep_dlpack(kp_stream stream, void* const* tensors, uint64_t count) {
+  releases::run_due();  // before this one is listed, since it cannot be due yet
+  return guarded([&] {
+    const auto given = required(tensors, count, "tensors");
+    for (void* tensor : given) required(tensor, "a tensor");
+    const auto release = [own = std::vector(given.begin(), given.end())] {
+      for (void* tensor : own) delete_dlpack(tensor, false);
+    };
+    releases::after(current_stream(stream)->mark(false), release, releases::Code::hosts);
+  });
+}
+
 kp_status kp_buffer_to_dlpack(kp_buffer buffer, uint32_t flags, kp_stream stream, void** tensor) {
   return waiting([&] {
     required(tensor, "tensor");

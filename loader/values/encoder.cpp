@@ -184,6 +184,7 @@ bool Encoder::is_surely_refused(const Type& type, const kp_value& value, Borrowi
   if (!target.is_number() || !dlpack::has_elements(tensor, target))
     check_other_buffer(target, Buffer(nullptr, nullptr, dlpack::element_type(tensor), shape),
                        value);
+  if (rarely(value.as.tensor->flags != 0) && !type.read_only) refuse_read_only("a read-only array");
   store_address(type, value, reinterpret_cast<uint64_t>(tensor.data) + tensor.byte_offset, out);
   arrays_.emplace_back(nullptr, &tensor, &target, !type.read_only, out);
   conversions_ += target.kind == Kind::none ? 1 : 0;

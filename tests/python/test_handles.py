@@ -23,7 +23,7 @@ SIZES = {"kp_launch_options": 160, "kp_memory_usage": 64, "kp_texture_options": 
 OPTIONAL = {
     *("kp_stream_select stream", "kp_event_record stream", "kp_library_reload replacement"),
     *("kp_buffer_from_dlpack stream", "kp_buffer_to_dlpack stream"),
-    *("kp_bound_launch stream", "kp_graph_launch stream"),
+    *("kp_bound_launch stream", "kp_graph_launch stream", "kp_stream_keep_dlpack stream"),
 }
 
 

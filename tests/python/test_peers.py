@@ -56,6 +56,27 @@ def test_arrays_of_three_libraries_in_one_call_and_in_a_struct(runtime, torch, c
         assert copy.tolist() == [2, 3, 4]
 
 
+@pytest.mark.parametrize("own_stream", [False, True])
+def test_a_jax_array_outlasts_its_kernel_and_no_more(runtime, jnp, own_stream):
+    def in_use():
+        return next(iter(jnp.zeros(1).devices())).memory_stats()["bytes_in_use"]
+
+    count, stream = 1 << 20, kp.Stream() if own_stream else None
+    ones, out = kp.array(np.ones(count, "float32")), kp.zeros(count, "float32")
+    (jnp.full(count, 7.0) + 0).block_until_ready()
+    before = in_use()
+    for value in (2.0, 3.0):
+        given = jnp.full(count, value).block_until_ready()
+        runtime.slow_set(ints(0), 1, 1, SLOW, threads=1, stream=stream)
+        runtime.add(given, ones, out, count, threads=count, stream=stream)
+        given.delete()
+        jnp.full(count, -5.0).block_until_ready()  # would take its memory
+        assert set(out.numpy().tolist()) == {value + 1}
+    kp.synchronize()
+    gc.collect()
+    assert in_use() < before + count
+
+
 def test_arrays_that_do_not_fit_are_refused(runtime, torch, cupy, jnp):
     for given, cause in [
         (torch.ones(4, 4, device="cuda").T, "strided"),

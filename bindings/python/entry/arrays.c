@@ -79,7 +79,7 @@ static Tensor* next_tensor(Call* call) {
 
 /* Whether the tensor before it was of this library and GPU, so that their stream is known. */
 static bool follows_its_like(const Call* call, const Tensor* tensor) {
-  return call->used.tensors > 0 && tensor[-1].torch == tensor->torch &&
+  return call->used.tensors > 0 && tensor[-1].torch == tensor->torch && !tensor[-1].capsule &&
          tensor[-1].layout.device_id == tensor->layout.device_id;
 }
 
@@ -107,6 +107,7 @@ bool read_torch_tensor(Call* call, PyObject* array, PyObject* functions, kp_valu
     return false;
   own->object = array;
   own->torch = torch;
+  own->capsule = NULL;
   void* stream = call->tensors_stream;
   return (follows_its_like(call, own) ||
           torch->exchange->current_stream(DLPACK_CUDA, layout->device_id, &stream) == 0) &&
@@ -174,26 +175,31 @@ bool read_cupy_array(Call* call, PyObject* array, PyObject* parts, kp_value* out
          add_tensor(call, own, as_pointer(native), out);
 }
 
-/* JAX has no current stream, so its array becomes a buffer, which outlasts the work. */
+/* JAX has no current stream. Its export is ready for the default one, and holds the memory. */
 bool read_jax_array(Call* call, PyObject* array, PyObject* keywords, kp_value* out) {
-  for (size_t i = 0; i < call->used.adopted; ++i) {
-    if (call->adopted[i].array != array) continue;
-    *out = (kp_value){KP_VALUE_BUFFER, 0, {.bits = call->adopted[i].buffer}};
-    return true;
-  }
-  kp_stream stream = 0;
-  if (call->used.adopted == MOST_ARRAYS || !find_default_stream(&stream, "cuda")) return false;
-  PyObject* export = keep(call, PyObject_GetAttr(array, names.dlpack));
+  Tensor* own = next_tensor(call);
+  PyObject* export = own ? keep(call, PyObject_GetAttr(array, names.dlpack)) : NULL;
   PyObject* none = export ? keep(call, PyTuple_New(0)) : NULL;
   PyObject* capsule = none ? keep(call, PyObject_Call(export, none, keywords)) : NULL;
-  void* tensor = capsule ? PyCapsule_GetPointer(capsule, "dltensor") : NULL;
-  if (!tensor) return false;
+  const Layout* layout = capsule ? PyCapsule_GetPointer(capsule, "dltensor") : NULL;
+  if (!layout || layout->device_type != DLPACK_CUDA) return false;
+  *own = (Tensor){.layout = *layout, .capsule = capsule};
+  if (!add_tensor(call, own, NULL, out)) return false;
+  own->tensor.flags = KP_BUFFER_READ_ONLY;
+  ++call->used.exports;
+  return true;
+}
+
+/* If the loader cannot take them, the device has failed, and they stay for ever. */
+__attribute__((noinline)) void hand_over_exports(const Call* call) {
+  void* exports[MOST_ARRAYS];
+  size_t count = 0;
+  for (const Tensor* each = call->tensors; each < call->tensors + call->used.tensors; ++each) {
+    if (!each->capsule) continue;
+    exports[count++] = PyCapsule_GetPointer(each->capsule, "dltensor");
+    PyCapsule_SetName(each->capsule, "used_dltensor");
+  }
   PyThreadState* thread = PyEval_SaveThread();
-  const kp_status status =
-      kp_buffer_from_dlpack(tensor, KP_BUFFER_READ_ONLY, stream, &out->as.bits);
+  kp_stream_keep_dlpack(call->options.stream, exports, count);
   PyEval_RestoreThread(thread);
-  if (status != KP_OK) return false;
-  out->tag = KP_VALUE_BUFFER;
-  call->adopted[call->used.adopted++] = (Adopted){array, out->as.bits};
-  return PyCapsule_SetName(capsule, "used_dltensor") == 0;
 }

@@ -71,17 +71,13 @@ typedef struct {
   Layout layout;
   PyObject* object;
   const TorchFunctions* torch; /* null for another library's */
+  PyObject* capsule;           /* JAX's export, which is kept; or null */
 } Tensor;
 
 enum { MOST_VALUES = 256, MOST_ARRAYS = 32, MOST_SIZES = 256 };
 
 typedef struct {
-  PyObject* array;
-  kp_buffer buffer;
-} Adopted;
-
-typedef struct {
-  size_t values, kept, tensors, arrays, adopted, sizes;
+  size_t values, kept, tensors, arrays, exports, sizes;
 } Used;
 
 /* One launch, on the stack. One that outgrows it takes the general call. */
@@ -93,7 +89,6 @@ typedef struct {
   PyObject* kept[MOST_VALUES]; /* references, which end with the call */
   Tensor tensors[MOST_ARRAYS];
   kp_host_array arrays[MOST_ARRAYS]; /* each one's owner is a kept capsule */
-  Adopted adopted[MOST_ARRAYS];
   int64_t sizes[MOST_SIZES];
 } Call;
 
@@ -113,6 +108,8 @@ bool read_torch_tensor(Call* call, PyObject* array, PyObject* functions, kp_valu
 bool read_cupy_array(Call* call, PyObject* array, PyObject* parts, kp_value* out);
 bool read_jax_array(Call* call, PyObject* array, PyObject* keywords, kp_value* out);
 void note_written_tensors(const Call* call);
+/* Has the loader keep them until the launch has finished. */
+void hand_over_exports(const Call* call);
 
 /* options.c */
 extern const char* const option_texts[OPTION_COUNT];
@@ -120,8 +117,6 @@ extern const char* const option_texts[OPTION_COUNT];
 enum Option option_named(PyObject* name, const char** text);
 bool read_option(Call* call, enum Option option, PyObject* value);
 bool read_stream(Call* call, PyObject* value, kp_stream* stream);
-/* Of the device in use, if that is of this kind. */
-bool find_default_stream(kp_stream* stream, const char* kind);
 
 /* caller.c */
 typedef PyObject* Vectorcall(PyObject* self, PyObject* const* given, size_t count, PyObject* named);

@@ -103,11 +103,6 @@ static void begin_call(Call* call) {
 }
 
 static void end_call(const Call* call) {
-  if (call->used.adopted > 0) {
-    PyThreadState* thread = PyEval_SaveThread();
-    for (size_t i = 0; i < call->used.adopted; ++i) kp_buffer_release(call->adopted[i].buffer);
-    PyEval_RestoreThread(thread);
-  }
   for (size_t i = 0; i < call->used.kept; ++i) Py_DECREF(call->kept[i]);
 }
 
@@ -136,6 +131,7 @@ __attribute__((hot, flatten)) PyObject* launch_kernel(PyObject* self, PyObject* 
     return call_generally(self, given, count, named);
   }
   PyObject* result = result_of(status);
+  if (call.used.exports > 0) hand_over_exports(&call);
   end_call(&call);
   return result;
 }

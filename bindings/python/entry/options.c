@@ -38,14 +38,15 @@ static bool read_extent(Call* call, PyObject* value, kp_extent* extent) {
   return true;
 }
 
-bool find_default_stream(kp_stream* stream, const char* kind) {
+/* Of the device in use, if that is a GPU. */
+static bool find_default_stream(kp_stream* stream) {
   kp_device device = 0;
-  const char* own_kind = NULL;
+  const char* kind = NULL;
   PyThreadState* thread = PyEval_SaveThread(); /* the device may have to start */
   const kp_status status = kp_device_current(&device);
   PyEval_RestoreThread(thread);
-  return status == KP_OK && kp_device_kind(device, &own_kind) == KP_OK &&
-         strcmp(own_kind, kind) == 0 && kp_device_default_stream(device, stream) == KP_OK;
+  return status == KP_OK && kp_device_kind(device, &kind) == KP_OK && strcmp(kind, "cuda") == 0 &&
+         kp_device_default_stream(device, stream) == KP_OK;
 }
 
 /* The latest of another library's streams, and its Stream. */
@@ -62,8 +63,7 @@ __attribute__((noinline)) bool read_stream(Call* call, PyObject* value, kp_strea
   PyObject* native = keep(call, PyObject_GetAttr(value, PyTuple_GetItem(recipe, 1)));
   PyObject* gpu = native ? keep(call, PyObject_GetAttr(value, PyTuple_GetItem(recipe, 2))) : NULL;
   if (!gpu) return false;
-  if (PyLong_AsLong(gpu) < 0)
-    return PyObject_Not(native) == 1 && find_default_stream(stream, "cuda");
+  if (PyLong_AsLong(gpu) < 0) return PyObject_Not(native) == 1 && find_default_stream(stream);
   PyObject* key = keep(call, PyTuple_Pack(2, native, gpu));
   PyObject* own = key ? keep_borrowed(call, PyDict_GetItem(binding.foreign_streams, key)) : NULL;
   if (!own || call->used.kept + 2 > MOST_VALUES) return false;

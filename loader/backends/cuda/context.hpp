@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <driver_types.h>
 
+#include <array>
 #include <atomic>
 #include <boost/noncopyable.hpp>
 #include <exception>
@@ -61,6 +62,28 @@ struct Driver {
   KP_DRIVER_FUNCTION(cuGraphKernelNodeSetAttribute, set_node_attribute);
 };
 
+/// Making and destroying an event takes as long as recording it.
+class SpareEvents {
+ public:
+  /// Null if there is none.
+  cudaEvent_t take() {
+    const std::scoped_lock guard(lock_);
+    return count_ > 0 ? events_[--count_] : nullptr;
+  }
+  /// False if there are enough.
+  bool give(cudaEvent_t event) {
+    const std::scoped_lock guard(lock_);
+    if (count_ == events_.size()) return false;
+    events_[count_++] = event;
+    return true;
+  }
+
+ private:
+  SpinLock lock_;
+  std::array<cudaEvent_t, 32> events_{};
+  size_t count_ = 0;
+};
+
 /// A GPU's primary context, which every copy of the CUDA runtime in the process shares. It is
 /// started on first use, so that listing the GPUs takes none of their memory.
 class Context {
@@ -73,6 +96,8 @@ class Context {
   [[nodiscard]] bool is_lost() const;
   /// Whether it is the thread's context, and still usable. One that has none gets a driver's error.
   [[nodiscard]] bool is_current() const;
+
+  SpareEvents spare_events;
 
  private:
   CUcontext start();

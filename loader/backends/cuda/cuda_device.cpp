@@ -159,7 +159,7 @@ class CudaDevice final : public Device {
   }
 
   std::shared_ptr<Event> mark_all() {
-    auto event = std::make_shared<CudaEvent>(*this, context_, false);
+    auto event = std::make_shared<CudaEvent>(*this, context_, CudaEvent::Use::other);
     const ContextScope scope(context_);
     check_cuda(Driver::get().context_record(context_.get(), CudaEvent::of(*event)),
                "waiting for the GPU");

@@ -16,12 +16,18 @@ inline bool is_done(cudaError_t status) {
 
 class CudaEvent final : public Event {
  public:
-  CudaEvent(Device& device, Context& context, bool timed) : Event(device), context_(context) {
+  /// A mark is recorded at once and not timed, so it may be one that has been used before.
+  enum class Use : uint8_t { mark, timing, other };
+
+  CudaEvent(Device& device, Context& context, Use use)
+      : Event(device), context_(context), use_(use) {
+    if (use == Use::mark && (event_ = context_.spare_events.take()) != nullptr) return;
     const RelaxedScope scope(context_);
-    check_cuda(cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming),
-               "creating an event");
+    const unsigned flags = use == Use::timing ? cudaEventDefault : cudaEventDisableTiming;
+    check_cuda(cudaEventCreateWithFlags(&event_, flags), "creating an event");
   }
   ~CudaEvent() override {
+    if (use_ == Use::mark && context_.spare_events.give(event_)) return;
     release_quietly(context_, [this] { return cudaEventDestroy(event_); });
   }
 
@@ -51,6 +57,7 @@ class CudaEvent final : public Event {
 
  private:
   Context& context_;
+  Use use_;
   cudaEvent_t event_ = nullptr;
 };
 

@@ -110,8 +110,9 @@ void CudaStream::block() {
 }
 
 std::shared_ptr<Event> CudaStream::mark(bool timed) {
-  auto event = std::make_shared<CudaEvent>(device(), context_, timed);
   const ContextScope scope(context_);
+  const auto use = timed ? CudaEvent::Use::timing : CudaEvent::Use::mark;
+  auto event = std::make_shared<CudaEvent>(device(), context_, use);
   check_cuda(cudaEventRecord(CudaEvent::of(*event), usable_handle()), "recording an event");
   return event;
 }
@@ -132,7 +133,7 @@ void CudaStream::wait_in_any_state(Event& event) {
 
 Event& CudaStream::fence() {
   const std::scoped_lock guard(lock_);
-  if (!fence_) fence_ = std::make_unique<CudaEvent>(device(), context_, false);
+  if (!fence_) fence_ = std::make_unique<CudaEvent>(device(), context_, CudaEvent::Use::other);
   return *fence_;
 }
 
