@@ -23,6 +23,8 @@ require_relative "kernport/write_back"
 require_relative "kernport/arguments"
 require_relative "kernport/allocation"
 require_relative "kernport/views"
+require_relative "kernport/elements"
+require_relative "kernport/buffer_operators"
 require_relative "kernport/buffer"
 require_relative "kernport/texture"
 require_relative "kernport/device"
@@ -37,6 +39,8 @@ require_relative "kernport/kernel"
 require_relative "kernport/library"
 require_relative "kernport/loading"
 require_relative "kernport/std"
+require_relative "kernport/ruby_kernel"
+require_relative "kernport/blocks"
 
 # Calls the kernels of an unmodified CUDA source file, on the GPU or on the CPU.
 #
@@ -55,7 +59,7 @@ module Kernport
 
   private_constant :Native, :Owner, :Values, :HostArray, :LaunchOptions, :Entry, :Arguments, :Functions, :Current,
                    :Loans, :Allocation, :Views, :Loading, :Form, :Threads, :Packing, :NumoArrays,
-                   :RawMemory, :Results, :WriteBack
+                   :RawMemory, :Results, :WriteBack, :Elements, :BufferOperators
 
   Entry.install
 
@@ -101,6 +105,7 @@ module Kernport
       length = data.bytesize / DType.resolve(dtype).itemsize
       scoped(Allocation.create(length, dtype, memory).write(data), :free, &block)
     end
+    alias from_bytes frombytes
 
     # @param shape [Integer, Array<Integer>]
     # @param dtype [Symbol, String] such as +:float32+

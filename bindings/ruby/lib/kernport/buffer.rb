@@ -6,6 +6,8 @@ module Kernport
   class Buffer
     include Owner
     include Views
+    include Elements
+    include BufferOperators
 
     BYTES = 0
     DIRECTIVES = { bool: "C*", int8: "c*", int16: "s*", int32: "l*", int64: "q*", uint8: "C*",
@@ -14,6 +16,9 @@ module Kernport
 
     # @return [Array<Integer>] its size along each axis
     attr_reader :shape
+
+    # @api private
+    attr_reader :type
 
     # @api private
     def self.of(handle)
@@ -37,6 +42,7 @@ module Kernport
 
     # @return [Integer] the bytes that its elements take
     def nbytes = size * @type.itemsize
+    alias bytesize nbytes
 
     # @return [Device] the one that it belongs to
     def device = Device.new(place.first)
@@ -100,6 +106,7 @@ module Kernport
       Native.call(:kp_buffer_read, @handle, BYTES, bytes, bytes.size)
       bytes
     end
+    alias to_bytes tobytes
 
     # Waits for queued work, and returns its elements as Arrays nested by its shape.
     #
@@ -117,6 +124,12 @@ module Kernport
     #
     # @return [Numo::NArray]
     def to_numo = NumoArrays.from_bytes(tobytes, @type.innermost.name, shape + @type.extents)
+
+    # @return [Buffer] a copy, in the same kind of memory of the same device
+    def dup = device.use { Kernport.array(self, memory:) }
+
+    # @return [Buffer] the same as {#dup}
+    def clone(freeze: nil) = dup.tap { _1.freeze if freeze || (freeze.nil? && frozen?) }
 
     # Frees its memory, once the work queued on it is done. Using it is then an error. Its views, and
     # the bound launches and graphs that use it, keep the memory until they go.

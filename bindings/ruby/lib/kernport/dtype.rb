@@ -22,10 +22,11 @@ module Kernport
     attr_reader :itemsize
 
     # @api private
-    attr_reader :code
+    attr_reader :code, :description
 
     # @api private
     def initialize(description)
+      @description = description
       @code, @name, @itemsize, @kind = description.values_at("dtype", "name", "size", "kind")
       @element = DType.new(description["element"]) if @kind == "array"
     end

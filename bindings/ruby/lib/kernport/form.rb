@@ -7,7 +7,7 @@ module Kernport
   #
   # @api private
   class Form
-    attr_reader :handle, :name, :signature
+    attr_reader :handle, :name, :signature, :parameters
 
     def initialize(handle)
       @handle = handle

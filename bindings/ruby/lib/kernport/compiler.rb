@@ -1,0 +1,34 @@
+# frozen_string_literal: true
+
+module Kernport
+  # Turns Ruby blocks into CUDA C++. It is loaded on first use, and docs/architecture.md has the stages.
+  #
+  # @api private
+  module Compiler
+    # A line of the user's Ruby.
+    Place = Struct.new(:file, :line) do
+      def refuse(message) = raise(CompileError, "#{file}:#{line}: #{message}")
+    end
+
+    # Yields; and if that is refused, and the buffer is another device's, yields there.
+    def self.beside(buffer, &)
+      yield
+    rescue ArgumentError
+      buffer.is_a?(Buffer) && buffer.device != Kernport.device ? buffer.device.use(&) : raise
+    end
+
+    # Has the block's value kept in +cache+, which forgets all when it is large, as +eval+ can make it.
+    def self.remember(cache, key)
+      value = yield
+      cache.clear if cache.size >= 4096
+      cache[key] = value
+    end
+  end
+end
+
+%w[bytecode block_text syntax reader definition type values element record inputs parameters helpers function variables
+   branches loops calls assignments indexing arithmetic comparisons number_methods math_functions cuda_functions
+   device_functions translator program block_kernel broadcast map_kernel mapping reduction_kernels any_order
+   reduction].each do |name|
+  require_relative "compiler/#{name}"
+end

@@ -1,0 +1,108 @@
+# frozen_string_literal: true
+
+module Kernport
+  module Compiler
+    # The kernel of a map. A thread's elements are a grid apart, and it reads them all before it computes the first.
+    class MapKernel
+      # +read+ is the code for its element at Position, and +local+ the block's parameter for that.
+      Operand = Struct.new(:element, :read, :local)
+
+      attr_reader :kernel, :dtypes, :per_thread
+
+      def initialize(definition, (_, options, wanted, *tokens))
+        @definition = definition
+        @wanted = wanted
+        program = Program.new(options || {})
+        @function, = Translator.settle(program, definition.place) { translate(_1, Parameters.new(_1.function, tokens)) }
+        @dtypes = @results.values.map(&:dtype)
+        @kernel = program.compile(program.source(code, @function))["ruby_map"]
+      end
+
+      def several? = @several
+
+      private
+
+      def translate(translator, parameters)
+        @function = translator.function
+        @operands = []
+        count = parameters.token
+        @extents = Array.new(parameters.token) { _1.zero? ? nil : parameters.number("extent", Parameters::EXTENT).code }
+        given = Array.new(count) { operand(parameters, @definition.parameter_names[_1] || "operand") }
+        translator.element_index = Value.new("Position", Parameters::EXTENT)
+        finish(translator, translator.call(parameters.closure(@definition), given))
+      end
+
+      def operand(parameters, name)
+        return parameters.value(name) unless parameters.token?(:elements)
+
+        offset = offset_for(parameters.token)
+        code = parameters.token
+        return Value.new("(#{parameters.number(name, Type::INTEGER).code} + #{offset})", Type::INTEGER) unless code
+
+        storage = parameters.storage(name, code)
+        element = storage.element or raise ArgumentError, "a block cannot be given a #{DType.of_code(code)}"
+        @operands << Operand.new(element, "#{storage.code}[#{offset}]", "Item#{@operands.size}")
+        element.read(Slot.new(@operands.last.local))
+      end
+
+      def offset_for(mask)
+        return "Position" if mask == (1 << @extents.size) - 1
+
+        axes = @extents.each_index.select { mask[_1] == 1 }
+        axes.reduce(nil) { |outer, axis| outer ? "(#{outer} * #{@extents[axis]} + #{index_along(axis)})" : index_along(axis) } || "0"
+      end
+
+      def index_along(axis)
+        inner = @extents.drop(axis + 1).reverse.map { " / #{_1}" }.join
+        "(long long)((kp::word)Position#{inner}#{" % #{@extents[axis]}" if axis.positive?})"
+      end
+
+      def finish(translator, value)
+        wanted = [*@wanted].map { element_for(_1) }
+        @several = value.is_a?(List) && !(wanted.first.is_a?(Record) && !@wanted.is_a?(Array))
+        values = @several ? value.items : [value]
+        if @wanted.is_a?(Array) && wanted.size != values.size
+          raise ArgumentError, "dtype has #{wanted.size} dtypes, and the block gives #{values.size} values"
+        end
+
+        @results = values.each_with_index.to_h { |each, at| result(translator, each, wanted[at] || wanted.first, at) }
+        @per_thread = translator.loops.zero? ? 4 : 1
+      end
+
+      def element_for(dtype) = Element.of(DType.resolve(dtype).description) || raise(ArgumentError, "a block cannot give a #{dtype}")
+
+      def result(translator, value, element, index)
+        translator.refuse("the block must give a number, and gives #{value.phrase}") unless element || value.is_a?(Value)
+        element ||= Element.holding(value.type)
+        @function.use(element)
+        name = @function.name(index.zero? ? "result" : "result_#{index}")
+        translator.write(Slot.new("((#{element.code}*)#{name})[Position]", element), value)
+        [name, element]
+      end
+
+      def code
+        results = @results.map { |name, element| "#{element.pointee}* #{name}" }
+        items = @operands.map { "#{_1.element.code} #{_1.local}" }
+        arguments = [*@function.parameter_names, *@results.keys, "Position", *@operands.map { "#{_1.local}[K]" }]
+        <<~CUDA
+          #{@function.definition("__device__ __forceinline__ void ruby_block", *results, "long long Position", *items)}
+          #{Function.line_directive(@definition.place)}
+          __global__ void ruby_map(#{@function.parameter_list(*results, "long long Size")}) { #{wrapper(items, arguments).tr("\n", " ")}}
+        CUDA
+      end
+
+      # It has the block's first line.
+      def wrapper(items, arguments)
+        loop = %[_Pragma("unroll") for (int K = 0; K < #{@per_thread}; ++K) ] \
+               "if (const long long Position = First + K * Stride; Position < Size)"
+        <<~CUDA
+          const long long First = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+          const long long Stride = (long long)gridDim.x * blockDim.x;
+          #{items.map { "#{_1}[#{@per_thread}];" }.join(" ")}
+          #{loop} { #{@operands.map { "#{_1.local}[K] = #{_1.read};" }.join(" ")} }
+          #{loop} ::ruby_block(#{arguments.join(", ")});
+        CUDA
+      end
+    end
+  end
+end
