@@ -848,7 +848,8 @@ kp_status kp_graph_release(kp_graph graph);
 /* ---- Standard kernels ------------------------------------------------------------------ */
 
 /* Calls a standard kernel by its name in docs/std.md, with all its arguments by position. A dtype
- * is an integer, and a seed may be null. `flags` takes KP_BUFFER_MAY_COLLECT.
+ * is an integer, and a seed may be null. An axis comes last, and may be null or left out. `flags`
+ * takes KP_BUFFER_MAY_COLLECT.
  *
  * `result` gets a number; or a new buffer, which the caller releases; or for "topk" a list of two;
  * or null for "axpy" and "fill". The first use with a dtype builds it.

@@ -1,4 +1,5 @@
-// What the standard kernels share. Each file is built with ELEMENT defined as one type.
+// What the standard kernels share. Each file that includes this is built with ELEMENT defined as
+// one type.
 //
 // A host function `f` that needs scratch memory has an `f_room`, which gives the bytes.
 #pragma once
@@ -18,6 +19,9 @@ constexpr bool is_real = std::is_floating_point_v<T>;
 using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
 /// Integers wrap in this, where their own overflow would be undefined.
 using Wrapping = std::conditional_t<is_real, T, Bits>;
+/// What a sum is given as.
+using Total =
+    std::conditional_t<is_real, T, std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>;
 
 /// The elements that a thread takes, which are 16 bytes.
 constexpr size_t group_size = 16 / sizeof(T);

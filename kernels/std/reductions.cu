@@ -5,9 +5,6 @@
 #include <cub/device/device_scan.cuh>
 #endif
 
-using Total =
-    std::conditional_t<is_real, T, std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>;
-
 namespace {
 
 using Limits = std::numeric_limits<T>;

@@ -1,26 +1,14 @@
 // Every NaN sorts last, whatever its sign, and -0.0 as 0.0 does.
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
-#include "common.cuh"
+#include "order.cuh"
 
 #ifdef WITH_CUB
 #include <cub/device/device_radix_sort.cuh>
 #endif
 
 namespace {
-
-/// An unsigned number in the same order, or in the opposite one.
-__host__ __device__ Bits key_of(T value, bool descending) {
-  constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
-  const T plain = value == T{} ? T{} : value;
-  Bits key = 0;
-  memcpy(&key, &plain, sizeof key);
-  if (std::is_signed_v<T>) key = is_real && (key & sign) != 0 ? ~key : key ^ sign;
-  if (is_nan(value)) key = ~Bits{0};
-  return descending ? ~key : key;
-}
 
 #ifdef WITH_CUB
 

@@ -6,6 +6,9 @@
 #include "device/waits.hpp"
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"
+#include "standard/axis_reductions.hpp"
+#include "standard/axis_topk.hpp"
+#include "standard/conversion.hpp"
 #include "standard/host_number.hpp"
 #include "standard/operation.hpp"
 #include "support/required.hpp"
@@ -23,11 +26,6 @@ constexpr const char* sorting = "sorting.cu";
 
 int64_t length_of(const SharedBuffer& buffer) { return static_cast<int64_t>(buffer->length()); }
 size_t groups_in(const SharedBuffer& buffer) { return (buffer->size + 15) / 16; }
-kp_value flag(bool value) { return {KP_VALUE_BOOL, 0, {.bits = value ? 1U : 0U}}; }
-
-kp_value new_handle(const std::shared_ptr<Buffer>& buffer) {
-  return {KP_VALUE_BUFFER, 0, {.bits = handles::add(buffer)}};
-}
 
 kp_value only_element(const SharedBuffer& buffer) {
   const waits::Limit limit(waits::unlimited);
@@ -71,7 +69,7 @@ class Algorithm {
 
   void call(const SharedBuffer& out, Choice choice, const SharedBuffer& scratch) {
     PerArgument<kp_value> arguments{operation_.pass(x_), operation_.pass(out)};
-    if (choice) arguments.push_back(flag(*choice));
+    if (choice) arguments.push_back(flag_value(*choice));
     arguments.insert(arguments.end(), {count_value(x_->length()),
                                        operation_.pass(scratch),
                                        count_value(scratch->size),
@@ -98,17 +96,27 @@ class Algorithm {
 
 kp_value sum(Operation& operation) {
   const auto x = operation.numbers(0, "x");
-  const Type& type = x->type();
-  const kp_dtype wide = type.kind == Kind::signed_integer ? KP_INT64 : KP_UINT64;
-  return Algorithm(operation, reductions, "sum", x)
-      .reduce(type.is_real() ? type : type_of_dtype(wide));
+  if (operation.has(1)) return sum_along(operation, x, Axis(operation, *x, operation.argument(1)));
+  return Algorithm(operation, reductions, "sum", x).reduce(total_of(x->type()));
 }
 
-template <bool Greatest>
+template <Extreme Which>
 kp_value extreme(Operation& operation) {
   const auto x = operation.numbers(0, "x");
+  if (operation.has(1))
+    return extremes_along(operation, x, Axis(operation, *x, operation.argument(1)), Which);
   if (x->size == 0) operation.refuse("x is empty");
-  return Algorithm(operation, reductions, "extreme", x).reduce(x->type(), Greatest);
+  return Algorithm(operation, reductions, "extreme", x)
+      .reduce(x->type(), Which == Extreme::greatest);
+}
+
+template <Extreme Which>
+kp_value index_of_extreme(Operation& operation) {
+  const auto x = operation.numbers(0, "x");
+  if (operation.has(1))
+    return indices_along(operation, x, Axis(operation, *x, operation.argument(1)), Which);
+  if (x->size == 0) operation.refuse("x is empty");
+  return flat_index(operation, x, Which);
 }
 
 kp_value scan(Operation& operation) {
@@ -167,8 +175,12 @@ kp_value take(Operation& operation) {
 }
 
 kp_value topk(Operation& operation) {
-  const auto x = operation.line(0, "x");
+  const auto x = operation.numbers(0, "x");
   const auto k = operation.scalar<int64_t>(KP_INT64, operation.argument(1), "k");
+  if (operation.has(2))
+    return topk_along(operation, x, Axis(operation, *x, operation.argument(2)), k);
+  if (const size_t rank = x->shape().size(); rank != 1)
+    operation.refuse(fmt::format("x needs one axis, got {}. Give an axis, or reshape it.", rank));
   if (k < 0 || k > length_of(x))
     operation.refuse(fmt::format("k is {}, and x has {}", k, counted(x->length(), "element")));
   const Type& place = type_of_dtype(KP_INT64);
@@ -179,9 +191,7 @@ kp_value topk(Operation& operation) {
   const auto values = gather(operation, kernel, x, first).first;
   const waits::Limit limit(waits::unlimited);
   copy_buffer(indices, first);
-  thread_local std::array<kp_value, 2> pair;
-  pair = {new_handle(values), new_handle(indices)};
-  return {KP_VALUE_LIST, 2, {.items = pair.data()}};
+  return new_handles(values, indices);
 }
 
 kp_value axpy(Operation& operation) {
@@ -211,8 +221,7 @@ kp_value draw(Operation& operation) {
                                   ? required(given.as.items, given.count, "n")
                                   : std::span(&given, 1))
     shape.push_back(operation.scalar<int64_t>(KP_INT64, size, "n"));
-  const Type& type =
-      type_of_dtype(operation.scalar<kp_dtype>(KP_UINT32, operation.argument(1), "dtype"));
+  const Type& type = operation.dtype(1);
   operation.require_numbers(type, "dtype");
   if (Normal && !type.is_real()) operation.refuse("dtype needs floats, got " + type.name);
   const auto any_seed = [] {
@@ -236,13 +245,16 @@ struct Function {
   kp_value (*run)(Operation&);
 };
 constexpr std::array functions{
-    Function{"sum", "r", sum},
-    Function{"min", "r", extreme<false>},
-    Function{"max", "r", extreme<true>},
+    Function{"sum", "ra", sum},
+    Function{"min", "ra", extreme<Extreme::least>},
+    Function{"max", "ra", extreme<Extreme::greatest>},
+    Function{"argmin", "ra", index_of_extreme<Extreme::least>},
+    Function{"argmax", "ra", index_of_extreme<Extreme::greatest>},
+    Function{"astype", "rv", astype},
     Function{"scan", "r", scan},
     Function{"sort", "r", sort},
     Function{"argsort", "r", argsort},
-    Function{"topk", "rv", topk},
+    Function{"topk", "rva", topk},
     Function{"take", "ri", take},
     Function{"axpy", "vrw", axpy},
     Function{"fill", "wv", fill},

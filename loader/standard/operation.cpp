@@ -25,21 +25,39 @@ const char* c_name_of(const Type& type) {
   }
 }
 
+/// `element` is null for a file that takes none.
+KernelHandle& find_built(const char* file, const Type* element, const std::string& name) {
+  using Key = std::pair<kp_dtype, std::string>;
+  static auto& libraries = *new Memo<Key, std::shared_ptr<Library>>;
+  static auto& kernels = *new Memo<std::pair<Key, std::string>, std::shared_ptr<KernelHandle>>;
+  const Key key(element ? element->dtype : kp_dtype{KP_BYTES}, file);
+  const auto load = [&] {
+    const Strings paths{installed_prefix() / "share/kernport/std" / file};
+    if (!element) return load_library(paths, {});
+    const std::string define = std::string("ELEMENT=") + c_name_of(*element);
+    const kp_build_option option{"defines", define.c_str()};
+    return load_library(paths, {&option, 1});
+  };
+  return *kernels.get({key, name},
+                      [&] { return KernelHandle::find(libraries.get(key, load), name); });
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the handles are live
-Operation::~Operation() {
-  for (const kp_buffer handle : handles_) handles::release(HandleKind::buffer, handle);
-}
+Operation::~Operation() { end_passing(); }
 
 void Operation::refuse(const std::string& complaint) const {
   fail(KP_ARGUMENT_ERROR, "std.{}: {}", name_, complaint);
 }
 
 void Operation::take_arguments(std::string_view parameters) {
-  if (arguments_.size() != parameters.size())
-    refuse(
-        fmt::format("takes {}, got {}", counted(parameters.size(), "argument"), arguments_.size()));
+  const bool takes_axis = parameters.ends_with('a');
+  const size_t least = parameters.size() - (takes_axis ? 1 : 0);
+  if (arguments_.size() < least || arguments_.size() > parameters.size()) {
+    refuse(fmt::format("takes {}{}, got {}", counted(least, "argument"),
+                       takes_axis ? " and perhaps an axis" : "", arguments_.size()));
+  }
   if (std::ranges::none_of(arguments_, is_host_array)) return;
   const auto own = std::ranges::find(arguments_, uint32_t{KP_VALUE_BUFFER}, &kp_value::tag);
   const auto buffer = own == arguments_.end() ? nullptr : handles::find<Buffer>(own->as.bits);
@@ -56,7 +74,7 @@ void Operation::take_arguments(std::string_view parameters) {
     const HostArray array(value.as.array);
     const char role = parameters[index];
     const bool index_list = role == 'i' && array.has(KP_ARRAY_CONVERT);
-    if (role == 'v' || (array.is_untyped() && !index_list)) {
+    if (role == 'v' || role == 'a' || (array.is_untyped() && !index_list)) {
       value = array.plain_value(values_.emplace_front());
       continue;
     }
@@ -103,6 +121,10 @@ SharedBuffer Operation::line(size_t index, const char* name) {
   refuse(fmt::format("{} needs one axis, got {}. Reshape it.", name, found->shape().size()));
 }
 
+const Type& Operation::dtype(size_t index) const {
+  return type_of_dtype(scalar<kp_dtype>(KP_UINT32, arguments_[index], "dtype"));
+}
+
 void Operation::store(const Type& type, const kp_value& value, std::byte* out,
                       const char* name) const {
   if (store_scalar(type, value, out)) return;
@@ -115,17 +137,11 @@ Stream& Operation::stream() {
 }
 
 KernelHandle& Operation::find(const char* file, const Type& type, const std::string& name) {
-  using Key = std::pair<kp_dtype, std::string>;
-  static auto& libraries = *new Memo<Key, std::shared_ptr<Library>>;
-  static auto& kernels = *new Memo<std::pair<Key, std::string>, std::shared_ptr<KernelHandle>>;
-  const Key key(type.dtype, file);
-  const auto load = [&] {
-    const std::string define = std::string("ELEMENT=") + c_name_of(type);
-    const kp_build_option option{"defines", define.c_str()};
-    return load_library({installed_prefix() / "share/kernport/std" / file}, {&option, 1});
-  };
-  return *kernels.get({key, name},
-                      [&] { return KernelHandle::find(libraries.get(key, load), name); });
+  return find_built(file, &type, name);
+}
+
+KernelHandle& Operation::find(const char* file, const std::string& name) {
+  return find_built(file, nullptr, name);
 }
 
 void Operation::refuse_recording() {
@@ -147,9 +163,15 @@ std::shared_ptr<Buffer> Operation::allocate(const Type& type, Shape shape) {
 }
 
 kp_value Operation::pass(const SharedBuffer& buffer) {
+  if (!buffer) return {KP_VALUE_NULL};
   return {KP_VALUE_BUFFER,
           0,
           {.bits = handles_.emplace_back(handles::add(std::const_pointer_cast<Buffer>(buffer)))}};
+}
+
+void Operation::end_passing() {
+  for (const kp_buffer handle : std::exchange(handles_, {}))
+    handles::release(HandleKind::buffer, handle);
 }
 
 void Operation::launch(KernelHandle& kernel, size_t threads,
@@ -160,11 +182,30 @@ void Operation::launch(KernelHandle& kernel, size_t threads,
   launch_tagged(kernel, own, sized, {arguments.begin(), arguments.size()});
 }
 
+void Operation::launch(KernelHandle& kernel, size_t blocks, const std::array<size_t, 3>& block,
+                       std::span<const kp_value> arguments) {
+  if (blocks == 0) return;
+  const waits::Limit limit(waits::unlimited);
+  kp_launch_options sized{.grid = {1, {static_cast<int64_t>(blocks)}}, .block = {3, {}}};
+  std::ranges::copy(block, sized.block.sizes);
+  launch_tagged(kernel, stream(), sized, arguments);
+}
+
 kp_value Operation::call(KernelHandle& function, std::span<const kp_value> arguments) {
   const waits::Limit limit(waits::unlimited);
   kp_value result{};
   call_host(function, stream().shared_from_this(), {}, arguments, result);
   return result;
+}
+
+kp_value new_handle(const std::shared_ptr<Buffer>& buffer) {
+  return {KP_VALUE_BUFFER, 0, {.bits = handles::add(buffer)}};
+}
+
+kp_value new_handles(const std::shared_ptr<Buffer>& first, const std::shared_ptr<Buffer>& second) {
+  thread_local std::array<kp_value, 2> pair;
+  pair = {new_handle(first), new_handle(second)};
+  return {KP_VALUE_LIST, 2, {.items = pair.data()}};
 }
 
 }  // namespace kp

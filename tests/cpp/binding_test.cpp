@@ -167,6 +167,24 @@ TEST_CASE("the standard kernels have typed forms") {
   CHECK(y.to_vector() == std::vector{11, -5, 19});
 }
 
+TEST_CASE("the standard kernels work along an axis, and convert") {
+  namespace standard = kernport::standard;
+  using Longs = std::vector<int64_t>;
+  const auto x = kernport::array<int>({5, -3, 9, 5, 7, -3}).reshape({2, 3});
+  CHECK(standard::sum(x, 0).to_vector() == Longs{10, 4, 6});
+  CHECK(standard::min(x, 0).to_vector() == std::vector{5, -3, -3});
+  CHECK(standard::max(x, -1).to_vector() == std::vector{9, 7});
+  CHECK(standard::argmin(x, 0).to_vector() == Longs{0, 0, 1});
+  CHECK(standard::argmax(x, 1).to_vector() == Longs{2, 1});
+  CHECK(Longs{standard::argmin(x), standard::argmax(x)} == Longs{1, 2});
+  const auto [values, indices] = standard::topk(x, 2, 1);
+  CHECK(values.to_vector() == std::vector{9, 5, 7, 5});
+  CHECK(indices.to_vector() == Longs{2, 0, 1, 0});
+  const auto halves = standard::astype(x, KP_FLOAT16);
+  CHECK(standard::astype<double>(halves).to_vector() == std::vector<double>{5, -3, 9, 5, 7, -3});
+  CHECK_THROWS_AS(standard::sum(x, 2), kernport::ArgumentError);
+}
+
 TEST_CASE("a saved library loads from its bytes") {
   const auto sum = kernport::zeros<int>(1);
   kernport::load_data(basic().save())["add_two"]({.threads = 1}, 2, 3, sum);

@@ -23,6 +23,23 @@ class StdTest < Minitest::Test
     assert_equal NUMBERS.values_at(-1, 2), std.take(x, [-1, 2]).to_a
   end
 
+  def test_along_an_axis
+    rows = [[5, -3, 9], [5, 7, -3]]
+    table = Kernport.array(rows, :int32)
+    assert_equal rows.transpose.map(&:sum), std.sum(table, axis: 0).to_a
+    assert_equal rows.map(&:minmax).transpose, [std.min(table, axis: 1), std.max(table, axis: -1)].map(&:to_a)
+    assert_equal [[0, 0, 1], [2, 1]], [std.argmin(table, axis: 0), std.argmax(table, axis: 1)].map(&:to_a)
+    assert_equal [1, 2], [std.argmin(table), std.argmax(table)]
+    assert_equal [rows.map { _1.max(2) }, [[2, 0], [1, 0]]], std.topk(table, 2, axis: 1).map(&:to_a)
+    assert_refused(/std.sum: axis is 2, and x has the shape \(2, 3\)/) { std.sum(table, axis: 2) }
+  end
+
+  def test_astype
+    halves = std.astype(x, :float16)
+    assert_equal [:float16, NUMBERS], [halves.dtype, halves.to_a]
+    assert_equal NUMBERS.map { _1.clamp(0, 255) }, std.astype(halves, :uint8).to_a
+  end
+
   def test_axpy_and_fill
     assert_equal NUMBERS.map { (2 * _1) + 7 }, std.axpy(2, x, std.fill(Kernport.empty(5, :int32), 7)).to_a
   end

@@ -2,7 +2,7 @@
 
 Each runs on its first buffer's device, in the order of the current stream. The first use with a
 dtype builds it, through the cache. Another library's array may stand for a buffer, and so may a
-host array with a dtype.
+host array with a dtype. A negative axis counts from the end, and a result along an axis is queued.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from __future__ import annotations
 import ctypes
 import struct
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, overload
 
 from . import _native, _torch
 from ._adoption import from_dlpack
@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 __all__ = [
+    "argmax",
+    "argmin",
     "argsort",
+    "astype",
     "axpy",
     "fill",
     "max",
@@ -67,28 +70,69 @@ def _written(x: Array) -> Array:
     return x
 
 
-def _number(name: bytes, x: object) -> int | float:
-    number: int | float = untagged(_run(name, x))
-    return number
-
-
 def _buffer(name: bytes, *arguments: object) -> Buffer:
     return Buffer._of(_run(name, *arguments).bits)
 
 
-def sum(x: object) -> int | float:
-    """Return the sum of all the elements. Integers are added in 64 bits."""
-    return _number(b"sum", x)
+def _reduce(name: bytes, x: object, axis: int | None) -> int | Buffer:
+    if axis is not None:
+        return _buffer(name, x, axis)
+    number: int = untagged(_run(name, x))  # or a float, which each caller's own hint allows
+    return number
 
 
-def min(x: object) -> int | float:
-    """Return the least element, or NaN if there is one."""
-    return _number(b"min", x)
+@overload
+def sum(x: object, axis: None = None) -> int | float: ...
+@overload
+def sum(x: object, axis: int) -> Buffer: ...
+def sum(x: object, axis: int | None = None) -> int | float | Buffer:
+    """Return the sum of all the elements, or the sums along an axis. Integers add in 64 bits."""
+    return _reduce(b"sum", x, axis)
 
 
-def max(x: object) -> int | float:
-    """Return the greatest element, or NaN if there is one."""
-    return _number(b"max", x)
+@overload
+def min(x: object, axis: None = None) -> int | float: ...
+@overload
+def min(x: object, axis: int) -> Buffer: ...
+def min(x: object, axis: int | None = None) -> int | float | Buffer:
+    """Return the least element, or the least along an axis. A NaN wins."""
+    return _reduce(b"min", x, axis)
+
+
+@overload
+def max(x: object, axis: None = None) -> int | float: ...
+@overload
+def max(x: object, axis: int) -> Buffer: ...
+def max(x: object, axis: int | None = None) -> int | float | Buffer:
+    """Return the greatest element, or the greatest along an axis. A NaN wins."""
+    return _reduce(b"max", x, axis)
+
+
+@overload
+def argmin(x: object, axis: None = None) -> int: ...
+@overload
+def argmin(x: object, axis: int) -> Buffer: ...
+def argmin(x: object, axis: int | None = None) -> int | Buffer:
+    """Return the flat index of the first least element or NaN, or int64 indices along an axis."""
+    return _reduce(b"argmin", x, axis)
+
+
+@overload
+def argmax(x: object, axis: None = None) -> int: ...
+@overload
+def argmax(x: object, axis: int) -> Buffer: ...
+def argmax(x: object, axis: int | None = None) -> int | Buffer:
+    """Return the flat index of the first greatest element or NaN, or int64 ones along an axis."""
+    return _reduce(b"argmax", x, axis)
+
+
+def astype(x: object, dtype: DTypeLike) -> Buffer:
+    """Return x's elements in a new buffer of any dtype of bools or numbers.
+
+    An integer wraps in a narrower one. A float is cut toward zero for an integer, and stops at the
+    ends of its range, and NaN is 0.
+    """
+    return _buffer(b"astype", x, resolve(dtype)._code)
 
 
 def scan(x: object) -> Buffer:
@@ -106,9 +150,12 @@ def argsort(x: object) -> Buffer:
     return _buffer(b"argsort", x)
 
 
-def topk(x: object, k: int) -> tuple[Buffer, Buffer]:
-    """Return the k greatest elements, from the greatest down, and their int64 indices."""
-    values, indices = items_of(_run(b"topk", x, k))
+def topk(x: object, k: int, axis: int | None = None) -> tuple[Buffer, Buffer]:
+    """Return the k greatest elements, from the greatest down, and their int64 indices.
+
+    The axis may be left out if x has only one.
+    """
+    values, indices = items_of(_run(b"topk", x, k, axis))
     return Buffer._of(values.bits), Buffer._of(indices.bits)
 
 

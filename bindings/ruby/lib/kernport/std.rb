@@ -5,17 +5,32 @@ module Kernport
   #
   # Each runs on its first buffer's device, in the order of the current stream. The first use with a
   # dtype builds it, through the cache. A host array with a dtype, such as one of Numo's, may stand
-  # for a buffer.
+  # for a buffer. A negative axis counts from the end, and a result along an axis is queued.
   module Std
     class << self
-      # @return [Numeric] the sum of all the elements. Integers are added in 64 bits.
-      def sum(buffer) = call("sum", buffer)
+      # @return [Numeric, Buffer] the sum of all the elements, or the sums along an axis. Integers are
+      #   added in 64 bits.
+      def sum(buffer, axis: nil) = reduce("sum", buffer, axis)
 
-      # @return [Numeric] the least element, or NaN if there is one
-      def min(buffer) = call("min", buffer)
+      # @return [Numeric, Buffer] the least element, or the least along an axis. A NaN wins.
+      def min(buffer, axis: nil) = reduce("min", buffer, axis)
 
-      # @return [Numeric] the greatest element, or NaN if there is one
-      def max(buffer) = call("max", buffer)
+      # @return [Numeric, Buffer] the greatest element, or the greatest along an axis. A NaN wins.
+      def max(buffer, axis: nil) = reduce("max", buffer, axis)
+
+      # @return [Integer, Buffer] the flat index of the first least element, or the int64 indices along
+      #   an axis. A NaN wins.
+      def argmin(buffer, axis: nil) = reduce("argmin", buffer, axis)
+
+      # @return [Integer, Buffer] the flat index of the first greatest element, or the int64 indices
+      #   along an axis. A NaN wins.
+      def argmax(buffer, axis: nil) = reduce("argmax", buffer, axis)
+
+      # Converts between any dtypes of bools and numbers. An integer wraps in a narrower one. A float is
+      # cut toward zero for an integer, and stops at the ends of its range, and NaN is 0.
+      #
+      # @return [Buffer] a new one, also for the same dtype
+      def astype(buffer, dtype) = call("astype", buffer, DType.resolve(dtype).code)
 
       # @return [Buffer] the inclusive running sums, in the same dtype. Integers wrap.
       def scan(buffer) = call("scan", buffer)
@@ -26,8 +41,9 @@ module Kernport
       # @return [Buffer] the int64 indices that sort it. Equal elements keep their order.
       def argsort(buffer) = call("argsort", buffer)
 
+      # @param axis [Integer] may be left out for a buffer of one axis
       # @return [Array(Buffer, Buffer)] the greatest elements, from the greatest down, and their indices
-      def topk(buffer, count) = call("topk", buffer, count)
+      def topk(buffer, count, axis: nil) = call("topk", buffer, count, axis)
 
       # @param indices [Buffer, Array<Integer>] of which a negative one counts from the end
       # @return [Buffer] those rows of a buffer of any dtype
@@ -51,6 +67,9 @@ module Kernport
       def normal(shape, dtype = :float32, seed: nil) = call("normal", shape, DType.resolve(dtype).code, seed)
 
       private
+
+      # Passing a nil would cost a share of a quick sum.
+      def reduce(name, buffer, axis) = axis.nil? ? call(name, buffer) : call(name, buffer, axis)
 
       def call(name, *arguments)
         Arguments.new("std.#{name}").use(arguments) do |*tagged|

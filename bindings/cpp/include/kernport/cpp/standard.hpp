@@ -23,6 +23,15 @@ T number_in(const kp_value& value) {
 }
 
 template <Element T>
+using Total = std::conditional_t<std::is_floating_point_v<T>, T,
+                                 std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>;
+
+template <Element T>
+std::pair<Buffer<T>, Buffer<int64_t>> values_and_indices(const kp_value& list) {
+  return {new_buffer<T>(list.as.items[0]), new_buffer<int64_t>(list.as.items[1])};
+}
+
+template <Element T>
 Buffer<T> draw(const char* name, int64_t n, std::optional<uint64_t> seed) {
   return new_buffer<T>(call_standard(name, n, dtype_of<T>, seed ? Value(*seed) : Value(nullptr)));
 }
@@ -35,9 +44,7 @@ namespace kernport::standard {
 /// Integers are added in 64 bits.
 template <Element T>
 auto sum(const Buffer<T>& x) {
-  using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
-  using Total = std::conditional_t<std::is_floating_point_v<T>, T, Wide>;
-  return detail::number_in<Total>(detail::call_standard("sum", x));
+  return detail::number_in<detail::Total<T>>(detail::call_standard("sum", x));
 }
 
 template <Element T>
@@ -48,6 +55,52 @@ T min(const Buffer<T>& x) {
 template <Element T>
 T max(const Buffer<T>& x) {
   return detail::number_in<T>(detail::call_standard("max", x));
+}
+
+/// These two give a flat index.
+template <Element T>
+int64_t argmin(const Buffer<T>& x) {
+  return detail::number_in<int64_t>(detail::call_standard("argmin", x));
+}
+
+template <Element T>
+int64_t argmax(const Buffer<T>& x) {
+  return detail::number_in<int64_t>(detail::call_standard("argmax", x));
+}
+
+/// Those along an axis are queued. A negative axis counts from the end.
+template <Element T>
+Buffer<detail::Total<T>> sum(const Buffer<T>& x, int64_t axis) {
+  return detail::new_buffer<detail::Total<T>>(detail::call_standard("sum", x, axis));
+}
+
+template <Element T>
+Buffer<T> min(const Buffer<T>& x, int64_t axis) {
+  return detail::new_buffer<T>(detail::call_standard("min", x, axis));
+}
+
+template <Element T>
+Buffer<T> max(const Buffer<T>& x, int64_t axis) {
+  return detail::new_buffer<T>(detail::call_standard("max", x, axis));
+}
+
+template <Element T>
+Buffer<int64_t> argmin(const Buffer<T>& x, int64_t axis) {
+  return detail::new_buffer<int64_t>(detail::call_standard("argmin", x, axis));
+}
+
+template <Element T>
+Buffer<int64_t> argmax(const Buffer<T>& x, int64_t axis) {
+  return detail::new_buffer<int64_t>(detail::call_standard("argmax", x, axis));
+}
+
+inline AnyBuffer astype(const AnyBuffer& x, kp_dtype dtype) {
+  return AnyBuffer(detail::call_standard("astype", x, dtype).as.bits);
+}
+
+template <Element To>
+Buffer<To> astype(const AnyBuffer& x) {
+  return Buffer<To>(astype(x, dtype_of<To>));
 }
 
 template <Element T>
@@ -68,8 +121,12 @@ Buffer<int64_t> argsort(const Buffer<T>& x) {
 /// The values, and their indices.
 template <Element T>
 std::pair<Buffer<T>, Buffer<int64_t>> topk(const Buffer<T>& x, int64_t k) {
-  const kp_value* pair = detail::call_standard("topk", x, k).as.items;
-  return {detail::new_buffer<T>(pair[0]), detail::new_buffer<int64_t>(pair[1])};
+  return detail::values_and_indices<T>(detail::call_standard("topk", x, k));
+}
+
+template <Element T>
+std::pair<Buffer<T>, Buffer<int64_t>> topk(const Buffer<T>& x, int64_t k, int64_t axis) {
+  return detail::values_and_indices<T>(detail::call_standard("topk", x, k, axis));
 }
 
 template <std::derived_from<AnyBuffer> Rows, std::integral Index>
