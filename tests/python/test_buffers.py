@@ -6,6 +6,7 @@ import struct
 
 import numpy as np
 import pytest
+from support import python
 
 import kernport as kp
 
@@ -114,6 +115,48 @@ def test_a_call_after_running_out_of_memory_succeeds(basic, shape):
     basic.add_two(1, 2, out, threads=1)
     kp.synchronize()
     assert out.tolist() == [3]
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (1, 1, 1)])
+def test_ndim_and_item(shape):
+    for value, dtype in [(True, "bool"), (-3, "int8"), (1.5, "float16"), (1 + 2j, "complex64")]:
+        buffer = kp.array(np.full(shape, value, dtype))
+        assert (buffer.ndim, buffer.item(), type(buffer.item())) == (len(shape), value, type(value))
+
+
+@pytest.mark.parametrize("shape", [0, 2, (1, 2)])
+def test_item_needs_one_element(shape):
+    with pytest.raises(kp.ArgumentError, match="only a buffer of one element has an item"):
+        kp.zeros(shape, "int32").item()
+
+
+@pytest.mark.parametrize("memory", ["device", "pinned"])
+def test_a_copy_has_its_own_memory(memory):
+    original = kp.array([[1, 2], [3, 4], [5, 6]], "int16", memory=memory)
+    copies = [original[1:].copy(), original[1:].copy(stream=kp.Stream())]
+    original.fill(0)
+    for made in copies:
+        assert (made.tolist(), made.dtype, made.memory) == ([[3, 4], [5, 6]], "int16", memory)
+
+
+def test_zeros_like():
+    host = np.ones((4, 3), "uint16")
+    others = [host.T, host[:0], np.float32(1), array.array("d", [1, 2])]
+    for model in (kp.array(host), host, *others):
+        np.testing.assert_array_equal(kp.zeros_like(model), np.zeros_like(model), strict=True)
+    made = kp.zeros_like(host.astype(">u2"), "float32", memory="pinned")
+    assert (made.shape, made.dtype, made.memory) == ((4, 3), "float32", "pinned")
+    for untyped in ([1, 2], b"ab", 3, np.array([None]), np.ones(2, "i4,f8")):
+        with pytest.raises(kp.ArgumentError, match="needs a buffer, an array of numbers, or"):
+            kp.zeros_like(untyped)
+
+
+def test_copy_and_zeros_like_stay_on_the_buffer_s_device():
+    script = """
+with kp.device("cpu:1"):
+    x = kp.array([3, 1], "int32")
+print(x.copy().device.id, x.copy().tolist(), kp.zeros_like(x).device.id)"""
+    assert python(script, KERNPORT_CPU_DEVICES=2).stdout == "cpu:1 [3, 1] cpu:1\n"
 
 
 def test_a_freed_buffer_is_an_error():

@@ -10,7 +10,7 @@
 
 from . import std
 from ._adoption import adopt, from_dlpack
-from ._allocation import array, empty, frombytes, zeros
+from ._allocation import array, empty, frombytes, zeros, zeros_like
 from ._bound import BoundLaunch
 from ._buffer import Buffer
 from ._checking import CheckReport
@@ -82,4 +82,5 @@ __all__ = [
     "std",
     "synchronize",
     "zeros",
+    "zeros_like",
 ]

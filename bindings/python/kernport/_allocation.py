@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import reprlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from ._buffer_base import flag_of
 from ._collecting import collecting
 from ._dtype import DType, resolve
 from ._errors import ArgumentError
-from ._host_array import HostArray, to_copy_from
+from ._host_array import HostArray, layout_of, to_copy_from
 from ._importing import is_foreign
 from ._values import Tagger
 
@@ -44,6 +45,25 @@ def zeros(
     """Allocate a buffer of zeros."""
     made: Buffer | None = _entry.allocate(shape, dtype, memory, _ZEROED)
     return Buffer._allocate(shape, dtype, memory, _ZEROED) if made is None else made
+
+
+def zeros_like(
+    model: object, dtype: DTypeLike | DType | None = None, *, memory: str = "device"
+) -> Buffer:
+    """Allocate zeros of the shape of a buffer or an array, and by default of its dtype.
+
+    They are on a buffer's own device, and for a host array on the device in use.
+    """
+    if is_foreign(model):
+        model = from_dlpack(model)
+    if isinstance(model, Buffer):
+        with model._on_its_device():
+            return zeros(model.shape, model.dtype if dtype is None else dtype, memory=memory)
+    layout = layout_of(model)
+    if layout is None or (dtype is None and not layout[1]._built_in):
+        raise _native.refusal("like", reprlib.repr(model))
+    shape, own = layout
+    return zeros(shape, own if dtype is None else dtype, memory=memory)
 
 
 def array(

@@ -103,6 +103,13 @@ class Buffer(BufferBase):
         else:
             _native.buffer_write_array(self._handle, ctypes.byref(to_copy_from(data)))
 
+    def copy(self, *, stream: object = None) -> Buffer:
+        """Queue a copy to a new buffer, on the same device and in the same kind of memory."""
+        with self._working_on(stream), self._on_its_device():
+            made = Buffer._allocate(self._shape, self._dtype, self.memory, 0)
+            made._write(self)
+        return made
+
     def tobytes(self) -> bytes:
         """Wait for queued work, and copy its memory to the host."""
         size = self.nbytes
@@ -117,6 +124,12 @@ class Buffer(BufferBase):
             _native.buffer_read_values(self._handle, ctypes.byref(value := Value()))
             items = untagged(value)
         return _nest(items, self._shape)
+
+    def item(self) -> Any:  # noqa: ANN401
+        """Wait for queued work, and return its only element."""
+        if self.size != 1:
+            raise refusal("item", repr(self))
+        return (self.reshape(()) if self._shape else self).tolist()
 
     def numpy(self, *, copy: bool = True, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """Wait for queued work, and copy it to a new NumPy array, or to `out`.

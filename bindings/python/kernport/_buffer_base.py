@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import math
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from . import _native
 from ._collecting import collecting
-from ._device import Device
+from ._device import Device, device
 from ._dtype import DType, of_code, resolve
 from ._errors import ArgumentError
 from ._native import refusal
@@ -68,6 +69,11 @@ class BufferBase(BufferOwner):
         return self._shape
 
     @property
+    def ndim(self) -> int:
+        """The number of its axes."""
+        return len(self._shape)
+
+    @property
     def size(self) -> int:
         """The number of its elements."""
         return math.prod(self._shape)
@@ -78,8 +84,13 @@ class BufferBase(BufferOwner):
         return self.size * self._dtype.itemsize
 
     def _place(self) -> tuple[Device, int]:
-        flags = _native.buffer_place(self._handle, ctypes.byref(device := ctypes.c_uint64()))
-        return Device(device.value), flags
+        flags = _native.buffer_place(self._handle, ctypes.byref(handle := ctypes.c_uint64()))
+        return Device(handle.value), flags
+
+    def _on_its_device(self) -> contextlib.AbstractContextManager[object]:
+        """Choose its device, unless the current stream is there already."""
+        own = self.device
+        return contextlib.nullcontext() if own == device() else own
 
     @property
     def device(self) -> Device:

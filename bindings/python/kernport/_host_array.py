@@ -38,6 +38,15 @@ def is_host_array(value: object) -> bool:
     return not _numpy.is_scalar(value) and (view := view_of(value)) is not None and view.ndim > 0
 
 
+def layout_of(data: Any) -> tuple[tuple[int, ...], _dtype.DType] | None:  # noqa: ANN401
+    """Return the shape and the dtype of an array that has one, which lists and bytes do not."""
+    if _numpy.is_array(data) or _numpy.is_scalar(data):
+        return data.shape, _dtype.of_numpy(data.dtype.newbyteorder("="))
+    if isinstance(data, (bytes, bytearray)) or (view := view_of(data)) is None:
+        return None
+    return view.shape or (), _dtype.of_view(view)
+
+
 def _pack(rows: Sequence[Any]) -> tuple[array.array[Any], list[int]] | None:
     """Hold the usual lists of numbers exactly, in the widest type, and give their shape."""
     shape, first = [len(rows)], rows
