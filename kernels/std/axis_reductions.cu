@@ -34,6 +34,20 @@ struct Piece {
   size_t result;   ///< the index of what it reduces to
 };
 
+/// Calls `use(value, offset)` for this lane's elements in order, and then perhaps for some
+/// `filler`.
+template <class In, class Use>
+__device__ void read_lane(const In* x, size_t inner, const Piece& piece, In filler, Use use) {
+  const size_t step = blockDim.y * inner;
+  size_t index = piece.first + threadIdx.y * inner;
+  for (unsigned next = threadIdx.y; next < piece.count; next += batch * blockDim.y) {
+    In loaded[batch];
+    for (unsigned i = 0; i < batch; ++i, index += step)
+      loaded[i] = next + i * blockDim.y < piece.count ? x[index] : filler;
+    for (unsigned i = 0; i < batch; ++i) use(loaded[i], next + i * blockDim.y);
+  }
+}
+
 /// Gives lane 0 the combination of all the lanes' values.
 template <class Value, class Combine>
 __device__ Value combine_lanes(Value own, Combine combine) {
@@ -51,14 +65,7 @@ template <class In>
 __device__ void add_piece(const In* x, Total* sums, size_t inner, const Piece& piece) {
   using Sum = std::conditional_t<is_real, T, uint64_t>;
   Sum sum{};
-  for (unsigned next = threadIdx.y; next < piece.count; next += batch * blockDim.y) {
-    In loaded[batch];
-    for (unsigned i = 0; i < batch; ++i) {
-      const unsigned offset = next + i * blockDim.y;
-      loaded[i] = offset < piece.count ? x[piece.first + offset * inner] : In{};
-    }
-    for (const In value : loaded) sum += static_cast<Sum>(value);
-  }
+  read_lane(x, inner, piece, In{}, [&](In value, unsigned) { sum += static_cast<Sum>(value); });
   sum = combine_lanes(sum, [](Sum a, Sum b) { return a + b; });
   if (piece.writes_result()) sums[piece.result] = static_cast<Total>(sum);
 }
@@ -77,16 +84,9 @@ __device__ bool beats(T a, T b) {
 template <bool Greatest>
 __device__ Candidate best_of_piece(const T* x, size_t inner, const Piece& piece) {
   Candidate best{piece.count > 0 ? x[piece.first] : T{}, 0};
-  for (unsigned next = threadIdx.y; next < piece.count; next += batch * blockDim.y) {
-    T loaded[batch];
-    for (unsigned i = 0; i < batch; ++i) {
-      const unsigned offset = next + i * blockDim.y;
-      loaded[i] = offset < piece.count ? x[piece.first + offset * inner] : best.value;
-    }
-    for (unsigned i = 0; i < batch; ++i) {
-      if (beats<Greatest>(loaded[i], best.value)) best = {loaded[i], next + i * blockDim.y};
-    }
-  }
+  read_lane(x, inner, piece, best.value, [&](T value, unsigned offset) {
+    if (beats<Greatest>(value, best.value)) best = {value, offset};
+  });
   return combine_lanes(best, [](Candidate a, Candidate b) {
     if (b.offset < a.offset) return beats<Greatest>(a.value, b.value) ? a : b;
     return beats<Greatest>(b.value, a.value) ? b : a;

@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include <numeric>
-
 namespace kp {
 namespace {
 
 size_t product_of(Shape sizes) {
-  return std::accumulate(sizes.begin(), sizes.end(), size_t{1}, std::multiplies<size_t>());
+  size_t product = 1;
+  for (const int64_t size : sizes) product *= static_cast<size_t>(size);
+  return product;
 }
 
 }  // namespace

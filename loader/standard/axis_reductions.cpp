@@ -99,7 +99,7 @@ kp_value find_along(Operation& operation, const SharedBuffer& x, const Axis& axi
 }  // namespace
 
 const Type& total_of(const Type& element) {
-  if (element.is_real()) return element;
+  if (element.is_real()) return type_of_dtype(element.dtype);
   return type_of_dtype(element.kind == Kind::signed_integer ? KP_INT64 : KP_UINT64);
 }
 

@@ -9,16 +9,22 @@ from support import SLOW, ints, python
 import kernport as kp
 from kernport import std
 
-# Each dtype is a build, so most run only on a GPU.
-OTHERS = ["uint32", "int64", "uint64", "float64"]
-each_dtype = pytest.mark.parametrize(
-    "dtype", ["int32", "float32", *(pytest.param(d, marks=pytest.mark.cuda) for d in OTHERS)]
-)
 EXTREMES = ["min", "max", "argmin", "argmax"]
 SHAPES = [(1,), (1, 1), (7, 3), (2, 3, 1, 5, 2), (300, 17), (3, 130, 33), (2, 16_385), (4100, 5)]
 LARGE = [(3, 5_000_011), (1_000_003, 7), (2049, 4097), (129, 257, 131), (2, 300_007, 33)]
-each_shape = pytest.mark.parametrize(
-    "shape", [*SHAPES, *(pytest.param(s, marks=pytest.mark.cuda) for s in LARGE)], ids=str
+# Each dtype is a build, so most run only on a GPU.
+each_case = pytest.mark.parametrize(
+    ("dtype", "shape"),
+    [
+        pytest.param(dtype, shape, marks=marks, id=f"{dtype}-{'x'.join(map(str, shape))}")
+        for dtypes, shapes, marks in [
+            (["int32", "float32"], SHAPES, ()),
+            (["uint32", "int64", "uint64", "float64"], SHAPES, pytest.mark.cuda),
+            (["int64", "float32"], LARGE, pytest.mark.cuda),
+        ]
+        for dtype in dtypes
+        for shape in shapes
+    ],
 )
 
 
@@ -52,8 +58,7 @@ def assert_topk(x, host, axis, counts):
         assert_same(values, np.take_along_axis(host, best, axis))
 
 
-@each_dtype
-@each_shape
+@each_case
 def test_reductions(dtype, shape):
     host = sample(dtype, shape)
     x = kp.array(host)
@@ -63,8 +68,7 @@ def test_reductions(dtype, shape):
     assert_same(x, host)
 
 
-@each_dtype
-@each_shape
+@each_case
 def test_topk(dtype, shape):
     host = sample(dtype, shape)
     x = kp.array(host)

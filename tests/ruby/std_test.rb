@@ -6,9 +6,11 @@ class StdTest < Minitest::Test
   include Support
 
   NUMBERS = [5, -3, 9, 5, 0].freeze
+  ROWS = [[5, -3, 9], [5, 7, -3]].freeze
 
   def std = Kernport.std
   def x = @x ||= ints(*NUMBERS)
+  def table = @table ||= Kernport.array(ROWS, :int32)
 
   def test_reductions
     assert_equal [NUMBERS.sum, *NUMBERS.minmax], [std.sum(x), std.min(x), std.max(x)]
@@ -24,14 +26,15 @@ class StdTest < Minitest::Test
   end
 
   def test_along_an_axis
-    rows = [[5, -3, 9], [5, 7, -3]]
-    table = Kernport.array(rows, :int32)
-    assert_equal rows.transpose.map(&:sum), std.sum(table, axis: 0).to_a
-    assert_equal rows.map(&:minmax).transpose, [std.min(table, axis: 1), std.max(table, axis: -1)].map(&:to_a)
+    assert_equal ROWS.transpose.map(&:sum), std.sum(table, axis: 0).to_a
+    assert_equal ROWS.map(&:minmax).transpose, [std.min(table, axis: 1), std.max(table, axis: -1)].map(&:to_a)
+    assert_refused(/std.sum: axis is 2, and x has the shape \(2, 3\)/) { std.sum(table, axis: 2) }
+  end
+
+  def test_indices_of_the_least_and_greatest
     assert_equal [[0, 0, 1], [2, 1]], [std.argmin(table, axis: 0), std.argmax(table, axis: 1)].map(&:to_a)
     assert_equal [1, 2], [std.argmin(table), std.argmax(table)]
-    assert_equal [rows.map { _1.max(2) }, [[2, 0], [1, 0]]], std.topk(table, 2, axis: 1).map(&:to_a)
-    assert_refused(/std.sum: axis is 2, and x has the shape \(2, 3\)/) { std.sum(table, axis: 2) }
+    assert_equal [ROWS.map { _1.max(2) }, [[2, 0], [1, 0]]], std.topk(table, 2, axis: 1).map(&:to_a)
   end
 
   def test_astype
