@@ -76,7 +76,7 @@ set(unsanitized python/test_soak.py python/test_readers.py ruby/sgc_arguments_te
 # These run again on the CPU device with asynchronous streams, which takes the GPU's way through the loader.
 set(asynchronous cpp python/test_buffers.py python/test_cases.py python/test_devices.py python/test_dlpack.py python/test_entry.py ruby/entry_test.rb
   python/test_graphs.py python/test_handles.py python/test_host_arrays.py python/test_host_memory.py
-  python/test_memory.py python/test_quick_paths.py python/test_reload.py python/test_std.py
+  python/test_memory.py python/test_quick_paths.py python/test_reload.py python/test_std.py python/test_std_axes.py
   python/test_streams.py python/test_textures.py python/test_tuning.py ruby/memory_test.rb
   ruby/packing_test.rb ruby/reload_test.rb ruby/stream_test.rb ruby/threads_test.rb)
 

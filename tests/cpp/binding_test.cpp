@@ -154,6 +154,7 @@ TEST_CASE("the standard kernels have typed forms") {
   namespace standard = kernport::standard;
   const auto x = kernport::array<int>({5, -3, 9});
   CHECK(standard::sum(x) == 11);
+  CHECK(std::invoke(standard::sum<int>, x) == 11);
   CHECK(std::pair(standard::min(x), standard::max(x)) == std::pair(-3, 9));
   CHECK(standard::scan(x).to_vector() == std::vector{5, 2, 11});
   CHECK(standard::sort(x).to_vector() == std::vector{-3, 5, 9});

@@ -86,6 +86,13 @@ def test_a_program_is_three_lines():
     assert by_nvrtc(lib)
 
 
+def test_the_types_of_a_device_function_do_not_call_for_nvcc():
+    lib = kp.compile("""namespace n { struct P { int x; }; }
+        __device__ int get(n::P p) { return p.x; }
+        __global__ void answer(int* out) { *out = get({7}); }""")
+    assert (answer(lib), by_nvrtc(lib)) == (7, True)
+
+
 def test_templates_are_built_on_demand():
     lib = kp.compile("template <class T, int N> __global__ void add(T* x) { x[threadIdx.x] += N; }")
     x = ints(1, 2)

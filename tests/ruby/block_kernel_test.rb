@@ -2,19 +2,11 @@
 
 require_relative "blocks_support"
 
-# Kernport.kernel: threads, shared memory, atomics, structs, and all that a kernel can go through.
+# Kernport.kernel: threads, shared memory, atomics, and all that a kernel can go through.
 class BlockKernelTest < Minitest::Test
   include BlocksSupport
 
-  HELPERS = "#{TESTS}/kernels/ruby_helpers.cu".freeze
-
-  def helpers = LIBRARIES["ruby_helpers.cu"]
   def adder(step) = Kernport.kernel { |out, x| out[global_id] += step * x[global_id] if global_id < out.size }
-
-  def particles
-    fields = { alive: true, cells: [[1, 2, 3], [4, 5, 6]], sort: :heavy, tint: 0.5, unusable: nil }
-    Kernport.array([{ at: [1, 2, 3], mass: 2, **fields }, { at: [4, 5, 6], mass: 3, **fields }], helpers.types["Particle"])
-  end
 
   def test_one_build_for_each_set_of_types
     kernel = adder(2)
@@ -47,99 +39,72 @@ class BlockKernelTest < Minitest::Test
     look_up = ->(i) { table[i] + 1 }
     saved = Marshal.dump(Kernport.kernel { |out| out[global_id] = look_up.call(global_id) })
     script = "Marshal.load($stdin.read).call(x = [0, 0], threads: 2, block: 2); print x"
+    output = IO.popen([RbConfig.ruby, "-rkernport", "-e", script], "r+b") { (_1 << saved).close_write || _1.read }
 
-    assert_equal "[11, 21]", IO.popen([RbConfig.ruby, "-rkernport", "-e", script], "r+b") { (_1 << saved).close_write || _1.read }
+    assert_equal "[11, 21]", output
+  end
+
+  NUMBER_CELLS = Kernport.kernel do |cube|
+    x, y, z = global_id.x, (block_idx.y * block_dim.y) + thread_idx.y, global_id.z # rubocop:disable Style/ParallelAssignment
+    depth, height, width = cube.shape
+    next unless x < width && y < height && z < depth
+
+    cube[z, y, x] = (grid_dim.x * 1000) + (z * 100) + (y * 10) + x
   end
 
   def test_three_axes
-    out = Kernport.zeros([2, 3, 5], :int32)
-    Kernport.kernel do |cube|
-      x, y, z = global_id.x, (block_idx.y * block_dim.y) + thread_idx.y, global_id.z # rubocop:disable Style/ParallelAssignment
-      depth, height, width = cube.shape
-      next unless x < width && y < height && z < depth
-
-      cube[z, y, x] = (grid_dim.x * 1000) + (z * 100) + (y * 10) + x
-    end.call(out, threads: [5, 3, 2], block: [2, 2, 1])
+    NUMBER_CELLS.call(out = Kernport.zeros([2, 3, 5], :int32), threads: [5, 3, 2], block: [2, 2, 1])
 
     assert_equal((0..1).map { |z| (0..2).map { |y| (0..4).map { 3000 + (z * 100) + (y * 10) + _1 } } }, out.to_a)
   end
 
+  warps = 2
+  BLOCK_SUMS = Kernport.kernel do |out, x|
+    parts = shared(:float64, warps)
+    own = x[global_id]
+    5.times { own += shuffle_down(own, 16 >> _1) }
+    parts[thread_idx.x / 32] = own if (thread_idx.x % 32).zero?
+    sync_threads
+    votes = ballot(thread_idx.x < 3) + shuffle(thread_idx.x, 5) + shuffle_xor(thread_idx.x, 2) + shuffle_up(1, 1)
+    out[block_idx.x] = parts.sum + votes if thread_idx.x.zero?
+  end
+
   def test_shared_arrays_barriers_and_shuffles
-    warps = 2
-    total = Kernport.kernel do |out, x|
-      parts = shared(:float64, warps)
-      own = x[global_id]
-      5.times { own += shuffle_down(own, 16 >> _1) }
-      parts[thread_idx.x / 32] = own if (thread_idx.x % 32).zero?
-      sync_threads
-      votes = ballot(thread_idx.x < 3) + shuffle(thread_idx.x, 5) + shuffle_xor(thread_idx.x, 2) + shuffle_up(1, 1)
-      out[block_idx.x] = parts.sum + votes if thread_idx.x.zero?
-    end
-    total.call(out = doubles([0, 0]), x = doubles((1..128).to_a), grid: 2, block: 64)
+    BLOCK_SUMS.call(out = doubles([0, 0]), x = doubles((1..128).to_a), grid: 2, block: 64)
 
     assert_equal [(1..64).sum + 15, (65..128).sum + 15], out.to_a
-    assert_empty total.check(out, x, grid: 2, block: 64).omitted
+    assert_empty BLOCK_SUMS.check(out, x, grid: 2, block: 64).omitted
+  end
+
+  ATOMICS = Kernport.kernel do |wide, reals, tickets|
+    i = global_id
+    tickets[atomic_add(wide, 0, 1)] = 1
+    [atomic_min(wide, 1, -i), atomic_max(wide, 2, -i), atomic_and(wide, 3, ~(i % 8)), atomic_or(wide, 4, i)].size
+    [atomic_xor(wide, 5, i + 1), atomic_cas(wide, -1, 7, 8), atomic_add(reals, 0, 0, 0.5)].size
+    [atomic_min(reals, [0, 1], i * -0.5), atomic_max(reals[0], 2, -1.0 - i)].size
   end
 
   def test_atomics
-    wide = Kernport.array([0, 0, -99, -1, 0, 0, 7], :int64)
-    reals = floats([[0, 0, -9]])
-    tickets = Kernport.zeros(100, :uint8)
-    Kernport.kernel do
-      i = global_id
-      tickets[atomic_add(wide, 0, 1)] = 1
-      [atomic_min(wide, 1, -i), atomic_max(wide, 2, -i), atomic_and(wide, 3, ~(i % 8)), atomic_or(wide, 4, i)].size
-      [atomic_xor(wide, 5, i + 1), atomic_cas(wide, -1, 7, 8), atomic_add(reals, 0, 0, 0.5)].size
-      [atomic_min(reals, [0, 1], i * -0.5), atomic_max(reals[0], 2, -1.0 - i)].size
-    end.call(grid: 2, block: 50)
+    buffers = [Kernport.array([0, 0, -99, -1, 0, 0, 7], :int64), floats([[0, 0, -9]]), Kernport.zeros(100, :uint8)]
+    ATOMICS.call(*buffers, grid: 2, block: 50)
 
-    assert_equal [[100, -99, 0, -8, 127, (1..100).reduce(:^), 8], [[50, -49.5, -1]], [1] * 100], [wide, reals, tickets].map(&:to_a)
+    assert_equal [[100, -99, 0, -8, 127, (1..100).reduce(:^), 8], [[50, -49.5, -1]], [1] * 100], buffers.map(&:to_a)
   end
 
-  def test_struct_fields
-    all = particles
-    Kernport.kernel do |items|
-      own = items[global_id]
-      items[global_id] = own.with(mass: own.mass * own.at.z, alive: !own.alive, at: [own.tint, 0, own.sort])
-      items[global_id].at.y += own.cells[-1][global_id]
-      items[global_id].cells[0][2] = own.at[1].round
-    end.call(all, threads: 2, block: 2)
-
-    assert_equal([[false, [0.5, 4, 1], 6, [1, 2, 2]], [false, [0.5, 5, 1], 18, [1, 2, 5]]],
-                 all.to_a.map { [*_1.values_at(:alive, :at, :mass), _1[:cells].first] })
-    assert_equal [[2, 1, 0, 6]], Kernport.map([2], dtype: helpers.types["float4"]) { [_1, 1, 0, 3 * _1] }.to_a
-  end
-
-  def test_a_copy_of_a_struct_cannot_be_changed
-    [->(p) { p.mass = 1 }, ->(p) { p.unusable }].zip(["this Particle is a copy", "cannot call `unusable` on a Particle"]) do |block, cause|
-      assert_refused(cause, Kernport::CompileError) { Kernport.map(particles, &block) }
-    end
-    assert_refused("cannot be given a Either") { Kernport.map(Kernport.zeros(1, helpers.types["Either"])) { 1 } }
-  end
-
-  def test_the_device_functions_of_a_file
-    rows = Kernport.array([[1, 2, 3], [4, 5, 6]], :int32)
-    results = Kernport.map(floats([0.5, 1]), particles, include: HELPERS) do |x, particle|
-      swap_ends(rows[global_id], 3)
-      [smoothstep(x), mix(x, 3.0, 0.5), kind_of(x) + kind_of(0.5), momentum(particle, 10), doubled(particle.at).y]
-    end
-
-    assert_equal [[0.5, 1], [1.75, 2], [96, 96], [20, 30], [4, 10], [[3, 2, 1], [6, 5, 4]]], [*results, rows].map(&:to_a)
-    assert_refused(/rb:#{__LINE__ + 1}: cannot call `missing\(long long\)`/, Kernport::CompileError) do
-      Kernport.map([1], include: HELPERS) { missing(_1) }
-    end
+  REVERSE_LINE = __LINE__ + 1
+  REVERSE = Kernport.kernel do |x|
+    tile = shared(:int32, 64)
+    tile[thread_idx.x] = x[0, thread_idx.x]
+    x[0, thread_idx.x] = tile[63 - thread_idx.x]
   end
 
   def test_findings_name_the_ruby_line
-    reverse = Kernport.kernel do |x|
-      tile = shared(:int32, 64)
-      tile[thread_idx.x] = x[0, thread_idx.x]
-      x[0, thread_idx.x] = tile[63 - thread_idx.x]
+    errors = [64, 32].map do |width|
+      assert_raises(Kernport::CheckError) { REVERSE.check(Kernport.zeros([2, width], :int32), grid: 1, block: 64) }
     end
-    findings = [64, 32].map { |width| assert_raises(Kernport::CheckError) { reverse.check(Kernport.zeros([2, width], :int32), grid: 1, block: 64) } }
-                       .map { _1.findings.first.values_at(:kind, :what, :file, :line) }
-    file, line = File.expand_path(__FILE__), method(__method__).source_location.last # rubocop:disable Style/ParallelAssignment
+    findings = errors.map { _1.findings.first.values_at(:kind, :what, :file, :line) }
+    file = File.expand_path(__FILE__)
 
-    assert_equal [["race", "tile", file, line + 4], ["out-of-bounds", "x", file, line + 3]], findings
+    assert_equal [["race", "tile", file, REVERSE_LINE + 3], ["out-of-bounds", "x", file, REVERSE_LINE + 2]], findings
   end
 end

@@ -20,7 +20,8 @@ class BlockTextTest < Minitest::Test
   end
 
   def test_each_way_to_write_one
-    blocks = [proc { _1 + 1 }, proc { _1 + 2 }, -> { _1 + 3 }, ->(x) { x + 4 }, lambda { |x| return x + 5 }, proc { it + 6 }, :abs] # rubocop:disable Style/Lambda, Style/RedundantReturn
+    blocks = [proc { _1 + 1 }, proc { _1 + 2 }, -> { _1 + 3 }, ->(x) { x + 4 },
+              lambda { |x| return x + 5 }, proc { it + 6 }, :abs] # rubocop:disable Style/Lambda
 
     assert_equal([-9, -8, -7, -6, -5, -4, 10], blocks.map { |block| Kernport.map([-10], &block).item })
     assert_equal 6, Kernport.map([2], [3]) { _2 * _1 }.item
@@ -47,13 +48,14 @@ class BlockTextTest < Minitest::Test
     in_file(%(a "b" $(c) \\ é\n.rb), text) do |path|
       load path
 
-      assert_equal 3, Kernport.map([2], &$é).item # rubocop:disable Style/GlobalVars, Naming/AsciiIdentifiers
+      assert_equal 3, Kernport.map([2], &$é).item # rubocop:disable Style/GlobalVars
     end
   end
 
   def test_a_file_that_has_changed_is_refused
     text = "Thread.current[:block] = proc { |x, y|\n  if x > 1 && y < 2.5 then [x, y].min else y - x end\n}"
-    { "y - x" => "x - y", "min" => "max", "&&" => "||", "2.5" => "3.5", "> 1" => "> 0", "if" => "unless", "Th" => "\nTh" }.each do |old, new|
+    { "y - x" => "x - y", "min" => "max", "&&" => "||", "2.5" => "3.5", "> 1" => "> 0", "if" => "unless",
+      "Th" => "\nTh" }.each do |old, new|
       in_file("edited.rb", text) do |path|
         load path
         File.write(path, text.sub(old, new))
@@ -65,19 +67,24 @@ class BlockTextTest < Minitest::Test
 
   def test_irb
     lines = ['require "kernport"', "gain = 3", "x = Kernport.map([1, 2]) do |v|", "  v * gain", "end",
-             "[Kernport.map(x) { _1 + 1 }.to_a, Kernport.map(x) { _1 - 1 }.to_a]"]
+             "p [Kernport.map(x) { _1 + 1 }.to_a, Kernport.map(x) { _1 - 1 }.to_a]"]
 
-    assert_includes ruby("-rirb", "-e", "IRB.start", "--", "-f", "--nocolorize", input: "#{lines.join("\n")}\n"), "[[4, 7], [2, 5]]"
+    assert_includes ruby("-rirb", "-e", "IRB.start", "--", "-f", "--nocolorize", input: "#{lines.join("\n")}\n"),
+                    "[[4, 7], [2, 5]]"
   end
 
   def test_the_command_line_and_eval
-    script = ["x = [1]", "print Kernport.map(x) { _1 + 1 }.item", "begin; eval('Kernport.map(x) { 3 }'); rescue => e; print e; end"]
+    script = ["x = [1]", "print Kernport.map(x) { _1 + 1 }.item",
+              "begin; eval('Kernport.map(x) { 3 }'); rescue => e; print e; end"]
 
     assert_match(/\A2.*keep_script_lines/, ruby("-rkernport", *script.flat_map { ["-e", _1] }))
   end
 
   def test_under_coverage
-    text = "print(Kernport.map([1, 5]) { |x| y = 0; y += 1 while y < x; case x when 1 then 7 else x > 2 && y > 1 ? y : 0 end }.to_a)"
-    in_file("covered.rb", text) { assert_equal "[7, 5]", ruby("-rkernport", "-rcoverage", "-e", "Coverage.start(:all); load ARGV[0]", _1) }
+    text = "print(Kernport.map([1, 5]) { |x| y = 0; y += 1 while y < x; " \
+           "case x when 1 then 7 else x > 2 && y > 1 ? y : 0 end }.to_a)"
+    in_file("covered.rb", text) do |path|
+      assert_equal "[7, 5]", ruby("-rkernport", "-rcoverage", "-e", "Coverage.start(:all); load ARGV[0]", path)
+    end
   end
 end

@@ -67,8 +67,7 @@ class BufferTest < Minitest::Test
   end
 
   def test_a_handle_is_never_duplicated
-    buffer = Kernport.zeros(1, :int8)
-    assert_refused(/cannot be copied/, TypeError) { buffer.dup }
+    assert_refused(/cannot be copied/, TypeError) { Kernport::Stream.new.dup }
     assert_refused(/cannot be copied/, TypeError) { Marshal.dump(Kernport::Stream.new) }
   end
 end

@@ -11,15 +11,19 @@ class MapReduceTest < Minitest::Test
   def flat(buffer) = buffer.to_a.flatten
 
   # The position in an array of +shape+ that an index of a larger one is broadcast from.
-  def position(index, shape) = index.last(shape.size).zip(shape).reduce(0) { |outer, (at, size)| (outer * size) + (at % size) }
+  def position(index, shape)
+    index.last(shape.size).zip(shape).reduce(0) { |outer, (at, size)| (outer * size) + (at % size) }
+  end
+
+  def broadcast_to(shape, buffer) = flat(buffer).values_at(*indices(shape).map { position(_1, buffer.shape) })
 
   def test_broadcasting
-    { [[3, 1], [4]] => [3, 4], [[2, 3, 4], [3, 4]] => [2, 3, 4], [[2, 1, 3, 1], [5, 1, 2]] => [2, 5, 3, 2], [[], [3]] => [3],
-      [[1, 1], []] => [1, 1], [[0, 3], [3]] => [0, 3] }.each do |shapes, shape|
+    { [[3, 1], [4]] => [3, 4], [[2, 3, 4], [3, 4]] => [2, 3, 4], [[2, 1, 3, 1], [5, 1, 2]] => [2, 5, 3, 2],
+      [[], [3]] => [3], [[1, 1], []] => [1, 1], [[0, 3], [3]] => [0, 3],
+      [[4, 1], [3]] => [4, 3] }.each do |shapes, shape|
       operands = shapes.map { counting(_1) + 1 }
       result = Kernport.map(*operands, 10_000) { |x, y, scale| (x * scale) + y }
-      values = operands.map { flat(_1) }
-      expected = indices(shape).map { |at| shapes.zip(values).map { |own, all| all[position(at, own)] }.reduce { (_1 * 10_000) + _2 } }
+      expected = operands.map { broadcast_to(shape, _1) }.transpose.map { (_1 * 10_000) + _2 }
 
       assert_equal [shape, expected], [result.shape, flat(result)]
     end
@@ -77,18 +81,36 @@ class MapReduceTest < Minitest::Test
   end
 
   def test_a_block_that_needs_an_order_is_refused
-    assert_refused("depends on the order", Kernport::CompileError) { Kernport.reduce([1, 2], 0) { |sum, x| sum + (x * x) } }
+    assert_refused("depends on the order", Kernport::CompileError) { Kernport.reduce([1, 2], 0) { _1 + (_2 * _2) } }
     assert_refused("depends on the order", Kernport::CompileError) { Kernport.reduce([1.0], 0, &:-) }
   end
 
   def test_operators
     x = ints(7, -7, 2)
-    results = [x + 1, 1 - x, 0.5 * x, x / [2, 2, -1], x % 3, x**2, 2**ints(5), -x, x < 2, x <= 2, 2 > x, x >= 2, x.eq(2), (x > 2) | (x < 2)] # rubocop:disable Style/YodaCondition
+    numbers = [x + 1, 1 - x, 0.5 * x, x / [2, 2, -1], x % 3, x**2, 2**ints(5), -x]
 
-    assert_equal [[8, -6, 3], [-6, 8, -1], [3.5, -3.5, 1], [3, -4, -2], [1, 2, 2], [49, 49, 4], [32], [-7, 7, -2],
-                  [false, true, false], [false, true, true], [false, true, false], [true, false, true], [false, false, true],
-                  [true, true, false]], results.map(&:to_a)
+    assert_equal [[8, -6, 3], [-6, 8, -1], [3.5, -3.5, 1], [3, -4, -2], [1, 2, 2], [49, 49, 4], [32], [-7, 7, -2]],
+                 numbers.map(&:to_a)
     assert_refused("`+` needs a number, got a String", Kernport::CompileError) { x + "1" } # rubocop:disable Style/StringConcatenation
+  end
+
+  def test_comparisons
+    x = ints(7, -7, 2)
+    results = [x < 2, x <= 2, 2 > x, x >= 2, x.eq(2), (x > 2) | (x < 2)] # rubocop:disable Style/YodaCondition
+
+    assert_equal(%w[ftf ftt ftf tft fft ttf], results.map { |flags| flags.map { _1.to_s[0] }.join })
+  end
+
+  def test_one_block_with_other_shapes_types_and_values
+    add = ->(*operands) { Kernport.map(*operands) { |x, y| x + y }.to_a }
+    calls = { [ints(1, 2), 1] => [2, 3], [ints(3, 4), 2] => [5, 6], [ints(3, 4), 0.5] => [3.5, 4.5],
+              [ints(3), 1] => [4], [ints([1], [2]), 1] => [[2], [3]], [floats([0.5, 1]), 1] => [1.5, 2],
+              [0...2, 1] => [1, 2], [5...7, 1] => [6, 7], [5..7, 1] => [6, 7, 8], [[1, 2], [3, 4]] => [4, 6],
+              [1, [1, 2]] => [2, 3] }
+
+    2.times { assert_equal(calls.values, calls.keys.map { add.call(*_1) }) }
+    assert_refused("a Range of Integers") { add.call(0.5..2, 1) }
+    assert_refused("needs a buffer") { add.call }
   end
 
   def test_they_run_on_the_device_of_their_buffer

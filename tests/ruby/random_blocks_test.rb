@@ -8,7 +8,7 @@ class RandomBlocksTest < Minitest::Test
   COUNT = (Kernport.device.kind == "cpu" ? 30 : 100) * Integer(ENV.fetch("KERNPORT_SOAK", "1"))
   INPUTS = Random.new(1).then do |random|
     edges = [0, 1, -1, 2, -2].product([0, 3, -3], [0.0, 1.5, -2.5], [0.5, -1.0])
-    edges + Array.new(200) { [random.rand(-999..999), random.rand(-99..99), random.rand(-9.0..9.0), random.rand(-1.0..1.0)] }
+    edges + Array.new(200) { [-999..999, -99..99, -9.0..9.0, -1.0..1.0].map { random.rand(_1) } }
   end
 
   def setup

@@ -12,6 +12,7 @@ import launch
 import loading
 import memory
 import report
+import ruby_kernels
 import standard
 from workers import BUILD
 
@@ -23,6 +24,7 @@ SUITES = {
     "inline": loading.inline_source,
     "loading": loading.groups,
     "std": standard.groups,
+    "ruby": ruby_kernels.groups,
     "cpu": cpu.groups,
     "checking": checking.groups,
 }

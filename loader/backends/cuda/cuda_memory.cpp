@@ -13,7 +13,8 @@ namespace kp {
 
 namespace {
 
-constexpr size_t most_spares = 32;
+constexpr size_t most_spares = 8192;  // a garbage collector frees thousands at once
+constexpr ptrdiff_t most_searched = 64;
 constexpr size_t most_spare_bytes = size_t{256} << 20U;
 
 }  // namespace
@@ -63,8 +64,9 @@ cudaError_t CudaMemory::free_block(Block block, cudaStream_t stream) {
 std::byte* CudaMemory::take_spare(size_t size) {
   context_.get();  // which fails after a fork or a reset
   const std::scoped_lock guard(spares_lock_);
-  const auto found = std::ranges::find(spares_.rbegin(), spares_.rend(), size, &Block::size);
-  if (found == spares_.rend()) return nullptr;
+  const auto last = spares_.rbegin() + std::min(std::ssize(spares_), most_searched);
+  const auto found = std::ranges::find(spares_.rbegin(), last, size, &Block::size);
+  if (found == last) return nullptr;
   std::byte* memory = found->memory;
   spare_bytes_ -= size;
   spares_.erase(std::prev(found.base()));
@@ -91,7 +93,7 @@ void CudaMemory::free_spares(size_t kept_count, size_t kept_bytes) noexcept {
     while (spares_.size() > kept_count || spare_bytes_ > kept_bytes) {
       status = std::max(status, free_block(spares_.front(), nullptr));
       spare_bytes_ -= spares_.front().size;
-      spares_.erase(spares_.begin());
+      spares_.pop_front();
     }
     return status;
   });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "backends/cuda/context.hpp"
 #include "cuda/system.hpp"
 #include "device/device.hpp"
@@ -46,7 +48,7 @@ class CudaMemory {
   SpinLock pool_lock_;
   std::atomic<cudaMemPool_t> pool_{nullptr};
   UnguardedLock spares_lock_;
-  std::vector<Block> spares_;  ///< oldest first
+  std::deque<Block> spares_;  ///< oldest first
   size_t spare_bytes_ = 0;
   std::atomic<bool> limited_{false};
 };

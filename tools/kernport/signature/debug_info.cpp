@@ -12,8 +12,9 @@ constexpr uint64_t shared_address_class = 8;  // of CUDA's DWARF
 
 class Reader {
  public:
-  Reader(DebugInfo& info, const ElfFile& file, const Wanted& wanted, const Ask& ask)
-      : info_(info), wanted_(wanted), types_(ask) {
+  Reader(DebugInfo& info, const ElfFile& file, const Wanted& wanted, const Ask& ask,
+         const Wanted& wanted_symbol)
+      : info_(info), wanted_(wanted), wanted_symbol_(wanted_symbol), types_(ask) {
     for (const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
       if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && symbol.entry.st_value != 0)
         symbols_[symbol.entry.st_value] = symbol.name;
@@ -72,6 +73,7 @@ class Reader {
       if (file) info_.unwanted.insert(symbol);
       return;
     }
+    if (function && wanted_symbol_ && !wanted_symbol_(symbol)) return;
     DebugEntity entity{name, has(die, DW_AT_external), file};
     dwarf_decl_line(&die, &entity.line);
     entity.symbol = symbol;
@@ -95,6 +97,7 @@ class Reader {
 
   DebugInfo& info_;
   const Wanted& wanted_;
+  const Wanted& wanted_symbol_;
   Walk walk_;
   Walk parameters_;
   TypeReader types_;
@@ -112,11 +115,12 @@ std::vector<std::string> DebugInfo::variable_symbols() const {
   return symbols;
 }
 
-DebugInfo::DebugInfo(const ElfFile& file, const Wanted& wanted, const Ask& ask) {
+DebugInfo::DebugInfo(const ElfFile& file, const Wanted& wanted, const Ask& ask,
+                     const Wanted& wanted_symbol) {
   const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
       dwarf_begin_elf(file.get(), DWARF_C_READ, nullptr), dwarf_end);
   if (!dwarf) fail(KP_LIBRARY_ERROR, "cannot read the debug information: {}", dwarf_errmsg(-1));
-  Reader reader(*this, file, wanted, ask);
+  Reader reader(*this, file, wanted, ask, wanted_symbol);
   Dwarf_CU* unit = nullptr;
   Dwarf_Die root;
   while (dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0)

@@ -22,8 +22,10 @@ struct DebugEntity {
 using Wanted = std::function<bool(const std::string& path)>;
 
 struct DebugInfo {
-  /// Reads the entities for whose file `wanted` holds.
-  DebugInfo(const ElfFile& file, const Wanted& wanted, const Ask& ask = no_answer);
+  /// Reads the entities for whose file `wanted` holds. Of the functions, `wanted_symbol` may
+  /// leave further ones out, so that nothing is asked about their types.
+  DebugInfo(const ElfFile& file, const Wanted& wanted, const Ask& ask = no_answer,
+            const Wanted& wanted_symbol = nullptr);
 
   /// Of the variables, less the const statics of functions.
   [[nodiscard]] std::vector<std::string> variable_symbols() const;

@@ -28,7 +28,7 @@ module Kernport # rubocop:disable Style/Documentation
     # @return [Buffer, Array<Buffer>] a buffer for each value that the block gives
     def map(*operands, dtype: nil, **options, &block)
       refuse_no_block("map") unless block
-      Compiler.beside(operands.find { _1.is_a?(Buffer) }) { Compiler::Mapping.run(operands, block, dtype, options) }
+      Compiler.beside(operands) { Compiler::Mapping.run(operands, block, dtype, options) }
     end
 
     # Combines the elements and +initial+ by a block, two at a time, in any order.
@@ -43,7 +43,7 @@ module Kernport # rubocop:disable Style/Documentation
       raise Native.refusal("kind", "map", "a lambda", map.inspect) unless map.nil? || map.is_a?(Proc)
 
       refuse_no_block("reduce") unless block
-      Compiler.beside(buffer) { Compiler::Reduction.new(buffer, axis).run(initial, block, map, options) }
+      Compiler.beside([buffer]) { Compiler::Reduction.new(buffer, axis).run(initial, block, map, options) }
     end
 
     private

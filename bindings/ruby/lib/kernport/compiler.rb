@@ -10,11 +10,12 @@ module Kernport
       def refuse(message) = raise(CompileError, "#{file}:#{line}: #{message}")
     end
 
-    # Yields; and if that is refused, and the buffer is another device's, yields there.
-    def self.beside(buffer, &)
+    # Yields; and if that is refused, and the first buffer is another device's, yields there.
+    def self.beside(operands, &)
       yield
     rescue ArgumentError
-      buffer.is_a?(Buffer) && buffer.device != Kernport.device ? buffer.device.use(&) : raise
+      device = operands.grep(Buffer).first&.device
+      device && device != Kernport.device ? device.use(&) : raise
     end
 
     # Has the block's value kept in +cache+, which forgets all when it is large, as +eval+ can make it.
@@ -27,8 +28,8 @@ module Kernport
 end
 
 %w[bytecode block_text syntax reader definition type values element record inputs parameters helpers function variables
-   branches loops calls assignments indexing arithmetic comparisons number_methods math_functions cuda_functions
-   device_functions translator program block_kernel broadcast map_kernel mapping reduction_kernels any_order
-   reduction].each do |name|
+   branches loops iterations calls assignments indexing arithmetic comparisons number_methods integer_methods
+   math_functions cuda_functions device_functions translator program block_kernel broadcast map_kernel mapping
+   reduction_kernels any_order reduction].each do |name|
   require_relative "compiler/#{name}"
 end

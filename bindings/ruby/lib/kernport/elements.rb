@@ -52,14 +52,9 @@ module Kernport
     #
     # @return [void]
     def []=(*rows, value)
-      is_array = value.is_a?(Buffer) || value.is_a?(Array) || value.is_a?(String) || NumoArrays.numo?(value)
-      if rows.size > 1 && ndim > 1 && !is_array
-        raise ArgumentError, "[first, count] are rows, as in an Array. Set an element with buffer[i][j] = value, " \
-                             "and rows with a Range."
-      end
-
+      refuse_element(rows) unless array?(value)
       view = self[*rows]
-      is_array && (view.ndim.positive? || value.is_a?(Buffer)) ? view.write(value) : view.fill(value)
+      value.is_a?(Buffer) || (array?(value) && view.ndim.positive?) ? view.write(value) : view.fill(value)
     ensure
       view&.free
     end
@@ -88,5 +83,16 @@ module Kernport
 
     # @return [Buffer] a copy with another dtype, as Std.astype
     def astype(dtype) = Std.astype(self, dtype)
+
+    private
+
+    def array?(value) = value.is_a?(Buffer) || value.is_a?(Array) || value.is_a?(String) || NumoArrays.numo?(value)
+
+    def refuse_element(rows)
+      return unless rows.size > 1 && ndim > 1
+
+      raise ArgumentError, "[first, count] are rows, as in an Array. Set an element with buffer[i][j] = value, " \
+                           "and rows with a Range."
+    end
   end
 end

@@ -36,7 +36,9 @@ module Kernport
     #
     # @return [Proc]
     def checker(*kinds)
-      ->(*arguments, **named) { forward(arguments, named) { |build, all| build.kernel.checker(*kinds).call(*all, **named) } }
+      lambda do |*arguments, **named|
+        forward(arguments, named) { |build, all| build.kernel.checker(*kinds).call(*all, **named) }
+      end
     end
 
     # @return [String] the CUDA C++ for these arguments; with none, that of the latest call
@@ -47,7 +49,9 @@ module Kernport
     end
 
     # @return [String]
-    def inspect = "#<Kernport::RubyKernel (#{@definition.parameter_names.join(", ")}) at #{@definition.place.to_a.join(":")}>"
+    def inspect
+      "#<Kernport::RubyKernel (#{@definition.parameter_names.join(", ")}) at #{@definition.place.to_a.join(":")}>"
+    end
 
     private
 
@@ -56,7 +60,7 @@ module Kernport
 
     # Takes the arguments out of +named+, and yields the build with the arguments of its kernel.
     def forward(arguments, named)
-      inputs = Compiler::Inputs.new(:kernel, @options)
+      inputs = Compiler::Inputs.new([:kernel, @options])
       arguments = in_order(arguments, named) unless arguments.size == @definition.parameter_names.size
       arguments.each { inputs.add(_1) }
       inputs.add_captured(@block, @definition)
@@ -71,8 +75,9 @@ module Kernport
       missing = rest - (named.keys - [:stream, *LaunchOptions::NAMES])
       return arguments + rest.map { named.delete(_1) } if missing.empty? && rest.any?
 
-      raise ArgumentError, "#{inspect} takes #{names.size} argument#{"s" unless names.size == 1}, got #{arguments.size}" \
-                           "#{"; #{missing.first} is missing" if missing.any?}"
+      count = "#{names.size} argument#{"s" unless names.size == 1}"
+      lack = "; #{missing.first} is missing" if missing.any?
+      raise ArgumentError, "#{inspect} takes #{count}, got #{arguments.size}#{lack}"
     end
   end
 end

@@ -102,7 +102,8 @@ class QuickBuild {
     if (!code || twin.empty()) return std::nullopt;
     const std::string twin_ptx = twin.substr(0, twin.find('\0'));
     std::string twin_cubin = twin.substr(twin_ptx.size() + 1);
-    const auto debug = read_types(ElfFile(twin_cubin), flags);
+    const PtxModule twin_module(twin_ptx);
+    const auto debug = read_types(ElfFile(twin_cubin), twin_module, flags);
     if (!debug) return std::nullopt;
 
     const std::string& image = recipe_.cpu ? code->ptx : code->cubin;
@@ -117,8 +118,7 @@ class QuickBuild {
     const PtxUses uses(twin_ptx);
     const auto stateful = uses.functions_with_state();
     Strings variables = debug->variable_symbols();
-    for (const KernelInfo& each : writable_statics(PtxModule(twin_ptx)))
-      variables.push_back(each.symbol);
+    for (const KernelInfo& each : writable_statics(twin_module)) variables.push_back(each.symbol);
     const auto with_variables = uses.functions_with(variables);
     for (KernelInfo& entry : contents.entries) {
       if (entry.variable ? !is_told(entry.result) : !is_complete(entry, *debug))
@@ -164,29 +164,35 @@ class QuickBuild {
 
   /// What the DWARF leaves open is put to the compiler, which answers in the sizes of arrays. That
   /// fails for a type in a namespace, which the DWARF names without it.
-  std::optional<DebugInfo> read_types(const ElfFile& cubin, const Strings& flags) const {
+  std::optional<DebugInfo> read_types(const ElfFile& cubin, const PtxModule& ptx,
+                                      const Strings& flags) const {
     const Wanted wanted = [&](const std::string& path) {
       return !path.starts_with(files_.toolkit_include) && !path.ends_with("nvrtc_builtin_header.h");
+    };
+    const Wanted is_kernel = [&](const std::string& symbol) {
+      return ptx.entries.contains(symbol);
     };
     const auto array_for = [](size_t index) { return fmt::format("kernport_answer_{}", index); };
     std::string questions;
     size_t count = 0;
-    DebugInfo first(cubin, wanted, [&](const Question& question) {
+    const Ask note = [&](const Question& question) {
       questions += fmt::format("\nstatic_assert(sizeof({0}) == {1}); __device__ char {2}[1 + {3}];",
                                question.name, question.size, array_for(count++),
                                question.topic == Question::alignment
                                    ? fmt::format("alignof({})", question.name)
                                    : fmt::format("kernport_sign<{}>(0)", question.name));
       return std::nullopt;
-    });
+    };
+    DebugInfo first(cubin, wanted, note, is_kernel);
     if (count == 0) return first;
     const auto answered = compile(flags, "-arch=compute_", "\n" + (sign_test + questions));
     if (!answered) return std::nullopt;
     const PtxModule answers(answered->ptx);
     count = 0;
-    return DebugInfo(cubin, wanted, [&](const Question&) {
+    const Ask answer = [&](const Question&) {
       return answers.variables.at(array_for(count++))->size - 1;
-    });
+    };
+    return DebugInfo(cubin, wanted, answer, is_kernel);
   }
 
   const Recipe& recipe_;

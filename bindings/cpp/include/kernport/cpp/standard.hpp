@@ -68,18 +68,19 @@ int64_t argmax(const Buffer<T>& x) {
   return detail::number_in<int64_t>(detail::call_standard("argmax", x));
 }
 
-/// Those along an axis are queued. A negative axis counts from the end.
-template <Element T>
+/// Those along an axis are queued. A negative axis counts from the end. The `int`, which is never
+/// given, leaves `&sum<float>` with one meaning.
+template <int = 0, Element T>
 Buffer<detail::Total<T>> sum(const Buffer<T>& x, int64_t axis) {
   return detail::new_buffer<detail::Total<T>>(detail::call_standard("sum", x, axis));
 }
 
-template <Element T>
+template <int = 0, Element T>
 Buffer<T> min(const Buffer<T>& x, int64_t axis) {
   return detail::new_buffer<T>(detail::call_standard("min", x, axis));
 }
 
-template <Element T>
+template <int = 0, Element T>
 Buffer<T> max(const Buffer<T>& x, int64_t axis) {
   return detail::new_buffer<T>(detail::call_standard("max", x, axis));
 }
@@ -124,7 +125,7 @@ std::pair<Buffer<T>, Buffer<int64_t>> topk(const Buffer<T>& x, int64_t k) {
   return detail::values_and_indices<T>(detail::call_standard("topk", x, k));
 }
 
-template <Element T>
+template <int = 0, Element T>
 std::pair<Buffer<T>, Buffer<int64_t>> topk(const Buffer<T>& x, int64_t k, int64_t axis) {
   return detail::values_and_indices<T>(detail::call_standard("topk", x, k, axis));
 }

@@ -43,7 +43,9 @@ module Kernport
       def updated(old, operator, source)
         return call_method(old, operator, [value_of(source)]) unless %i[&& ||].include?(operator)
 
-        refuse("`#{operator}=` needs true or false in a kernel, got #{old.phrase}") unless old.is_a?(Value) && old.type.bool?
+        unless old.is_a?(Value) && old.type.bool?
+          refuse("`#{operator}=` needs true or false in a kernel, got #{old.phrase}")
+        end
         Value.new(short_circuit(old.code, operator.name) { boolean_after(operator, value_of(source)) }, Type::BOOL)
       end
 
@@ -66,7 +68,8 @@ module Kernport
 
       def refuse_target(whole, name)
         unknown(whole, :"#{name}=") unless whole.is_a?(Value) && whole.type.is_a?(Record) && !whole.slot&.storage
-        refuse("this #{whole.type.name} is a copy. Assign to a field in its buffer, as in `items[i].x = 1`, or use `with`.")
+        refuse("this #{whole.type.name} is a copy. Assign to a field in its buffer, as in `items[i].x = 1`, " \
+               "or use `with`.")
       end
 
       # The same place, whatever the statements from +position+ on do.
@@ -91,9 +94,12 @@ module Kernport
       def write(slot, value)
         slot.storage&.written = true
         fields = slot.element.is_a?(Record) && value.is_a?(List) ? slot.element.slots_in(slot) : []
-        return value.tap { fields.zip(hold(value).items) { |field, item| write(field, item) } } if fields.any? && fields.size == value.items.size
-
-        value.tap { emit("#{slot.code} = #{stored(slot.element, value)};") }
+        if fields.any? && fields.size == value.items.size
+          fields.zip(hold(value).items) { |field, item| write(field, item) }
+        else
+          emit("#{slot.code} = #{stored(slot.element, value)};")
+        end
+        value
       end
 
       def stored(element, value)

@@ -35,9 +35,12 @@ module Kernport
         kept = @sequence.script_lines&.map(&:b)
         lines = kept || (@sequence.path == "-e" ? command_lines : file_lines)
         starts = [(@place.line - 1).clamp(0..), *kept&.each_index].uniq
-        marked = lines.first&.start_with?(BYTE_ORDER_MARK) # only Prism counts it in a column
-        versions = marked ? [lines, [lines.first.byteslice(3..), *lines.drop(1)]] : [lines]
-        versions.product(starts).lazy.map { |version, start| version.drop(start) }
+        versions_of(lines).product(starts).lazy.map { |version, start| version.drop(start) }
+      end
+
+      # Only Prism counts a byte order mark in a column.
+      def versions_of(lines)
+        lines.first&.start_with?(BYTE_ORDER_MARK) ? [lines, [lines.first.byteslice(3..), *lines.drop(1)]] : [lines]
       end
 
       def file_lines

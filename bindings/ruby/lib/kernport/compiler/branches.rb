@@ -19,7 +19,9 @@ module Kernport
         return unless junction.wanted
 
         shape = leave(junction, value, [])
-        refuse("the paths give Arrays of different lengths, or an Array and a number") if (junction.shape ||= shape) != shape
+        return if (junction.shape ||= shape) == shape
+
+        refuse("the paths give Arrays of different lengths, or an Array and a number")
       end
 
       # The keys of the variables that have the value, in Arrays as it is.
@@ -33,7 +35,9 @@ module Kernport
 
       def go_on_from(junction, shape = junction.shape, path = [])
         merge(junction.paths)
-        return List.new(shape.each_with_index.map { |part, at| go_on_from(junction, part, [*path, at]) }) if shape.is_a?(Array)
+        if shape.is_a?(Array)
+          return List.new(shape.each_with_index.map { |part, at| go_on_from(junction, part, [*path, at]) })
+        end
 
         shape ? read(junction.variables.fetch(path)) : NIL_VALUE
       end
@@ -74,7 +78,9 @@ module Kernport
         rest.empty? ? first : short_circuit(first, "||") { any_pattern(subject, rest) }
       end
 
-      def matches(subject, pattern) = (pattern.is_a?(Span) ? cover(pattern, subject) : operate(:==, subject, pattern)).code
+      def matches(subject, pattern)
+        (pattern.is_a?(Span) ? cover(pattern, subject) : operate(:==, subject, pattern)).code
+      end
 
       def translate_not(operand)
         code = condition(operand)

@@ -9,42 +9,50 @@ module Kernport
 
       def initialize(operands)
         @operands = operands
-        @shapes = operands.map { _1.is_a?(Buffer) ? _1.shape : shape_of(_1) }
-        @shape = @shapes.find(&:itself) or raise ArgumentError, "map needs a buffer, an Array or a Range"
-        join_axes unless @shapes.all? { _1.nil? || _1 == @shape }
+        @codes, @shapes = operands.map { layout_of(_1) }.transpose
+        given = @shapes.to_a.compact
+        raise ArgumentError, "map needs a buffer, an Array or a Range" if given.empty?
+
+        rank = given.map(&:size).max
+        axes = @shapes.map { ([1] * (rank - _1.to_a.size)) + _1.to_a }.transpose
+        @shape = axes.map { common(_1) }.freeze
+        given.all?(@shape) ? keep_whole : join(axes)
       end
 
       def size = @shape.reduce(1, :*)
 
-      # The number of operands, the joined axes but the first, and then each operand.
-      def add_to(inputs)
-        inputs.key << @operands.size << (@extents ? @extents.size : 1)
-        inputs.arguments.concat(@extents.drop(1)) if @extents
-        @operands.each_with_index do |operand, index|
-          next inputs.add(operand) unless @shapes[index]
+      # Of the joined axes but the first.
+      def inner_extents = @extents.drop(1)
 
-          is_buffer = operand.is_a?(Buffer)
-          inputs.key << :elements << (@masks ? @masks[index] : 1) << (operand.type.code if is_buffer)
-          inputs.arguments << (is_buffer ? operand : operand.begin)
+      # The tokens for the number of operands and of joined axes, and then for each operand.
+      def add_to(inputs)
+        inputs.key << @operands.size << @extents.size
+        @operands.each_with_index do |operand, index|
+          @shapes[index] ? inputs.key.push(:elements, @masks[index], @codes[index]) : inputs.add(operand)
         end
       end
 
       private
 
-      def shape_of(operand)
-        return unless operand.is_a?(Range)
-        return [operand.size] if operand.begin.is_a?(Integer) && operand.end.is_a?(Integer)
+      def layout_of(operand)
+        return Inputs.layout_of(operand) if Inputs.array?(operand)
+        return [nil, nil] unless operand.is_a?(Range)
+        return [nil, [operand.size]] if operand.begin.is_a?(Integer) && operand.end.is_a?(Integer)
 
         raise ArgumentError, "map needs a Range of Integers with both ends, got #{operand.inspect}"
       end
 
-      def join_axes
-        rank = @shapes.compact.map(&:size).max
-        axes = @shapes.map { ([1] * (rank - _1.to_a.size)) + _1.to_a }.transpose
-        @shape = axes.map { common(_1) }
+      def keep_whole
+        @extents = [size]
+        @masks = [1] * @operands.size
+      end
+
+      def join(axes)
         groups = axes.zip(@shape).reject { _2 == 1 }.chunk { |sizes, _| sizes.map { _1 != 1 } }.to_a
         @extents = groups.map { |_, group| group.map(&:last).reduce(:*) }
-        @masks = @operands.each_index.map { |index| groups.each_with_index.sum { |(has, _), axis| has[index] ? 1 << axis : 0 } }
+        @masks = @operands.each_index.map do |index|
+          groups.each_with_index.sum { |(has, _), axis| has[index] ? 1 << axis : 0 }
+        end
       end
 
       def common(sizes)

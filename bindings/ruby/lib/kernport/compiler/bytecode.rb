@@ -37,7 +37,8 @@ module Kernport
       private
 
       def instructions(sequence)
-        all = sequence.disasm.scrub.scan(/^[| ]*\d{4,} (.*)/).flatten.map { _1.gsub(SURROUNDINGS, "").squeeze(" ").strip }
+        all = sequence.disasm.scrub.scan(/^[| ]*\d{4,} (.*)/).flatten
+        all = all.map { _1.gsub(SURROUNDINGS, "").squeeze(" ").strip }
         all = all.grep_v(/\Abranch/) if defined?(Coverage.running?) && Coverage.running?
         all.grep_v(PLUMBING)
       end

@@ -14,10 +14,13 @@ module Kernport
 
         values = operands([*receiver, *given])
         receiver &&= values.shift
-        return call_with_block(receiver, name, values, block) if block
-        return call_lambda(receiver, values, wanted) if receiver.is_a?(Closure) && %i[call [] yield].include?(name)
+        block ? call_with_block(receiver, name, values, block) : call_without_block(receiver, name, values, wanted)
+      end
 
-        receiver ? call_method(receiver, name, values) : call_function(name, values, wanted)
+      def call_without_block(receiver, name, given, wanted)
+        return call_lambda(receiver, given, wanted) if receiver.is_a?(Closure) && %i[call [] yield].include?(name)
+
+        receiver ? call_method(receiver, name, given) : call_function(name, given, wanted)
       end
 
       def call_lambda(closure, given, wanted)
@@ -59,7 +62,7 @@ module Kernport
 
       def call_method(receiver, name, given)
         result = case receiver
-                 when Value then receiver.type.is_a?(Record) ? record_method(receiver, name, given) : number_method(receiver, name, given)
+                 when Value then value_method(receiver, name, given)
                  when View then view_method(receiver, name, given)
                  when List then list_method(receiver, name, given)
                  when Span then span_method(receiver, name, given)
@@ -68,6 +71,8 @@ module Kernport
                  end
         result || unknown(receiver, name)
       end
+
+      def value_method(value, ...) = value.type.is_a?(Record) ? record_method(value, ...) : number_method(value, ...)
 
       def opaque_method(receiver, name, given)
         return math(name, given) if receiver.object == Math

@@ -19,8 +19,9 @@ module Kernport
         kinds = [left, right].map { comparable_kind(_1, operator) }
         return Value.of(operator == :!=) if kinds.uniq.size > 1
         return Value.of(left.object.public_send(operator, right.object)) if left.is_a?(Opaque)
+        return compare(operator, left, right) unless left.type.bool?
 
-        left.type.bool? ? Value.new(infix(operator, left, right, Type::BOOL).code, Type::BOOL) : compare(operator, left, right)
+        Value.new(infix(operator, left, right, Type::BOOL).code, Type::BOOL)
       end
 
       def comparable_kind(value, operator)
@@ -36,7 +37,8 @@ module Kernport
 
       def cover(span, item)
         item = simple(real(item, "a Range"))
-        tests = [span.from && operate(:>=, item, span.from), span.to && operate(span.exclusive ? :< : :<=, item, span.to)]
+        below = span.exclusive ? :< : :<=
+        tests = [span.from && operate(:>=, item, span.from), span.to && operate(below, item, span.to)]
         Value.new("(#{tests.compact.map(&:code).join(" && ")})", Type::BOOL)
       end
 
@@ -44,7 +46,9 @@ module Kernport
       def extreme(name, *operands)
         one, other = operands.map { real(_1, "`#{name}`") }
         type = one.type.or(other.type)
-        type = Type.natural([type.width, 63].min) if name == :max && type.kind == :signed && operands.any? { _1.type.natural? }
+        if name == :max && type.kind == :signed && operands.any? { _1.type.natural? }
+          type = Type.natural([type.width, 63].min)
+        end
         helper(name == :min ? "kp::least" : "kp::greatest", type, one, other)
       end
 

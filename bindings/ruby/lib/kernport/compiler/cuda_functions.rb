@@ -58,7 +58,8 @@ module Kernport
 
       def shared((dtype, *sizes))
         element = shared_element(dtype).tap { @function.use(_1) }
-        extents = (sizes.first.is_a?(List) ? sizes.first.items : sizes).map { constant(_1, "the size of a shared array") }
+        sizes = sizes.first.items if sizes.first.is_a?(List)
+        extents = sizes.map { constant(_1, "the size of a shared array") }
         refuse("`shared` takes a dtype and sizes above 0, got #{extents}") if extents.empty? || extents.min < 1
         name = @function.declare(@assigning || "shared") { "__shared__ #{element.code} #{_1}[#{extents.reduce(:*)}]" }
         Storage.new(name, element, extents.map { Value.of(_1) }).then { View.new(_1, _1.extents) }
@@ -91,7 +92,10 @@ module Kernport
       def atomic_call(name, slot, values)
         element = slot.element
         is_float = %w[float32 float64].include?(element.name)
-        return atomic_choice(name, slot, values.first) if is_float && %i[atomic_min atomic_max atomic_exchange].include?(name)
+        if is_float && %i[atomic_min atomic_max atomic_exchange].include?(name)
+          return atomic_choice(name, slot, values.first)
+        end
+
         unless element.name.match?(/\Au?int(32|64)\z/) || (is_float && name == :atomic_add)
           refuse("`#{name}` does not work on #{element.name}")
         end
@@ -104,7 +108,8 @@ module Kernport
       def atomic_choice(name, slot, value)
         own = slot.element.code
         choice = { atomic_min: "kp::least(a, b)", atomic_max: "kp::greatest(a, b)", atomic_exchange: "b" }.fetch(name)
-        "kp::atomic_choice(&#{slot.code}, #{value}, #{own == "float" ? "0U" : "0ULL"}, [](#{own} a, #{own} b) { return #{choice}; })"
+        "kp::atomic_choice(&#{slot.code}, #{value}, #{own == "float" ? "0U" : "0ULL"}, " \
+          "[](#{own} a, #{own} b) { return #{choice}; })"
       end
     end
   end

@@ -65,6 +65,7 @@ module Kernport
         sizes = shared_sizes(@block)
         @fixed = @names.map { @constants.key?(_1) || sizes.include?(_1) }
         @builds = {}
+        @mappings = {}
       end
 
       def place = text.place
@@ -72,6 +73,9 @@ module Kernport
 
       # What has been built of it for a key of Inputs. The block builds that, the first time.
       def build(key) = @builds[key] || Compiler.remember(@builds, key) { yield key }
+
+      # As +build+, for a Mapping. These are apart, since each shape has its own.
+      def mapping(key, &) = @mappings[key] || Compiler.remember(@mappings, key, &)
 
       def assigned_once?(name) = @reader.assignments[name] == 1
 
@@ -107,7 +111,9 @@ module Kernport
         case part
         when Array, Block then part.to_a.flat_map { shared_sizes(_1, inside:) }
         when Node
-          inside && part.kind == :captured ? part.parts : shared_sizes(part.parts, inside: inside || part.call?(:shared))
+          return part.parts if inside && part.kind == :captured
+
+          shared_sizes(part.parts, inside: inside || part.call?(:shared))
         else []
         end
       end

@@ -25,7 +25,8 @@ module Kernport
         return NIL_VALUE.tap { emit("#{call};") } unless result
 
         @function.use(result)
-        temporary(result.pointee == "void" ? "kp::same_bytes<#{result.code}>(#{call})" : "(#{result.type.code})#{call}", result.type)
+        code = result.pointee == "void" ? "kp::same_bytes<#{result.code}>(#{call})" : "(#{result.type.code})#{call}"
+        temporary(code, result.type)
       end
 
       # One of Ruby's Floats goes as a float beside a float32.
@@ -41,10 +42,13 @@ module Kernport
       def cpp_name(type) = type.is_a?(Record) ? "::#{type.name}" : type.code
 
       def cpp_argument(value, type)
-        return value.type.is_a?(Record) ? "kp::same_bytes<#{type}>(#{value.code})" : "(#{type})#{value.code}" if value.is_a?(Value)
+        if value.is_a?(Value)
+          return value.type.is_a?(Record) ? "kp::same_bytes<#{type}>(#{value.code})" : "(#{type})#{value.code}"
+        end
 
         value.storage.written = true
-        "(#{type})(#{value.storage.code} + #{value.offset ? "#{value.offset.code} * #{size_of(value.extents).code}" : 0})"
+        start = value.offset ? "#{value.offset.code} * #{size_of(value.extents).code}" : 0
+        "(#{type})(#{value.storage.code} + #{start})"
       end
 
       # The Element of the result; nil for void.

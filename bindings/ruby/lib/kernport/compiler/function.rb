@@ -10,13 +10,13 @@ module Kernport
       Statement = Struct.new(:text, :place, :depth)
 
       RESERVED = %w[
-        alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class compl
-        concept const const_cast consteval constexpr constinit continue co_await co_return co_yield decltype default
-        delete do double dynamic_cast else enum errno explicit export extern false float for friend goto if inline int
-        linux long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
-        reinterpret_cast requires return short signed sizeof static static_assert static_cast stderr stdin stdout struct
-        switch template this thread_local throw true try typedef typeid typename typeof union unix unsigned using
-        virtual void volatile wchar_t while xor xor_eq
+        alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class
+        compl concept const const_cast consteval constexpr constinit continue co_await co_return co_yield decltype
+        default delete do double dynamic_cast else enum errno explicit export extern false float for friend goto if
+        inline int linux long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected
+        public register reinterpret_cast requires return short signed sizeof static static_assert static_cast stderr
+        stdin stdout struct switch template this thread_local throw true try typedef typeid typename typeof union unix
+        unsigned using virtual void volatile wchar_t while xor xor_eq
       ].freeze
 
       # PTX can hold no quote in a file's name.

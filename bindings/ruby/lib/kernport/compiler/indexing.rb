@@ -45,7 +45,8 @@ module Kernport
         whole = size_of(view.storage.extents).code
         indices.zip(view.extents).reduce(view.offset) do |outer, (given, extent)|
           own = from_start(given, extent)
-          Value.new(outer ? "(#{outer.code} * #{extent.code} + kp::within(#{own}, #{extent.code}, #{whole}))" : own, Type::INTEGER)
+          own = "(#{outer.code} * #{extent.code} + kp::within(#{own}, #{extent.code}, #{whole}))" if outer
+          Value.new(own, Type::INTEGER)
         end
       end
 

@@ -35,7 +35,7 @@ module Kernport
         value.is_a?(Buffer) || !array?(value) ? value : Kernport.array(value, DType.of_code(layout_of(value).first))
       end
 
-      def initialize(*key)
+      def initialize(key)
         @key = key
         @arguments = []
         @depth = 0
@@ -47,12 +47,27 @@ module Kernport
         when Float then add_leaf(:float, value)
         when Integer then add_leaf(value.bit_length < 64 || value.negative? ? :signed : :unsigned, value)
         when true, false then add_leaf(:bool, value)
-        when Proc, SavedBlock then nested(value) { add_captured(value, Definition.of(value).tap { @key << :lambda << _1 }) }
+        when Proc, SavedBlock then add_lambda(value)
         else add_other(value)
         end
       end
 
+      # An operand of a map. The key has its shape, and Parameters does not read that back.
+      def add_operand(value)
+        if value.is_a?(Buffer)
+          @key.push(:buffer, value.type.code).concat(value.shape) << nil
+          @arguments << value
+        elsif value.is_a?(Range)
+          @key.push(:indices, value.begin.is_a?(Integer) && value.end.is_a?(Integer) && value.size)
+          @arguments << value.begin
+        else
+          Inputs.array?(value) ? add_operand(Inputs.on_device(value)) : add(value)
+        end
+      end
+
       def add_captured(block, definition)
+        return if definition.names.empty?
+
         index = -1
         definition.captured(block).each do |value|
           definition.fixed?(index += 1) && value.is_a?(Numeric) ? @key << :fixed << value : add(value)
@@ -64,6 +79,12 @@ module Kernport
       def add_leaf(token, value)
         @key << token
         @arguments << value
+      end
+
+      def add_lambda(block)
+        definition = Definition.of(block)
+        @key << :lambda << definition
+        nested(block) { add_captured(block, definition) }
       end
 
       def add_array(array, code, shape)

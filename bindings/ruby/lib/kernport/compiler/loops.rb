@@ -4,9 +4,6 @@ module Kernport
   module Compiler
     # Loops and jumps, for the Translator. +@jumps+ has the Junction for each of +next+, +break+ and +return+.
     module Loops
-      ONE = Value.of(1)
-      ZERO = Value.of(0)
-
       private
 
       def translate_jump(kind, operand)
@@ -59,72 +56,6 @@ module Kernport
         iterate(value_of(range)) do |item|
           assign(target, item)
           turn(body)
-        end
-      end
-
-      # A call with a block.
-      def call_with_block(receiver, name, given, block)
-        closure = Closure.new(block, @scope)
-        return repeat("for (;;)", may_end: false) { run(closure, [], false) } if receiver.nil? && name == :loop
-        return sum(receiver, given, closure) if receiver && name == :sum
-
-        unknown(receiver, name, " with a block") unless %i[each each_index times upto downto step].include?(name) && receiver
-        iterate(call_method(receiver, name, given)) { run(closure, [_1], false) }
-      end
-
-      def sum(items, given, closure)
-        takes(:sum, given, 0..1)
-        total = declare("sum", @node)
-        store(total, number(given.first || ZERO, "`sum`"), "the sum")
-        iterate(items) do |item|
-          jumping(break: nil) do
-            term = closure ? run(closure, [item], true) : item
-            store(total, operate(:+, read(total), term), "the sum")
-          end
-        end
-        read(total)
-      end
-
-      # Yields each item of a Range, an Enumerator or a buffer, inside a loop.
-      def iterate(items, &)
-        items = hold(items)
-        return count(Span.new(ZERO, length_of(items), true)) { yield index(items, [_1]) } if items.is_a?(View)
-
-        refuse("a loop needs a Range with both ends, or a buffer, got #{items.phrase}") unless items.is_a?(Span) && items.from && items.to
-        ends = [items.from, items.to, *[items.step].compact].map { real(_1, "a loop") }
-        items.step && !ends.all? { _1.type.integer? } ? step_floats(items, &) : count(items, &)
-      end
-
-      def count(span)
-        from, to = [span.from, span.to].map { integer(_1, "a loop over a Range") }
-        step = span.step || ONE
-        type = counter_type(from, to, step)
-        counter = Value.new(@function.declare("counter") { "#{type.code} #{_1}" }, type)
-        test = still_inside(counter, to, step, span.exclusive).code
-        repeat("for (#{counter.code} = #{from.code}; #{test}; #{counter.code} += #{step.code})") { yield counter }
-      end
-
-      def counter_type(from, to, step)
-        return from.type.with(step.type) unless from.type.natural?
-        return Type.natural(to.type.natural? ? to.type.width + 1 : 63) if step.type.natural?
-
-        to.type.natural? && step.constant ? from.type : Type::INTEGER
-      end
-
-      def still_inside(counter, last, step, exclusive)
-        rising, falling = (exclusive ? %i[< >] : %i[<= >=]).map { operate(_1, counter, last) }
-        return step.constant.positive? ? rising : falling if step.constant&.nonzero?
-
-        Value.new("(#{step.code} > 0 ? #{rising.code} : #{step.code} != 0 && #{falling.code})", Type::BOOL)
-      end
-
-      def step_floats(span)
-        refuse("`step` with Floats needs a Range that includes its end") if span.exclusive
-        type = [span.from, span.to, span.step].map(&:type).reduce(:with).to_float
-        from, to, step = [span.from, span.to, span.step].map { _1.as(type) }
-        count(Span.new(ZERO, temporary("kp::steps(#{from}, #{to}, #{step})", Type::INTEGER), true)) do |counter|
-          exact = "#{counter.as(type)} * #{step} + #{from}"
-          yield Value.new("(#{step} > 0 ? kp::least(#{exact}, #{to}) : kp::greatest(#{exact}, #{to}))", type)
         end
       end
     end

@@ -12,7 +12,7 @@ module Kernport
       def initialize(definition, (_, options, wanted, *tokens))
         @definition = definition
         @wanted = wanted
-        program = Program.new(options || {})
+        program = Program.new(options)
         @function, = Translator.settle(program, definition.place) { translate(_1, Parameters.new(_1.function, tokens)) }
         @dtypes = @results.values.map(&:dtype)
         @kernel = program.compile(program.source(code, @function))["ruby_map"]
@@ -49,7 +49,9 @@ module Kernport
         return "Position" if mask == (1 << @extents.size) - 1
 
         axes = @extents.each_index.select { mask[_1] == 1 }
-        axes.reduce(nil) { |outer, axis| outer ? "(#{outer} * #{@extents[axis]} + #{index_along(axis)})" : index_along(axis) } || "0"
+        return "0" if axes.empty?
+
+        axes.drop(1).reduce(index_along(axes.first)) { "(#{_1} * #{@extents[_2]} + #{index_along(_2)})" }
       end
 
       def index_along(axis)
@@ -59,20 +61,28 @@ module Kernport
 
       def finish(translator, value)
         wanted = [*@wanted].map { element_for(_1) }
-        @several = value.is_a?(List) && !(wanted.first.is_a?(Record) && !@wanted.is_a?(Array))
-        values = @several ? value.items : [value]
-        if @wanted.is_a?(Array) && wanted.size != values.size
-          raise ArgumentError, "dtype has #{wanted.size} dtypes, and the block gives #{values.size} values"
+        @several = value.is_a?(List) && (@wanted.is_a?(Array) || !wanted.first.is_a?(Record))
+        @results = values_in(value).each_with_index.to_h do |each, at|
+          result(translator, each, wanted[at] || wanted.first, at)
         end
-
-        @results = values.each_with_index.to_h { |each, at| result(translator, each, wanted[at] || wanted.first, at) }
         @per_thread = translator.loops.zero? ? 4 : 1
       end
 
-      def element_for(dtype) = Element.of(DType.resolve(dtype).description) || raise(ArgumentError, "a block cannot give a #{dtype}")
+      def values_in(value)
+        values = @several ? value.items : [value]
+        return values unless @wanted.is_a?(Array) && @wanted.size != values.size
+
+        raise ArgumentError, "dtype has #{@wanted.size} dtypes, and the block gives #{values.size} values"
+      end
+
+      def element_for(dtype)
+        Element.of(DType.resolve(dtype).description) or raise ArgumentError, "a block cannot give a #{dtype}"
+      end
 
       def result(translator, value, element, index)
-        translator.refuse("the block must give a number, and gives #{value.phrase}") unless element || value.is_a?(Value)
+        unless element || value.is_a?(Value)
+          translator.refuse("the block must give a number, and gives #{value.phrase}")
+        end
         element ||= Element.holding(value.type)
         @function.use(element)
         name = @function.name(index.zero? ? "result" : "result_#{index}")
@@ -84,10 +94,11 @@ module Kernport
         results = @results.map { |name, element| "#{element.pointee}* #{name}" }
         items = @operands.map { "#{_1.element.code} #{_1.local}" }
         arguments = [*@function.parameter_names, *@results.keys, "Position", *@operands.map { "#{_1.local}[K]" }]
+        body = wrapper(items, arguments).tr("\n", " ")
         <<~CUDA
           #{@function.definition("__device__ __forceinline__ void ruby_block", *results, "long long Position", *items)}
           #{Function.line_directive(@definition.place)}
-          __global__ void ruby_map(#{@function.parameter_list(*results, "long long Size")}) { #{wrapper(items, arguments).tr("\n", " ")}}
+          __global__ void ruby_map(#{@function.parameter_list(*results, "long long Size")}) { #{body}}
         CUDA
       end
 

@@ -2,27 +2,50 @@
 
 module Kernport
   module Compiler
-    # Kernport.map.
-    module Mapping
+    # Kernport.map, worked out for operands of some types and shapes.
+    class Mapping
       BLOCK = 256
       # A result of this size has several elements for each thread.
       LARGE = 1 << 20
 
-      def self.run(operands, block, dtype, options)
-        definition = Definition.of(block)
-        layout = Broadcast.new(operands.map { Inputs.on_device(_1) })
-        inputs = Inputs.new(:map, options.empty? ? nil : options, dtype)
-        layout.add_to(inputs)
-        inputs.add_captured(block, definition)
-        launch(definition.build(inputs.key) { MapKernel.new(definition, _1) }, layout, inputs.arguments)
+      class << self
+        def run(operands, block, dtype, options)
+          definition = Definition.of(block)
+          inputs = Inputs.new([operands.size, dtype, (options unless options.empty?)])
+          operands.each { inputs.add_operand(_1) }
+          inputs.add_captured(block, definition)
+          definition.mapping(inputs.key) { work_out(definition, operands, block, dtype, options) }.run(inputs.arguments)
+        end
+
+        private
+
+        # Shapes that broadcast alike share a build.
+        def work_out(definition, operands, block, dtype, options)
+          layout = Broadcast.new(operands)
+          inputs = Inputs.new([:map, options, dtype])
+          layout.add_to(inputs)
+          inputs.add_captured(block, definition)
+          new(definition.build(inputs.key) { MapKernel.new(definition, _1) }, layout)
+        end
       end
 
-      def self.launch(build, layout, arguments)
-        results = build.dtypes.map { Kernport.empty(layout.shape, _1) }
-        size = layout.size
-        per_block = size < LARGE ? BLOCK : BLOCK * build.per_thread
-        build.kernel.call(*arguments.concat(results) << size, grid: (size + per_block - 1) / per_block, block: BLOCK)
-        build.several? ? results : results.first
+      def initialize(build, layout)
+        @kernel = build.kernel
+        @types = build.dtypes.map { DType.resolve(_1) }
+        @several = build.several?
+        @shape = layout.shape
+        @extents = layout.inner_extents
+        @size = layout.size
+        per_block = @size < LARGE ? BLOCK : BLOCK * build.per_thread
+        @grid = (@size + per_block - 1) / per_block
+      end
+
+      def run(arguments)
+        arguments.unshift(*@extents) unless @extents.empty?
+        results = @several ? @types.map { Kernport.empty(@shape, _1) } : Kernport.empty(@shape, @types[0])
+        @several ? arguments.concat(results) : arguments << results
+        @kernel.call(*arguments << @size, grid: @grid, block: BLOCK)
+        results
       end
     end
   end

@@ -32,7 +32,7 @@ module Kernport
         case [name, given]
         in [:Complex, [_, _]] then complex(*given)
         in [:Float | :Integer, [value]] then call_method(real(value, "`#{name}`"), name == :Float ? :to_f : :to_i, [])
-        in [_, [value]] if Element::NUMBERS.key?(name.name) && name != :bool then cast(Element::NUMBERS[name.name], value)
+        in [_, [value]] if name != :bool then Element::NUMBERS[name.name]&.then { cast(_1, value) }
         else nil
         end
       end

@@ -4,8 +4,6 @@ module Kernport
   module Compiler
     # The methods of numbers, for the Translator. Each of those below gives nil for a call that it does not know.
     module NumberMethods
-      ZERO = Value.of(0)
-      ONE = Value.of(1)
       ALIASES = { modulo: :%, pow: :**, "===": :==, to_int: :to_i, truncate: :to_i, magnitude: :abs, next: :succ,
                   imaginary: :imag, conjugate: :conj, angle: :arg, phase: :arg }.freeze
 
@@ -53,23 +51,13 @@ module Kernport
         Value.new("kp::to_integer(#{name == :to_i ? value.code : "::#{name}(#{value.code})"})", Type::INTEGER)
       end
 
-      def magnitude(value) = value.type == Type::INTEGER ? Value.new("(long long)kp::magnitude(#{value.code})", value.type) : value
+      def magnitude(value)
+        value.type == Type::INTEGER ? Value.new("(long long)kp::magnitude(#{value.code})", value.type) : value
+      end
 
       def float_unary(value, name)
         function = { nan?: "isnan", finite?: "isfinite" }[name] or return
         Value.new("(bool)::#{function}(#{value.as(value.type.to_float)})", Type::BOOL)
-      end
-
-      def integer_unary(value, name)
-        return unless value.type.integer?
-
-        case name
-        when :even?, :odd? then operate(name == :even? ? :== : :!=, operate(:&, value, ONE), ZERO)
-        when :succ, :pred then operate(name == :succ ? :+ : :-, value, ONE)
-        when :~ then Value.new("(~#{value.code})", value.type.with_width(Type::ANY_WIDTH))
-        when :bit_length then Value.new("kp::bit_length(#{value.code})", Type.natural(7))
-        when :times then Span.new(ZERO, value, true)
-        end
       end
 
       def complex_unary(value, name)
@@ -77,8 +65,9 @@ module Kernport
 
         value = simple(value)
         real, imag = %w[real imag].map { Value.new("#{value.code}.#{_1}", value.type.part) }
+        abs2 = operate(:+, operate(:*, real, real), operate(:*, imag, imag))
         { real:, imag:, rect: List.new([real, imag]), abs: math(:hypot, [real, imag]), arg: math(:atan2, [imag, real]),
-          abs2: operate(:+, operate(:*, real, real), operate(:*, imag, imag)), conj: complex(real, negated(imag)) }[name]
+          abs2:, conj: complex(real, negated(imag)) }[name]
       end
 
       def complex(*parts)
@@ -91,7 +80,7 @@ module Kernport
         in [:fdiv, [other]] then operate(:/, real_unary(value, :to_f), other)
         in [:div, [other]] then floor_divide(value, other)
         in [:divmod, [other]] then divmod(simple(value), simple(real(other, "`divmod`")))
-        in [:remainder, [other]] then helper("kp::truncated_modulo", value.type.with(real(other, "`remainder`").type), value, other)
+        in [:remainder, [other]] then remainder(value, real(other, "`remainder`"))
         in [:between?, [low, high]] then cover(Span.new(low, high, false), value)
         in [:clamp, [Span => span]] unless span.exclusive then clamp(value, span.from, span.to)
         in [:clamp, [low, high]] then clamp(value, low, high)
@@ -99,6 +88,8 @@ module Kernport
         else nil
         end
       end
+
+      def remainder(value, other) = helper("kp::truncated_modulo", value.type.with(other.type), value, other)
 
       def floor_divide(value, other)
         return operate(:/, value, other) if value.type.with(real(other, "`div`").type).integer?
@@ -117,24 +108,6 @@ module Kernport
         named = given.last.is_a?(Fields) ? given.last.by_name : {}
         last, step = given.grep_v(Fields)
         Span.new(first, last || named[:to], false, step || named[:by] || ONE) if (named.keys - %i[to by]).empty?
-      end
-
-      def integer_binary(value, name, given)
-        return unless value.type.integer? && given.size == 1
-
-        other = given.first
-        case name
-        when :upto, :downto then Span.new(value, integer(other, "`#{name}`"), false, (Value.of(-1) if name == :downto))
-        when :[] then operate(:&, operate(:>>, value, other), ONE)
-        when :ceildiv then negated(operate(:/, negated(value), integer(other, "`ceildiv`")))
-        when :gcd then gcd(value, integer(other, "`gcd`"))
-        when :anybits?, :nobits? then operate(name == :anybits? ? :!= : :==, operate(:&, value, other), ZERO)
-        end
-      end
-
-      def gcd(*operands)
-        type = operands.map(&:type).reduce(:with)
-        Value.new("(#{type.code})kp::gcd(#{operands.map { "kp::magnitude(#{_1.code})" }.join(", ")})", type)
       end
     end
   end

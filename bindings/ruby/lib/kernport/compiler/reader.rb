@@ -94,13 +94,15 @@ module Kernport
 
     # Reads variables and the blocks that they belong to, for the Reader.
     module VariableReading
+      KEYWORDS = { "true" => true, "false" => false, "nil" => nil }.freeze
+
       private
 
       def read_var_ref((event, name))
         case event
         when :@ident then variable(name.to_sym).tap { implicit?(name) }
         when :@const, :@ivar then capture(name.to_sym)
-        when :@kw then node(:literal, { "true" => true, "false" => false, "nil" => nil }.fetch(name) { refuse("`#{name}`") })
+        when :@kw then node(:literal, KEYWORDS.fetch(name) { refuse("`#{name}`") })
         else refuse(Parser.construct(event))
         end
       end

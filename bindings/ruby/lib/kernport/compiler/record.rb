@@ -38,7 +38,9 @@ module Kernport
 
       # By name. Those that a kernel cannot use, such as pointers, are left out.
       def fields
-        return AXES.take(length.to_i).each_with_index.to_h { |axis, at| [axis, Field.new("at[#{at}]", item)] } unless @members
+        unless @members
+          return AXES.take(length.to_i).each_with_index.to_h { |axis, at| [axis, Field.new("at[#{at}]", item)] }
+        end
 
         usable.to_h { |member, element| [member["name"].to_sym, Field.new("#{member["name"]}_", element)] }
       end

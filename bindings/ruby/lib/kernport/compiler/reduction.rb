@@ -22,7 +22,7 @@ module Kernport
 
       def run(initial, block, map, options)
         definition = Definition.of(block)
-        inputs = Inputs.new(:reduce, options.empty? ? nil : options, @by_rows ? :reduce_rows : :reduce_columns, @buffer.type.code)
+        inputs = Inputs.new([:reduce, options, @by_rows ? :reduce_rows : :reduce_columns, @buffer.type.code])
         inputs.arguments << @buffer
         inputs.add(initial)
         inputs.add_captured(block, definition)
@@ -52,14 +52,16 @@ module Kernport
         count = @outer * parts * @inner
         totals = Kernport.empty(parts == 1 ? @shape || 1 : count, build.dtype)
         grid = @by_rows ? count : (count + BLOCK - 1) / BLOCK
-        (earlier ? build.later : build.first).call(*arguments, *[earlier].compact, totals, @outer, length, @inner, parts, grid:, block: BLOCK)
+        kernel, *given = earlier ? [build.later, *arguments, earlier] : [build.first, *arguments]
+        kernel.call(*given, totals, @outer, length, @inner, parts, grid:, block: BLOCK)
         earlier&.free
         parts == 1 ? totals : totals_from(build, arguments, parts, totals)
       end
 
       def parts_of(length)
         totals = [@outer * @inner, 1].max
-        (@by_rows ? [ENOUGH_BLOCKS / totals, length / (2 * TILE)] : [ENOUGH_THREADS / totals, length / 64]).min.clamp(1..)
+        enough, shortest = @by_rows ? [ENOUGH_BLOCKS, 2 * TILE] : [ENOUGH_THREADS, 64]
+        [enough / totals, length / shortest].min.clamp(1..)
       end
     end
   end

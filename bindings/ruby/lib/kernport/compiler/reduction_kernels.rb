@@ -4,8 +4,8 @@ module Kernport
   module Compiler
     # The two kernels of a reduction: +first+ reads the elements, and +later+ the totals of their parts.
     class ReductionKernels
-      # What the tokens of the key stand for, in their order. +map+ is a Closure, or nil.
-      Given = Struct.new(:storage, :initial, :block, :map)
+      # What the tokens of the key stand for, in their order. +change+ is the Closure of +map+, or nil.
+      Given = Struct.new(:storage, :initial, :block, :change)
 
       attr_reader :first, :later, :dtype
 
@@ -13,7 +13,7 @@ module Kernport
       def initialize(definition, (_, options, method, *tokens))
         @definition = definition
         @tokens = tokens
-        @program = Program.new(options || {})
+        @program = Program.new(options)
         @reading, item = translate { |translator, given| read(translator, given) }
         settle_total(item.type)
         @dtype = @total.dtype
@@ -42,12 +42,14 @@ module Kernport
         element = given.storage.element or raise ArgumentError, "a block cannot be given this buffer's elements"
         translator.element_index = Value.new("Position", Parameters::EXTENT)
         item = translator.hold(element.read(Slot.new("#{given.storage.code}[Position]")))
-        given.map == NIL_VALUE ? item : translator.call(given.map, [item])
+        given.change == NIL_VALUE ? item : translator.call(given.change, [item])
       end
 
       # The total's type holds the initial value, an element, and what the block makes of two such.
       def settle_total(type)
-        raise ArgumentError, "the initial value must be a number, got #{@given.initial.phrase}" unless number?(@given.initial)
+        unless number?(@given.initial)
+          raise ArgumentError, "the initial value must be a number, got #{@given.initial.phrase}"
+        end
 
         @total = widened(@given.initial.type, type)
         loop do
@@ -66,9 +68,10 @@ module Kernport
 
       def code(method, item)
         total = @total.code
+        head = "__device__ __forceinline__ #{total}"
         <<~CUDA
-          #{@reading.definition("__device__ __forceinline__ #{total} ruby_element", "long long Position", result: item.as(@total))}
-          #{@combining.definition("__device__ __forceinline__ #{total} ruby_block", "#{total} Left", "#{total} Right", result: @combined.as(@total))}
+          #{@reading.definition("#{head} ruby_element", "long long Position", result: item.as(@total))}
+          #{@combining.definition("#{head} ruby_block", "#{total} Left", "#{total} Right", result: @combined.as(@total))}
           #{kernel("ruby_reduce", method, "::ruby_element(#{names}, Position)")}
           #{kernel("ruby_reduce_parts", method, "((const #{total}*)Parts)[Position]", "const #{pointee}* Parts")}
         CUDA
@@ -79,7 +82,8 @@ module Kernport
 
       def kernel(name, method, read, *more)
         total = @total.code
-        parameters = @reading.parameter_list(*more, "#{pointee}* Totals", *%w[Outer Length Inner Count].map { "long long #{_1}" })
+        sizes = %w[Outer Length Inner Count].map { "long long #{_1}" }
+        parameters = @reading.parameter_list(*more, "#{pointee}* Totals", *sizes)
         "#{Function.line_directive(@definition.place)}\n__global__ void #{name}(#{parameters}) { kp::#{method}(" \
           "[=](long long Position) { return #{read}; }, " \
           "[=](#{total} Left, #{total} Right) { return ::ruby_block(#{names}, Left, Right); }, " \

@@ -4,8 +4,8 @@ module Kernport
   module Compiler
     # One pass over a block, which writes a Function. Its modules have a method +translate_KIND+ for each kind of Node.
     class Translator
-      [Variables, Branches, Loops, Calls, Assignments, Indexing, Arithmetic, Comparisons, NumberMethods, MathFunctions,
-       CudaFunctions, DeviceFunctions].each { include _1 }
+      [Variables, Branches, Loops, Iterations, Calls, Assignments, Indexing, Arithmetic, Comparisons, NumberMethods,
+       IntegerMethods, MathFunctions, CudaFunctions, DeviceFunctions].each { include _1 }
 
       # Yields new Translators until one has widened no variable. Gives that one's Function, and the block's value.
       def self.settle(program, place)
@@ -94,7 +94,9 @@ module Kernport
         value.is_a?(Value) && value.type.public_send(question) ? value : refuse("#{need}, got #{value.phrase}")
       end
 
-      def constant(value, what) = integer(value, what).constant || refuse("#{what} must be known when the kernel is built")
+      def constant(value, what)
+        integer(value, what).constant or refuse("#{what} must be known when the kernel is built")
+      end
     end
   end
 end

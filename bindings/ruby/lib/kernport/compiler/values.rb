@@ -42,6 +42,9 @@ module Kernport
       def map_values = yield(self)
     end
 
+    ZERO = Value.of(0).freeze
+    ONE = Value.of(1).freeze
+
     # The values below exist only while a block is compiled.
 
     # An Array that is written out.
