@@ -82,7 +82,9 @@ static VALUE allocate(VALUE shape, VALUE type, uint32_t flags) {
   rb_ivar_set(buffer, names.handle, ULL2NUM(own.made));
   rb_ivar_set(buffer, names.release, releaser);
   rb_ivar_set(buffer, names.type, type);
-  rb_ivar_set(buffer, names.shape, rb_obj_freeze(rb_ary_new_from_values((long)own.rank, sizes)));
+  if (!has_class(shape, rb_cArray) || !OBJ_FROZEN(shape))
+    shape = rb_obj_freeze(rb_ary_new_from_values((long)own.rank, sizes));
+  rb_ivar_set(buffer, names.shape, shape);
   return buffer;
 }
 

@@ -66,23 +66,36 @@ static VALUE call_generally(VALUE self, int count, const VALUE* given, bool has_
                         has_keywords ? RB_PASS_KEYWORDS : RB_NO_KEYWORDS);
 }
 
-/* Kernel#call. @launching is the handle, or nil for a host function. */
-static VALUE launch_kernel(int count, VALUE* given, VALUE kernel) {
-  const bool has_keywords = rb_keyword_given_p();
+/* Says whether it has launched. @launching is the handle, or nil for a host function. */
+static bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords) {
   VALUE handle = rb_ivar_get(kernel, names.launching);
   Call call;
-  if (FIXNUM_P(handle) &&
-      read_call(&call, count - has_keywords, given, has_keywords ? given[count - 1] : Qnil)) {
-    const uint64_t arguments = (uint64_t)(call.next - call.values);
-    const kp_status status =
-        kp_kernel_try_launch(handle_in(handle), &call.options, call.values, arguments);
-    if (status == KP_OK || (status != KP_ARGUMENT_ERROR &&
-                            RTEST(rb_funcall(classes.entry, names.finish_launch, 5, INT2FIX(status),
-                                             handle, ULL2NUM((uintptr_t)&call.options),
-                                             ULL2NUM((uintptr_t)call.values), ULL2NUM(arguments)))))
-      return Qnil;
-  }
+  if (!FIXNUM_P(handle) || !read_call(&call, count, given, keywords)) return false;
+  const uint64_t arguments = (uint64_t)(call.next - call.values);
+  const kp_status status =
+      kp_kernel_try_launch(handle_in(handle), &call.options, call.values, arguments);
+  return status == KP_OK ||
+         (status != KP_ARGUMENT_ERROR &&
+          RTEST(rb_funcall(classes.entry, names.finish_launch, 5, INT2FIX(status), handle,
+                           ULL2NUM((uintptr_t)&call.options), ULL2NUM((uintptr_t)call.values),
+                           ULL2NUM(arguments))));
+}
+
+/* Kernel#call. */
+static VALUE launch_kernel(int count, VALUE* given, VALUE kernel) {
+  const bool has_keywords = rb_keyword_given_p();
+  if (try_launch(kernel, count - has_keywords, given, has_keywords ? given[count - 1] : Qnil))
+    return Qnil;
   return call_generally(kernel, count, given, has_keywords);
+}
+
+/* Kernel#apply. */
+static VALUE apply_kernel(VALUE kernel, VALUE arguments, VALUE keywords) {
+  Check_Type(arguments, T_ARRAY);
+  Check_Type(keywords, T_HASH);
+  if (try_launch(kernel, RARRAY_LENINT(arguments), RARRAY_CONST_PTR(arguments), keywords))
+    return Qnil;
+  return rb_call_super(2, (VALUE[]){arguments, keywords});
 }
 
 /* A Library's method for a kernel, which is in a hidden instance variable of the same name. */
@@ -117,7 +130,9 @@ static VALUE launch_bound(int count, VALUE* given, VALUE bound) {
 }
 
 void define_launches(void) {
-  rb_define_method(rb_define_module_under(classes.entry, "KernelCall"), "call", launch_kernel, -1);
+  VALUE kernel_call = rb_define_module_under(classes.entry, "KernelCall");
+  rb_define_method(kernel_call, "call", launch_kernel, -1);
+  rb_define_method(kernel_call, "apply", apply_kernel, 2);
   rb_define_method(rb_define_module_under(classes.entry, "BoundCall"), "call", launch_bound, -1);
   rb_define_singleton_method(classes.entry, "define_shortcut", define_shortcut, 3);
 }

@@ -38,6 +38,11 @@ module Kernport
     # @return [Object] nil, or the value of a host function, which takes only +stream+
     def call(*arguments, **named) = general_call(*arguments, **named)
 
+    # As {#call}, with no copy of the Array and the Hash.
+    #
+    # @api private
+    def apply(arguments, named) = general_call(*arguments, **named)
+
     # Makes the checks of {#call} once.
     #
     # @return [BoundLaunch] a launch that takes no arguments

@@ -15,7 +15,7 @@ module Kernport
     #
     # @raise [CompileError] with the Ruby file and line, for what a kernel cannot do
     # @return [nil]
-    def call(*arguments, **named) = forward(arguments, named) { |build, all| build.kernel.call(*all, **named) }
+    def call(*arguments, **named) = forward(arguments, named) { |build, all| build.kernel.apply(all, named) }
 
     # As {Kernel#bind}. The launch keeps the values that are captured now.
     #

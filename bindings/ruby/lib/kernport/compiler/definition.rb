@@ -62,6 +62,7 @@ module Kernport
         @block = @reader.whole_block
         @names = @reader.captured.keys
         @constants = @names.grep(/\A\p{Upper}/).to_h { [_1, _1.to_s.split("::").map(&:to_sym)] }
+        @has_only_locals = @constants.empty? && @names.none?(/\A@/)
         sizes = shared_sizes(@block)
         @fixed = @names.map { @constants.key?(_1) || sizes.include?(_1) }
         @builds = {}
@@ -75,7 +76,12 @@ module Kernport
       def build(key) = @builds[key] || Compiler.remember(@builds, key) { yield key }
 
       # As +build+, for a Mapping. These are apart, since each shape has its own.
-      def mapping(key, &) = @mappings[key] || Compiler.remember(@mappings, key, &)
+      def mapping(key)
+        latest = @latest_mapping
+        return latest[1] if latest && latest[0].eql?(key)
+
+        (@latest_mapping = @mappings[key] || Compiler.remember(@mappings, key) { [key, yield] })[1]
+      end
 
       def assigned_once?(name) = @reader.assignments[name] == 1
 
@@ -88,6 +94,8 @@ module Kernport
         return block.captured.values_at(*@names) if block.is_a?(SavedBlock)
 
         scope = block.binding
+        return @names.map { scope.local_variable_get(_1) } if @has_only_locals
+
         @names.map do |name|
           next constant(name) if @constants.key?(name)
 

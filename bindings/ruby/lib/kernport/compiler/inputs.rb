@@ -43,8 +43,8 @@ module Kernport
 
       def add(value)
         case value
-        when Buffer then add_array(value, value.type.code, value.shape)
         when Float then add_leaf(:float, value)
+        when Buffer then add_array(value, value.type.code, value.shape)
         when Integer then add_leaf(value.bit_length < 64 || value.negative? ? :signed : :unsigned, value)
         when true, false then add_leaf(:bool, value)
         when Proc, SavedBlock then add_lambda(value)

@@ -37,14 +37,14 @@ module Kernport
         @extents = layout.inner_extents
         @size = layout.size
         per_block = @size < LARGE ? BLOCK : BLOCK * build.per_thread
-        @grid = (@size + per_block - 1) / per_block
+        @sizes = { grid: (@size + per_block - 1) / per_block, block: BLOCK }.freeze
       end
 
       def run(arguments)
         arguments.unshift(*@extents) unless @extents.empty?
         results = @several ? @types.map { Kernport.empty(@shape, _1) } : Kernport.empty(@shape, @types[0])
         @several ? arguments.concat(results) : arguments << results
-        @kernel.call(*arguments << @size, grid: @grid, block: BLOCK)
+        @kernel.apply(arguments << @size, @sizes)
         results
       end
     end

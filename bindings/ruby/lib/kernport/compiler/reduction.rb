@@ -53,7 +53,7 @@ module Kernport
         totals = Kernport.empty(parts == 1 ? @shape || 1 : count, build.dtype)
         grid = @by_rows ? count : (count + BLOCK - 1) / BLOCK
         kernel, *given = earlier ? [build.later, *arguments, earlier] : [build.first, *arguments]
-        kernel.call(*given, totals, @outer, length, @inner, parts, grid:, block: BLOCK)
+        kernel.apply(given.push(totals, @outer, length, @inner, parts), { grid:, block: BLOCK })
         earlier&.free
         parts == 1 ? totals : totals_from(build, arguments, parts, totals)
       end

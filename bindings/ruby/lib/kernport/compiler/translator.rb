@@ -35,15 +35,12 @@ module Kernport
         @loops = 0
       end
 
-      # Writes out a Closure for these values. +origin+ tells this run of it from others.
-      def call(closure, given, origin = nil, wanted: true)
-        @calls.push(origin)
-        run(closure, given, wanted).tap { @calls.pop }
-      end
+      # Writes out a Closure for these values.
+      def call(closure, given, wanted: true) = run(closure, given, wanted)
 
       def emit(text) = @function.add(text, @place)
       def refuse(message) = @place.refuse(message)
-      public :write, :stored, :declare, :store, :read, :hold
+      public :write, :hold
 
       private
 
