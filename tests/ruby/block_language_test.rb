@@ -1,6 +1,5 @@
 # frozen_string_literal: true
 
-require "minitest/mock"
 require_relative "blocks_support"
 
 # What the constructs of a block mean. random_blocks_test.rb has most operators, branches and loops.
@@ -98,7 +97,8 @@ class BlockLanguageTest < Minitest::Test
     gain = 2.5
     table = floats([10, 20])
     @shift = 100
-    Kernport.stub(:compile, ->(*) { flunk "it compiled again" }) { assert_equal [112.5, 125], apply.call }
+    no_build = TracePoint.new(:call) { refute_equal :compile, _1.method_id }
+    assert_equal([112.5, 125], no_build.enable { apply.call })
     gain = 2
 
     assert_equal [112, 124], apply.call

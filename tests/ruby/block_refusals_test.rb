@@ -13,7 +13,7 @@ class BlockRefusalsTest < Minitest::Test
     assert_not_compiled("a splat") { |n, x| [*n, x] }
     assert_not_compiled("optional, keyword or rest") { |n, x = 1| n + x }
     assert_not_compiled("cannot call `rand`") { |n| n + rand }
-    assert_not_compiled("cannot call `digits` on an Integer") { |n| n.digits(2) }
+    assert_not_compiled("cannot call `digits` with 1 argument on an Integer") { |n| n.digits(2) }
     assert_not_compiled("cannot call `map` with a block on a Range") { |n| (0..n).map { _1 + 1 } }
     assert_not_compiled("uninitialized constant") { |n| n + Missing }
     assert_not_compiled("`thread_idx` is for Kernport.kernel") { |n| n + thread_idx.x }
@@ -39,6 +39,11 @@ class BlockRefusalsTest < Minitest::Test
     assert_not_compiled("more than 64 bits") { |n| n + (2**64) }
     assert_not_compiled("the value of a loop") { |n| n.times { break 3 if n.odd? } + 1 }
     assert_not_compiled("needs an Integer, got a Float") { |_, x| [1, 2][x] }
+  end
+
+  def test_an_enumeration_that_may_give_nil
+    assert_not_compiled("need an initial value") { |n| (1..n).inject(:*) }
+    assert_not_compiled("need an initial value") { |n| (1..n).reduce { |a, b| a * b * 2 } }
   end
 
   def test_recursion

@@ -11,6 +11,7 @@ class ElementsTest < Minitest::Test
   def test_it_enumerates_as_its_array_does
     assert_equal [[1, 2, 3], [4, 5, 6]], matrix.each.to_a
     assert_equal [2, 6, 2, 2, false], [matrix.length, matrix.size, matrix.each.size, matrix.ndim, matrix.empty?]
+    assert_equal [[4, 5, 6], [9]], [matrix.last, ints(7, 9).last(1)]
     assert_equal [[7, 9], 160, [9]], [ints(7, 8, 9).select(&:odd?), ints(7, 9).sum { _1 * 10 }, ints(7, 9).max(1)]
   end
 

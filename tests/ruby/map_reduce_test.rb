@@ -91,7 +91,7 @@ class MapReduceTest < Minitest::Test
 
     assert_equal [[8, -6, 3], [-6, 8, -1], [3.5, -3.5, 1], [3, -4, -2], [1, 2, 2], [49, 49, 4], [32], [-7, 7, -2]],
                  numbers.map(&:to_a)
-    assert_refused("`+` needs a number, got a String", Kernport::CompileError) { x + "1" } # rubocop:disable Style/StringConcatenation
+    assert_refused("#{__FILE__}:#{__LINE__}: `*` needs a number, got a String", Kernport::CompileError) { x * "1" }
   end
 
   def test_comparisons

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from workers import Contender, Group, Worker, compare
 
 MAPS = {
-    "empty": "A plain launch into a new buffer",
     "buffers": "`map` of two buffers",
     "captured": "`map` with a captured number",
     "operator": "`a + b`",
@@ -29,5 +28,7 @@ def groups() -> Iterator[Group]:
 
     own = [Contender(label, ruby, f"host-{name}", 2) for name, label in MAPS.items()]
     kernel = Contender("A kernel in Ruby", ruby, "host-kernel")
-    contenders = [Contender("A plain launch", ruby, "host-plain"), *own, kernel]
+    plain = Contender("A plain launch", ruby, "host-plain")
+    fresh = Contender("The same, into a new buffer", ruby, "host-empty")
+    contenders = [plain, fresh, *own, kernel]
     yield compare("The host's time", "µs", contenders, rounds=21, count=5000, one_core=True)

@@ -7,7 +7,11 @@ module Kernport
   module Compiler
     # A line of the user's Ruby.
     Place = Struct.new(:file, :line) do
-      def refuse(message) = raise(CompileError, "#{file}:#{line}: #{message}")
+      # A block of Kernport's own, such as that of Buffer#+, is refused at the line that has called it.
+      def refuse(message)
+        outside = caller_locations.find { !_1.path.start_with?(__dir__, "<internal:") } if file.start_with?(__dir__)
+        raise CompileError, "#{outside ? "#{outside.path}:#{outside.lineno}" : "#{file}:#{line}"}: #{message}"
+      end
     end
 
     # Yields; and if that is refused, and the first buffer is another device's, yields there.
@@ -29,7 +33,7 @@ end
 
 %w[bytecode block_text syntax reader definition type values element record inputs parameters helpers function variables
    branches loops iterations calls assignments indexing arithmetic comparisons number_methods integer_methods
-   math_functions cuda_functions device_functions translator program block_kernel broadcast map_kernel mapping
+   prelude math_functions cuda_functions device_functions translator program block_kernel broadcast map_kernel mapping
    reduction_kernels any_order reduction].each do |name|
   require_relative "compiler/#{name}"
 end

@@ -14,6 +14,9 @@ module Kernport
     # @return [Integer] the size of its first axis, as for the Array that it reads as. +size+ counts all the elements.
     def length = shape.first || 1
 
+    # @return [Object] as Array#last
+    def last(*count) = to_a.last(*count)
+
     # @return [Integer] the number of its axes
     def ndim = shape.size
 

@@ -69,13 +69,16 @@ module Kernport
                  when Fields then fields_method(receiver, name, given)
                  when Opaque then opaque_method(receiver, name, given)
                  end
-        result || unknown(receiver, name)
+        result || unknown(receiver, name, with_arguments(given.size))
       end
+
+      def with_arguments(count) = count.zero? ? "" : " with #{count} argument#{"s" if count > 1}"
 
       def value_method(value, ...) = value.type.is_a?(Record) ? record_method(value, ...) : number_method(value, ...)
 
       def opaque_method(receiver, name, given)
         return math(name, given) if receiver.object == Math
+        return integer_root(given) if receiver.object == Integer && name == :sqrt
 
         operate(name, receiver, given.first) if Arithmetic::OPERATORS.key?(name) && given.size == 1
       end
@@ -101,6 +104,7 @@ module Kernport
         case [name, given]
         in [:each, []] then span
         in [:sum, _] then sum(span, given, nil)
+        in [:inject | :reduce, _] then inject_operator(span, given)
         in [:step | :%, [step]] unless span.step then Span.new(span.from, span.to, span.exclusive, step)
         in [:cover? | :include? | :===, [item]] unless span.step then cover(span, item)
         in [:begin | :end, []] then (name == :begin ? span.from : span.to) || NIL_VALUE

@@ -82,6 +82,12 @@ __device__ long long to_integer(T a) {
   return a != a ? 0 : __double2ll_rz(a);
 }
 
+// As Float#round with digits, which makes up for a product that has fallen short of a half.
+__device__ inline double round_to(double a, double scale) {
+  const double size = ::fabs(a), whole = ::round(size * scale);
+  return whole < 0x1p52 ? ::copysign((whole + ((whole + 0.5) / scale <= size)) / scale, a) : a;
+}
+
 // How many numbers Float#step gives. It forgives a rounding error in the last.
 template <class T>
 __device__ long long steps(T first, T last, T step) {
@@ -177,7 +183,8 @@ __device__ void reduce_rows(Read read, Combine combine, T initial, T* totals, kp
   for (long long i = start + threadIdx.x; i < axes.length; i += threads) take(read(row + i));
   using Block = cub::BlockReduce<T, threads>;
   __shared__ typename Block::TempStorage scratch;
-  own = Block(scratch).Reduce(own, combine, (int)kp::least<long long>(axes.length - first, threads));
+  own =
+      Block(scratch).Reduce(own, combine, (int)kp::least<long long>(axes.length - first, threads));
   if (threadIdx.x == 0) totals[blockIdx.x] = axes.parts == 1 ? combine(initial, own) : own;
 }
 
@@ -186,7 +193,8 @@ template <class T, class Read, class Combine>
 __device__ void reduce_columns(Read read, Combine combine, T initial, T* totals, kp::axes axes) {
   const long long own = (long long)blockIdx.x * blockDim.x + threadIdx.x;
   if (own >= axes.outer * axes.parts * axes.inner) return;
-  const long long column = own / axes.inner / axes.parts * axes.length * axes.inner + own % axes.inner;
+  const long long column =
+      own / axes.inner / axes.parts * axes.length * axes.inner + own % axes.inner;
   long long i = own / axes.inner % axes.parts;
   T total = initial;
   if (axes.parts > 1) {

@@ -10,12 +10,19 @@ module Kernport
       def call_with_block(receiver, name, given, block)
         closure = Closure.new(block, @scope)
         return repeat("for (;;)", may_end: false) { run(closure, [], false) } if receiver.nil? && name == :loop
-        return sum(receiver, given, closure) if receiver && name == :sum
 
-        unless %i[each each_index times upto downto step].include?(name) && receiver
-          unknown(receiver, name, " with a block")
+        result = receiver && method_with_block(receiver, name, given, closure)
+        result || unknown(receiver, name, " with a block")
+      end
+
+      def method_with_block(receiver, name, given, closure)
+        case name
+        when :sum then sum(receiver, given, closure)
+        when :then then call_lambda(closure, [receiver], true)
+        when :each, :each_index, :times, :upto, :downto, :step
+          iterate(call_method(receiver, name, given)) { run(closure, [_1], false) }
+        else enumerate(receiver, name, given, closure)
         end
-        iterate(call_method(receiver, name, given)) { run(closure, [_1], false) }
       end
 
       def sum(items, given, closure)

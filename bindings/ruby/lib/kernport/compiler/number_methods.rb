@@ -84,9 +84,17 @@ module Kernport
         in [:between?, [low, high]] then cover(Span.new(low, high, false), value)
         in [:clamp, [Span => span]] unless span.exclusive then clamp(value, span.from, span.to)
         in [:clamp, [low, high]] then clamp(value, low, high)
+        in [:round, [digits]] then round_to(value, constant(digits, "the digits of `round`"))
         in [:step, _] then stepped(value, given)
         else nil
         end
+      end
+
+      def round_to(value, digits)
+        refuse("`round` takes 0 to 13 digits in a kernel, got #{digits}") unless digits.between?(0, 13)
+        return rounded(value, :round) if digits.zero? || value.type.integer?
+
+        Value.new("(#{value.type.code})kp::round_to(#{value.code}, 1e#{digits})", value.type)
       end
 
       def remainder(value, other) = helper("kp::truncated_modulo", value.type.with(other.type), value, other)

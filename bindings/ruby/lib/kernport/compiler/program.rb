@@ -11,6 +11,9 @@ module Kernport
         end)
       end
 
+      # The Definitions that the Prelude has made for it.
+      attr_reader :definitions
+
       # +options+ are those of Kernport.compile, and +include+.
       def initialize(options)
         options = Program.settled(options)
@@ -19,6 +22,7 @@ module Kernport
         @options = options.except(:include)
         @options[:include_dirs] = paths.map { File.dirname(_1) }.uniq + [*options[:include_dirs]] if paths.any?
         @probes = {}
+        @definitions = {}
       end
 
       def includes? = !@includes.empty?

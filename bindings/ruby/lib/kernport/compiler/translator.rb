@@ -5,7 +5,7 @@ module Kernport
     # One pass over a block, which writes a Function. Its modules have a method +translate_KIND+ for each kind of Node.
     class Translator
       [Variables, Branches, Loops, Iterations, Calls, Assignments, Indexing, Arithmetic, Comparisons, NumberMethods,
-       IntegerMethods, MathFunctions, CudaFunctions, DeviceFunctions].each { include _1 }
+       IntegerMethods, Prelude, MathFunctions, CudaFunctions, DeviceFunctions].each { include _1 }
 
       # Yields new Translators until one has widened no variable. Gives that one's Function, and the block's value.
       def self.settle(program, place)
