@@ -44,6 +44,8 @@ class MapReduceTest < Minitest::Test
     2.times { graph.launch }
 
     assert_equal [4, 8], x.to_a
+    assert_equal(12, Kernport::Stream.new.use { x.sum })
+    assert_refused("graph") { Kernport.graph { x.sum } }
   end
 
   def test_whole_reductions

@@ -62,8 +62,7 @@ static VALUE type_for(VALUE dtype) {
   return type;
 }
 
-/* Returns a Buffer, as Buffer.new does; or nil, also for a failure. */
-static VALUE allocate(VALUE shape, VALUE type, uint32_t flags) {
+VALUE allocate_buffer(VALUE shape, VALUE type, uint32_t flags) {
   const bool is_array = RB_TYPE_P(shape, T_ARRAY);
   Allocation own = {NUM2UINT(rb_ivar_get(type, names.code)), flags, fiber_stream(),
                     is_array ? (uint64_t)RARRAY_LEN(shape) : 1};
@@ -92,7 +91,7 @@ static VALUE allocate(VALUE shape, VALUE type, uint32_t flags) {
 static VALUE create(int count, VALUE* given, uint32_t flags) {
   const bool is_usual = count == 2 && !rb_keyword_given_p() && !rb_block_given_p() &&
                         RTEST(rb_ractor_local_storage_value(in_main_ractor));
-  VALUE buffer = is_usual ? allocate(given[0], type_for(given[1]), flags) : Qnil;
+  VALUE buffer = is_usual ? allocate_buffer(given[0], type_for(given[1]), flags) : Qnil;
   return NIL_P(buffer) ? rb_call_super_kw(count, given, RB_PASS_CALLED_KEYWORDS) : buffer;
 }
 

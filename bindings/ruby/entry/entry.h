@@ -40,9 +40,15 @@ typedef struct {
 bool read_text(Call* call, VALUE text, const char** copy);
 bool read_value(Call* call, VALUE value, kp_value* out, int depth);
 
+/* launches.c. Says whether it has launched. `keywords` is a Hash, or nil. */
+bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords);
+/* buffers.c. Returns a Buffer, as Buffer.new does; or nil, also for a failure. */
+VALUE allocate_buffer(VALUE shape, VALUE type, uint32_t flags);
+
 /* Each defines its methods. */
 void define_launches(void);
 void define_buffers(void);
+void define_maps(void);
 void define_packing(void);
 
 /* A handle is a Fixnum. */

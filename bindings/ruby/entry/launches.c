@@ -66,8 +66,8 @@ static VALUE call_generally(VALUE self, int count, const VALUE* given, bool has_
                         has_keywords ? RB_PASS_KEYWORDS : RB_NO_KEYWORDS);
 }
 
-/* Says whether it has launched. @launching is the handle, or nil for a host function. */
-static bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords) {
+/* @launching is the handle, or nil for a host function. */
+bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords) {
   VALUE handle = rb_ivar_get(kernel, names.launching);
   Call call;
   if (!FIXNUM_P(handle) || !read_call(&call, count, given, keywords)) return false;

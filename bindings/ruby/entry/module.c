@@ -36,5 +36,6 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
   for (int i = 0; i < OPTION_COUNT; ++i) names.options[i] = ID2SYM(rb_intern(options[i]));
   define_launches();
   define_buffers();
+  define_maps();
   define_packing();
 }

@@ -43,7 +43,7 @@ module Kernport # rubocop:disable Style/Documentation
       raise Native.refusal("kind", "map", "a lambda", map.inspect) unless map.nil? || map.is_a?(Proc)
 
       refuse_no_block("reduce") unless block
-      Compiler.beside([buffer]) { Compiler::Reduction.new(buffer, axis).run(initial, block, map, options) }
+      Compiler.beside([buffer]) { Compiler::Reduction.run(buffer, axis, [initial, block, map], options) }
     end
 
     private

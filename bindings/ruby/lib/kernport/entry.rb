@@ -23,6 +23,9 @@ module Kernport
         Kernport.singleton_class.prepend(Creation)
       end
 
+      # Comes once the compiler has been loaded.
+      def install_maps = (Kernport.singleton_class.prepend(maps_for(Compiler::Definition.known)) if COMPILED)
+
       private
 
       # Says whether it has launched. The general call explains a refusal, or follows a reload.

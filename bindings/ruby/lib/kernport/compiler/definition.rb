@@ -28,6 +28,9 @@ module Kernport
       @known = {}.compare_by_identity
 
       class << self
+        # Each by its blocks' instructions.
+        attr_reader :known
+
         # +block+ is a Proc or a SavedBlock.
         def of(block)
           return block.definition if block.is_a?(SavedBlock)
@@ -66,7 +69,8 @@ module Kernport
         sizes = shared_sizes(@block)
         @fixed = @names.map { @constants.key?(_1) || sizes.include?(_1) }
         @builds = {}
-        @mappings = {}
+        @plans = {}
+        @repeats = []
       end
 
       def place = text.place
@@ -75,13 +79,11 @@ module Kernport
       # What has been built of it for a key of Inputs. The block builds that, the first time.
       def build(key) = @builds[key] || Compiler.remember(@builds, key) { yield key }
 
-      # As +build+, for a Mapping. These are apart, since each shape has its own.
-      def mapping(key)
-        latest = @latest_mapping
-        return latest[1] if latest && latest[0].eql?(key)
+      # As +build+, for a Mapping or a Reduction. These are apart, since each shape has its own.
+      def plan(key, &) = @plans[key] || Compiler.remember(@plans, key, &)
 
-        (@latest_mapping = @mappings[key] || Compiler.remember(@mappings, key) { [key, yield] })[1]
-      end
+      # For the compiled entry, which tries the latest few.
+      def add_repeat(repeat) = @repeats = [repeat, *@repeats.reject { _1.equal?(repeat) }.first(7)]
 
       def assigned_once?(name) = @reader.assignments[name] == 1
 

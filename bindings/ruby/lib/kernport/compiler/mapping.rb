@@ -14,7 +14,9 @@ module Kernport
           inputs = Inputs.new([operands.size, dtype, (options unless options.empty?)])
           operands.each { inputs.add_operand(_1) }
           inputs.add_captured(block, definition)
-          definition.mapping(inputs.key) { work_out(definition, operands, block, dtype, options) }.run(inputs.arguments)
+          plan = definition.plan(inputs.key) { work_out(definition, operands, block, dtype, options) }
+          plan.offer_repeat(definition, operands, block, dtype) if Entry::COMPILED && options.empty?
+          plan.run(inputs.arguments)
         end
 
         private
@@ -46,6 +48,37 @@ module Kernport
         @several ? arguments.concat(results) : arguments << results
         @kernel.apply(arguments << @size, @sizes)
         results
+      end
+
+      # Lets the compiled entry make the next such call by itself. entry/maps.c has the fields.
+      def offer_repeat(definition, operands, block, dtype)
+        return if @repeat == false
+
+        @repeat ||= repeat_for(operands.map { trait_of(_1, []) } + captured_traits(definition, block), dtype)
+        definition.add_repeat(@repeat) if @repeat
+      end
+
+      private
+
+      def repeat_for(traits, dtype)
+        return false if @several || !traits.all? || dtype.is_a?(String) || dtype.is_a?(Array)
+
+        [traits, dtype, @kernel, @extents, @types.first, @shape, @size, @sizes]
+      end
+
+      def captured_traits(definition, block)
+        definition.captured(block).each_with_index.map do |value, index|
+          definition.fixed?(index) && value.is_a?(Numeric) ? [value] : trait_of(value)
+        end
+      end
+
+      # nil for a value that only Inputs can take apart.
+      def trait_of(value, extents = nil)
+        case value
+        when Buffer then [value.type, value.shape, extents || value.shape]
+        when Float, Integer then value.class if value.is_a?(Float) || value.bit_length < 64
+        when Symbol, Module, nil then [value]
+        end
       end
     end
   end
