@@ -38,4 +38,14 @@ class PackingTest < Minitest::Test
 
     assert_refused(/256/) { Kernport.array(rows, :uint8) }
   end
+
+  def test_what_is_odd_in_a_late_piece_of_a_long_array
+    numbers = Array.new(300_001) { _1 }
+    used = Kernport.device.memory.used
+
+    assert_refused(/index 300001/) { Kernport.array([*numbers, 0.5], :int64) }
+    assert_refused(/ragged/) { Kernport.array(numbers.each_slice(100).to_a, :int64) }
+    assert_operator Kernport.device.memory.used, :<=, used
+    assert_equal [*numbers, 2**62], Kernport.array([*numbers, 2**62], :int64, memory: :pinned).to_a
+  end
 end

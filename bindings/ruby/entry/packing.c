@@ -102,36 +102,41 @@ static void map_stretch(Output* out) {
   out->mapped = is_inside ? start : out->end;
 }
 
-static bool pack_rows(VALUE rows, VALUE shape, long axis, Output* out) {
-  const long count = FIX2LONG(RARRAY_AREF(shape, axis));
-  if (!RB_TYPE_P(rows, T_ARRAY) || RARRAY_LEN(rows) != count) return false;
+static bool pack_rows(VALUE rows, VALUE shape, long axis, long first, long count, Output* out) {
+  if (!RB_TYPE_P(rows, T_ARRAY) || RARRAY_LEN(rows) != FIX2LONG(RARRAY_AREF(shape, axis)))
+    return false;
+  const long end = first + count;
   if (axis + 1 < RARRAY_LEN(shape)) {
-    for (long i = 0; i < count; ++i) {
-      if (!pack_rows(RARRAY_AREF(rows, i), shape, axis + 1, out)) return false;
+    const long length = FIX2LONG(RARRAY_AREF(shape, axis + 1));
+    for (long i = first; i < end; ++i) {
+      if (!pack_rows(RARRAY_AREF(rows, i), shape, axis + 1, 0, length, out)) return false;
     }
     return true;
   }
   const long most = STRETCH / sizeof(double);
-  for (long done = 0; out->next && done < count; done += most) {
+  for (long i = first; out->next && i < end; i += most) {
     if (out->next >= out->mapped) map_stretch(out);
-    out->next = pack_row(RARRAY_CONST_PTR(rows) + done, count - done < most ? count - done : most,
-                         out->dtype, out->next);
+    out->next = pack_row(RARRAY_CONST_PTR(rows) + i, end - i < most ? end - i : most, out->dtype,
+                         out->next);
   }
   return out->next;
 }
 
-/* Takes an Array, nested or not, its shape, and a kp_dtype. Returns the elements as a String; or
- * nil unless it is regular, and has only numbers that plainly fit. */
-static VALUE pack(VALUE self, VALUE array, VALUE shape, VALUE code) {
+/* Takes an Array, nested or not, its shape, a kp_dtype, and a Range of its first axis. Returns
+ * those elements as a String; or nil unless they are regular, and only numbers that plainly fit. */
+static VALUE pack(VALUE self, VALUE array, VALUE shape, VALUE code, VALUE rows) {
   (void)self;
   const kp_dtype dtype = NUM2UINT(code);
-  long size = (long)size_of(dtype);
-  for (long axis = 0; axis < RARRAY_LEN(shape); ++axis) size *= NUM2LONG(RARRAY_AREF(shape, axis));
+  long first = 0;
+  long count = 0;
+  rb_range_beg_len(rows, &first, &count, NUM2LONG(rb_ary_entry(shape, 0)), 2);
+  long size = (long)size_of(dtype) * count;
+  for (long axis = 1; axis < RARRAY_LEN(shape); ++axis) size *= NUM2LONG(RARRAY_AREF(shape, axis));
   if (size == 0) return Qnil;
   VALUE bytes = rb_str_new(NULL, size);
   char* start = RSTRING_PTR(bytes);
   Output out = {dtype, start, start, start + size};
-  return pack_rows(array, shape, 0, &out) ? bytes : Qnil;
+  return pack_rows(array, shape, 0, first, count, &out) ? bytes : Qnil;
 }
 
 /* Takes a String and a kp_dtype. Returns a flat Array, or nil for another type. */
@@ -154,6 +159,6 @@ static VALUE unpack(VALUE self, VALUE bytes, VALUE code) {
 }
 
 void define_packing(void) {
-  rb_define_singleton_method(classes.entry, "pack", pack, 3);
+  rb_define_singleton_method(classes.entry, "pack", pack, 4);
   rb_define_singleton_method(classes.entry, "unpack", unpack, 2);
 }

@@ -27,7 +27,8 @@ module Kernport
         return create(data.shape, dtype || data.dtype, memory).write(data) if data.is_a?(Buffer)
 
         type = dtype && DType.resolve(dtype)
-        HostArray.to_copy_from(data, type) do |array|
+        uploaded = Packing.upload(data, type, memory) if data.is_a?(Array)
+        uploaded || HostArray.to_copy_from(data, type) do |array|
           collecting(flag_of(memory)) do |flags|
             Buffer.of(Native.get(:uint64, :kp_buffer_create_from, array, type&.code || 0, flags))
           end

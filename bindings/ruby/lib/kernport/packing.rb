@@ -7,6 +7,7 @@ module Kernport
   module Packing
     MAX_AXES = 64
     MAX_LENGTH = 2**32
+    PIECE = 2**20
     REALS = { "float32" => "f*", "float64" => "d*" }.freeze
 
     class << self
@@ -19,10 +20,32 @@ module Kernport
         [*packed, shape] if packed
       end
 
+      # A new buffer for a long Array, which goes up piece by piece: one String for all would cost a page fault for each
+      # of its pages. nil unless that holds the numbers exactly.
+      def upload(array, type, memory)
+        return unless Entry::COMPILED && type&.number? && (shape = shape_of(array))
+
+        rows = PIECE / shape.drop(1).reduce(type.itemsize, :*).clamp(1..)
+        return unless rows.between?(1, shape.first / 2)
+
+        buffer = Allocation.create(shape, type, memory)
+        (0...shape.first).step(rows).all? { write_piece(buffer, array, _1...(_1 + rows)) } ? buffer : buffer.free
+      rescue OutOfMemoryError
+        nil # a ragged Array may only seem that large
+      end
+
       private
 
+      def write_piece(buffer, array, rows)
+        bytes = Entry.pack(array, buffer.shape, buffer.type.code, rows) or return
+        view = buffer[rows]
+        Native.call(:kp_buffer_write, view.handle, 0, bytes, bytes.size)
+        view.free
+        bytes.clear
+      end
+
       def pack_compiled(array, shape, element)
-        bytes = Entry.pack(array, shape, element.code) if Entry::COMPILED && element
+        bytes = Entry.pack(array, shape, element.code, 0..) if Entry::COMPILED && element
         [bytes, element.name] if bytes
       end
 
