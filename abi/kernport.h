@@ -266,6 +266,9 @@ enum {
 /* Finds a dtype by NumPy's name for it, such as "float32". */
 kp_status kp_dtype_find(const char* name, kp_dtype* dtype);
 
+/* As C++ spells it in a template's arguments, such as "__half". */
+kp_status kp_dtype_cpp_name(kp_dtype dtype, const char** name);
+
 /* Describes the dtype as JSON: {"dtype", "name", "kind", "size"}, with "element" and "members"
  * where it has them. */
 kp_status kp_dtype_describe(kp_dtype dtype, const char** json);
@@ -377,7 +380,10 @@ enum {
   KP_BUFFER_MAY_COLLECT = 8,
   KP_BUFFER_READ_ONLY = 16,
   /* Of foreign memory: Kernport never releases it, and only orders its uses with its stream. */
-  KP_BUFFER_BORROWED = 32
+  KP_BUFFER_BORROWED = 32,
+  /* Of foreign memory: it may have any strides that are not negative. The buffer is then flat, from
+   * the first element to the last, and a shaped kernel sees the array's own shape and strides. */
+  KP_BUFFER_STRIDED = 64
 };
 
 /* Allocates a row-major array on the current device, from its pool. Takes ZEROED, PINNED or
@@ -465,7 +471,7 @@ typedef struct kp_foreign_memory {
   const int64_t* strides; /* in bytes, and refused unless they are row-major; may be null */
   uint64_t rank;
   kp_dtype dtype;
-  uint32_t flags;   /* READ_ONLY, BORROWED */
+  uint32_t flags;   /* READ_ONLY, BORROWED, STRIDED */
   kp_device device; /* 0 for the current one */
   kp_stream stream; /* the owner's, with which every use is ordered both ways; may be 0 */
   /* Called once, when the buffer has gone and its work is done: inside some later Kernport call,
@@ -588,8 +594,11 @@ kp_status kp_library_release(kp_library library);
 /* Describes the library as JSON, which `kernport inspect --json` prints too. */
 kp_status kp_library_describe(kp_library library, const char** json);
 
-/* The names of the library's kernels, each once and each followed by a newline. */
+/* The names of the library's kernels and templates, each once and each followed by a newline. */
 kp_status kp_library_kernel_names(kp_library library, const char** names);
+
+/* Builds those of the instances, such as "scale<float>", that it lacks, in one go. [waits] */
+kp_status kp_library_instantiate(kp_library library, const char* const* names, uint64_t count);
 
 /* Finds one of the types that the library's kernels and variables use, such as "Body". */
 kp_status kp_library_dtype(kp_library library, const char* name, kp_dtype* dtype);
@@ -602,7 +611,8 @@ kp_status kp_library_global(kp_library library, const char* name, kp_buffer* buf
 
 /* Finds a kernel by its C++ name, such as "ns::scale<float>". A name that several overloads or
  * instances share stands for them all, and each launch chooses by its arguments. For a library
- * that was loaded from source, a missing instance is built. For a code image, parameters after the
+ * that was loaded from source, a missing instance is built, and each launch deduces the
+ * template's arguments that the name leaves open. For a code image, parameters after the
  * name declare the types that it does not tell. The caller releases it. [waits] */
 kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel);
 
@@ -610,6 +620,18 @@ kp_status kp_kernel_find(kp_library library, const char* name, kp_kernel* kernel
  * "changed" in kp_kernel_describe. The caller releases it.
  * [waits] */
 kp_status kp_kernel_find_again(kp_kernel kernel, kp_kernel* fresh);
+
+/* Makes a handle for the same kernel with rules for its arguments, which docs/shapes.md describes.
+ * Each option's name is that of a parameter, or "threads", "grid", "block", "cluster" or "shared".
+ * Its calls leave out the integers that the rules fill in. The caller releases it. [waits] */
+kp_status kp_kernel_shaped(kp_kernel kernel, const kp_build_option* rules, uint64_t count,
+                           kp_kernel* shaped);
+
+/* Makes a handle for the instance that a template's call with these arguments deduces, with the
+ * same rules. Only their types count, and those that decide nothing may be left out. The caller
+ * releases it. [waits] [starts the device] */
+kp_status kp_kernel_deduce(kp_kernel kernel, const kp_value* arguments, uint64_t count,
+                           kp_kernel* instance);
 
 enum {
   KP_EXPECT_CONST = 1,   /* what the innermost pointer points to is const */
@@ -641,7 +663,8 @@ kp_status kp_kernel_release(kp_kernel kernel);
 kp_status kp_kernel_signature(kp_kernel kernel, const char** signature);
 
 /* Describes the kernel as JSON: its entry in kp_library_describe, and "changed": whether a reload
- * has changed its parameters since the handle was made. [blocks] */
+ * has changed its parameters since the handle was made; "deduces": whether its calls deduce a
+ * template's arguments; and with rules, "shaped": {"parameters", "arrays", "integers"}. [blocks] */
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json);
 
 /* The kernel's limits on the current device, as JSON: {"max_threads", "best_block", "registers",
@@ -736,6 +759,12 @@ kp_status kp_kernel_check(kp_kernel kernel, const kp_launch_options* options,
  * changes. [waits] [starts the device] */
 kp_status kp_kernel_may_write(kp_kernel kernel, const kp_value* arguments, uint64_t count,
                               const kp_buffer* buffers, uint64_t buffer_count, uint8_t* may);
+
+/* Handlers of XLA's foreign function interface, which take an XLA_FFI_CallFrame and launch a shaped
+ * kernel. The attribute "kernel" is its handle; "inputs" and "outputs" have the parameters' names
+ * for the operands and the results, between spaces; and "_n" is the number for the parameter n. */
+void* kp_xla_cpu_handler(void* frame);
+void* kp_xla_cuda_handler(void* frame);
 
 /* A library of arrays that has DLPack's C exchange API, as PyTorch does. */
 typedef struct kp_array_source {

@@ -22,7 +22,9 @@ std::string spell(const Signature& signature, bool with_names) {
                   (group == std::string::npos ? " " : "") + parameter.name);
     parts.push_back(text);
   }
-  return fmt::format("{}({})", signature.name, join(parts, ", "));
+  const std::string_view head = signature.template_head();
+  return fmt::format("{}{}{}({})", head, head.empty() ? "" : " ", signature.name,
+                     join(parts, ", "));
 }
 
 /// False if a part has no packed form, or there are too many for packing to pay.

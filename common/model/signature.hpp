@@ -6,7 +6,7 @@
 
 #include "model/devices.hpp"
 #include "model/launch_limits.hpp"
-#include "model/type.hpp"
+#include "model/templates.hpp"
 
 namespace kp {
 
@@ -60,6 +60,12 @@ struct Signature {
   /// Such as "vadd(const float*, int)".
   [[nodiscard]] std::string text_without_names() const;
 
+  /// Of a template, which has no types and runs nowhere: such as "template <class T>". Else empty.
+  [[nodiscard]] std::string_view template_head() const {
+    return !aliases.empty() && aliases[0].starts_with(template_keyword)
+               ? std::string_view(aliases[0])
+               : "";
+  }
   [[nodiscard]] bool has_types() const;
   /// Whether the same frame serves both; and whether the same names lead to it too.
   [[nodiscard]] bool has_types_of(const Signature& other) const;

@@ -1,6 +1,7 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "device/current.hpp"
+#include "launch/adaptation.hpp"
 #include "launch/launching.hpp"
 #include "launch/tuning.hpp"
 
@@ -9,10 +10,13 @@ using namespace kp;
 namespace {
 
 /// With a null `tuning`, takes the sizes as they are given.
-void bind_launch(kp_kernel given, kp_launch_options options, Arguments arguments,
+void bind_launch(kp_kernel given, kp_launch_options options, Arguments values,
                  const kp_tuning* tuning, kp_bound& result) {
   const auto stream = current_stream(options.stream);
-  const auto handle = handles::get<KernelHandle>(given);
+  const auto asked = handles::get<KernelHandle>(given);
+  const auto adapted = std::make_shared<AdaptedCall>(*asked, options, values, *stream);
+  const auto handle = adapted->handle->shared_from_this();
+  const Arguments arguments = adapted->arguments;
   const auto revision = handle->library().current();
   Kernel& kernel = choose_kernel(*handle, *revision, options, arguments, *stream);
   require_kernel(kernel.signature());
@@ -33,7 +37,7 @@ void bind_launch(kp_kernel given, kp_launch_options options, Arguments arguments
     return;
   }
   const auto time_blocks = [=, choices = *tuning] {
-    *timings = tune(*call, arguments, options, choices, *stream);
+    *timings = tune(*call, adapted->arguments, options, choices, *stream);
   };
   stream->run_host_code(time_blocks, finish);
 }

@@ -34,6 +34,10 @@ kp_status kp_dtype_describe(kp_dtype dtype, const char** json) {
   return guarded([&] { return_text(json, describe(type_of_dtype(dtype))); });
 }
 
+kp_status kp_dtype_cpp_name(kp_dtype dtype, const char** name) {
+  return guarded([&] { return_text(name, cpp_name(type_of_dtype(dtype))); });
+}
+
 kp_status kp_dtype_define(const char* json, kp_dtype* dtype) {
   return guarded([&] { *required(dtype, "dtype") = described_type(required(json, "json")).dtype; });
 }

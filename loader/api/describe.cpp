@@ -110,6 +110,44 @@ Json json_of(const Kernel& kernel) {
   return json;
 }
 
+/// A number, a name, or a list of an operator and its two operands.
+Json json_of(const ExtentExpression& expression, const Strings& names) {
+  std::vector<Json> stack;
+  for (const auto [kind, value] : expression.steps()) {
+    if (kind == '#' || kind == '$') {
+      stack.push_back(kind == '#' ? Json(value) : Json(names[static_cast<size_t>(value)]));
+      continue;
+    }
+    const std::string sign = kind == 'c'   ? "cdiv"
+                             : kind == '<' ? "min"
+                             : kind == '>' ? "max"
+                                           : std::string{kind};
+    Json& left = stack[stack.size() - 2];
+    left = Json::array({sign, left, stack.back()});
+    stack.pop_back();
+  }
+  return stack[0];
+}
+
+/// Its "parameters" become those that a call gives.
+void add_shaping(const Shaping& shaping, const Json& first, Json& json) {
+  Json& own = json["shaped"] = {
+      {"parameters", Json::array()}, {"arrays", Json::object()}, {"integers", Json::object()}};
+  for (const size_t index : shaping.positional) {
+    if (index < first["parameters"].size()) own["parameters"].push_back(first["parameters"][index]);
+  }
+  for (const Shaping::Array& array : shaping.arrays) {
+    Json& rule = own["arrays"][shaping.parameters[array.parameter]] = {
+        {"leading", array.has_leading}, {"strided", array.has_strides}, {"axes", Json::array()}};
+    for (const Shaping::Axis& axis : array.axes)
+      rule["axes"].push_back(json_of(axis.extent, shaping.names));
+  }
+  for (const Shaping::Integer& each : shaping.integers) {
+    if (each.rule) own["integers"][shaping.names[each.name]] = json_of(*each.rule, shaping.names);
+  }
+  if (!json["parameters"].is_null()) json["parameters"] = Json(json["shaped"]["parameters"]);
+}
+
 }  // namespace
 
 std::string describe(const Type& type) { return dump(json_of(type)); }
@@ -179,6 +217,8 @@ std::string describe(const KernelHandle& handle) {
             {"host", json["host"]},
             {"parameters", nullptr}};
   }
+  json["deduces"] = handle.deduces();
+  if (const Shaping* shaping = handle.shaping()) add_shaping(*shaping, json_of(*kernels[0]), json);
   json["changed"] = handle.has_changed(*revision);
   return dump(json);
 }
@@ -201,6 +241,12 @@ std::string describe(Build& build) {
     if (std::ranges::any_of(build.kernels(), runs)) json["targets"].push_back(name_of(kind));
   }
   for (const Kernel& kernel : build.kernels()) json["kernels"].push_back(json_of(kernel));
+  json["templates"] = json["template_declarations"] = Json::array();
+  for (const Kernel& each : build.templates()) {
+    const std::string& name = each.signature().name;
+    if (std::ranges::count(json["templates"], Json(name)) == 0) json["templates"].push_back(name);
+    json["template_declarations"].push_back(each.signature().text());
+  }
   json["globals"] = json["types"] = Json::object();
   for (const Kernel& variable : build.variables())
     json["globals"][variable.signature().name] = variable.signature().result.spelling;

@@ -1,5 +1,6 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
+#include "launch/deduction.hpp"
 #include "launch/expectation.hpp"
 #include "standard/functions.hpp"
 
@@ -17,7 +18,32 @@ kp_status kp_kernel_find_again(kp_kernel kernel, kp_kernel* fresh) {
   return waiting([&] {
     required(fresh, "fresh");
     const auto old = handles::get<KernelHandle>(kernel);
-    *fresh = handles::add(KernelHandle::find(old->library().shared_from_this(), old->name()));
+    *fresh = handles::add(old->shaped(old->rules()));
+  });
+}
+
+kp_status kp_kernel_shaped(kp_kernel kernel, const kp_build_option* rules, uint64_t count,
+                           kp_kernel* shaped) {
+  return waiting([&] {
+    required(shaped, "shaped");
+    const auto handle = handles::get<KernelHandle>(kernel);
+    ShapeRules all = handle->rules() ? *handle->rules() : ShapeRules();
+    for (const kp_build_option& rule : required(rules, count, "rules")) {
+      const std::string name = required(rule.name, "a rule's name");
+      std::erase_if(all, [&name](const auto& earlier) { return earlier.first == name; });
+      all.emplace_back(name, required(rule.value, "a rule's value"));
+    }
+    *shaped = handles::add(handle->shaped(std::make_shared<ShapeRules>(std::move(all))));
+  });
+}
+
+kp_status kp_kernel_deduce(kp_kernel kernel, const kp_value* arguments, uint64_t count,
+                           kp_kernel* instance) {
+  return waiting([&] {
+    required(instance, "instance");
+    const auto handle = handles::get<KernelHandle>(kernel);
+    const Arguments values = required(arguments, count, "arguments");
+    *instance = handles::add(deduce_partly(*handle, values)->shaped(handle->rules()));
   });
 }
 

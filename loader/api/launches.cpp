@@ -3,6 +3,7 @@
 #include "api/boundary.hpp"
 #include "api/describe.hpp"
 #include "device/current.hpp"
+#include "launch/adaptation.hpp"
 #include "launch/check.hpp"
 #include "launch/launching.hpp"
 
@@ -112,12 +113,13 @@ kp_status kp_kernel_may_write(kp_kernel kernel, const kp_value* arguments, uint6
   return waiting([&] {
     const auto wanted = required(buffers, buffer_count, "buffers");
     required(may, "may");
-    const auto values = required(arguments, count, "arguments");
     const auto stream = current_stream();
     const auto handle = handles::get<KernelHandle>(kernel);
     const auto revision = handle->library().current();
     kp_launch_options none{};
-    const Kernel& chosen = choose_kernel(*handle, *revision, none, values, *stream);
+    const AdaptedCall adapted(*handle, none, required(arguments, count, "arguments"), *stream);
+    const Arguments values = adapted.arguments;
+    const Kernel& chosen = choose_kernel(*adapted.handle, *revision, none, values, *stream);
     Frame frame(chosen.signature(), *stream);
     frame.encoder().take_host_arrays(Encoder::HostArrays::all);
     if (chosen.signature().has_types()) frame.set_tagged(values);

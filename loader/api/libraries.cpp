@@ -98,11 +98,22 @@ kp_status kp_library_kernel_names(kp_library library, const char** names) {
     const auto revision = handles::get<Library>(library)->current();
     std::set<std::string_view> seen;
     std::string text;
-    for (const Kernel& kernel : revision->build().kernels()) {
-      const std::string& name = kernel.signature().name;
-      if (seen.insert(name).second) text += name + "\n";
+    for (const auto* list : {&revision->build().kernels(), &revision->build().templates()}) {
+      for (const Kernel& kernel : *list) {
+        const std::string& name = kernel.signature().name;
+        if (seen.insert(name).second) text += name + "\n";
+      }
     }
     return_text(names, text);
+  });
+}
+
+kp_status kp_library_instantiate(kp_library library, const char* const* names, uint64_t count) {
+  return waiting([&] {
+    Strings all;
+    for (const char* name : required(names, count, "names"))
+      all.emplace_back(required(name, "a name"));
+    handles::get<Library>(library)->current()->instantiate(std::move(all));
   });
 }
 

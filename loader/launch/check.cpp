@@ -3,6 +3,7 @@
 #include "device/current.hpp"
 #include "device/selection.hpp"
 #include "device/waits.hpp"
+#include "launch/adaptation.hpp"
 #include "launch/call.hpp"
 #include "launch/check_memory.hpp"
 #include "launch/checked_launch.hpp"
@@ -69,14 +70,17 @@ struct CheckOnCopies {
 
 }  // namespace
 
-void check_call(const KernelHandle& handle, kp_launch_options options, Arguments arguments,
-                const char* kinds, std::function<void(std::string)> finish) {
+void check_call(KernelHandle& asked, kp_launch_options options, Arguments given, const char* kinds,
+                std::function<void(std::string)> finish) {
   const auto stream = current_stream(std::exchange(options.stream, 0));
   if (stream->feeds_graph())
     fail(KP_ARGUMENT_ERROR, "a graph cannot record a check. Do it before or after.");
   const checking::Checks checks = checking::parse_checks(kinds ? kinds : "1", "check");
   if (checks.none())
     fail(KP_ARGUMENT_ERROR, "check: give at least one of {}", checking::kind_names());
+  const AdaptedCall adapted(asked, options, given, *stream);
+  const KernelHandle& handle = *adapted.handle;
+  const Arguments arguments = adapted.arguments;
   const auto revision = handle.library().current();
   Kernel& kernel = choose_kernel(handle, *revision, options, arguments, *stream);
   if (kernel.signature().host) require_no_options(kernel.signature(), options);

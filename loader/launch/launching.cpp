@@ -2,6 +2,7 @@
 
 #include "device/current.hpp"
 #include "device/waits.hpp"
+#include "launch/adaptation.hpp"
 #include "launch/bound.hpp"
 #include "launch/tensor_streams.hpp"
 #include "support/error.hpp"
@@ -62,8 +63,9 @@ void submit(const Launcher& launcher, Frame& frame, kp_launch_options& options, 
 }
 
 /// `tensors` may be null.
-void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
-                   kp_launch_options& options, Arguments arguments, const TensorStreams* tensors) {
+void launch_as_given(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                     kp_launch_options& options, Arguments arguments,
+                     const TensorStreams* tensors) {
   const Launcher* known = handle.remembered(stream.device(), borrowing);
   const Launcher& launcher =
       usually(known) ? *known : choose_launcher(borrowing, handle, stream, options, arguments);
@@ -74,6 +76,22 @@ void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
     return submit_with_uploads(launcher, frame, options, stream, tensors);
   submit(launcher, frame, options, stream);
   if (tensors) tensors->lead_owners();
+}
+
+[[gnu::hot, gnu::noinline, gnu::flatten]] void launch_adapted(Borrowing& borrowing,
+                                                              KernelHandle& handle, Stream& stream,
+                                                              kp_launch_options& options,
+                                                              Arguments arguments,
+                                                              const TensorStreams* tensors) {
+  const AdaptedCall call(handle, options, arguments, stream, &borrowing);
+  launch_as_given(borrowing, *call.handle, stream, options, call.arguments, tensors);
+}
+
+void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
+                   kp_launch_options& options, Arguments arguments, const TensorStreams* tensors) {
+  if (rarely(handle.adapts()))
+    return launch_adapted(borrowing, handle, stream, options, arguments, tensors);
+  launch_as_given(borrowing, handle, stream, options, arguments, tensors);
 }
 
 }  // namespace
@@ -109,6 +127,8 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   Stream& stream = arrays ? *TensorStreams(borrowing, 0, arrays->stream()).launch
                           : borrow_stream(borrowing, named);
   if (would_block(stream)) return false;
+  if (rarely(handle.shaping() != nullptr))
+    fail(KP_ARGUMENT_ERROR, "{} is shaped, so it takes tagged values", handle.name());
   const auto choose = [&](Revision& revision) -> Kernel& {
     options.flags |= KP_LAUNCH_AS_FOUND;
     const Kernels kernels = kernels_for_call(handle, revision, stream.device(), options);
@@ -147,10 +167,12 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   return true;
 }
 
-void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream,
-               kp_launch_options options, Arguments arguments, kp_value& result) {
+void call_host(KernelHandle& handle, const std::shared_ptr<Stream>& stream,
+               kp_launch_options options, Arguments given, kp_value& result) {
+  const AdaptedCall adapted(handle, options, given, *stream);
+  const Arguments arguments = adapted.arguments;
   const auto revision = handle.library().current();
-  Kernel& function = choose_kernel(handle, *revision, options, arguments, *stream);
+  Kernel& function = choose_kernel(*adapted.handle, *revision, options, arguments, *stream);
   const Signature& signature = function.signature();
   if (!signature.host)
     fail(KP_ARGUMENT_ERROR, "{} is a kernel, so it is launched", signature.text());

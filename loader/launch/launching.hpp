@@ -23,7 +23,7 @@ bool launch_packed(kp_kernel kernel, kp_stream named, kp_launch_options& options
 bool launch_bound(kp_bound handle, kp_stream named);
 
 /// Calls a host function. `options` has no stream.
-void call_host(const KernelHandle& handle, const std::shared_ptr<Stream>& stream,
-               kp_launch_options options, Arguments arguments, kp_value& result);
+void call_host(KernelHandle& handle, const std::shared_ptr<Stream>& stream,
+               kp_launch_options options, Arguments given, kp_value& result);
 
 }  // namespace kp

@@ -34,7 +34,8 @@ void Build::take(Listing listing) {
   provenance_ = std::move(listing.provenance);
   const auto flag = std::make_shared<std::atomic<bool>>(false);
   for (Listing::Item& item : listing.kernels) {
-    const Signature& signature = kernels_.emplace_back(*this, std::move(item), flag).signature();
+    auto& list = item.signature.template_head().empty() ? kernels_ : templates_;
+    const Signature& signature = list.emplace_back(*this, std::move(item), flag).signature();
     add_type(signature.result);
     for (const Parameter& parameter : signature.parameters) add_type(parameter);
   }

@@ -37,6 +37,8 @@ class Build : public std::enable_shared_from_this<Build>, boost::noncopyable {
   [[nodiscard]] const checking::Sources& sources() const { return *sources_; }
   void set_sources(std::shared_ptr<const checking::Sources> own) { sources_ = std::move(own); }
   [[nodiscard]] std::deque<Kernel>& kernels() { return kernels_; }
+  /// See Signature::template_head.
+  [[nodiscard]] std::deque<Kernel>& templates() { return templates_; }
   /// Each has a launcher that gives its address.
   [[nodiscard]] std::deque<Kernel>& variables() { return variables_; }
   /// See KP_FUNCTION_UNLISTED.
@@ -56,6 +58,7 @@ class Build : public std::enable_shared_from_this<Build>, boost::noncopyable {
   Provenance provenance_;
   std::shared_ptr<const checking::Sources> sources_;
   std::deque<Kernel> kernels_;
+  std::deque<Kernel> templates_;
   std::deque<Kernel> variables_;
   std::deque<Kernel> unlisted_variables_;
   std::map<std::string, const Type*> types_;

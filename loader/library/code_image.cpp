@@ -46,7 +46,8 @@ Listing list_json(CodeImage& image, const Json& json) {
     signature.aliases = each.value("aliases", std::vector<std::string>());
     signature.required = {each.value("block", Size3()), each.value("cluster", Size3()),
                           each.value("grid_of_clusters", false)};
-    for (const Json& given : each.at("parameters")) signature.add(parameter(given), true);
+    for (const Json& given : each.at("parameters"))
+      signature.add(parameter(given), signature.template_head().empty());
     const bool variable = each.contains("variable");
     signature.result = variable ? parameter(each.at("variable")) : Parameter{"", "void"};
     (variable ? listing.variables : listing.kernels)

@@ -34,6 +34,7 @@ class Kernel {
     return symbol() ? nullptr : std::get<const kp_function*>(place_);
   }
   [[nodiscard]] std::optional<std::string> obstacle(DeviceKind kind) const {
+    if (!signature_.template_head().empty()) return "it is a template, so give its arguments";
     return obstacle_of(place_, kind);
   }
   [[nodiscard]] const BareAddressFlag& library_has_bare_addresses() const { return flag_; }

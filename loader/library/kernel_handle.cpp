@@ -9,10 +9,29 @@ namespace kp {
 
 std::shared_ptr<KernelHandle> KernelHandle::find(const std::shared_ptr<Library>& library,
                                                  const std::string& name) {
-  std::shared_ptr<KernelHandle> made(
-      new KernelHandle(library, name, library->current()->find(name)->signatures(), nullptr));
+  const auto revision = library->current();
+  const Overloads& found = *revision->find(name);
+  std::shared_ptr<KernelHandle> made(new KernelHandle(library, name, found.signatures(), nullptr));
+  made->adapts_ = made->deduces_ = !found.templates().empty();
   library->add(made);
   return made;
+}
+
+std::shared_ptr<KernelHandle> KernelHandle::shaped(std::shared_ptr<const ShapeRules> rules) const {
+  auto made = find(library_, name_);
+  if (!rules) return made;
+  made->shaping_ = std::make_shared<Shaping>(std::move(rules), *made->as_found_);
+  made->adapts_ = true;
+  return made;
+}
+
+void KernelHandle::remember(Revision& revision, Deduced call) {
+  Deduced& kept = (std::scoped_lock(deduced_lock_), all_deduced_.emplace_front(std::move(call)));
+  if (has_changed(revision)) return;
+  library_->while_serving(revision, [&] {
+    kept.next = deduced_;
+    deduced_ = &kept;
+  });
 }
 
 std::shared_ptr<KernelHandle> KernelHandle::fixed_to(Revision& revision, const Kernel& kernel,
@@ -82,6 +101,7 @@ void KernelHandle::check(Revision& next) {
 
 void KernelHandle::forget_launchers() {
   for (auto& place : launchers_) place = nullptr;
+  deduced_ = nullptr;
   if (Overloads* old = overloads_.exchange(nullptr)) Borrowing::retire(old->shared_from_this());
 }
 

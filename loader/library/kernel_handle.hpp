@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <forward_list>
 
 #include "library/library.hpp"
+#include "model/shape_rules.hpp"
 
 namespace kp {
 
@@ -49,6 +51,35 @@ class KernelHandle final : public ReloadObserver,
     return borrowing.is_active() ? borrowing.note(overloads_.load()) : nullptr;
   }
 
+  /// What an argument tells of a template's types. A dtype of KP_BYTES tells nothing.
+  struct Clue {
+    bool operator==(const Clue&) const = default;
+
+    kp_dtype dtype = KP_BYTES;
+    bool is_array = false;
+  };
+  /// An earlier call of a template, in a list.
+  struct Deduced {
+    std::vector<Clue> clues;
+    Strings names = {};
+    std::shared_ptr<KernelHandle> instance = nullptr;  ///< null for this handle's own kernels
+    const Deduced* next = nullptr;
+  };
+  /// Whether its name is a template's, with arguments left open.
+  [[nodiscard]] bool deduces() const { return deduces_; }
+  [[nodiscard]] const Deduced* deduced() const { return deduced_; }
+  /// Keeps it for as long as this lasts, and lists it while `revision` is in service.
+  void remember(Revision& revision, Deduced call);
+
+  /// The same name, with rules for its arguments' shapes. They may be null.
+  [[nodiscard]] std::shared_ptr<KernelHandle> shaped(std::shared_ptr<const ShapeRules> rules) const;
+  [[nodiscard]] const Shaping* shaping() const { return shaping_.get(); }
+  [[nodiscard]] std::shared_ptr<const ShapeRules> rules() const {
+    return shaping_ ? shaping_->rules : nullptr;
+  }
+  /// Whether a call must go through launch/adaptation.hpp.
+  [[nodiscard]] bool adapts() const { return adapts_; }
+
   void check(Revision& next) override;
   void forget_launchers() override;
 
@@ -63,12 +94,18 @@ class KernelHandle final : public ReloadObserver,
         holder_(holder) {}
   [[nodiscard]] size_t place_among(const Overloads& found) const;
 
+  bool adapts_ = false;
   std::array<std::atomic<const Launcher*>, 8> launchers_{};
   std::atomic<Overloads*> overloads_{nullptr};
   std::shared_ptr<Library> library_;
   std::string name_;
   Signatures as_found_;
   const char* holder_;  ///< null unless its types are fixed
+  bool deduces_ = false;
+  std::atomic<const Deduced*> deduced_{nullptr};
+  SpinLock deduced_lock_;
+  std::forward_list<Deduced> all_deduced_;
+  std::shared_ptr<const Shaping> shaping_;
 };
 
 }  // namespace kp

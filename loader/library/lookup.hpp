@@ -13,4 +13,11 @@ namespace kp {
 std::unique_ptr<Overloads> look_up(const std::shared_ptr<BuildSet>& builds, const std::string& name,
                                    const std::string& label);
 
+/// Whether look_up would build for that name.
+bool needs_instance(BuildSet& builds, const std::string& name);
+/// Builds all of those in one go.
+std::vector<std::unique_ptr<Overloads>> build_instances(const std::shared_ptr<BuildSet>& builds,
+                                                        const Strings& names,
+                                                        const std::string& label);
+
 }  // namespace kp

@@ -14,8 +14,15 @@ Kernel* twin_in(Build& build, const Signature& signature);
 /// instances.
 class Overloads : public std::enable_shared_from_this<Overloads> {
  public:
-  /// `kernels` are of the first of `builds`.
-  Overloads(std::shared_ptr<BuildSet> builds, std::vector<Kernel*> kernels);
+  /// Both lists are of the first of `builds`. With no `kernels`, the templates stand in.
+  Overloads(std::shared_ptr<BuildSet> builds, std::vector<Kernel*> kernels,
+            std::vector<Kernel*> templates = {});
+
+  /// Those whose arguments a call may deduce.
+  [[nodiscard]] Kernels templates() const { return templates_; }
+  [[nodiscard]] bool has_instances() const { return kernels_ != templates_; }
+  /// Fails with an ArgumentError unless the name is empty, or one of a template's parameters.
+  void require_parameter(const std::string& name) const;
 
   [[nodiscard]] Kernels kernels() const { return kernels_; }
   /// The same kernels, in their order, in the build for `device`.
@@ -26,6 +33,7 @@ class Overloads : public std::enable_shared_from_this<Overloads> {
 
  private:
   std::shared_ptr<BuildSet> builds_;
+  std::vector<Kernel*> templates_;
   std::vector<Kernel*> kernels_;
   std::shared_ptr<const std::vector<Signature>> signatures_;
   std::atomic<const Device*> served_by_first_{

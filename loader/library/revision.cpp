@@ -25,6 +25,16 @@ Overloads* Revision::find(const std::string& name) {
   return found_.get(name, make).get();
 }
 
+void Revision::instantiate(Strings names) {
+  std::erase_if(names, [this, known = found_.all()](const std::string& name) {
+    return known.contains(name) || !needs_instance(*builds_, name);
+  });
+  if (names.empty()) return;
+  auto built = build_instances(builds_, names, label_);
+  for (size_t index = 0; index < names.size(); ++index)
+    found_.get(names[index], [&] { return std::move(built[index]); });
+}
+
 std::shared_ptr<Buffer> Revision::variable(const std::string& name, Device& device) {
   const auto build = builds_->on(device);
   return variable_buffer(build, find_variable(*build, name, label_), device, retired_);

@@ -24,6 +24,8 @@ class Revision {
 
   /// The result lasts as long as this does.
   Overloads* find(const std::string& name);
+  /// Builds those of these instances that it lacks in one go, for `find`.
+  void instantiate(Strings names);
   /// The names that have been found, which a saved library keeps.
   Memo<std::string, std::shared_ptr<Overloads>>& found() { return found_; }
   std::shared_ptr<Buffer> variable(const std::string& name, Device& device);

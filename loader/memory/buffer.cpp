@@ -38,6 +38,24 @@ std::string describe_strided(Shape shape, const int64_t* strides) {
       fmt::join(shape, ", "), fmt::join(std::span(strides, shape.size()), ", "));
 }
 
+int64_t spanned_length(const Type& type, Shape shape, const int64_t* strides) {
+  const auto item = static_cast<int64_t>(type.size);
+  int64_t length = 1;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) continue;
+    int64_t reach = 0;
+    if (strides[axis] < 0 || strides[axis] % item != 0 ||
+        __builtin_mul_overflow(strides[axis] / item, shape[axis] - 1, &reach) ||
+        __builtin_add_overflow(length, reach, &length)) {
+      fail(KP_ARGUMENT_ERROR,
+           "an array's strides must be whole elements, and not negative, got ({}) bytes. Copy it "
+           "first.",
+           fmt::join(std::span(strides, shape.size()), ", "));
+    }
+  }
+  return length;
+}
+
 void require_shape(const char* noun, Shape own, Shape data) {
   if (own.size() < 2 || data.size() < 2 || std::ranges::equal(own, data)) return;
   fail(KP_ARGUMENT_ERROR, "the {} has the shape ({}), and the data ({})", noun,

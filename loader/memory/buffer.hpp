@@ -23,6 +23,10 @@ inline bool is_row_major(Shape shape, const int64_t* strides, int64_t item) {
 /// What is wrong with an array that is not, to follow "needs".
 std::string describe_strided(Shape shape, const int64_t* strides);
 
+/// How many elements lie from the first of such an array to its last. Fails with an ArgumentError
+/// for a stride in bytes that is negative, or no whole number of elements.
+int64_t spanned_length(const Type& type, Shape shape, const int64_t* strides);
+
 /// Fails unless the shapes are the same, or one is flat. `noun` names what has the first.
 void require_shape(const char* noun, Shape own, Shape data);
 
@@ -55,6 +59,13 @@ class Buffer : public Region {
   [[nodiscard]] bool is_read_only() const { return read_only_; }
   /// Whether it has elements, which may be written and hold no addresses.
   [[nodiscard]] bool is_plain() const { return is_plain_; }
+
+  /// Of one that was adopted with KP_BUFFER_STRIDED, and is flat: the array that it spans.
+  struct Strided {
+    std::vector<int64_t> shape;
+    std::vector<int64_t> strides;  ///< in bytes
+  };
+  std::shared_ptr<const Strided> strided;
 
   /// Each fails with an ArgumentError.
   void require_writable() const;

@@ -21,16 +21,25 @@ void* owners::next() {
 }
 
 uint64_t adopt(const kp_foreign_memory& memory, Device& device) {
-  require_flags(memory.flags, KP_BUFFER_READ_ONLY | KP_BUFFER_BORROWED, "foreign memory");
+  require_flags(memory.flags, KP_BUFFER_READ_ONLY | KP_BUFFER_BORROWED | KP_BUFFER_STRIDED,
+                "foreign memory");
   const Type& type = type_of_dtype(memory.dtype);
-  const Shape shape = required(memory.shape, memory.rank, "shape");
+  Shape shape = required(memory.shape, memory.rank, "shape");
   auto* address = static_cast<std::byte*>(memory.address);
   MemoryKind kind = MemoryKind::device;
+  std::shared_ptr<const Buffer::Strided> strided;
+  int64_t length = 0;
   if (const size_t size = size_in_bytes(type, shape); size > 0) {
     if (!address) fail(KP_ARGUMENT_ERROR, "an array of {} bytes has a null address", size);
-    if (!is_row_major(shape, memory.strides, static_cast<int64_t>(type.size)))
-      fail(KP_ARGUMENT_ERROR, "needs {}", describe_strided(shape, memory.strides));
-    kind = device.classify(address, size);
+    if (!is_row_major(shape, memory.strides, static_cast<int64_t>(type.size))) {
+      if ((memory.flags & KP_BUFFER_STRIDED) == 0)
+        fail(KP_ARGUMENT_ERROR, "needs {}", describe_strided(shape, memory.strides));
+      strided.reset(new Buffer::Strided{{shape.begin(), shape.end()},
+                                        {memory.strides, memory.strides + shape.size()}});
+      length = spanned_length(type, shape, memory.strides);
+      shape = {&length, 1};
+    }
+    kind = device.classify(address, size_in_bytes(type, shape));
   }
 
   Storage::Foreign foreign{.borrowed = (memory.flags & KP_BUFFER_BORROWED) != 0};
@@ -50,8 +59,9 @@ uint64_t adopt(const kp_foreign_memory& memory, Device& device) {
   const bool read_only = (memory.flags & KP_BUFFER_READ_ONLY) != 0;
   storage->admit(address, size_in_bytes(type, shape), !read_only);
   storage->expose();
-  const uint64_t handle =
-      handles::add(std::make_shared<Buffer>(storage, address, type, shape, read_only));
+  const auto buffer = std::make_shared<Buffer>(storage, address, type, shape, read_only);
+  buffer->strided = std::move(strided);
+  const uint64_t handle = handles::add(buffer);
   *armed = true;
   return handle;
 }

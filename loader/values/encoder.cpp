@@ -24,14 +24,6 @@ std::span<const kp_value> items_of(const kp_value& value) {
   return {value.as.items, value.as.items ? value.count : 0};
 }
 
-const dlpack::Tensor& tensor_of(const kp_value& value) {
-  const auto& tensor = *static_cast<const dlpack::Tensor*>(
-      required(required(value.as.tensor, "tensor")->dlpack, "dlpack"));
-  required(tensor.shape, static_cast<uint64_t>(tensor.rank), "shape");
-  if (tensor.rank < 0) fail(KP_ARGUMENT_ERROR, "a tensor has a rank of {}", tensor.rank);
-  return tensor;
-}
-
 std::string names_of(const Type& type) {
   std::vector<std::string> names;
   for (const Member& member : type.members) names.push_back(member.name);
@@ -127,6 +119,14 @@ bool store_float8_bits(const Type& type, const kp_value& value, std::byte* out) 
 
 }  // namespace
 
+const dlpack::Tensor& tensor_of(const kp_value& value) {
+  const auto& tensor = *static_cast<const dlpack::Tensor*>(
+      required(required(value.as.tensor, "tensor")->dlpack, "dlpack"));
+  required(tensor.shape, static_cast<uint64_t>(tensor.rank), "shape");
+  if (tensor.rank < 0) fail(KP_ARGUMENT_ERROR, "a tensor has a rank of {}", tensor.rank);
+  return tensor;
+}
+
 const Encoder::Rare Encoder::none{};
 
 [[gnu::hot, gnu::noinline]] void Encoder::store_other(const Type& type, const kp_value& value,
@@ -178,7 +178,8 @@ bool Encoder::is_surely_refused(const Type& type, const kp_value& value, Borrowi
   const Shape shape(tensor.shape, static_cast<size_t>(tensor.rank));
   if (device_.kind() != DeviceKind::cuda || tensor.device_type != dlpack::on_cuda ||
       tensor.device_id != device_.identity().index || tensor.lanes != 1 || !tensor.data ||
-      std::ranges::count(shape, 0) != 0 || !is_row_major(shape, tensor.strides, 1))
+      std::ranges::count(shape, 0) != 0 ||
+      (!is_row_major(shape, tensor.strides, 1) && value.count != strides_are_checked))
     refuse("a dense array on the GPU in use, with elements", value);
   const Type& target = *type.element;
   if (!target.is_number() || !dlpack::has_elements(tensor, target))
@@ -286,7 +287,8 @@ void Encoder::take_host_array(const Type& type, const kp_value& value, const Hos
   const auto same = std::ranges::find(taken, value.as.array, &HostArgument::given);
   try {
     if (!array.has(KP_ARRAY_CONVERT)) {
-      elements = std::make_shared<Elements>(array.in_place(target));
+      elements =
+          std::make_shared<Elements>(array.in_place(target, value.count == strides_are_checked));
     } else if (same == taken.end()) {
       elements = std::make_shared<Elements>(
           array.converted(target, on_host ? find_device({DeviceKind::cpu}) : device_));

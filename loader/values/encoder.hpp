@@ -16,6 +16,13 @@
 
 namespace kp {
 
+/// The DLTensor of a KP_VALUE_TENSOR.
+const dlpack::Tensor& tensor_of(const kp_value& value);
+
+/// In the `count` of an array's value: the rules of a shaped kernel have checked its strides, so
+/// the kernel gets its first element's address whatever they are.
+inline constexpr uint32_t strides_are_checked = 0x5712DE5;
+
 /// A host array that has passed its checks for a pointer, and has no buffer yet.
 struct HostArgument {
   kp_host_array* given;

@@ -126,6 +126,13 @@ Elements HostArray::gathered() const {
   return own;
 }
 
+Elements HostArray::with_gaps() const {
+  const int64_t length = spanned_length(*type_, shape(), fields_.strides);
+  return {type_,
+          {length},
+          {static_cast<std::byte*>(fields_.data), static_cast<size_t>(length) * type_->size}};
+}
+
 kp_value HostArray::plain_value(std::optional<Decoder>& keeper) const {
   if (fields_.value) return *fields_.value;
   const auto length =
@@ -146,11 +153,12 @@ kp_value HostArray::plain_value(std::optional<Decoder>& keeper) const {
   return value;
 }
 
-Elements HostArray::in_place(const Type& target) const {
+Elements HostArray::in_place(const Type& target, bool may_have_gaps) const {
   if (type_->kind == Kind::unknown)
     throw Mismatch(fmt::format("Kernport has no dtype for {}. Convert it first.", type_->name));
-  if (!is_contiguous()) throw Mismatch("it needs " + describe_strided(shape(), fields_.strides));
-  Elements own = gathered();
+  if (!is_contiguous() && !may_have_gaps)
+    throw Mismatch("it needs " + describe_strided(shape(), fields_.strides));
+  Elements own = is_contiguous() ? gathered() : with_gaps();
   if (!target.has_values()) return own;
   if (fields_.dtype == KP_BYTES) {
     own.type = &target;

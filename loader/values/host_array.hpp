@@ -41,8 +41,9 @@ class HostArray {
 
   /// What it stands for where the type is no pointer. `keeper` gets what that points to.
   [[nodiscard]] kp_value plain_value(std::optional<Decoder>& keeper) const;
-  /// Its memory as it is, for a pointer to `target`. It must be contiguous.
-  [[nodiscard]] Elements in_place(const Type& target) const;
+  /// Its memory as it is, for a pointer to `target`. It must be contiguous, unless it
+  /// `may_have_gaps`, which then count as elements.
+  [[nodiscard]] Elements in_place(const Type& target, bool may_have_gaps = false) const;
   /// Its shape and its elements, converted to a type for the memory of `device`.
   [[nodiscard]] std::vector<int64_t> shape_as(const Type& type) const;
   [[nodiscard]] Elements converted(const Type& type, const Device& device) const;
@@ -51,6 +52,8 @@ class HostArray {
   [[nodiscard]] bool is_contiguous() const;
   /// Its elements in row-major order.
   [[nodiscard]] Elements gathered() const;
+  /// All that lies from its first element to its last.
+  [[nodiscard]] Elements with_gaps() const;
   /// What each element of `data` becomes: `type`, or what its arrays are made of.
   [[nodiscard]] const Type& part_of(const Type& type) const;
 

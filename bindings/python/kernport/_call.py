@@ -83,7 +83,10 @@ class Call:
         def share(value: object) -> Buffer | None:
             if not _importing.is_foreign(value):
                 return None
-            handle, capsule = _importing.take(value, borrowed_on=borrowed_on)
+            is_checked = "shaped" in kernel and any(
+                value is each for each in (*arguments, *named.values())
+            )
+            handle, capsule = _importing.take(value, borrowed_on=borrowed_on, strided=is_checked)
             buffer = Buffer._of(handle)
             capsules.append(capsule)
             return buffer
@@ -115,10 +118,12 @@ class Call:
         _native.kernel_may_write(kernel, *self.parts[1:], handles, len(pairs), written)
         return [tensor for (tensor, _), may in zip(pairs, written, strict=True) if may]
 
-    def _typed(self, key: int | str, value: object) -> object:
+    def _typed(self, key: int | str, value: Any) -> object:  # noqa: ANN401
         """Give a scalar its own type where a code image does not tell the parameter's."""
         if isinstance(value, Owner) or type(value) in (int, float):
             return value
+        if self._kernel["deduces"] and _numpy.is_scalar(value) and value.dtype.kind in "biuf":
+            return _with_own_type(value)
         for index, parameter in enumerate(self._kernel["parameters"] or ()):
             if key in (index, parameter["name"]) and parameter["kind"] in ("integer", "unknown"):
                 return _with_own_type(value)

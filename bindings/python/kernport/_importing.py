@@ -17,7 +17,7 @@ from ._host_array import view_of
 from ._numpy import is_from
 from ._values import Pointer, c_sizes, read_sizes
 
-_BORROWED = 32
+_BORROWED, _STRIDED = 32, 64
 _FOREIGN_MEMORY = struct.Struct("=QQQQQIIQQQQ")
 _FAMILIES = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 
@@ -105,11 +105,16 @@ def _ask_for_capsule(array: Any, stream: int | None) -> object:  # noqa: ANN401
         raise ArgumentError(f"the {type(array).__name__} cannot be shared: {error}") from error
 
 
-def take(array: Any, *, borrowed_on: Stream | None = None) -> tuple[int, object]:  # noqa: ANN401
+def take(
+    array: Any,  # noqa: ANN401
+    *,
+    borrowed_on: Stream | None = None,
+    strided: bool = False,
+) -> tuple[int, object]:
     """Return a handle for the array's memory, and what must be kept while that is in use.
 
     An array whose library's stream is `borrowed_on` is only borrowed for one call, because that
-    library reuses its memory in the order of that stream.
+    library reuses its memory in the order of that stream. `strided` is KP_BUFFER_STRIDED.
     """
     stream, capsule, kind, borrowed = None, array, None, False
     if hasattr(array, "__dlpack__"):
@@ -126,7 +131,7 @@ def take(array: Any, *, borrowed_on: Stream | None = None) -> tuple[int, object]
     tensor, flags = _capsules.contents(capsule)
     # JAX's arrays are immutable, though their tensors do not say so.
     flags |= READ_ONLY * is_from(array, "jax", "Array") | _BORROWED * borrowed
-    flags |= MEMORY_FLAGS["pinned"] * (kind == _capsules.CUDA_HOST)
+    flags |= MEMORY_FLAGS["pinned"] * (kind == _capsules.CUDA_HOST) | _STRIDED * strided
     handle = _native.buffer_from_dlpack(tensor, flags, stream._handle if stream else 0)
     if not borrowed:
         _capsules.mark_used(capsule, flags)

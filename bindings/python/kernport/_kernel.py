@@ -9,7 +9,7 @@ import json
 import math
 import struct
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 from . import _native, _torch
@@ -22,10 +22,15 @@ from ._errors import ArgumentError, Error
 from ._launch_options import extent_of
 from ._native import refusal
 from ._owner import Owner, pickled_as
+from ._templates import instance_name
 from ._values import Value, c_sizes, read_sizes, untagged
 
 T = TypeVar("T")
 _TUNING = struct.Struct("=QQQq4qQ")
+
+
+def _rule_text(rule: object) -> str:
+    return ", ".join(map(str, rule)) if isinstance(rule, (list, tuple)) else str(rule)
 
 
 class _Form(Owner):
@@ -64,10 +69,14 @@ class Kernel(Calling):
 
     _form: _Form
     _origin: tuple[Owner, str]
+    _rules: dict[str, str] | None = None
+    _instances: dict[str, Kernel]
+    __iter__ = None  # which __getitem__ would otherwise give it
 
     def __new__(cls, handle: int, contents: Owner, name: str) -> Kernel:
         made = super().__new__(cls)
         made._origin = (contents, name)
+        made._instances = {}
         made._take(_Form(handle))
         return made
 
@@ -75,7 +84,9 @@ class Kernel(Calling):
         kernel = weakref.proxy(self)  # with no cycle, a dropped library goes at once
 
         def general(*arguments: object, **named: Any) -> object:  # noqa: ANN401
-            return kernel._make_call(_Form.run, arguments, named, lasting=False)
+            return _torch.untraced(Kernel._make_call)(
+                kernel, _Form.run, arguments, named, lasting=False
+            )
 
         vars(general)["form"] = form  # for a call that is under way when the form is replaced
         self._form = form
@@ -160,6 +171,68 @@ class Kernel(Calling):
         form = self._form
         return int(_native.kernel_occupancy(form._handle, threads, size))
 
+    def shaped(self, /, **rules: str | int | Sequence[str | int]) -> Kernel:
+        """Return a kernel that checks its arrays' extents, and fills in integers and sizes.
+
+        Each rule is for a parameter or a size: `shaped(m="rows, cols", v="cols", threads="rows")`.
+        Its calls leave out the integers that the rules give.
+        """
+        texts = {name: _rule_text(rule) for name, rule in rules.items()}
+        pairs = _native.c_texts(text for pair in texts.items() for text in pair)
+        form = self._form
+        made = Kernel(_native.kernel_shaped(form._handle, pairs, len(texts)), *self._origin)
+        made._rules = {**(self._rules or {}), **texts}
+        return made
+
+    def __getitem__(self, arguments: object) -> Kernel:
+        """Give a template its first arguments, as dtypes, integers or C++: `f["float32", 4]`."""
+        name = instance_name(self._origin[1], arguments)
+        if name not in self._instances:
+            self._instances[name] = unpickle_kernel(self._origin[0], name, self._rules)
+        return self._instances[name]
+
+    def instances(self, arguments: Iterable[object]) -> list[Kernel]:
+        """Return `self[each]` for each, and build those that are missing in one go."""
+        arguments = list(arguments)
+        names = _native.c_texts(instance_name(self._origin[1], each) for each in arguments)
+        _native.library_instantiate(self._origin[0]._handle, names, len(names))
+        return [self[each] for each in arguments]
+
+    def _deduce(self, samples: dict[str, object]) -> Kernel:
+        form = self._form
+        with Call(form.description, (), samples, lasting=False) as call:
+            return Kernel(_native.kernel_deduce(form._handle, *call.parts[1:]), *self._origin)
+
+    def torch_op(
+        self,
+        name: str,
+        *,
+        returns: str | Iterable[str] = (),
+        gradient: Kernel | None = None,
+        zeroed: str | Iterable[str] = (),
+    ) -> Callable[..., Any]:
+        """Register a shaped kernel as the PyTorch operator "namespace::name", and return that.
+
+        It allocates the pointers in `returns`, with zeros for those in `zeroed`, and takes the
+        other arguments. `gradient` is a kernel that takes their names, and dy for a result y, and
+        writes dx for an input x.
+        """
+        from . import _operator, _torch_operator  # noqa: PLC0415
+
+        return _torch_operator.register(name, *_operator.operators(self, returns, gradient, zeroed))
+
+    def jax_op(
+        self,
+        *,
+        returns: str | Iterable[str] = (),
+        gradient: Kernel | None = None,
+        zeroed: str | Iterable[str] = (),
+    ) -> Callable[..., Any]:
+        """As `torch_op`, for JAX. The arrays that the kernel changes are further results."""
+        from . import _jax_operator, _operator  # noqa: PLC0415
+
+        return _jax_operator.function_for(*_operator.operators(self, returns, gradient, zeroed))
+
     def bind(self, /, *arguments: object, **named: Any) -> BoundLaunch:  # noqa: ANN401
         """Make the checks of a call once, and return a launch that takes no arguments."""
         return self._bind(_native.kernel_bind, arguments, named)
@@ -207,13 +280,17 @@ class Kernel(Calling):
         return self._bind(_native.kernel_tune, arguments, named, tuning)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return unpickle_kernel, self._origin
+        return unpickle_kernel, self._origin if self._rules is None else (
+            *self._origin,
+            self._rules,
+        )
 
     def __repr__(self) -> str:
         return f"<kernport.Kernel {self.signature}>"
 
 
 @pickled_as("kernel")
-def unpickle_kernel(own: Owner, name: str) -> Kernel:
+def unpickle_kernel(own: Owner, name: str, rules: dict[str, str] | None = None) -> Kernel:
     """Return one of the kernels of a library's contents."""
-    return Kernel(_native.kernel_find(own._handle, _native.c_text(name)), own, name)
+    found = Kernel(_native.kernel_find(own._handle, _native.c_text(name)), own, name)
+    return found if rules is None else found.shaped(**rules)

@@ -35,13 +35,13 @@ def _option_values(name: str, value: object) -> list[Any]:
 
 
 def _c_options(options: Mapping[str, object]) -> tuple[object, int]:
-    pairs = [
-        c_text(text)
+    pairs = _native.c_texts(
+        text
         for name, value in options.items()
         for item in _option_values(name, value)
         for text in (name, item)
-    ]
-    return (ctypes.c_char_p * len(pairs))(*pairs), len(pairs) // 2
+    )
+    return pairs, len(pairs) // 2
 
 
 def _check_on_load(on_load: object) -> None:

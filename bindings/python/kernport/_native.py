@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 from typing import Any, NoReturn
 
@@ -135,6 +135,12 @@ def _action(name: str, *parameters: type[Any], waits: bool = False) -> Callable[
     return call
 
 
+def c_texts(texts: Iterable[object]) -> ctypes.Array[c_char_p]:
+    """Return an array of C strings."""
+    own = [c_text(text) for text in texts]
+    return (c_char_p * len(own))(*own)
+
+
 def _release(name: str) -> Callable[[int], None]:
     """Bind a function that ends a handle. It is on the way of every dropped buffer."""
     function = _loader[name]
@@ -203,6 +209,7 @@ event_elapsed = _query("kp_event_elapsed", c_double, _H, _H, waits=True)
 
 dtype_find = _query("kp_dtype_find", c_uint32, c_char_p)
 dtype_describe = _query("kp_dtype_describe", c_char_p, c_uint32)
+dtype_cpp_name = _query("kp_dtype_cpp_name", c_char_p, c_uint32)
 dtype_define = _query("kp_dtype_define", c_uint32, c_char_p)
 buffer_create = _query("kp_buffer_create", _H, c_uint32, _P, _N, c_uint32, waits=True)
 buffer_create_from = _query("kp_buffer_create_from", _H, _P, c_uint32, c_uint32, waits=True)
@@ -235,6 +242,7 @@ texture_read = _action("kp_texture_read", _H, _H, waits=True)
 library_load = _query("kp_library_load", _H, _P, _N, _P, _N, waits=True)
 library_load_data = _query("kp_library_load_data", _H, _P, _N, _P, _N, waits=True)
 library_compile = _query("kp_library_compile", _H, c_char_p, _P, _N, waits=True)
+library_instantiate = _action("kp_library_instantiate", _H, _P, _N, waits=True)
 library_save = _query("kp_library_save", _N, _H, _P)
 library_load_again = _query("kp_library_load_again", _H, _H, waits=True)
 library_reload = _action("kp_library_reload", _H, _H, waits=True)
@@ -246,6 +254,8 @@ library_dtype = _query("kp_library_dtype", c_uint32, _H, c_char_p)
 library_global = _query("kp_library_global", _H, _H, c_char_p, waits=True)
 kernel_find = _query("kp_kernel_find", _H, _H, c_char_p, waits=True)
 kernel_find_again = _query("kp_kernel_find_again", _H, _H, waits=True)
+kernel_shaped = _query("kp_kernel_shaped", _H, _H, _P, _N, waits=True)
+kernel_deduce = _query("kp_kernel_deduce", _H, _H, _P, _N, waits=True)
 kernel_release = _release("kp_kernel_release")
 kernel_describe = _query("kp_kernel_describe", c_char_p, _H)
 kernel_attributes = _query("kp_kernel_attributes", c_char_p, _H, waits=True)
@@ -276,3 +286,6 @@ def std_call(name: bytes, values: object, count: int, flags: int, result: object
         fail(status)
     if lent:
         take_back()
+
+
+xla_handlers = {"cpu": _loader.kp_xla_cpu_handler, "CUDA": _loader.kp_xla_cuda_handler}

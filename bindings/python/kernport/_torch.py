@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ._errors import ArgumentError
 from ._numpy import is_from
 from ._values import StreamOwner
 
+_untraced: dict[object, Callable[..., Any]] = {}
 recorded: dict[int, list[object]] = {}
 """By the handle of a graph's recorder, the tensors that the graph writes."""
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep torch.compile, which cannot follow ctypes, out of the function and all that it calls."""
+    if "torch._dynamo" not in sys.modules:
+        return function
+    if function not in _untraced:
+        _untraced[function] = sys.modules["torch"].compiler.disable(function)
+    return _untraced[function]
 
 
 def is_tensor(value: object) -> bool:

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/cache/nvcc_flags.hpp"
+#include "model/templates.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
 #include "support/text.hpp"
@@ -31,9 +32,11 @@ std::string checked_source(const fs::path& path) {
 
 /// The name goes into generated source, so it must be one name and nothing more.
 std::string checked_instance(const std::string& name) {
-  const std::string head = name.substr(0, name.find('<'));
+  const bool is_call = is_call_name(name);
+  const std::string head = name.substr(0, name.find_first_of(is_call ? "<(" : "<"));
   const bool is_name = is_made_of(head.substr(0, head.find_last_not_of(' ') + 1), ":") &&
-                       is_made_of(name, " :<>,*&()[].+-") && name.ends_with('>');
+                       (is_call ? is_made_of(name.substr(0, name.size() - 1), " :<>,*&()[].+-=")
+                                : is_made_of(name, " :<>,*&()[].+-") && name.ends_with('>'));
   int depth = 0;
   const bool stays_open = std::ranges::all_of(name, [&](char c) {
     return (depth += static_cast<int>(c == '(') - static_cast<int>(c == ')')) >= 0;

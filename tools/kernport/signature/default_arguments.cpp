@@ -10,7 +10,8 @@ namespace {
 
 class DefaultFinder {
  public:
-  DefaultFinder(const Tokens& tokens, const std::set<std::string>& names)
+  /// With no `names`, it finds the definitions of templates of kernels, with or without defaults.
+  DefaultFinder(const Tokens& tokens, const std::set<std::string>* names)
       : tokens_(tokens), names_(names) {}
 
   std::vector<DefaultArguments> run() {
@@ -20,8 +21,7 @@ class DefaultFinder {
         at = read_template(at + 1);
       } else if (text == "(") {
         const size_t close = tokens_.closer(at);
-        if (!initializing_ && names_.contains(std::string(tokens_[at - 1])))
-          read_function(at, close);
+        if (!initializing_ && is_wanted(at, close)) read_function(at, close);
         at = close;
       } else if (text == "{" || text == "}" || text == ";") {
         if (text == "{" && !open_scope(at)) at = tokens_.closer(at);
@@ -45,6 +45,15 @@ class DefaultFinder {
     std::string opening;  ///< empty for `extern "C"`
     std::string prefix;   ///< of the names in it
   };
+
+  [[nodiscard]] bool is_wanted(size_t open, size_t close) const {
+    if (names_) return names_->contains(std::string(tokens_[open - 1]));
+    const std::string_view next = tokens_[close + 1];
+    if (template_.first >= template_.end || (next != "{" && next != "requires")) return false;
+    size_t at = template_.end;
+    while (at < open && tokens_[at] != "__global__") ++at;
+    return at < open;
+  }
 
   [[nodiscard]] bool touches_next(size_t at) const {
     return at + 1 < tokens_.size() && tokens_[at].end() == tokens_[at + 1].begin();
@@ -113,7 +122,7 @@ class DefaultFinder {
     }
     const auto is_sign = [this](size_t at) { return is_equals_sign(at); };
     const auto first_sign = std::ranges::find_if(marks, is_sign);
-    if (first_sign == marks.end()) return;
+    if (first_sign == marks.end() && names_) return;
 
     DefaultArguments found;
     size_t end = close;
@@ -127,11 +136,11 @@ class DefaultFinder {
     for (auto mark = marks.rbegin(); mark != marks.rend(); ++mark) {
       const std::string_view text = tokens_[*mark];
       if (is_sign(*mark)) sign = *mark;
-      if (sign == end && *mark > *first_sign) continue;
+      if (sign == end && first_sign != marks.end() && *mark > *first_sign) continue;
       depth += static_cast<int>(text == ">") - static_cast<int>(text == "<");
       if (text == "," && depth == 0) add(*mark);
     }
-    add(open);
+    if (!marks.empty() && !tokens_.match(open + 1, {"void", ")"})) add(open);
     found.template_parameters = text_of(template_, found.words);
     place(found, open - 1);
     found_.push_back(std::move(found));
@@ -153,7 +162,7 @@ class DefaultFinder {
   }
 
   const Tokens& tokens_;
-  const std::set<std::string>& names_;
+  const std::set<std::string>* names_;
   std::vector<Scope> scopes_;
   size_t start_ = 0;  ///< these three are of the declaration that is being read
   Range template_;
@@ -165,7 +174,11 @@ class DefaultFinder {
 
 std::vector<DefaultArguments> find_default_arguments(const Tokens& tokens,
                                                      const std::set<std::string>& names) {
-  return DefaultFinder(tokens, names).run();
+  return DefaultFinder(tokens, &names).run();
+}
+
+std::vector<DefaultArguments> find_kernel_templates(const Tokens& tokens) {
+  return DefaultFinder(tokens, nullptr).run();
 }
 
 void add_default_arguments(Unit& unit, std::string_view preprocessed, const Workspace& workspace) {

@@ -5,6 +5,7 @@
 #include "signature/debug_info.hpp"
 #include "signature/default_arguments.hpp"
 #include "signature/host_probe.hpp"
+#include "signature/kernel_templates.hpp"
 #include "signature/names.hpp"
 #include "signature/plain_source.hpp"
 #include "signature/probe_text.hpp"
@@ -145,6 +146,7 @@ std::string probe_cuda(Workspace& workspace, Unit& unit) {
                      {"-G", "-cubin", "-arch=sm_" + architecture, "--keep", "--keep-dir", folder,
                       text, "-o", folder / "unit.cubin"},
                      workspace.preprocessor_flags(unit.source));
+  refuse_failed_deduction(result.errors);
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   std::string preprocessed = read_file(folder / "unit.cpp1.ii");
   unit.files.add(preprocessed, workspace);

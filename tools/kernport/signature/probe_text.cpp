@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/names.hpp"
+#include "signature/kernel_templates.hpp"
 #include "toolchain/source_text.hpp"
 
 namespace kp {
@@ -20,8 +21,9 @@ std::string probe_text(Workspace& workspace, const Unit& unit) {
     // The PTX then shows which kernel the name stands for.
     const bool kernel = unit.language == FileKind::cuda &&
                         std::ranges::count(recipe.exports, stem(name), stem) == 0;
-    text += fmt::format("#line 1 \"instantiate {0}\"\n{1}auto* {2} = &{0};\n", name,
-                        kernel ? "__device__ " : "", instance_pointer(index));
+    const auto [declarations, address] = instance_text(recipe, unit.source, index);
+    text += fmt::format("#line 1 \"instantiate {}\"\n{}{}auto* {} = {};\n", name, declarations,
+                        kernel ? "__device__ " : "", instance_pointer(index), address);
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 
+#include "support/file.hpp"
 #include "toolchain/preprocessed.hpp"
 
 namespace kp {
@@ -36,6 +37,15 @@ size_t token_length(std::string_view text) {
   return std::min(text.find(end, at), text.size() - end.size()) + end.size();
 }
 
+/// With the lines that continue it.
+size_t directive_length(std::string_view text) {
+  size_t end = text.find('\n');
+  while (end != std::string_view::npos &&
+         (text.substr(0, end).ends_with('\\') || text.substr(0, end).ends_with("\\\r")))
+    end = text.find('\n', end + 1);
+  return std::min(end, text.size());
+}
+
 }  // namespace
 
 Tokens::Tokens(std::string_view source,
@@ -48,21 +58,31 @@ Tokens::Tokens(std::string_view source,
     if (source[0] == '\n') {
       ++line;
     } else if ((line_start && source[0] == '#') || !file) {
-      length = std::min(source.find('\n'), source.size());
+      length = directive_length(source);
       if (const auto marker = LineMarker::parse(source.substr(0, length))) {
         const auto [entry, added] = known.try_emplace(marker->file);
         if (added) entry->second = &files_.emplace_back(user_file(marker->file));
         file = entry->second->empty() ? nullptr : entry->second;
         line = marker->line - 1;
       }
+    } else if (source.starts_with("//")) {
+      length = std::min(source.find('\n'), source.size());
+    } else if (source.starts_with("/*")) {
+      length = std::min(source.find("*/", 2), source.size() - 2) + 2;
     } else if (std::isspace(static_cast<unsigned char>(source[0])) == 0) {
       length = token_length(source);
       tokens_.push_back({source.substr(0, length), file, line});
       line += static_cast<int>(std::ranges::count(tokens_.back().text, '\n'));
     }
-    line_start = source[0] == '\n';
+    line_start = source[0] == '\n' || (line_start && (source[0] == ' ' || source[0] == '\t'));
     source.remove_prefix(length);
   }
+}
+
+std::string marked_text(const std::string& file) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const std::string text = read_file(file);
+  return "# 1 \"source\"\n" + text.substr(text.starts_with(byte_order_mark) ? 3 : 0);
 }
 
 bool Tokens::match(size_t index, std::initializer_list<std::string_view> texts) const {

@@ -15,7 +15,8 @@ struct Token {
 };
 
 /// The tokens of a preprocessed source that come from the user's files. A word, a number and a
-/// literal are one token each; any other character is a token by itself.
+/// literal are one token each; any other character is a token by itself. It also takes a file's own
+/// text from marked_text, and leaves out comments and directives.
 class Tokens {
  public:
   /// `user_file` gives the user's path for a name in a line marker, or "" if it is not theirs.
@@ -37,5 +38,7 @@ class Tokens {
   std::deque<std::string> files_;
   std::vector<Token> tokens_;
 };
+
+std::string marked_text(const std::string& file);
 
 }  // namespace kp

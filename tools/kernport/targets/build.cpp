@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "signature/kernel_templates.hpp"
 #include "signature/probe.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -65,6 +66,7 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   const CudaBuild cuda = pending.get();
   if (cpu) cpu->block_borrowing(cuda.objects);
 
+  for (KernelInfo& each : template_entries(recipe)) units[0].kernels.push_back(std::move(each));
   const fs::path library = workspace.root() / "library.so";
   const auto block_missing_on_gpu = [&](const std::string& errors) {
     const fs::path merged = workspace.root() / "cuda.o";

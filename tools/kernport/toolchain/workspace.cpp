@@ -9,6 +9,7 @@
 #include <functional>
 #include <semaphore>
 
+#include "model/templates.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "support/worker_pool.hpp"
@@ -191,7 +192,7 @@ std::string Workspace::include_line(const std::string& path) {
 std::string Workspace::include_source(const std::string& source) {
   std::string text = include_line(macros_header());
   for (const std::string& path : recipe_.pre_includes) text += include_line(path);
-  return text + include_line(source);
+  return text + include_line(source) + includes_for(recipe_.instantiate);
 }
 
 Strings Workspace::preprocessor_flags(const std::string& source) {

@@ -13,7 +13,7 @@ module Kernport
       @handle = handle
       description = describe
       @name, @signature = description.values_at("name", "signature").map(&:freeze)
-      @host, @parameters = description.values_at("host", "parameters")
+      @host, @parameters, @deduces = description.values_at("host", "parameters", "deduces")
     end
 
     # Whether a reload has given the kernel another signature.
@@ -32,7 +32,7 @@ module Kernport
     def prepared(arguments, named)
       options = LaunchOptions.pack(Stream.option(named[:stream]), **named.slice(*LaunchOptions::NAMES))
       by_name = named.except(:stream, *LaunchOptions::NAMES)
-      Arguments.new(signature, @parameters).use(arguments, by_name) { |*tagged| yield options, *tagged }
+      Arguments.new(signature, (@parameters unless @deduces)).use(arguments, by_name) { |*tagged| yield options, *tagged }
     end
 
     private

@@ -6,10 +6,12 @@ module Kernport
   # One kernel or host function of a Library, which it keeps loaded.
   class Kernel
     include Owner
+    include Specialising
 
     # @api private
-    def initialize(handle, library, asked)
+    def initialize(handle, library, asked, rules = nil)
       @origin = [library, asked]
+      @rules = rules
       take(handle)
     end
 
@@ -95,10 +97,11 @@ module Kernport
 
     def general_call(*arguments, **named) = make_call(arguments, named) { |form, *parts| form.run(*parts) }
 
-    def marshal_dump = @origin
+    def marshal_dump = @rules ? [*@origin, @rules] : @origin
 
-    def marshal_load((library, asked))
-      initialize(Native.get(:uint64, :kp_kernel_find, library.__send__(:handle), asked), library, asked)
+    def marshal_load((library, asked, rules))
+      initialize(Native.get(:uint64, :kp_kernel_find, library.__send__(:handle), asked), library, asked, rules)
+      take(handle_with(rules)) if rules
     end
 
     # An earlier handle is kept, for a call that is under way.

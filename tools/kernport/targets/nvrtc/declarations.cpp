@@ -1,7 +1,6 @@
 #include "targets/nvrtc/declarations.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "model/names.hpp"
 #include "signature/default_arguments.hpp"
@@ -13,12 +12,6 @@ namespace {
 std::string own_name(const std::string& symbol) {
   const std::string name = demangle(symbol);
   return name.substr(name.rfind(':') + 1);
-}
-
-/// As Tokens takes it: after a line marker, and without the comments of one line.
-std::string text_for_tokens(const std::string& file) {
-  static const std::regex comment(R"(//[^\n]{0,999})");
-  return "# 1 \"source\"\n" + std::regex_replace(read_file(file), comment, "");
 }
 
 }  // namespace
@@ -40,7 +33,7 @@ bool is_const_static(const std::set<std::string>& files, const std::string& symb
   const std::string name = own_name(symbol);
   bool found = false;
   for (const std::string& file : files) {
-    const std::string text = text_for_tokens(file);
+    const std::string text = marked_text(file);
     const Tokens tokens(text, std::identity());
     bool is_static = false;  // these two are of the declaration so far
     bool is_const = false;
@@ -62,7 +55,7 @@ bool has_default_arguments(const std::set<std::string>& files,
   std::set<std::string> names;
   for (const KernelInfo& entry : entries) names.emplace(stem(entry.name));
   return std::ranges::any_of(files, [&](const std::string& file) {
-    const std::string text = text_for_tokens(file);
+    const std::string text = marked_text(file);
     return !find_default_arguments(Tokens(text, std::identity()), names).empty();
   });
 }

@@ -35,7 +35,7 @@ std::optional<Nvrtc::Output> Nvrtc::compile(const std::string& name, const std::
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
       &program, NVRTC(nvrtcDestroyProgram));
   for (const std::string& instance : instances)
-    NVRTC(nvrtcAddNameExpression)(program, ("&" + instance).c_str());
+    NVRTC(nvrtcAddNameExpression)(program, instance.c_str());
   // Its own cache would start the driver.
   std::vector<const char*> words{"--no-cache", "-w"};
   for (const std::string& flag : flags) words.push_back(flag.c_str());
@@ -53,7 +53,7 @@ std::optional<Nvrtc::Output> Nvrtc::compile(const std::string& name, const std::
   Strings symbols;
   for (const std::string& instance : instances) {
     const char* symbol = "";
-    NVRTC(nvrtcGetLoweredName)(program, ("&" + instance).c_str(), &symbol);
+    NVRTC(nvrtcGetLoweredName)(program, instance.c_str(), &symbol);
     symbols.emplace_back(symbol);
   }
   return Output{read(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)),

@@ -4,6 +4,8 @@
 
 #include "image/contents.hpp"
 #include "model/names.hpp"
+#include "model/templates.hpp"
+#include "signature/kernel_templates.hpp"
 #include "signature/names.hpp"
 #include "signature/probe.hpp"
 #include "signature/ptx.hpp"
@@ -48,6 +50,12 @@ class QuickBuild {
         nvrtc_(library),
         text_(fmt::format("{}#line 1 \"{}\"\n{}", macro_directives(recipe.macros), inline_label,
                           read_file(recipe.sources[0]))) {
+    text_ += "\n" + includes_for(recipe.instantiate);
+    for (size_t index = 0; index < recipe.instantiate.size(); ++index) {
+      const InstanceText instance = instance_text(recipe, recipe.sources[0], index);
+      text_ += instance.declarations;
+      addresses_.push_back(instance.address);
+    }
     files_.toolkit_include = library.parent_path().parent_path() / "include";
     folders_ = recipe.include_dirs + recipe.system_include_dirs;
     flags_ = Strings{"-std=" + recipe.standard} + macro_flags(recipe.macros) + recipe.nvcc_flags +
@@ -74,14 +82,14 @@ class QuickBuild {
   [[nodiscard]] std::optional<Nvrtc::Output> compile(const Strings& flags, const char* code,
                                                      const std::string& more = "") const {
     return nvrtc_.compile(recipe_.sources[0], text_ + more,
-                          flags + Strings{code + probe_architecture(recipe_)}, recipe_.instantiate);
+                          flags + Strings{code + probe_architecture(recipe_)}, addresses_);
   }
 
   [[nodiscard]] std::optional<Nvrtc::Output> compile_to_ptx(Strings flags) const {
     flags.push_back(fmt::format("-arch=compute_{}", cpu_architecture));
     if (!recipe_.has_debug_cpu_code()) flags.emplace_back("-lineinfo");
     if (recipe_.check) flags.emplace_back("-Xnvvm=-opt=0");  // undocumented, like nvcc's
-    auto output = nvrtc_.compile(recipe_.sources[0], text_, flags, recipe_.instantiate);
+    auto output = nvrtc_.compile(recipe_.sources[0], text_, flags, addresses_);
     // NVRTC takes the label for a relative path, and puts the current folder before it.
     const std::string path_end = fmt::format("/{}\"", inline_label);
     for (size_t end = 0; output && (end = output->ptx.find(path_end)) != std::string::npos;) {
@@ -133,6 +141,7 @@ class QuickBuild {
     }
     const bool lacks_defaults = has_default_arguments(files_.user, contents.entries);
     std::ranges::move(writable_statics(ptx), std::back_inserter(contents.entries));
+    std::ranges::move(template_entries(recipe_), std::back_inserter(contents.entries));
     return BuiltLibrary{.bytes = contents.description(image),
                         .files = files_,
                         .is_image = true,
@@ -198,6 +207,7 @@ class QuickBuild {
   const Recipe& recipe_;
   Nvrtc nvrtc_;
   std::string text_;
+  Strings addresses_;  ///< of the instances
   Strings folders_;
   Strings flags_;
   FilesRead files_;

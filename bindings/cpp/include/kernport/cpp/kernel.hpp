@@ -70,6 +70,12 @@ class Kernel : public detail::Owner<kp_kernel_release> {
     return detail::get<const char*>(kp_kernel_signature, handle());
   }
 
+  /// A kernel that checks its arrays' extents, and fills in integers and sizes:
+  /// `shaped({{"m", "rows, cols"}, {"v", "cols"}, {"threads", "rows"}})`.
+  [[nodiscard]] Kernel shaped(std::initializer_list<kp_build_option> rules) const {
+    return Kernel(detail::get<kp_kernel>(kp_kernel_shaped, handle(), rules.begin(), rules.size()));
+  }
+
   /// Checks the arguments, and queues the kernel.
   template <std::convertible_to<Value>... Arguments>
   void operator()(const LaunchOptions& options, const Arguments&... arguments) const {

@@ -65,6 +65,11 @@ class Library : public detail::Owner<kp_library_release> {
     return TypedKernel<Signature>((*this)[name]);
   }
 
+  /// Builds those of the instances, such as "scale<float>", that it lacks, in one go.
+  void instantiate(std::initializer_list<const char*> names) const {
+    detail::check(kp_library_instantiate(handle(), names.begin(), names.size()));
+  }
+
   /// The names of its kernels.
   [[nodiscard]] std::vector<std::string> kernels() const {
     std::istringstream lines(detail::get<const char*>(kp_library_kernel_names, handle()));
