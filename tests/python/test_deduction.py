@@ -151,7 +151,13 @@ def test_it_is_bound_checked_graphed_and_pickled(lib):
 
 
 def test_a_file_with_an_instance_a_header_a_default_and_a_reload(tmp_path):
-    header = "template <class T> __global__ void put(T* x, T value = {}) {{ *x = value; }}"
+    header = """#define KERNEL __global__
+        #if 0
+        template <class T> KERNEL void put(T* x, Gone value) {{
+        #else
+        template <class T> KERNEL void put(T x[], T value = {}) {{
+        #endif
+        *x = value; }}"""
     write(tmp_path / "put.cuh", "\ufeff" + header.format(3))
     text = '#include "put.cuh"\ntemplate __global__ void put<int>(int*, int);'
     own = kp.load(write(tmp_path / "a.cu", text))

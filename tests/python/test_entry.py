@@ -61,6 +61,8 @@ FORMS = {
     "overload": (1, lambda lib, x, out: lib.overloaded(x, out, 3, threads=1)),
     "overload by names": (4, lambda lib, x, out: lib.overloaded(times=3, out=out, x=x)),
     "instance": (1, lambda lib, x, out: lib["generic<float, 3>"](x, out, threads=1)),
+    "deduced": (1, lambda lib, x, out: lib.generic(x, out, threads=1)),
+    "shaped": (2, lambda lib, x, out: lib.add.shaped(x="n", out="n", threads="n / 2")(x, out, 3)),
 }
 STRUCTS = {"dict", "namedtuple", "dataclass"}
 

@@ -7,7 +7,9 @@ from support import BUILD, ROOT, run, write
 import kernport as kp
 
 VADD = ROOT / "kernels/examples/vadd.cu"
-PAGES = "checking images interop memory pickling plugins python ruby ruby_kernels std streams"
+PAGES = (
+    "checking images interop memory pickling plugins python ruby ruby_kernels shapes std streams"
+)
 EXAMPLES = {
     "c": [BUILD / "examples/vadd_c", VADD],
     "cpp": [BUILD / "examples/vadd_cpp", VADD],

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import kernport as kp
+from kernport._operator import operators
 
 SOURCE = """
 #define EACH(n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i = n)
@@ -156,8 +157,6 @@ def test_jax(jax, kernels):
 
 
 def test_what_cannot_be_an_operator(lib):
-    from kernport._operator import operators
-
     weigh = lib.weigh.shaped(**RULES)
     for kernel, returns, gradient, zeroed, message in [
         (weigh, "x", None, (), "x must be a pointer that has a shape and is not const"),

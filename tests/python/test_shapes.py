@@ -73,8 +73,8 @@ def test_names_lists_and_the_other_ways_to_call(matvec):
     assert out == [12, 34]
     result = kp.zeros(2, "float32")
     for run in (
-        lambda: matvec.bind(result, m, v)(),
-        lambda: matvec.tune(result, m, v, blocks=[32, 64])(),
+        matvec.bind(result, m, v),
+        matvec.tune(result, m, v, blocks=[32, 64]),
         lambda: matvec["float32"](result, [[1, 2], [3, 4]], v),
         lambda: pickle.loads(pickle.dumps(matvec))(result, m, v),
     ):

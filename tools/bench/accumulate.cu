@@ -29,6 +29,11 @@ __global__ void generic(const T* a, const T* b, T* c, int n) {
 
 template __global__ void generic<int>(const int*, const int*, int*, int);
 
+template <class T>
+__global__ void deduced(const T* a, const T* b, T* c, int n) {
+  if (threadIdx.x < n) c[threadIdx.x] += a[threadIdx.x] + b[threadIdx.x];
+}
+
 __global__ void overloaded(const float* a, const float* b, float* c, int n) {
   if (threadIdx.x < n) c[threadIdx.x] += a[threadIdx.x] + b[threadIdx.x];
 }

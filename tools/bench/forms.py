@@ -23,6 +23,9 @@ STATEMENTS = {
     "struct": "by_struct(c, step, grid=1, block=N)",
     "overload": "overloaded(a, b, c, N, grid=1, block=N)",
     "instance": "generic(a, b, c, N, grid=1, block=N)",
+    "deduced": "deduced(a, b, c, N, grid=1, block=N)",
+    "shaped": "shaped(a, b, c)",
+    "both": "both(a, b, c)",
 }
 
 
@@ -32,6 +35,9 @@ def launching(statement: str, a: object, c: Any, **more: object) -> Work:  # noq
     names = {name: lib[name] for name in ("accumulate", "sixteen", "by_struct", "overloaded")}
     step = {"n": N, "times": 2, "low": 0.5, "high": 1.5}
     values = {"lib": lib, "a": a, "b": a, "c": c, "N": N, "n": np.int32(N), "step": step}
+    rules: dict[str, str | int] = {"a": "n", "b": "n", "c": "n", "grid": 1, "block": "n"}
+    names |= {"deduced": lib.deduced, "both": lib.deduced.shaped(**rules)}
+    names |= {"shaped": lib.accumulate.shaped(**rules)}
     scope = names | values | {"generic": lib["generic<int>"]} | more
     if "stream" in statement and "stream" not in scope:
         scope["stream"] = kp.Stream()  # only then, as each makes the default stream slower

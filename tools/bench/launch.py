@@ -18,6 +18,9 @@ FORMS = {
     "struct": "A struct",
     "overload": "An overload",
     "instance": "A template's instance",
+    "deduced": "A deduced template",
+    "shaped": "`shaped`",
+    "both": "Deduced and `shaped`",
 }
 TENSOR_FORMS = {
     "plain": "Plain",

@@ -133,6 +133,13 @@ std::optional<double> run_form(const std::string& form, int count, const kernpor
   if (form == "implied") return timed([&] { kernel({}, a, a, c, n); });
   if (form == "overload") return timed([&] { overloaded({.grid = 1, .block = n}, a, a, c, n); });
   if (form == "instance") return timed([&] { generic({.grid = 1, .block = n}, a, a, c, n); });
+  static const auto deduced = lib["deduced"];
+  static const std::initializer_list<kp_build_option> rules{
+      {"a", "n"}, {"b", "n"}, {"c", "n"}, {"grid", "1"}, {"block", "n"}};
+  static const auto shaped = kernel.shaped(rules), both = deduced.shaped(rules);
+  if (form == "deduced") return timed([&] { deduced({.grid = 1, .block = n}, a, a, c, n); });
+  if (form == "shaped") return timed([&] { shaped({}, a, a, c); });
+  if (form == "both") return timed([&] { both({}, a, a, c); });
   if (form == "names")
     return timed([&] {
       kernel({.grid = 1, .block = n}, arg("a", a), arg("b", a), arg("c", c), arg("n", n));

@@ -12,6 +12,8 @@ c = Kernport.zeros(N, :int32)
 step = { n: N, times: 2, low: 0.5, high: 1.5 }
 bound = lib[:accumulate].bind(a, a, c, N, grid: 1, block: N)
 accumulate, by_struct, overloaded, generic = %w[accumulate by_struct overloaded generic<int>].map { lib[_1] }
+deduced = lib[:deduced]
+shaped, both = [accumulate, deduced].map { _1.shaped(a: :n, b: :n, c: :n, grid: 1, block: :n) }
 graph = stream = nil
 
 loops = {
@@ -26,6 +28,9 @@ loops = {
   "implied" => ->(count) { count.times { accumulate.call(a, a, c, N) } },
   "overload" => ->(count) { count.times { overloaded.call(a, a, c, N, grid: 1, block: N) } },
   "instance" => ->(count) { count.times { generic.call(a, a, c, N, grid: 1, block: N) } },
+  "deduced" => ->(count) { count.times { deduced.call(a, a, c, N, grid: 1, block: N) } },
+  "shaped" => ->(count) { count.times { shaped.call(a, a, c) } },
+  "both" => ->(count) { count.times { both.call(a, a, c) } },
   "sixteen" => lambda do |count|
     count.times { lib.sixteen(a, a, a, c, 0, 1, 2, 3, 4, 5, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0, grid: 1, block: N) }
   end,

@@ -33,7 +33,7 @@ def _number(own: Operator, name: str, value: Any) -> bool | int | float:  # noqa
     return number
 
 
-def _attribute(number: bool | float) -> object:  # noqa: FBT001
+def _attribute(number: bool | float) -> object:
     if isinstance(number, int) and not isinstance(number, bool):
         return numpy.int64(number) if number < 2**63 else numpy.uint64(number)
     return number if isinstance(number, bool) else numpy.float64(number)

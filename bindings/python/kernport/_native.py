@@ -135,7 +135,7 @@ def _action(name: str, *parameters: type[Any], waits: bool = False) -> Callable[
     return call
 
 
-def c_texts(texts: Iterable[object]) -> ctypes.Array[c_char_p]:
+def c_texts(texts: Iterable[Any]) -> ctypes.Array[c_char_p]:
     """Return an array of C strings."""
     own = [c_text(text) for text in texts]
     return (c_char_p * len(own))(*own)

@@ -5,15 +5,13 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._allocation import empty
 from ._dtype import of_code
 from ._errors import ArgumentError
 
-if TYPE_CHECKING:
-    from ._kernel import Kernel
-
+Kernel = Any  # whose module imports this one
 Names = str | Iterable[str]
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -80,11 +78,11 @@ class Operator:
             raise self.refusal(f"{parameter['name']} is neither an array nor a number")
         return _NUMBERS.get(parameter["kind"])
 
-    def instance(self, types: tuple[object, ...]) -> tuple[Kernel, list[str]]:
+    def instance(self, types: tuple[Any, ...]) -> tuple[Kernel, list[str]]:
         """Return the kernel and its results' dtypes, for each input's dtype or type of number."""
         if types not in self._instances:
             samples = {
-                name: empty(0, own) if name in self.arrays else own()  # type: ignore[operator]
+                name: empty(0, own) if name in self.arrays else own()
                 for name, own in zip(self.inputs, types, strict=True)
             }
             kernel = self.kernel._deduce(samples)
@@ -140,7 +138,7 @@ class Operator:
             raise self.refusal(f"it changes {self.mutated[0]}, so it cannot have a gradient")
         own = [*self.inputs, *self.results]
         parameters = kernel.shaped()._form.description["shaped"]["parameters"]
-        rules = self.kernel._rules or {}
+        rules: dict[Any, str] = self.kernel._rules or {}
         inherited = {
             each["name"]: rules[source]
             for each in parameters

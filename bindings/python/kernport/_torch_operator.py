@@ -10,7 +10,12 @@ from ._device import device
 from ._operator import Operator, primal_of
 
 torch = importlib.import_module("torch")
-_SCHEMA_TYPES = {bool: "bool", int: "SymInt", float: "float", None: "Scalar"}
+_SCHEMA_TYPES: dict[type | None, str] = {
+    bool: "bool",
+    int: "SymInt",
+    float: "float",
+    None: "Scalar",
+}
 _MOST_PLANS = 256
 # An operator lasts as long as its Library.
 _libraries: dict[str, Any] = {}

@@ -51,7 +51,8 @@ class DefaultFinder {
     const std::string_view next = tokens_[close + 1];
     if (template_.first >= template_.end || (next != "{" && next != "requires")) return false;
     size_t at = template_.end;
-    while (at < open && tokens_[at] != "__global__") ++at;
+    while (at < open && tokens_[at] != "__global__" && !tokens_.match(at, {"(", "global", ")"}))
+      ++at;
     return at < open;
   }
 

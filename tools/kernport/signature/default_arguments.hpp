@@ -10,7 +10,7 @@ namespace kp {
 std::vector<DefaultArguments> find_default_arguments(const Tokens& tokens,
                                                      const std::set<std::string>& names);
 
-/// The definitions of templates of kernels in a file's own text, in the same form.
+/// The definitions of templates of kernels, in the same form.
 std::vector<DefaultArguments> find_kernel_templates(const Tokens& tokens);
 
 /// Gives each function of the unit those that may be its own: the compiler tells overloads apart.

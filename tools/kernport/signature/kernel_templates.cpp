@@ -8,7 +8,6 @@
 #include "signature/default_arguments.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "toolchain/include_names.hpp"
 
 namespace kp {
 namespace {
@@ -29,7 +28,9 @@ struct Declarator {
                           !std::regex_match(parts.str(2), keyword);
     name = has_name ? parts.str(2) : "";
     type = has_name ? std::string(trim(parts.str(1))) + parts.str(3) : own;
-    declaration = own;
+    // An array's dtype is that of its innermost elements.
+    const size_t rows = type.find("(*") != std::string::npos ? type.find("(*") : type.find("[][");
+    declaration = rows == std::string::npos ? own : type.substr(0, rows) + "*";
   }
   [[nodiscard]] bool is_pack() const { return type.find("...") != std::string::npos; }
 
@@ -185,28 +186,40 @@ template <class T> __host__ __device__ T kernport_value();
 #endif
 )";
 
-std::vector<DefaultArguments> templates_in(const Recipe& recipe, const Strings& sources) {
-  std::vector<DefaultArguments> found;
-  const auto files = reachable_files(sources + recipe.pre_includes, recipe.include_dirs);
-  for (const std::string& file : files.value_or(std::set(sources.begin(), sources.end()))) {
-    const std::string text = marked_text(file);
-    if (text.find("__global__") == std::string::npos) continue;
-    for (DefaultArguments& each : find_kernel_templates(Tokens(text, std::identity()))) {
-      const auto is_same = [&](const DefaultArguments& other) {
-        return other.name == each.name && other.parameters == each.parameters &&
-               other.template_parameters == each.template_parameters;
-      };
-      if (std::ranges::none_of(found, is_same)) found.push_back(std::move(each));
-    }
+KernelTemplates distinct(const KernelTemplates& templates) {
+  KernelTemplates found;
+  for (const DefaultArguments& each : templates) {
+    const auto is_same = [&each](const DefaultArguments& other) {
+      return other.name == each.name && other.parameters == each.parameters &&
+             other.template_parameters == each.template_parameters;
+    };
+    if (std::ranges::none_of(found, is_same)) found.push_back(each);
   }
   return found;
 }
 
 }  // namespace
 
-std::vector<KernelInfo> template_entries(const Recipe& recipe) {
+KernelTemplates templates_in(std::string_view preprocessed, const Unit& unit,
+                             const Workspace& workspace) {
+  return find_kernel_templates(Tokens(
+      preprocessed, [&](const std::string& file) { return unit.own_path(file, workspace); }));
+}
+
+KernelTemplates templates_in(const std::set<std::string>& files) {
+  KernelTemplates found;
+  for (const std::string& file : files) {
+    const std::string text = marked_text(file);
+    if (text.find("__global__") == std::string::npos) continue;
+    std::ranges::move(find_kernel_templates(Tokens(text, std::identity())),
+                      std::back_inserter(found));
+  }
+  return distinct(found);
+}
+
+std::vector<KernelInfo> template_entries(const KernelTemplates& templates) {
   std::vector<KernelInfo> all;
-  for (const DefaultArguments& declared : templates_in(recipe, recipe.sources)) {
+  for (const DefaultArguments& declared : distinct(templates)) {
     KernelInfo& entry = all.emplace_back();
     entry.name = declared.name;
     entry.aliases = {fmt::format("{}{}>", template_keyword, declared.template_parameters)};
@@ -219,12 +232,11 @@ std::vector<KernelInfo> template_entries(const Recipe& recipe) {
   return all;
 }
 
-InstanceText instance_text(const Recipe& recipe, const std::string& source, size_t index) {
-  const std::string& name = recipe.instantiate[index];
+InstanceText instance_text(const KernelTemplates& templates, const std::string& name,
+                           size_t index) {
   if (!is_call_name(name)) return {"", "&" + name};
   const CallName call(name);
   std::vector<Deduction> fitting;
-  const auto templates = templates_in(recipe, {source});
   for (const DefaultArguments& declared : templates) {
     if (declared.name != call.name) continue;
     if (const Deduction each(declared, call); each.fits()) fitting.push_back(each);

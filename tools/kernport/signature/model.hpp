@@ -148,6 +148,7 @@ struct Unit {
   std::string object;  ///< of such a source that needs no stub, for both targets
   std::vector<KernelInfo> kernels;
   std::vector<LocalStatic> statics;
+  std::vector<DefaultArguments> templates;  ///< of kernels
   FilesRead files;
   std::string toolkit_version;
 };

@@ -135,11 +135,28 @@ std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const
   return symbols;
 }
 
+/// A call's deduction is written from them.
+void read_templates_first(Workspace& workspace, Unit& unit, const fs::path& text,
+                          const std::string& architecture) {
+  const fs::path output = text.parent_path() / "templates.ii";
+  write_file(text, probe_head(workspace, unit));
+  const ProcessResult result =
+      workspace.nvcc(Workspace::Purpose::probe, text.parent_path(),
+                     {"-E", "-arch=sm_" + architecture, text, "-o", output},
+                     workspace.preprocessor_flags(unit.source));
+  if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
+  const std::string preprocessed = read_file(output);
+  unit.files.add(preprocessed, workspace);
+  unit.templates = templates_in(preprocessed, unit, workspace);
+}
+
 /// Returns the preprocessed source.
 std::string probe_cuda(Workspace& workspace, Unit& unit) {
   const std::string architecture = probe_architecture(workspace.recipe());
   const fs::path folder = workspace.folder(fmt::format("probe-{}", unit.index));
   const fs::path text = folder / "unit.cu";
+  if (std::ranges::any_of(workspace.recipe().instantiate, is_call_name))
+    read_templates_first(workspace, unit, text, architecture);
   write_file(text, probe_text(workspace, unit));
   const ProcessResult result =
       workspace.nvcc(Workspace::Purpose::probe, folder,
@@ -150,6 +167,7 @@ std::string probe_cuda(Workspace& workspace, Unit& unit) {
   if (result.status != 0) fail_to_compile(unit.source, text, result.errors);
   std::string preprocessed = read_file(folder / "unit.cpp1.ii");
   unit.files.add(preprocessed, workspace);
+  unit.templates = templates_in(preprocessed, unit, workspace);
   probe_host(workspace, unit, read_kernels(unit, workspace, folder, std::stoi(architecture)));
   return preprocessed;
 }

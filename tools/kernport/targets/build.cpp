@@ -31,6 +31,12 @@ void require_exports(const std::vector<Unit>& units, const Recipe& recipe) {
   }
 }
 
+void list_templates(std::vector<Unit>& units) {
+  KernelTemplates all;
+  for (const Unit& unit : units) std::ranges::copy(unit.templates, std::back_inserter(all));
+  std::ranges::move(template_entries(all), std::back_inserter(units[0].kernels));
+}
+
 Strings obstacle_notes(const std::vector<Unit>& units) {
   Strings notes;
   for (const Unit& unit : units) {
@@ -66,7 +72,7 @@ BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
   const CudaBuild cuda = pending.get();
   if (cpu) cpu->block_borrowing(cuda.objects);
 
-  for (KernelInfo& each : template_entries(recipe)) units[0].kernels.push_back(std::move(each));
+  list_templates(units);
   const fs::path library = workspace.root() / "library.so";
   const auto block_missing_on_gpu = [&](const std::string& errors) {
     const fs::path merged = workspace.root() / "cuda.o";

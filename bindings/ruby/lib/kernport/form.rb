@@ -32,7 +32,8 @@ module Kernport
     def prepared(arguments, named)
       options = LaunchOptions.pack(Stream.option(named[:stream]), **named.slice(*LaunchOptions::NAMES))
       by_name = named.except(:stream, *LaunchOptions::NAMES)
-      Arguments.new(signature, (@parameters unless @deduces)).use(arguments, by_name) { |*tagged| yield options, *tagged }
+      known = @parameters unless @deduces
+      Arguments.new(signature, known).use(arguments, by_name) { |*tagged| yield options, *tagged }
     end
 
     private

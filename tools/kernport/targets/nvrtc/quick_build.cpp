@@ -50,12 +50,6 @@ class QuickBuild {
         nvrtc_(library),
         text_(fmt::format("{}#line 1 \"{}\"\n{}", macro_directives(recipe.macros), inline_label,
                           read_file(recipe.sources[0]))) {
-    text_ += "\n" + includes_for(recipe.instantiate);
-    for (size_t index = 0; index < recipe.instantiate.size(); ++index) {
-      const InstanceText instance = instance_text(recipe, recipe.sources[0], index);
-      text_ += instance.declarations;
-      addresses_.push_back(instance.address);
-    }
     files_.toolkit_include = library.parent_path().parent_path() / "include";
     folders_ = recipe.include_dirs + recipe.system_include_dirs;
     flags_ = Strings{"-std=" + recipe.standard} + macro_flags(recipe.macros) + recipe.nvcc_flags +
@@ -68,6 +62,13 @@ class QuickBuild {
     const auto headers = reachable_files(recipe_.sources, folders_);
     if (!headers) return std::nullopt;
     files_.user = *headers;
+    templates_ = templates_in(*headers);
+    text_ += "\n" + includes_for(recipe_.instantiate);
+    for (const std::string& name : recipe_.instantiate) {
+      const InstanceText instance = instance_text(templates_, name, addresses_.size());
+      text_ += instance.declarations;
+      addresses_.push_back(instance.address);
+    }
     // This saves a tenth of the time, and lacks textures and the types that headers need.
     const bool small = text_.find("include") == std::string::npos;
     auto built = small ? attempt(flags_ + Strings{"--minimal"}) : std::nullopt;
@@ -141,7 +142,7 @@ class QuickBuild {
     }
     const bool lacks_defaults = has_default_arguments(files_.user, contents.entries);
     std::ranges::move(writable_statics(ptx), std::back_inserter(contents.entries));
-    std::ranges::move(template_entries(recipe_), std::back_inserter(contents.entries));
+    std::ranges::move(template_entries(templates_), std::back_inserter(contents.entries));
     return BuiltLibrary{.bytes = contents.description(image),
                         .files = files_,
                         .is_image = true,
@@ -207,6 +208,7 @@ class QuickBuild {
   const Recipe& recipe_;
   Nvrtc nvrtc_;
   std::string text_;
+  KernelTemplates templates_;
   Strings addresses_;  ///< of the instances
   Strings folders_;
   Strings flags_;
