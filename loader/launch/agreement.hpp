@@ -1,15 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "model/type.hpp"
 
 namespace kp {
 
-/// Whether two runs of a kernel have left the same elements of a type. Reals may differ as much as
-/// another order of a sum would make them: by the square root of their precision, times the largest
-/// finite one of `reference` in that field. A struct's padding does not count.
-bool agree(const Type& type, std::span<const std::byte> reference,
-           std::span<const std::byte> other);
+/// The index of an element in which two runs of a kernel disagree, if there is one. Reals may
+/// differ by `tolerance` times the largest finite one of `reference` in that field. 0 stands for
+/// what another order of a sum would make: the square root of their precision. A struct's padding
+/// does not count.
+std::optional<size_t> find_difference(const Type& type, std::span<const std::byte> reference,
+                                      std::span<const std::byte> other, double tolerance = 0);
 
 }  // namespace kp

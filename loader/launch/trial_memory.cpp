@@ -16,8 +16,7 @@ void copy_bytes(const SharedBuffer& to, const SharedBuffer& from, Stream& stream
 
 }  // namespace
 
-TrialMemory::TrialMemory(std::span<const Use> uses, const std::shared_ptr<Build>& build,
-                         Stream& stream)
+TrialMemory::TrialMemory(std::span<const Use> uses, const Builds& builds, Stream& stream)
     : stream_(stream) {
   std::vector<Use> sorted(uses.begin(), uses.end());
   std::ranges::sort(sorted, {}, [](const Use& use) { return use.region->address; });
@@ -27,14 +26,24 @@ TrialMemory::TrialMemory(std::span<const Use> uses, const std::shared_ptr<Build>
         if (std::ranges::any_of(group, [](const Use& use) { return use.access.writes; }))
           add_scratch(group, whole);
       });
-  if (!build) return;
-  for (Kernel& variable : build->variables()) {
-    if (!variable.signature().result.type || variable.obstacle(stream.device().kind())) continue;
-    const SharedBuffer own = variable_buffer(build, variable, stream.device());
-    if (own->is_read_only()) continue;
-    variables_.push_back({own, Buffer::create(stream, own->type(), own->shape())});
-    copy_bytes(variables_.back().copy, own, stream);
+  std::set<std::pair<std::string, size_t>> held;
+  for (const auto& build : builds) {
+    const auto earlier = held;
+    for (Kernel& variable : build->variables()) {
+      const Signature& signature = variable.signature();
+      if (!signature.result.type || variable.obstacle(stream.device().kind())) continue;
+      if (!earlier.contains(*held.emplace(signature.name, signature.result.size()).first))
+        add_variable(build, variable);
+    }
   }
+}
+
+void TrialMemory::add_variable(const std::shared_ptr<Build>& build, Kernel& variable) {
+  const SharedBuffer own = variable_buffer(build, variable, stream_.device());
+  if (own->is_read_only()) return;
+  variables_.push_back(
+      {own, Buffer::create(stream_, own->type(), own->shape()), variable.signature().name});
+  copy_bytes(variables_.back().copy, own, stream_);
 }
 
 void TrialMemory::add_scratch(std::span<const Use> group, AddressRange range) {
@@ -52,11 +61,11 @@ void TrialMemory::add_scratch(std::span<const Use> group, AddressRange range) {
 }
 
 void TrialMemory::refresh() const {
-  for (const auto& [original, copy] : scratch_) copy_bytes(copy, original, stream_);
+  for (const Copy& each : scratch_) copy_bytes(each.copy, each.original, stream_);
 }
 
 void TrialMemory::restore() const {
-  for (const auto& [original, copy] : variables_) copy_bytes(original, copy, stream_);
+  for (const Copy& each : variables_) copy_bytes(each.original, each.copy, stream_);
 }
 
 TrialMemory::Result TrialMemory::read() const {

@@ -9,10 +9,20 @@ namespace kp {
 /// that it writes get scratch copies, and its library's variables are put back.
 class TrialMemory {
  public:
-  /// With a null `build`, the launch reaches no variable.
-  TrialMemory(std::span<const Use> uses, const std::shared_ptr<Build>& build, Stream& stream);
+  using Builds = std::vector<std::shared_ptr<Build>>;
+  struct Copy {
+    SharedBuffer original;
+    SharedBuffer copy;
+    std::string name;  ///< of a variable
+  };
+
+  /// `builds` have the variables that the launch may reach, as BuildSet::variable_holders.
+  TrialMemory(std::span<const Use> uses, const Builds& builds, Stream& stream);
 
   [[nodiscard]] const Encoder::Substitutes& substitutes() const { return substitutes_; }
+  /// A run writes the copies of the first, and the originals of the second.
+  [[nodiscard]] const std::vector<Copy>& scratch() const { return scratch_; }
+  [[nodiscard]] const std::vector<Copy>& variables() const { return variables_; }
 
   /// Before a run, and after it.
   void refresh() const;
@@ -23,13 +33,9 @@ class TrialMemory {
   [[nodiscard]] Result read() const;
 
  private:
-  struct Copy {
-    SharedBuffer original;
-    SharedBuffer copy;
-  };
-
   /// For buffers that overlap, which do so in their copies too.
   void add_scratch(std::span<const Use> group, AddressRange range);
+  void add_variable(const std::shared_ptr<Build>& build, Kernel& variable);
 
   Stream& stream_;
   Encoder::Substitutes substitutes_;

@@ -78,10 +78,11 @@ class Trial {
  public:
   Trial(Call& call, std::span<const kp_value> arguments, Stream& stream)
       : stream_(stream),
-        memory_(
-            call.frame().encoder().uses(),
-            call.signature().self_contained ? nullptr : call.kernel().build().shared_from_this(),
-            stream),
+        memory_(call.frame().encoder().uses(),
+                call.signature().self_contained
+                    ? TrialMemory::Builds()
+                    : TrialMemory::Builds{call.kernel().build().shared_from_this()},
+                stream),
         call_(call.kernel(), stream) {
     call_.frame().encoder().substitute(memory_.substitutes());
     call_.frame().set_tagged(arguments);
@@ -122,7 +123,7 @@ void keep_agreeing(std::vector<Candidate>& candidates, Trial& trial, const kp_tu
   for (auto candidate = candidates.begin() + 1; candidate != candidates.end();) {
     trial.run(*candidate, compares ? &result : nullptr);
     if (std::ranges::equal(reference, result, [](const auto& a, const auto& b) {
-          return agree(*a.first, a.second, b.second);
+          return !find_difference(*a.first, a.second, b.second);
         })) {
       ++candidate;
     } else if (tuning.reference.count != 0) {
