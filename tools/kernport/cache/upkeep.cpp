@@ -28,7 +28,7 @@ struct CacheEntry {
 
 std::vector<CacheEntry> entries_of(const fs::path& folder) {
   static const std::regex ours(
-      R"(([0-9a-f-]{36})\.(so|image|program|cu|manifest|lock|gpus)(\.\d+\.partial)?)");
+      R"(([0-9a-f-]{36})\.(so|image|program|cu|manifest|lock|gpus|winner)(\.\d+\.partial)?)");
   std::map<std::string, CacheEntry> found;
   std::error_code gone;
   for (const fs::path& file : fs::directory_iterator(folder, gone)) {
