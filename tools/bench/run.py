@@ -14,6 +14,7 @@ import memory
 import report
 import ruby_kernels
 import standard
+import tuning
 from workers import BUILD
 
 SUITES = {
@@ -25,6 +26,7 @@ SUITES = {
     "loading": loading.groups,
     "std": standard.groups,
     "ruby": ruby_kernels.groups,
+    "tuning": tuning.groups,
     "cpu": cpu.groups,
     "checking": checking.groups,
 }
