@@ -15,7 +15,8 @@ kernport_layer(values USES memory)
 kernport_layer(library USES memory LINKS system::ffi)
 kernport_layer(launch USES library values)
 kernport_layer(standard USES launch)
-kernport_layer(api OBJECT USES backends/cpu backends/cuda standard)
+kernport_layer(tuning USES launch)
+kernport_layer(api OBJECT USES backends/cpu backends/cuda standard tuning)
 
 # The loops on the way of a launch are a few turns long, so vectorising them only adds code.
 foreach(layer backends_cuda device launch library memory)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernport/kernport.h>
+#include <kernport/kernport_tuning.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -29,6 +29,10 @@ template <>
 inline constexpr size_t first_size<kp_tuning> = 32;
 template <>
 inline constexpr size_t first_size<kp_host_array> = 88;
+template <>
+inline constexpr size_t first_size<kp_search_space> = 88;
+template <>
+inline constexpr size_t first_size<kp_search_progress> = 56;
 
 /// How many bytes of the caller's struct this release knows.
 template <class T>

@@ -44,8 +44,10 @@ kp_status kp_tuner_winner(kp_tuner tuner, uint64_t winner, uint64_t* configurati
   return guarded([&] {
     required(configuration, "configuration");
     required(kernel, "kernel");
-    const auto found = handles::get<Tuner>(tuner)->winner(winner);
-    *kernel = handles::add(found->handle);
+    const auto own = handles::get<Tuner>(tuner);
+    const auto found = own->winner(winner);
+    const auto rules = own->kernel().rules();
+    *kernel = handles::add(rules ? found->handle->shaped(rules) : found->handle);
     *configuration = found->report.best;
   });
 }

@@ -33,7 +33,7 @@ struct Words {
   const char* live;
   const char* stale;
 };
-constexpr std::array<Words, 9> words{{
+constexpr std::array<Words, 11> words{{
     {"a device", "a device handle", "an unknown device"},
     {"a stream", "a stream handle", "a stream that has been released"},
     {"a buffer", "a buffer handle", "a buffer that has been freed"},
@@ -43,6 +43,8 @@ constexpr std::array<Words, 9> words{{
     {"a texture", "a texture handle", "a texture that has been freed"},
     {"a bound launch", "a bound launch's handle", "a bound launch that has been released"},
     {"a graph", "a graph handle", "a graph that has been released"},
+    {"a tuner", "a tuner handle", "a tuner that has been released"},
+    {"a search", "a search handle", "a search that has been released"},
 }};
 
 }  // namespace

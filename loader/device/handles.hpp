@@ -18,7 +18,9 @@ enum class HandleKind : uint8_t {
   event,
   texture,
   bound,
-  graph
+  graph,
+  tuner,
+  search
 };
 
 /// The table behind the C ABI's handles. A handle holds its kind, a slot and the slot's

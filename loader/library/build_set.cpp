@@ -28,9 +28,8 @@ void BuildSet::add_instance(const std::shared_ptr<BuildSet>& instance) {
     if (auto earlier = each.lock()) lenders.push_back(std::move(earlier));
   }
   instance->variable_lock_ = variable_lock_;
-  instance->earlier_ = [lenders](Device& device) {
-    std::vector<std::shared_ptr<Build>> builds;
-    builds.reserve(lenders.size());
+  instance->earlier_ = [lenders, before = earlier_](Device& device) {
+    auto builds = before ? before(device) : std::vector<std::shared_ptr<Build>>();
     for (const auto& lender : lenders) builds.push_back(lender->on(device));
     return builds;
   };

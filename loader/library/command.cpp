@@ -40,7 +40,8 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
     const auto process =
         std::make_shared<Process>(Strings{command_file()} + words, waits::are_limited(), input);
     const waits::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
-                              quiet = isatty(STDERR_FILENO) == 0](auto most) mutable {
+                              quiet =
+                                  builds_quietly || isatty(STDERR_FILENO) == 0](auto most) mutable {
       for (const auto end = std::chrono::steady_clock::now() + most;
            !has_answered(*process, words);) {
         const auto now = std::chrono::steady_clock::now();

@@ -12,6 +12,9 @@ fs::path command_file();
 /// Whether this call was left pending for that command, whose result run_command now holds.
 bool command_has_ended(const Strings& words, const std::string& input);
 
+/// Set by a thread whose builds need no notice of a long wait.
+inline thread_local bool builds_quietly = false;
+
 /// Runs the command, and returns what it prints, less the last newline. Its failure becomes this
 /// call's. A call with a limit may be left pending. `label` names what is being built, for the
 /// notice of a long wait.

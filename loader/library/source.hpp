@@ -13,11 +13,20 @@ class Source {
   /// With no paths, `text` is the source.
   Source(const Strings& paths, Options options, std::string text = "");
 
+  [[nodiscard]] const BuildRequest& request() const { return request_; }
+  [[nodiscard]] const std::string& record() const { return record_; }
+
   /// The same request, for the files as they are now.
   [[nodiscard]] Source again() const { return Source(request_); }
   /// A build from these fails if a source or a header has changed since the first build, because
   /// one library would then run two texts.
   [[nodiscard]] Source with_instance(const std::string& name) const;
+  [[nodiscard]] Source with_request(BuildRequest request, std::string purpose) const {
+    Source other = *this;
+    other.request_ = std::move(request);
+    other.purpose_ = std::move(purpose);
+    return other;
+  }
   [[nodiscard]] std::shared_ptr<Build> build_for(const Device& device) const;
   [[nodiscard]] std::shared_ptr<Build> build_for_check() const;
 

@@ -1,5 +1,6 @@
 #include "tuning/candidate.hpp"
 
+#include "launch/deduction.hpp"
 #include "support/error.hpp"
 
 namespace kp {
@@ -60,7 +61,9 @@ std::shared_ptr<KernelHandle> make_candidate(const KernelHandle& tuned, Revision
 std::shared_ptr<Kernel> Contender::kernel() const {
   const auto revision = handle->library().current();
   kp_launch_options own = options;
-  Kernel& chosen = choose_kernel(*handle, *revision, own, arguments, stream);
+  const KernelHandle& named =
+      handle->deduces() ? deduce(*handle, own, arguments, stream, nullptr) : *handle;
+  Kernel& chosen = choose_kernel(named, *revision, own, arguments, stream);
   require_kernel(chosen.signature());
   return chosen.share();
 }

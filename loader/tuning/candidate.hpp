@@ -12,7 +12,7 @@ using RunBuild = std::function<void(const std::function<void()>&)>;
 
 /// The handle of `tuned` in a configuration, for `device`. `revision` is of the library of `tuned`.
 /// With defines or template arguments it is in a library of its own, whose launches borrow the
-/// variables of that one.
+/// variables of that one. It has no rules for shapes, which a search applies once for all.
 std::shared_ptr<KernelHandle> make_candidate(const KernelHandle& tuned, Revision& revision,
                                              const SearchSpace& space, size_t configuration,
                                              const Device& device, const RunBuild& run_build);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "device/waits.hpp"
+#include "launch/shape_check.hpp"
 #include "model/cache/digest.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -46,6 +47,12 @@ Search::Search(std::shared_ptr<Tuner> tuner, std::vector<kp_launch_options> opti
       verdicts_(space().size()) {
   if (stream_->feeds_graph())
     fail(KP_ARGUMENT_ERROR, "{}: a graph cannot record tuning. Tune before it.", name());
+  if (const Shaping* shaping = tuner_->kernel().shaping()) {
+    PerArgument<kp_value> filled;
+    for (kp_launch_options& each : options_)
+      apply_shapes(*shaping, arguments, nullptr, filled, each);
+    arguments_.assign(filled.begin(), filled.end());
+  }
   remembered_ ? start_builds({remembered_->report.best}) : start_all_builds();
 }
 

@@ -8,7 +8,8 @@ import kernport as kp
 
 VADD = ROOT / "kernels/examples/vadd.cu"
 PAGES = (
-    "checking images interop memory pickling plugins python ruby ruby_kernels shapes std streams"
+    "checking images interop memory pickling plugins python ruby ruby_kernels shapes std streams "
+    "tuning"
 )
 EXAMPLES = {
     "c": [BUILD / "examples/vadd_c", VADD],

@@ -1,7 +1,11 @@
 """Kernels as operators of PyTorch and JAX, on the device in use."""
 
+import re
+import sys
+
 import numpy as np
 import pytest
+from support import ROOT, run
 
 import kernport as kp
 from kernport._operator import operators
@@ -167,3 +171,11 @@ def test_what_cannot_be_an_operator(lib):
     ]:
         with pytest.raises(kp.ArgumentError, match=message):
             operators(kernel, returns, gradient, zeroed)
+
+
+@pytest.mark.usefixtures("torch")
+@pytest.mark.unsanitized("PyTorch's compiled kernels")
+def test_the_layernorm_example():
+    printed = run(sys.executable, ROOT / "bindings/python/examples/layernorm.py").stdout
+    first, last = map(float, re.search(r"from (\S+) to (\S+),", printed).groups())
+    assert last < first

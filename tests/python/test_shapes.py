@@ -193,3 +193,12 @@ def test_strides_that_the_kernel_is_not_told(lib, add, wrap):
 def test_rules_that_make_no_sense(lib, rules, message):
     with pytest.raises(kp.ArgumentError, match=message):
         lib.add.shaped(**rules)
+
+
+def test_a_tuner_applies_the_rules_and_deduces(matvec):
+    m, v, out = numbers(300, 5), numbers(5), np.zeros(300, np.float32)
+    tuner = matvec.tuner(blocks=[32, 64], reference=lambda _, m, v: {"out": m @ v}, remember=False)
+    tuner(out, m, v)
+    assert out.tolist() == (m @ v).tolist()
+    with pytest.raises(kp.ArgumentError, match="cols is 5 by m"):
+        tuner(out, m, v[:3])

@@ -57,12 +57,8 @@ def operator_for(name: str) -> Operator:
     function = build("kernport" if name == "kernport" else "load_inline")[0]
     if name == "custom_op":
         schema = "(Tensor a, Tensor b) -> Tensor"
-        torch.library.custom_op(
-            "wrapped::add",
-            lambda a, b: function(a, b),
-            mutates_args=(),
-            schema=schema,  # noqa: PLW0108
-        )
+        define = torch.library.custom_op("wrapped::add", mutates_args=(), schema=schema)
+        define(lambda a, b: function(a, b))  # noqa: PLW0108
     space = {"kernport": "own", "custom_op": "wrapped", "library": "native"}[name]
     found: Operator = getattr(torch.ops, space).add.default
     return found

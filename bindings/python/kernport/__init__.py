@@ -35,7 +35,10 @@ from ._library import Library
 from ._loading import compile, load
 from ._native import version as _version
 from ._recipes import set_up_entry as _set_up_entry
+from ._search_space import Configuration
 from ._texture import Texture
+from ._tuner import Tuner
+from ._tuning_report import Candidate, TuningReport
 from ._values import Host, Pointer, Scalar
 
 __version__ = _version()
@@ -45,9 +48,11 @@ __all__ = [
     "ArgumentError",
     "BoundLaunch",
     "Buffer",
+    "Candidate",
     "CheckError",
     "CheckReport",
     "CompileError",
+    "Configuration",
     "DType",
     "Device",
     "DeviceError",
@@ -67,6 +72,8 @@ __all__ = [
     "Stream",
     "SystemError",
     "Texture",
+    "Tuner",
+    "TuningReport",
     "adopt",
     "array",
     "benchmark",

@@ -10,7 +10,7 @@ import math
 import struct
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from . import _native, _torch
 from ._bound import BoundLaunch
@@ -22,8 +22,13 @@ from ._errors import ArgumentError, Error
 from ._launch_options import extent_of
 from ._native import refusal
 from ._owner import Owner, pickled_as
+from ._search_space import TunerOptions
 from ._templates import instance_name
+from ._tuner import Tuner
 from ._values import Value, c_sizes, read_sizes, untagged
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 T = TypeVar("T")
 _TUNING = struct.Struct("=QQQq4qQ")
@@ -278,6 +283,11 @@ class Kernel(Calling):
         candidates = (ctypes.addressof(extents), len(extents) // 4)
         tuning = _TUNING.pack(_TUNING.size, *candidates, each, *reference, any_result)
         return self._bind(_native.kernel_tune, arguments, named, tuning)
+
+    def tuner(self, **space: Unpack[TunerOptions]) -> Tuner:
+        """Return what is called like the kernel, and runs the fastest configuration: see Tuner."""
+        origin = self._origin
+        return Tuner(self, lambda handle: Kernel(handle, *origin), **space)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return unpickle_kernel, self._origin if self._rules is None else (

@@ -17,4 +17,5 @@
 #include <kernport/cpp/standard.hpp>
 #include <kernport/cpp/stream.hpp>
 #include <kernport/cpp/texture.hpp>
+#include <kernport/cpp/tuner.hpp>
 #include <kernport/cpp/typed_kernel.hpp>

@@ -80,6 +80,10 @@ module Kernport
       bound(:kp_kernel_tune, arguments, named, tuning.pack("Q3q5Q"))
     end
 
+    # @param space [Hash] the options that {Tuner} lists
+    # @return [Tuner] what is called like the kernel, and runs the fastest configuration
+    def tuner(**space) = Tuner.new(self, method(:make_call), ->(handle) { Kernel.new(handle, *@origin) }, **space)
+
     # @return [Hash{Symbol => Integer}] on the device in use: +max_threads+, +best_block+,
     #   +registers+, +static_shared+, +max_dynamic_shared+, +local_memory+ and +constant_memory+
     def attributes = JSON.parse(Native.get(:text, :kp_kernel_attributes, @handle), symbolize_names: true)
