@@ -11,6 +11,9 @@
  * A stub queues the kernel and returns a cudaError_t value, 0 for success, on either device. It
  * may be called from several threads at once, and lets no exception out. The library links to
  * nothing of Kernport: what it needs from the loader arrives in kp_host.
+ *
+ * These stubs are for the loader alone. For a call with no loader, `kernport build` adds direct
+ * stubs, named kernport_launch_NAME, which `kernport stubs --lang c` declares.
  */
 #ifndef KERNPORT_MODULE_H
 #define KERNPORT_MODULE_H
@@ -212,6 +215,8 @@ enum { KP_FUNCTION_CHECK_BUILD = 1024 };
 /* A kernel whose stubs only give launch_cuda their launch and the described parameters, so that a
  * bound launch need call one just once. */
 enum { KP_FUNCTION_FORWARDS = 2048 };
+/* A function whose kp_default takes a null `value`, and then only tells whether there is one. */
+enum { KP_FUNCTION_TELLS_DEFAULTS = 4096 };
 
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */

@@ -9,7 +9,8 @@ kernport_layer(image USES signature)
 kernport_layer(generate USES signature)
 kernport_layer(targets PARTS nvrtc program USES checking generate image)
 kernport_layer(cache USES cuda targets)
-kernport_layer(commands USES cache)
+kernport_layer(declarations USES generate)
+kernport_layer(commands USES cache declarations)
 
 add_executable(kernport_command main.cpp)
 set_target_properties(kernport_command PROPERTIES EXPORT_NAME command OUTPUT_NAME kernport

@@ -88,18 +88,27 @@ int run(Strings arguments) {
   program.callback([&] { commands::run(options, checks, rest); });
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
-  inspect.add_option("library", file, "A kernel library, a code image or a source")
-      ->required()
-      ->type_name("FILE");
   inspect.add_flag("--json", as_json, "Print JSON, not C++");
   inspect.callback([&] { commands::inspect(file, signatures, as_json); });
+
+  CLI::App& stubs = *app.add_subcommand("stubs", "Print a library's declarations for a language");
+  std::string language;
+  stubs.add_option("--lang", language, "A C or C++ header, a .pyi or an .rbs")
+      ->required()
+      ->check(CLI::IsMember(commands::stub_languages()));
+  stubs.callback([&] { commands::stubs(file, signatures, language); });
+  for (CLI::App* command : {&inspect, &stubs}) {
+    command->add_option("library", file, "A kernel library, a code image or a source")
+        ->required()
+        ->type_name("FILE");
+  }
 
   // For the loader alone, so the help leaves it out.
   CLI::App& describe = *app.add_subcommand("describe")->group("");
   bool only = false;
   describe.add_flag("--only", only);
   describe.callback([&] { commands::describe_image(signatures, only); });
-  for (CLI::App* command : {&inspect, &describe}) {
+  for (CLI::App* command : {&inspect, &stubs, &describe}) {
     add_list(*command, "--signature", signatures, "DECLARATION", "Tell a code image's types");
   }
 

@@ -17,6 +17,9 @@ void build(const BuildOptions& options, const fs::path& output, const fs::path& 
 /// value of --check, or empty; with any checks the device is the CPU.
 [[noreturn]] void run(BuildOptions options, const std::string& checks, const Strings& arguments);
 void inspect(const fs::path& library, const Strings& signatures, bool as_json);
+/// Prints the library's declarations in one of the stub_languages.
+void stubs(const fs::path& library, const Strings& signatures, const std::string& language);
+Strings stub_languages();
 /// Describes the code image on standard input for the loader; with `only`, just what is declared.
 void describe_image(const Strings& signatures, bool only);
 /// Returns false if kernels cannot be built and run.

@@ -1,11 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "cache/cache_writer.hpp"
 #include "commands/commands.hpp"
+#include "commands/library_description.hpp"
 #include "image/contents.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
-#include "toolchain/loader.hpp"
 
 namespace kp::commands {
 
@@ -51,16 +50,7 @@ void describe_image(const Strings& signatures, bool only) {
 }
 
 void inspect(const fs::path& library, const Strings& signatures, bool as_json) {
-  const fs::path file =
-      is_source(library) ? CacheWriter().library(Recipe({.sources = {library}})) : library;
-  const char* path = file.c_str();
-  std::vector<kp_build_option> options;
-  for (const std::string& signature : signatures)
-    options.push_back({"signatures", signature.c_str()});
-  kp_library loaded = 0;
-  check_loader(kp_library_load(&path, 1, options.data(), options.size(), &loaded));
-  const std::string description = loader_text(kp_library_describe, loaded);
-  check_loader(kp_library_release(loaded));
+  const std::string description = describe_library(library_file(library), signatures);
   as_json ? fmt::print("{}\n", description)
           : print_declarations(library, nlohmann::ordered_json::parse(description));
 }

@@ -38,8 +38,8 @@ std::string default_definition(const KernelInfo& kernel, size_t declaration, Dev
   for (size_t index = 0; index < found.values.size(); ++index) {
     if (found.values[index].empty()) continue;
     cases += fmt::format(
-        "if (kernport_0 == {0}) return kernport_default<{0}, kernport_own>::give(kernport_1, "
-        "{1});\n",
+        "if (kernport_0 == {0}) return !kernport_1 || kernport_default<{0}, "
+        "kernport_own>::give(kernport_1, {1});\n",
         index, found.values[index]);
   }
   const std::string own = fmt::format("kernport_defaults_{}_{}", kernel.id, declaration);

@@ -5,21 +5,13 @@
 #include <algorithm>
 #include <map>
 
+#include "generate/c_text.hpp"
 #include "generate/defaults.hpp"
 #include "generate/stubs.hpp"
 #include "support/text.hpp"
 
 namespace kp {
 namespace {
-
-std::string literal(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) {
-    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
-    out += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
-  }
-  return out + "\"";
-}
 
 std::string flags_of(const KernelInfo& kernel) {
   const std::string build = kernel.check_build ? " | KP_FUNCTION_CHECK_BUILD" : "";
@@ -44,13 +36,13 @@ class Writer {
     ParameterInfo result = kernel.result;
     if (result.type && result.type->kind == KP_TYPE_VOID) result.type = nullptr;
     const std::string own = details(kernel);
-    functions_ +=
-        fmt::format("{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}{}, {}}},\n",
-                    literal(kernel.listed_name.empty() ? kernel.name : kernel.listed_name),
-                    parameters, kernel.parameters.size(), kernel.max_threads, kernel.static_shared,
-                    entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu),
-                    flags_of(kernel), own == "0" ? "" : " | KP_FUNCTION_DETAILED",
-                    kernel.host || kernel.variable ? parameter(result) : "{0}");
+    functions_ += fmt::format(
+        "{{{}, (const kp_parameter[]){{{}{{0}}}}, {}, {}, {}, {}, {}, {}{}, {}}},\n",
+        c_literal(kernel.listed_name.empty() ? kernel.name : kernel.listed_name), parameters,
+        kernel.parameters.size(), kernel.max_threads, kernel.static_shared,
+        entry(kernel, DeviceKind::cuda), entry(kernel, DeviceKind::cpu), flags_of(kernel),
+        own == "0" ? "" : " | KP_FUNCTION_DETAILED | KP_FUNCTION_TELLS_DEFAULTS",
+        kernel.host || kernel.variable ? parameter(result) : "{0}");
     details_ += own + ",\n";
     ++count_;
   }
@@ -60,7 +52,7 @@ class Writer {
         "", "", share({KP_TYPE_ARRAY, variable.size, false, share({KP_TYPE_UNSIGNED, 1})})};
     functions_ += fmt::format(
         "{{{}, 0, 0, 0, 0, {}, {}, KP_FUNCTION_VARIABLE | KP_FUNCTION_UNLISTED, {}}},\n",
-        literal(variable_key(unit.index, variable.name)), entry(variable, unit, DeviceKind::cuda),
+        c_literal(variable_key(unit.index, variable.name)), entry(variable, unit, DeviceKind::cuda),
         entry(variable, unit, DeviceKind::cpu), parameter(bytes));
     details_ += "0,\n";
     ++count_;
@@ -77,7 +69,8 @@ class Writer {
         "(const kp_type* const[]){{{}0}}}}, details}};\n"
         "const kp_module* kernport_module(void) {{ return &whole.module; }}\n",
         declarations_, functions_, details_, count_,
-        architectures.empty() ? "0" : literal(join(architectures, " ")), literal(toolkit), further);
+        architectures.empty() ? "0" : c_literal(join(architectures, " ")), c_literal(toolkit),
+        further);
   }
 
  private:
@@ -87,7 +80,7 @@ class Writer {
     if (kernel.defaults.empty() && kernel.aliases.empty() && sizes.block[0] + sizes.cluster[0] == 0)
       return "0";
     std::string aliases;
-    for (const std::string& alias : kernel.aliases) aliases += literal(alias) + ", ";
+    for (const std::string& alias : kernel.aliases) aliases += c_literal(alias) + ", ";
     return fmt::format(
         "&(const kp_details){{sizeof(kp_details), {{{}}}, {{{}}}, {}, {}, (const char* "
         "const[]){{{}0}}}}",
@@ -104,14 +97,15 @@ class Writer {
     }
     if (calls.empty()) return "0";
     std::string name = fmt::format("default_{}_{}", name_of(device), kernel.id);
-    declarations_ += fmt::format(
-        "static int32_t {}(uint32_t index, void* value) {{ return {}({}); }}\n", name,
-        device == DeviceKind::cpu ? "kernport_start_cpu(0) && " : "", join(calls, " || "));
+    declarations_ +=
+        fmt::format("static int32_t {}(uint32_t index, void* value) {{ return {}({}); }}\n", name,
+                    device == DeviceKind::cpu ? "(!value || kernport_start_cpu(0)) && " : "",
+                    join(calls, " || "));
     return name;
   }
 
   std::string parameter(const ParameterInfo& info) {
-    return fmt::format("{{{}, {}, {}}}", literal(info.name), literal(info.spelling),
+    return fmt::format("{{{}, {}, {}}}", c_literal(info.name), c_literal(info.spelling),
                        type(info.type.get()));
   }
 
@@ -121,12 +115,12 @@ class Writer {
     if (info->definition) further_types_.insert(type(info->definition.get()));
     std::string members;
     for (const MemberInfo& member : info->members) {
-      members += fmt::format("{{{}, {}, {}U}},", literal(member.name), type(member.type.get()),
+      members += fmt::format("{{{}, {}, {}U}},", c_literal(member.name), type(member.type.get()),
                              member.value);
     }
     const std::string fields = fmt::format(
         "{}, {:d}, {}, {}, {}, (const kp_member[]){{{}{{0}}}}, {}, {}", info->kind, info->read_only,
-        info->size, type(info->element.get()), literal(info->name), members, info->members.size(),
+        info->size, type(info->element.get()), c_literal(info->name), members, info->members.size(),
         info->kind == KP_TYPE_POINTER ? info->element->own_alignment() : 0);
     const auto [found, added] = types_.try_emplace(fields, types_.size());
     if (added)
@@ -137,7 +131,7 @@ class Writer {
 
   std::string entry(const KernelInfo& kernel, DeviceKind device) {
     if (const auto& reason = kernel.obstacle(device)) {
-      return fmt::format("{{0, {}}}", reason->empty() ? "0" : literal(*reason));
+      return fmt::format("{{0, {}}}", reason->empty() ? "0" : c_literal(*reason));
     }
     const std::string stub = stub_symbol(kernel, device);
     declarations_ += fmt::format("void {}(void);\n", stub);
@@ -157,7 +151,7 @@ class Writer {
     declarations_ += fmt::format(
         "static int32_t locate_{0}_{1}(const kp_launch* launch) {{ return "
         "kernport_locate_{0}_static(launch, {2}, {3}); }}\n",
-        name_of(device), count_, resolver_symbol(*kernel, device), literal(symbol));
+        name_of(device), count_, resolver_symbol(*kernel, device), c_literal(symbol));
     return fmt::format("{{(void (*)(void))locate_{}_{}}}", name_of(device), count_);
   }
 

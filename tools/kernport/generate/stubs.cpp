@@ -34,8 +34,8 @@ std::string wire_type(const TypeInfo& type) {
 }
 
 std::string parameter_type(const TypeInfo& type) {
-  const std::string wire = wire_type(type);
-  return wire.ends_with('>') ? fmt::format("const kernport_value<{}>*", type.size) : wire;
+  return reaches_stub_by_address(type) ? fmt::format("const kernport_value<{}>*", type.size)
+                                       : wire_type(type);
 }
 
 std::string stub_declaration(const KernelInfo& kernel, DeviceKind device) {
@@ -74,6 +74,12 @@ std::string stub_definition(const KernelInfo& kernel, DeviceKind device) {
                                    kernel.result.type ? wire_type(*kernel.result.type) : "void",
                                    type, kernel.name, arguments));
   }
+  if (device == DeviceKind::cuda) {
+    text += fmt::format(
+        "extern \"C\" int32_t {}(const uint32_t* kernport_0, void* kernport_1, void** kernport_2) "
+        "{{ return kernport_queue_kernel<{}>(&::{}, kernport_0, kernport_1, kernport_2); }}\n",
+        launcher_symbol(kernel), type, kernel.name);
+  }
   return text + stub(fmt::format("kernport_launch_cuda<{}>({})", type, arguments)) +
          fmt::format("extern \"C\" int32_t {}(void** kernport_0) ",
                      resolver_symbol(kernel, device)) +
@@ -97,6 +103,12 @@ std::string stub_function_type(const KernelInfo& kernel) {
 std::string resolver_symbol(const KernelInfo& kernel, DeviceKind device) {
   return fmt::format("kernport_resolve_{}_{}", name_of(device), kernel.id);
 }
+
+std::string launcher_symbol(const KernelInfo& kernel) {
+  return fmt::format("kernport_launcher_{}", kernel.id);
+}
+
+bool reaches_stub_by_address(const TypeInfo& type) { return wire_type(type).ends_with('>'); }
 
 std::string stub_definitions(const Unit& unit, DeviceKind device) {
   std::string text;

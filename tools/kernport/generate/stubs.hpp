@@ -8,6 +8,10 @@ namespace kp {
 /// The stub's symbol, such as "kernport_cuda_0_vadd".
 std::string stub_symbol(const KernelInfo& kernel, DeviceKind device);
 std::string resolver_symbol(const KernelInfo& kernel, DeviceKind device);
+/// What a kernel's direct stubs call: it takes the sizes, the stream and the arguments' addresses.
+std::string launcher_symbol(const KernelInfo& kernel);
+/// Whether a stub takes the address of such a value, and not the value.
+bool reaches_stub_by_address(const TypeInfo& type);
 /// The name that a stub gives to the type of its function's address.
 std::string stub_function_type(const KernelInfo& kernel);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "generate/descriptor.hpp"
+#include "generate/direct_stubs.hpp"
 #include "support/text.hpp"
 
 namespace kp {
@@ -34,7 +35,7 @@ Linker::Linker(Workspace& workspace, const std::vector<Unit>& units)
 }
 
 void Linker::describe(const Strings& architectures) {
-  std::string text = descriptor_text(units_, architectures);
+  std::string text = descriptor_text(units_, architectures) + direct_stubs(units_).text;
   if (text == text_) return;
   if (described_.valid()) described_.wait();
   text_ = std::move(text);
@@ -52,7 +53,7 @@ ProcessResult Linker::link(const CudaBuild& cuda, const Strings& cpu_objects,
   if (described_.get().status != 0) return described_.get();
 
   Strings exports = Strings{"kernport_module"} + stub_symbols(units_, DeviceKind::cuda) +
-                    stub_symbols(units_, DeviceKind::cpu);
+                    stub_symbols(units_, DeviceKind::cpu) + direct_stubs(units_).symbols;
   if (!cpu_objects.empty()) exports.emplace_back("kernport_connect");
   write_file(folder_ / "exports",
              fmt::format("{{ global: {}; local: *; }};\n", join(exports, ";\n")));

@@ -11,6 +11,7 @@
 ///
 /// A typed handle then needs the kernel's type to have those names, at the same offsets and with
 /// the same types or values. A field of a type with no stated layout is checked by its size.
+/// A header from `kernport stubs --lang cpp` states the layouts of all its types.
 #define KERNPORT_LAYOUT(Type, ...)                               \
   template <>                                                    \
   struct kernport::detail::Layout<Type> {                        \
@@ -47,11 +48,16 @@
 
 namespace kernport::detail {
 
+/// KERNPORT_LAYOUT gives it `name` and `members`. A header from `kernport stubs` gives it the
+/// library's own `name` for the type, and the whole `json`.
 template <class T>
 struct Layout {};
 
 template <class T>
 concept HasLayout = requires { Layout<T>::name; };
+
+template <class T>
+concept HasGeneratedLayout = requires { Layout<T>::json; };
 
 /// The type as JSON, for kp_dtype_define.
 template <class Given>
@@ -67,6 +73,8 @@ std::string layout_json() {
     return get<const char*>(kp_dtype_describe, dtype_of<T>);
   } else if constexpr (std::is_array_v<T>) {
     return start("array", "") + R"(,"element":)" + layout_json<std::remove_extent_t<T>>() + "}";
+  } else if constexpr (HasGeneratedLayout<T>) {
+    return Layout<T>::json;
   } else if constexpr (!HasLayout<T>) {
     return start("opaque", "another type") + "}";
   } else if constexpr (std::is_enum_v<T>) {

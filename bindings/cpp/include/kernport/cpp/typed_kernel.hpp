@@ -16,6 +16,11 @@ const char* name_of() {
   return name.c_str();
 }
 
+template <HasGeneratedLayout T>
+const char* name_of() {
+  return Layout<T>::name;
+}
+
 template <class T>
 kp_expected expected() {
   kp_expected type{};
@@ -31,7 +36,7 @@ kp_expected expected() {
     static_assert(std::is_trivially_copyable_v<T>, "a kernel cannot take this type");
     type.size = sizeof(T);
     type.name = name_of<T>();
-    if constexpr (HasLayout<T>) {
+    if constexpr (HasLayout<T> || std::is_array_v<T>) {
       type.flags = KP_EXPECT_LAYOUT;
       type.dtype = get<kp_dtype>(kp_dtype_define, layout_json<T>().c_str());
     }
@@ -82,7 +87,8 @@ class TypedKernel;
 /// call. While it lasts, a reload that would change the kernel's types fails.
 ///
 /// A struct, a vector or an enum must have the kernel's name for it, and its size; and its fields,
-/// if KERNPORT_LAYOUT states them. Texture stands for cudaTextureObject_t and cudaSurfaceObject_t.
+/// if KERNPORT_LAYOUT or a generated header states them. Texture stands for cudaTextureObject_t and
+/// cudaSurfaceObject_t.
 template <class... Parameters>
 class TypedKernel<void(Parameters...)> {
  public:
