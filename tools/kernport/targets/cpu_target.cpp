@@ -28,15 +28,15 @@ constexpr std::string_view cpu_sections = R"(SECTIONS {
 }
 )";
 
-/// Those that the objects define for others.
-std::set<std::string> global_symbols(const Strings& objects) {
+/// Those that the objects define for others, with an STB_ binding.
+std::set<std::string> defined_symbols(const Strings& objects, int binding) {
   std::set<std::string> names;
   for (const std::string& object : objects) {
     std::string bytes = read_file(object);
     const ElfFile file(bytes);
     if (!file.get()) continue;
     for (const ElfFile::Symbol& symbol : file.symbols(SHT_SYMTAB)) {
-      if (symbol.section != SHN_UNDEF && GELF_ST_BIND(symbol.entry.st_info) == STB_GLOBAL)
+      if (symbol.section != SHN_UNDEF && GELF_ST_BIND(symbol.entry.st_info) == binding)
         names.insert(symbol.name);
     }
   }
@@ -114,17 +114,23 @@ Strings CpuBuild::objects() {
   const fs::path object = folder / "cpu.o";
   write_file(folder / "sections", cpu_sections);
   write_file(folder / "kept", join(described_symbols(units_), "\n") + "\n");
+  // objcopy cannot hide a "unique" symbol, such as an inline variable's, so it renames those.
+  std::string renamed;
+  for (const std::string& symbol : defined_symbols({merged_}, STB_GNU_UNIQUE))
+    renamed += fmt::format("{0} {0}.cpu\n", symbol);
+  write_file(folder / "renamed", renamed);
   const bool made =
       succeeded(workspace_.run(Strings{"ld", "-r", "-T", folder / "sections", "-o", object} +
                                additions_ + Strings{merged_})) &&
-      succeeded(workspace_.run({"objcopy", "--keep-global-symbols", folder / "kept", object}));
+      succeeded(workspace_.run({"objcopy", "--keep-global-symbols", folder / "kept",
+                                "--redefine-syms", folder / "renamed", object}));
   return made ? Strings{object} : Strings();
 }
 
 void CpuBuild::block_borrowing(const Strings& gpu_objects) {
   if (units_.size() == 1 || gpu_objects.empty() || stub_symbols(units_, DeviceKind::cpu).empty())
     return;
-  const auto theirs = global_symbols(gpu_objects);
+  const auto theirs = defined_symbols(gpu_objects, STB_GLOBAL);
   block_by_symbols(units_, DeviceKind::cpu, merged_,
                    [&](const std::string& symbol) -> std::optional<std::string> {
                      if (!theirs.contains(symbol) || is_runtime_symbol(symbol)) return std::nullopt;
