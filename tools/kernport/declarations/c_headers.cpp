@@ -89,7 +89,7 @@ std::string direct_declarations(const DescribedLibrary& library, const CTypes& t
                         function.direct_symbols.empty() ? " has no direct stub." : "");
     for (const std::string& symbol : function.direct_symbols)
       text += fmt::format("int32_t {}(\n    {});\n", symbol, direct_parameters(function, types));
-    text += "\n";
+    text += '\n';
   }
   return text + "#ifdef __cplusplus\n}\n#endif\n\n";
 }

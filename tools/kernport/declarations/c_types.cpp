@@ -143,11 +143,11 @@ CTypes::CTypes(const DescribedLibrary& library, bool cpp) : library_(library), c
 }
 
 /// The struct that a KP_TYPE_NAMED stands for, if the library tells it.
-const TypeInfo& CTypes::resolved(const TypeInfo& type) const {
-  const auto found = library_.types.find(type.name);
-  const bool known = type.kind == KP_TYPE_NAMED && found != library_.types.end() &&
-                     (found->second->size == type.size || type.size == 0);
-  return known ? *found->second : type;
+const TypeInfo* CTypes::resolved(const TypeInfo* type) const {
+  const auto found = library_.types.find(type->name);
+  const bool known = type->kind == KP_TYPE_NAMED && found != library_.types.end() &&
+                     (found->second->size == type->size || type->size == 0);
+  return known ? found->second.get() : type;
 }
 
 uint64_t CTypes::alignment_of(const TypeInfo& type) const {
@@ -159,7 +159,7 @@ std::string CTypes::declare(const TypeInfo& type, const std::string& name, bool 
   const std::string qualifier = is_const ? "const " : "";
   if (type.kind == KP_TYPE_POINTER) {
     const std::string inner = (is_const ? "* const " : "*") + name;
-    return declare(resolved(*type.element),
+    return declare(*resolved(type.element.get()),
                    is_plain_array(*type.element) ? "(" + inner + ")" : inner, type.read_only);
   }
   if (is_plain_array(type))
@@ -200,7 +200,7 @@ CTypes::Defined& CTypes::name(const TypeInfo& type, const std::string& otherwise
 /// Defines the type. One that is only pointed to is declared now and defined later, since it may
 /// hold the struct that points to it.
 void CTypes::require(const TypeInfo& given, const std::string& otherwise, bool by_value) {
-  const TypeInfo& type = resolved(given);
+  const TypeInfo& type = *resolved(&given);
   if (type.kind == KP_TYPE_POINTER) return require(*type.element, otherwise, false);
   if (is_plain_array(type)) return require(*type.element, otherwise);
   if (!built_in_name(type).empty()) return;

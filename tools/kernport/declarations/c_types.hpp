@@ -34,7 +34,7 @@ class CTypes {
   [[nodiscard]] const NameScope& globals() const { return globals_; }
 
  private:
-  [[nodiscard]] const TypeInfo& resolved(const TypeInfo& type) const;
+  [[nodiscard]] const TypeInfo* resolved(const TypeInfo* type) const;
   [[nodiscard]] uint64_t alignment_of(const TypeInfo& type) const;
   Defined& name(const TypeInfo& type, const std::string& otherwise);
   void require(const TypeInfo& given, const std::string& otherwise, bool by_value = true);

@@ -265,7 +265,7 @@ class PythonStub {
     }
     kernels_ += fmt::format("class {}(_kp.Kernel):\n", name);
     for (const auto& [method, each] : forms) kernels_ += python_overloads(each);
-    kernels_ += "\n";
+    kernels_ += '\n';
     return name;
   }
 

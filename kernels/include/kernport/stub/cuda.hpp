@@ -35,7 +35,9 @@ inline cudaError_t allow_shared(const void* kernel, uint32_t bytes) {
                               most - static_cast<int>(attributes.sharedSizeBytes));
 }
 
-inline int32_t queue(const void* kernel, const uint32_t* sizes, void* stream, void** arguments) {
+/// A copy of this in each stub would slow the build.
+__attribute__((noinline)) inline int32_t queue(const void* kernel, const uint32_t* sizes,
+                                               void* stream, void** arguments) {
   const dim3 grid(sizes[0], sizes[1], sizes[2]);
   const dim3 block(sizes[3], sizes[4], sizes[5]);
   const uint32_t shared = sizes[6];
