@@ -31,7 +31,9 @@ def test_with_no_gpu_a_library_holds_the_common_architectures_ptx_and_the_cpu_bu
 def test_a_library_exports_its_module_and_stubs_alone(portable):
     names = exports(portable)
     stubs = [name for name in names if re.fullmatch(r"kernport_(cuda|cpu)_\d+_\w+", name)]
-    assert set(names) - set(stubs) == {"kernport_module", "kernport_connect"}
+    direct = [name for name in names if re.fullmatch(r"kernport_(launch|call)_\w+", name)]
+    assert set(names) - {*stubs, *direct} == {"kernport_module", "kernport_connect"}
+    assert "kernport_launch_vadd" in direct
     assert len(stubs) == 2 * len(kp.load(portable).info["kernels"])
     assert not re.search(
         "kernport|cuda", " ".join(re.findall(r"NEEDED.*", run("readelf", "-d", portable).stdout))
