@@ -252,7 +252,8 @@ typedef struct kp_details {
   kp_default cuda_default;
   kp_default cpu_default;
   /* Ended by null. Of a kernel: other spellings of its name. Of a variable: first, a name that is
-   * the same in every build of its sources. */
+   * the same in every build of its sources. A function whose first is such as
+   * "template <class T>" stands for that template, and has no types and no stubs. */
   const char* const* aliases;
 } kp_details;
 

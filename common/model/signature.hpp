@@ -73,6 +73,11 @@ struct Signature {
   [[nodiscard]] kp_default default_for(DeviceKind kind) const {
     return kind == DeviceKind::cuda ? cuda_default : cpu_default;
   }
+  /// Whether the parameter may be left out. No default argument is evaluated.
+  [[nodiscard]] bool has_default(size_t index) const {
+    const kp_default ask = cuda_default ? cuda_default : cpu_default;
+    return tells_defaults && ask && ask(static_cast<uint32_t>(index), nullptr) != 0;
+  }
   /// Readies a frame's memory for the values that go by address.
   void lay_out(std::byte* frame) const;
 
@@ -86,10 +91,11 @@ struct Signature {
   bool self_contained = false;
   bool uses_variables = false;
   bool recordable = false;
-  bool forwards = false;     ///< see KP_FUNCTION_FORWARDS
-  bool read_only = false;    ///< of a variable
-  bool unlisted = false;     ///< see KP_FUNCTION_UNLISTED
-  bool check_build = false;  ///< see KP_FUNCTION_CHECK_BUILD
+  bool forwards = false;        ///< see KP_FUNCTION_FORWARDS
+  bool read_only = false;       ///< of a variable
+  bool unlisted = false;        ///< see KP_FUNCTION_UNLISTED
+  bool check_build = false;     ///< see KP_FUNCTION_CHECK_BUILD
+  bool tells_defaults = false;  ///< see KP_FUNCTION_TELLS_DEFAULTS
   RequiredSizes required;
   std::vector<std::string> aliases;   ///< see kp_details
   kp_default cuda_default = nullptr;  ///< these two are valid while the library's code is loaded

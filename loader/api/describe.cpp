@@ -78,6 +78,8 @@ Json json_of(const Parameter& parameter) {
             {"type", type ? Json(type->name) : Json()},
             {"kind", type ? Json(kind_of(*type)) : Json()},
             {"size", type ? Json(type->size) : Json()},
+            {"dtype", type ? Json(type->dtype) : Json()},
+            {"by_name", parameter.goes_by_name},
             {"packed", parameter.is_packed ? packed_form(*type) : Json()}};
   if (type && type->kind == Kind::pointer) {
     json["element"] = type->element->has_values() ? Json(type->element->dtype) : Json();
@@ -94,8 +96,10 @@ Json json_of(const Kernel& kernel) {
             {"parameters", Json::array()},  {"devices", Json::array()},
             {"unavailable", Json::object()}};
   for (const Parameter& parameter : signature.parameters) {
-    json["parameters"].push_back(json_of(parameter));
+    const bool optional = signature.has_default(json["parameters"].size());
+    json["parameters"].emplace_back(json_of(parameter))["optional"] = optional;
   }
+  if (signature.result.type) json["returns"] = json_of(signature.result);
   if (const ImageSymbol* symbol = kernel.symbol()) {
     json["symbol"] = symbol->name;
     json["image"] = symbol->module;

@@ -119,6 +119,7 @@ Signature DescriptorReader::signature(const kp_module& module, const kp_function
     made.read_only = (function.flags & KP_FUNCTION_READ_ONLY) != 0;
     made.unlisted = (function.flags & KP_FUNCTION_UNLISTED) != 0;
     made.check_build = (function.flags & KP_FUNCTION_CHECK_BUILD) != 0;
+    made.tells_defaults = (function.flags & KP_FUNCTION_TELLS_DEFAULTS) != 0;
     made.required.grid_of_clusters = (function.flags & KP_FUNCTION_GRID_OF_CLUSTERS) != 0;
     if ((function.flags & KP_FUNCTION_DETAILED) != 0)
       add_details(module, static_cast<size_t>(&function - module.functions), made);

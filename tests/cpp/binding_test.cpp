@@ -191,3 +191,16 @@ TEST_CASE("a saved library loads from its bytes") {
   kernport::load_data(basic().save())["add_two"]({.threads = 1}, 2, 3, sum);
   CHECK(sum.to_vector()[0] == 5);
 }
+
+TEST_CASE("a template is deduced, and shapes fill in its size") {
+  const auto lib = kernport::compile(
+      "template <int N, class T> __global__ void add(T* x, const T* y, int n) {"
+      "  x[threadIdx.x] += N * y[threadIdx.x] + n; }");
+  const auto x = kernport::array<double>({1, 2});
+  const auto add = lib["add<10>"].shaped({{"x", "n"}, {"y", "n"}, {"threads", "n"}});
+  add({}, x, x);
+  lib.instantiate({"add<1, double>", "add<2, double>"});
+  lib["add<2, double>"]({}, x, x, 0);
+  CHECK(x.to_vector() == std::vector<double>{39, 72});
+  CHECK_THROWS_AS(add({}, x, kernport::zeros<double>(3)), kernport::ArgumentError);
+}

@@ -1,11 +1,12 @@
 """A call deduces a template's arguments. Most sources are inline, which builds far sooner."""
 
+import inspect
 import pickle
 
 import ml_dtypes
 import numpy as np
 import pytest
-from support import write
+from support import COMMAND, run, write
 
 import kernport as kp
 
@@ -45,6 +46,8 @@ def test_templates_are_listed(lib):
     assert lib.info["templates"] == [*names, "a::v1::sign"]
     assert set(lib.kernels) == {*names, "a::v1::sign", "plain", "copy<bool>"}
     assert lib.scale.signature == "template <class T> scale(T* x, T by, int n)"
+    assert str(inspect.signature(lib.scale)).startswith("(x: T*, by: T, n: int, *, threads")
+    assert str(inspect.signature(lib.scale.shaped(x="n"))).startswith("(x: T*, by: T, *, threads")
     with pytest.raises(kp.NotFoundError, match="Did you mean scale"):
         lib["scael"]
 
@@ -165,6 +168,9 @@ def test_a_file_with_an_instance_a_header_a_default_and_a_reload(tmp_path):
     put(listed := [0], 5)
     put(x)
     assert (own.kernels, listed, x.item()) == (["put<int>", "put"], [5], 3)
+    assert (
+        "template <class T> put(T* x, T value);" in run(COMMAND, "inspect", own.info["path"]).stdout
+    )
     write(tmp_path / "put.cuh", header.format(4))
     own.reload()
     put(x)

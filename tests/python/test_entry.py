@@ -271,7 +271,7 @@ def test_a_kernel_has_a_signature_and_goes_with_its_last_reference():
     lib = kp.load(KERNELS / "forms.cu")
     kernel, launch = lib.add, lib.add.bind(own(X), own(X), 1)
     assert list(inspect.signature(launch).parameters) == ["stream"]
-    assert list(inspect.signature(kernel).parameters) == ["arguments", "named"]
+    assert "threads" in inspect.signature(kernel).parameters
     launch.itself = launch
     watched = [weakref.ref(kernel), weakref.ref(launch)]
     del lib, kernel, launch

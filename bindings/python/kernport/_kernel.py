@@ -19,6 +19,7 @@ from ._calling import Calling
 from ._checking import CheckReport, kinds_text, report_of
 from ._collecting import collecting
 from ._errors import ArgumentError, Error
+from ._introspection import OfInstance, help_of, signature_of
 from ._launch_options import extent_of
 from ._native import refusal
 from ._owner import Owner, pickled_as
@@ -77,6 +78,8 @@ class Kernel(Calling):
     _rules: dict[str, str] | None = None
     _instances: dict[str, Kernel]
     __iter__ = None  # which __getitem__ would otherwise give it
+    __signature__ = OfInstance(lambda kernel: signature_of(kernel._description()))
+    __doc__ = OfInstance(lambda kernel: help_of(kernel._description(), Kernel.__doc__), __doc__)
 
     def __new__(cls, handle: int, contents: Owner, name: str) -> Kernel:
         made = super().__new__(cls)
@@ -103,6 +106,11 @@ class Kernel(Calling):
         if changed:
             self._take(_Form(_native.kernel_find_again(form._handle)))
         return changed
+
+    def _description(self) -> dict[str, Any]:
+        with contextlib.suppress(Error):  # one that has gone keeps its last
+            self._follow_reload(self._form)
+        return self._form.description
 
     def _make_call(
         self,
@@ -156,9 +164,7 @@ class Kernel(Calling):
     @property
     def signature(self) -> str:
         """Its name and parameters, as C++."""
-        with contextlib.suppress(Error):  # one that has gone keeps its last
-            self._follow_reload(self._form)
-        return str(self._form.description["signature"])
+        return str(self._description()["signature"])
 
     @property
     def attributes(self) -> dict[str, int]:

@@ -41,6 +41,8 @@ void print_declarations(const fs::path& library, const nlohmann::ordered_json& d
                  replace_all(reason.get<std::string>(), "\n", "\n    // "));
     }
   }
+  for (const auto& declaration : description.at("template_declarations"))
+    fmt::print("{};  // a kernel's template\n", declaration.get<std::string>());
 }
 
 }  // namespace

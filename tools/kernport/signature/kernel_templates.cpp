@@ -225,7 +225,9 @@ std::vector<KernelInfo> template_entries(const KernelTemplates& templates) {
     entry.aliases = {fmt::format("{}{}>", template_keyword, declared.template_parameters)};
     for (const std::string& text : declared.parameters) {
       const Declarator parameter(text);
-      entry.parameters.push_back({parameter.name, parameter.type});
+      const bool is_array = parameter.type.ends_with("[]");
+      entry.parameters.push_back(
+          {parameter.name, is_array ? replace_all(parameter.type, "[]", "*") : parameter.type});
     }
     entry.block("");
   }

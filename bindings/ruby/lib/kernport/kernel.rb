@@ -19,12 +19,10 @@ module Kernport
     def name = @form.name
 
     # @return [String] its name and parameters, as C++
-    def signature
-      follow_reload(@form)
-      @form.signature
-    rescue Error
-      @form.signature # one that has gone keeps its last
-    end
+    def signature = current_form.signature
+
+    # @return [Array<Array<Symbol>>] its parameters and then the options of {#call}, as Method#parameters has them
+    def parameters = current_form.then { ParameterList.of(_1.parameters, host: _1.host?) }
 
     # Checks the arguments, by position or by name, and queues the kernel. Give +threads+, with or
     # without +block+, or else +grid+ and +block+. With none, arrays of one length that fits a block
@@ -121,6 +119,13 @@ module Kernport
 
       take(Native.get(:uint64, :kp_kernel_find_again, form.handle)) if form.equal?(@form)
       true
+    end
+
+    def current_form
+      follow_reload(@form)
+      @form
+    rescue Error
+      @form # one that has gone keeps its last
     end
 
     def make_call(arguments, named)

@@ -48,6 +48,9 @@ module Kernport
       forward(arguments, named) { |build, _| build.source }
     end
 
+    # @return [Array<Array<Symbol>>] as {Kernel#parameters}
+    def parameters = @definition.parameter_names.map { [:req, _1] } + ParameterList.options(false)
+
     # @return [String]
     def inspect
       "#<Kernport::RubyKernel (#{@definition.parameter_names.join(", ")}) at #{@definition.place.to_a.join(":")}>"
