@@ -70,8 +70,8 @@ void Shaping::add_rule(const std::string& name, const std::string& text,
   if (may_be_array(signature.parameters[parameter])) return add_array(parameter, text);
   if (!may_be_integer(signature.parameters[parameter]))
     fail(KP_ARGUMENT_ERROR, "{} is neither a pointer nor an integer", name);
-  const size_t own = *ExtentExpression(name, names).bare_name();
-  integers.push_back({parameter, own, ExtentExpression(text, names), true});
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
+  integers.push_back({parameter, place_of(names, name), ExtentExpression(text, names), true});
 }
 
 void Shaping::add_array(size_t parameter, const std::string& text) {
@@ -115,6 +115,7 @@ void Shaping::settle_names(const Signature& signature) {
          names[name]);
   };
   for (Integer& each : with_rules) {
+    if (!each.rule) continue;
     for (const auto [kind, value] : each.rule->steps()) {
       if (kind == '$') require_known(static_cast<size_t>(value));
     }

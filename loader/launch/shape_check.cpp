@@ -220,7 +220,7 @@ class ShapeCheck {
       refuse("the number of axes is wrong in {}", describe_source(array.parameter));
     for (size_t axis = 0; axis < rank; ++axis) {
       const auto name = array.axes[axis].extent.bare_name();
-      if (usually(name.has_value())) bind(*name, extent_of(index, axis), array.parameter);
+      if (name) bind(*name, extent_of(index, axis), array.parameter);
       needs_second_pass_ = needs_second_pass_ || !name;
     }
     if (rarely(array.has_strides || layout.strides)) take_strides(index);
@@ -239,10 +239,11 @@ class ShapeCheck {
     }
     for (size_t axis = 0; axis < array.axes.size(); ++axis) {
       const auto& stride = array.axes[axis].stride;
-      if (!stride || !stride->bare_name() || extent_of(index, axis) == 1) continue;
+      const auto name = stride ? stride->bare_name() : std::nullopt;
+      if (!name || extent_of(index, axis) == 1) continue;
       const int64_t own = stride_of(index, axis);
       if (own < 0) refuse_stride(index);
-      bind(*stride->bare_name(), own, array.parameter);
+      bind(*name, own, array.parameter);
     }
     filled_[array.parameter].count = strides_are_checked;
   }

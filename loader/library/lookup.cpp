@@ -119,7 +119,9 @@ bool needs_instance(BuildSet& builds, const std::string& name) {
 std::vector<std::unique_ptr<Overloads>> build_instances(const std::shared_ptr<BuildSet>& builds,
                                                         const Strings& names,
                                                         const std::string& label) {
-  Source source = *builds->source();
+  const auto& first = builds->source();
+  if (!first) return {};
+  Source source = *first;
   for (const std::string& name : names) source = source.with_instance(name);
   const auto holder = std::make_shared<BuildSet>(source);
   std::vector<std::unique_ptr<Overloads>> found;

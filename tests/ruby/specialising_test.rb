@@ -35,6 +35,6 @@ class SpecialisingTest < Minitest::Test
     Marshal.load(Marshal.dump(add)).call(x, y)
 
     assert_equal [25, 46], x.to_a
-    assert_refused(/n is 2 by x .* and 3 by y/) { add.call(x, [1, 2, 3]) }
+    assert_refused(/n is 3 by y .* and 2 by x/) { add.call(x, [1, 2, 3]) }
   end
 end

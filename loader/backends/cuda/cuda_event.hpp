@@ -21,7 +21,8 @@ class CudaEvent final : public Event {
 
   CudaEvent(Device& device, Context& context, Use use)
       : Event(device), context_(context), use_(use) {
-    if (use == Use::mark && (event_ = context_.spare_events.take()) != nullptr) return;
+    if (use == Use::mark) event_ = context_.spare_events.take();
+    if (event_) return;
     const RelaxedScope scope(context_);
     const unsigned flags = use == Use::timing ? cudaEventDefault : cudaEventDisableTiming;
     check_cuda(cudaEventCreateWithFlags(&event_, flags), "creating an event");
