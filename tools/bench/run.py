@@ -11,6 +11,7 @@ import cpu
 import launch
 import loading
 import memory
+import operators
 import report
 import ruby_kernels
 import standard
@@ -27,6 +28,7 @@ SUITES = {
     "std": standard.groups,
     "ruby": ruby_kernels.groups,
     "tuning": tuning.groups,
+    "operators": operators.groups,
     "cpu": cpu.groups,
     "checking": checking.groups,
 }
