@@ -664,7 +664,8 @@ kp_status kp_kernel_signature(kp_kernel kernel, const char** signature);
 
 /* Describes the kernel as JSON: its entry in kp_library_describe, and "changed": whether a reload
  * has changed its parameters since the handle was made; "deduces": whether its calls deduce a
- * template's arguments; and with rules, "shaped": {"parameters", "arrays", "integers"}. [blocks] */
+ * template's arguments; and with rules, "shaped": {"parameters", "names", "arrays", "integers"}.
+ * [blocks] */
 kp_status kp_kernel_describe(kp_kernel kernel, const char** json);
 
 /* The kernel's limits on the current device, as JSON: {"max_threads", "best_block", "registers",
@@ -759,12 +760,6 @@ kp_status kp_kernel_check(kp_kernel kernel, const kp_launch_options* options,
  * changes. [waits] [starts the device] */
 kp_status kp_kernel_may_write(kp_kernel kernel, const kp_value* arguments, uint64_t count,
                               const kp_buffer* buffers, uint64_t buffer_count, uint8_t* may);
-
-/* Handlers of XLA's foreign function interface, which take an XLA_FFI_CallFrame and launch a shaped
- * kernel. The attribute "kernel" is its handle; "inputs" and "outputs" have the parameters' names
- * for the operands and the results, between spaces; and "_n" is the number for the parameter n. */
-void* kp_xla_cpu_handler(void* frame);
-void* kp_xla_cuda_handler(void* frame);
 
 /* A library of arrays that has DLPack's C exchange API, as PyTorch does. */
 typedef struct kp_array_source {

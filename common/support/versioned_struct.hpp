@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernport/kernport_operators.h>
 #include <kernport/kernport_tuning.h>
 
 #include <algorithm>
@@ -33,6 +34,8 @@ template <>
 inline constexpr size_t first_size<kp_search_space> = 88;
 template <>
 inline constexpr size_t first_size<kp_search_progress> = 56;
+template <>
+inline constexpr size_t first_size<kp_torch_operator> = 48;
 
 /// How many bytes of the caller's struct this release knows.
 template <class T>

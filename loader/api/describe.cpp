@@ -137,6 +137,7 @@ Json json_of(const ExtentExpression& expression, const Strings& names) {
 void add_shaping(const Shaping& shaping, const Json& first, Json& json) {
   Json& own = json["shaped"] = {
       {"parameters", Json::array()}, {"arrays", Json::object()}, {"integers", Json::object()}};
+  own["names"] = shaping.parameters;
   for (const size_t index : shaping.positional) {
     if (index < first["parameters"].size()) own["parameters"].push_back(first["parameters"][index]);
   }

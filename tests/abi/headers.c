@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <kernport/kernport.h>
 #include <kernport/kernport_module.h>
+#include <kernport/kernport_operators.h>
 #include <kernport/kernport_tuning.h>
 #include <stddef.h>
 

@@ -41,7 +41,9 @@ def test_a_library_exports_its_module_and_stubs_alone(portable):
 
 
 def test_the_loader_exports_what_its_header_declares():
-    text = "".join((ROOT / f"abi/{name}.h").read_text() for name in ("kernport", "kernport_tuning"))
+    text = "".join(
+        (ROOT / f"abi/kernport{part}.h").read_text() for part in ("", "_operators", "_tuning")
+    )
     declared = re.findall(r"^\w[\w* ]* (kp_\w+)\(", text, re.M)
     assert sorted(exports(BUILD / "lib/libkernport.so")) == sorted(declared)
 

@@ -23,6 +23,10 @@ __global__ void weigh_gradient(T* dx, T* grad_w, const T* dy, const T* x, const 
   }
 }
 __global__ void bump(float* x, int n, int by, bool twice) { EACH(n) x[i] += by * (1 + twice); }
+template <class T>
+__global__ void tile(const T* x, int n, int times, T* y, double by, bool negate) {
+  EACH(n * times) y[i] = x[i % n] * (negate ? -by : by);
+}
 __global__ void pairs(const float* x, long step, int n, float* sums, int* count) {
   EACH(n) atomicAdd(&sums[i / 2], x[i * step]), atomicAdd(count, 1);
 }
@@ -92,10 +96,30 @@ def test_results_and_opcheck(torch, ops, tensor):
         assert set(torch.library.opcheck(ops[name], arguments).values()) == {"SUCCESS"}
 
 
+def test_the_loader_serves_an_operator_that_changes_nothing(torch, lib, tensor):
+    kernel = lib.tile["float32"].shaped(x="*n", y="times, n", threads="n * times")
+    kernel.torch_op("tests::tile", returns="y")
+    tile = kernel.torch_op("tests::tile", returns="y")
+    for x, times in [(tensor(W), 2), (tensor(W), 3), (tensor(X).mT, 1), (tensor(W)[:0], 2)]:
+        assert torch.equal(tile(x, times, 0.5, True), x.flatten().repeat(times, 1) * -0.5)
+    x, functions = tensor(W), []
+    tile(x, 2, 3, False)
+    sys.setprofile(lambda frame, *_: functions.append(frame.f_code.co_filename))
+    y = tile(x, 2, 2, False)
+    sys.setprofile(None)
+    assert y.tolist() == [(2 * W).tolist()] * 2
+    assert not [name for name in functions if "kernport/_" in name]
+    assert set(torch.library.opcheck(tile, (x, 2, 1.5, False)).values()) == {"SUCCESS"}
+    with pytest.raises(RuntimeError, match="needs float32 elements"):
+        tile(x.double(), 2, 1, False)
+    with pytest.raises(RuntimeError, match="cannot be negative"):
+        tile(x, -1, 1, False)
+
+
 def test_gradients(torch, ops, tensor):
     x, w = (tensor(each, dtype=torch.float64, requires_grad=True) for each in (X, W))
     assert torch.autograd.gradcheck(lambda x, w: ops["weigh"](x, w, 2), (x, w), nondet_tol=1e-9)
-    with pytest.raises(kp.ArgumentError, match="it has no gradient"):
+    with pytest.raises(RuntimeError, match="derivative for tests::pairs is not implemented"):
         ops["pairs"](tensor(W, requires_grad=True))[0].sum().backward()
     with pytest.raises(kp.ArgumentError, match="cols is 4 by .*, and 3 by w"):
         ops["weigh"](x, w[:3], 2)
@@ -125,12 +149,13 @@ def test_under_compile(torch, lib, ops, tensor):
 @pytest.mark.unsanitized("PyTorch's capture")
 def test_in_a_cuda_graph(torch, ops):
     x, w = (torch.tensor(each, device="cuda") for each in (X, W))
-    ops["weigh"](x, w, 0)
+    ops["weigh"](x, w, 0), ops["pairs"](w)
     with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
-        y = ops["weigh"](x, w, 0)
+        y, (sums, _) = ops["weigh"](x, w, 0), ops["pairs"](x[0, 0])
     x += 1
     graph.replay()
     assert torch.equal(y, x * x * w)
+    assert sums.tolist() == [2.125, 2.625]
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])

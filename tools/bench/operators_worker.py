@@ -48,7 +48,11 @@ def build(name: str) -> tuple[Operator, float]:
         return kernel.torch_op("own::add", returns="c"), time.perf_counter() - start
     with tempfile.TemporaryDirectory() as folder:
         module = load_inline(
-            "inline_add", REGISTRATION, KERNEL + LAUNCHER, ["launch"], build_directory=folder
+            "inline_add",
+            REGISTRATION,
+            KERNEL + LAUNCHER,
+            functions=["launch"],
+            build_directory=folder,
         )
     return module.launch, time.perf_counter() - start
 

@@ -298,4 +298,5 @@ def std_call(name: bytes, values: object, count: int, flags: int, result: object
         take_back()
 
 
+torch_kernel_create = _query("kp_torch_kernel_create", c_void_p, _P)
 xla_handlers = {"cpu": _loader.kp_xla_cpu_handler, "CUDA": _loader.kp_xla_cuda_handler}

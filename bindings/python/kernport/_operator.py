@@ -23,6 +23,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "min": min,
     "max": max,
 }
+_INTEGER = {"kind": "int", "spelling": "int"}
 _NUMBERS = {"bool": bool, "int": int, "uint": int, "enum": int, "float": float, "bfloat": float}
 
 
@@ -52,7 +53,10 @@ class Operator:
         parameters = {each["name"]: each for each in self._rules["parameters"]}
         self.results = _listed(returns)
         self.zeroed = set(_listed(zeroed)) & set(self.results)
-        self.inputs = [name for name in parameters if name not in self.results]
+        arguments = list(parameters)
+        # An extent that only results have is an input, though the launch takes it from them.
+        parameters |= dict.fromkeys(self._extents_of_results_alone(), _INTEGER)
+        self.inputs = [x for x in self._rules["names"] if x in parameters and x not in self.results]
         self.arrays = [name for name in self.inputs if _is_array(parameters[name])]
         self.mutated = [name for name in self.arrays if not _is_const(parameters[name])]
         self.strided = {name for name, rule in self._rules["arrays"].items() if rule["strided"]}
@@ -67,10 +71,18 @@ class Operator:
         for name in self.results:
             if name not in self._rules["arrays"] or _is_const(parameters[name]):
                 raise self.refusal(f"{name} must be a pointer that has a shape and is not const")
+        self.order = [[*self.inputs, *self.results].index(name) for name in arguments]
+        """For each of the kernel's arguments, its place among the inputs and the results."""
 
     def refusal(self, reason: str) -> ArgumentError:
         """Return the error for this reason."""
         return ArgumentError(f"the operator of {self.kernel.signature}: {reason}")
+
+    def _extents_of_results_alone(self) -> set[str]:
+        named: dict[bool, set[str]] = {True: set(), False: set(self._rules["integers"])}
+        for name, rule in self._rules["arrays"].items():
+            named[name in self.results] |= {x for x in rule["axes"] if isinstance(x, str)}
+        return named[True] - named[False]
 
     def _number_type(self, parameter: Mapping[str, Any]) -> type | None:
         """Return None for a template's parameter, which may be any number."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from ._device import device
 from ._operator import Operator, primal_of
+from ._torch_native import NativeKernels
 
 torch = importlib.import_module("torch")
 _SCHEMA_TYPES: dict[type | None, str] = {
@@ -19,6 +20,7 @@ _SCHEMA_TYPES: dict[type | None, str] = {
 _MOST_PLANS = 256
 # An operator lasts as long as its Library.
 _libraries: dict[str, Any] = {}
+_native_kernels: dict[str, NativeKernels] = {}
 
 
 def _schema(own: Operator) -> str:
@@ -41,7 +43,7 @@ def _type_of(value: object) -> object:
 
 
 class _Implementation:
-    """Allocates the results, and launches."""
+    """Allocates the results and launches, for the operators that NativeKernels leaves."""
 
     def __init__(self, own: Operator) -> None:
         self._own = own
@@ -51,8 +53,6 @@ class _Implementation:
             for name in own.arrays
             if name not in {*own.strided, *own.mutated}
         ]
-        every = [each["name"] for each in own.kernel._form.description["shaped"]["parameters"]]
-        self._order = [[*own.inputs, *own.results].index(name) for name in every]
         self._is_array = [name in own.arrays for name in own.inputs]
         self._plans: dict[tuple[object, ...], Any] = {}
         self._has_gpus = torch.cuda.device_count() > 1
@@ -89,7 +89,7 @@ class _Implementation:
         every = [*values, *results]
         for index in self._dense:
             every[index] = every[index].contiguous()
-        arguments = [every[index] for index in self._order]
+        arguments = [every[index] for index in self._own.order]
         if place.index is None:
             with device("cpu") as cpu:
                 kernel(*arguments)
@@ -108,11 +108,14 @@ def _define(name: str, own: Operator) -> Any:  # noqa: ANN401
     if not own.arrays or not (own.results or own.mutated):
         raise own.refusal("it needs an array among its inputs, and one that it returns or changes")
     if earlier := _libraries.pop(name, None):
+        _native_kernels[name].remove()
         earlier._destroy()
     library = _libraries[name] = torch.library.Library(space, "FRAGMENT")
+    native = _native_kernels[name] = NativeKernels(space, short)
     library.define(short + _schema(own), tags=(torch.Tag.pt2_compliant_tag,))
     implementation = _Implementation(own)
     library.impl(short, implementation.run, "CompositeExplicitAutograd")
+    native.add_launch(own)
     torch.library.register_fake(name, implementation.fake, lib=library)
     return getattr(getattr(torch.ops, space), short).default
 
@@ -121,7 +124,7 @@ def _refuse_gradient(name: str, own: Operator) -> None:
     def backward(*_: object) -> None:
         raise own.refusal("it has no gradient")
 
-    if not own.mutated:
+    if not own.mutated and not _native_kernels[name].refuse_gradient():
         torch.library.register_autograd(name, backward, lib=_libraries[name])
 
 
