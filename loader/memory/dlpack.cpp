@@ -48,8 +48,13 @@ void set_device(const Buffer& buffer, uint32_t flags, Tensor& tensor) {
 }  // namespace
 
 const Type& dlpack::element_type(const Tensor& tensor) {
+  // A template's launch asks for each tensor, and most are like the one before.
+  static std::atomic<const Type*> latest{nullptr};
+  const Type* likely = latest.load(std::memory_order_acquire);
+  if (likely && tensor.lanes > 0 && has_elements(tensor, *likely)) return *likely;
   for (kp_dtype dtype = KP_BOOL; dtype <= last_built_in && tensor.lanes > 0; ++dtype) {
-    if (const Type& type = type_of_dtype(dtype); has_elements(tensor, type)) return type;
+    if (const Type& type = type_of_dtype(dtype); has_elements(tensor, type))
+      return *(latest = &type);
   }
   fail(KP_ARGUMENT_ERROR, "Kernport has no dtype for DLPack's type code {} with {} bits",
        tensor.code, tensor.bits);

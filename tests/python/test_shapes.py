@@ -197,7 +197,10 @@ def test_rules_that_make_no_sense(lib, rules, message):
 
 def test_a_tuner_applies_the_rules_and_deduces(matvec):
     m, v, out = numbers(300, 5), numbers(5), np.zeros(300, np.float32)
-    tuner = matvec.tuner(blocks=[32, 64], reference=lambda _, m, v: {"out": m @ v}, remember=False)
+    options = {"blocks": [32, 64], "reference": lambda _, m, v: {"out": m @ v}, "remember": False}
+    report = matvec.tuner(template={"T": [np.int8, "float32"]}, **options).tune(out, m, v)
+    assert [each.config.T for each in report.passed_over] == [np.int8] * 2
+    tuner = matvec.tuner(**options)
     tuner(out, m, v)
     assert out.tolist() == (m @ v).tolist()
     with pytest.raises(kp.ArgumentError, match="cols is 5 by m"):

@@ -29,6 +29,12 @@ class SpecialisingTest < Minitest::Test
     assert_refused("a dtype, an Integer") { LIB[:add][0.5] }
   end
 
+  def test_a_tuner_takes_dtypes
+    tuner = LIB[:scale].tuner(template: { type: %i[int8 int32] }, remember: false)
+
+    assert_equal :int32, tuner.tune(ints(1, 2), 3).best.config[:type]
+  end
+
   def test_shapes
     add = LIB[:add].shaped(x: :n, y: "n", threads: [:n])[1]
     add.call(x = ints(1, 2), y = ints(10, 20))

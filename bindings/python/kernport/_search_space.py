@@ -11,6 +11,7 @@ from typing import Any, Literal, TypedDict
 
 from . import _native
 from ._native import c_text, refusal
+from ._templates import argument_text
 
 _SPACE = struct.Struct("=9QdQ")
 _EACH_OTHER, _CONFIGURATION, _ARRAYS, _NONE = range(4)
@@ -111,8 +112,8 @@ class SearchSpace:
         kind, wanted = self._read_reference(reference)
         texts = (
             [c_text(name) for name in self._names],
-            [_text(own[name]) for own in self.configurations for name in self._names],
-            [_text(wanted[name]) if name in wanted else None for name in self._names],
+            [self._text(name, own[name]) for own in self.configurations for name in self._names],
+            [self._text(name, wanted[name]) if name in wanted else None for name in self._names],
         )
         arrays = [(ctypes.c_char_p * len(each))(*each) for each in texts]
         names, values, reference_values = map(ctypes.addressof, arrays)
@@ -122,6 +123,10 @@ class SearchSpace:
             *(tolerance or 0, not remember),
         )
         return int(_native.tuner_create(kernel, space))
+
+    def _text(self, name: str, value: object) -> bytes:
+        is_argument = 0 <= self._names.index(name) - self._counts[0] < self._counts[1]
+        return c_text(argument_text(value)) if is_argument else _text(value)
 
     def _read_reference(self, reference: object) -> tuple[int, Mapping[str, object]]:
         if reference is None or reference is False:

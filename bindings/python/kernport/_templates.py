@@ -9,7 +9,8 @@ from ._dtype import resolve
 from ._errors import ArgumentError, NotFoundError
 
 
-def _argument_text(argument: object) -> str:
+def argument_text(argument: object) -> str:
+    """Return a dtype, an integer or text as C++."""
     if isinstance(argument, bool):
         return str(argument).lower()
     if hasattr(argument, "__index__") and not isinstance(argument, type):
@@ -26,5 +27,5 @@ def _argument_text(argument: object) -> str:
 
 def instance_name(name: str, arguments: object) -> str:
     """Add one argument, or a tuple of them, to those that the name has."""
-    texts = map(_argument_text, arguments if isinstance(arguments, tuple) else (arguments,))
+    texts = map(argument_text, arguments if isinstance(arguments, tuple) else (arguments,))
     return f"{name[:-1] + ', ' if name.endswith('>') else name + '<'}{', '.join(texts)}>"

@@ -21,9 +21,9 @@ module Kernport
     def create_tuner(kernel, reference, tolerance, remember)
       kind, wanted = read_reference(reference)
       texts = Values.new
-      values = @configurations.flat_map { |own| own.values_at(*@names).map { text_of(_1) } }
+      values = @configurations.flat_map { |own| @names.map { text_for(_1, own[_1]) } }
       fields = [SIZE, list(texts, @names), @names.size, *@counts, list(texts, values), @configurations.size,
-                kind, list(texts, @names.map { text_of(wanted[_1]) if wanted.key?(_1) }),
+                kind, list(texts, @names.map { text_for(_1, wanted[_1]) if wanted.key?(_1) }),
                 fraction(tolerance), remember ? 0 : 1]
       texts.use { Native.get(:uint64, :kp_tuner_create, kernel, fields.pack("Q9dQ")) }
     end
@@ -73,6 +73,8 @@ module Kernport
 
       raise Native.refusal("kind", "tolerance", "a Numeric above 0", tolerance.inspect)
     end
+
+    def text_for(name, value) = @names[*@counts].include?(name) ? Specialising.argument_text(value) : text_of(value)
 
     def text_of(value)
       return "(#{value.map { text_of(_1) }.join(", ")})" if value.is_a?(Array)

@@ -3,6 +3,15 @@
 module Kernport
   # The kernels that are made of a Kernel: with rules for shapes, or with a template's arguments.
   module Specialising
+    # @api private
+    def self.argument_text(argument)
+      case argument
+      when Symbol, DType then Native.get(:text, :kp_dtype_cpp_name, DType.resolve(argument).code)
+      when Integer, true, false, String then argument.to_s
+      else raise Native.refusal("kind", "a template's argument", "a dtype, an Integer or C++ text", argument.inspect)
+      end
+    end
+
     # Its calls check the arrays' extents, and leave out the integers that the rules give.
     #
     # @example
@@ -43,15 +52,8 @@ module Kernport
 
     def instance_name(arguments)
       name = @origin.last
-      "#{name.end_with?(">") ? "#{name.chop}, " : "#{name}<"}#{arguments.map { argument_text(_1) }.join(", ")}>"
-    end
-
-    def argument_text(argument)
-      case argument
-      when Symbol, DType then Native.get(:text, :kp_dtype_cpp_name, DType.resolve(argument).code)
-      when Integer, true, false, String then argument.to_s
-      else raise Native.refusal("kind", "a template's argument", "a dtype, an Integer or C++ text", argument.inspect)
-      end
+      texts = arguments.map { Specialising.argument_text(_1) }
+      "#{name.end_with?(">") ? "#{name.chop}, " : "#{name}<"}#{texts.join(", ")}>"
     end
   end
 end
