@@ -9,7 +9,6 @@
 
 #include "support/error.hpp"
 #include "support/nap.hpp"
-#include "support/quiet_thread.hpp"
 
 namespace kp {
 
@@ -56,11 +55,6 @@ bool Process::reap(bool wait) {
   const auto found = TEMP_FAILURE_RETRY(waitpid(child_, &status, wait ? 0 : WNOHANG));
   if (found != 0) status_ = found == child_ && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   return found != 0;
-}
-
-void Process::detach() {
-  const auto wait = [child = child_] { TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0)); };
-  if (!ended() && start_quiet_thread(wait)) status_ = -1;
 }
 
 ProcessResult Process::result() {

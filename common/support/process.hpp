@@ -33,10 +33,6 @@ class Process : boost::noncopyable {
   ~Process();
 
   bool ended() { return reap(false); }
-  /// What it has printed so far.
-  [[nodiscard]] std::string output() const { return output_.read_all(); }
-  /// From now on it counts as ended, with no status, and a thread of its own reaps it.
-  void detach();
   /// Waits for its end.
   ProcessResult result();
 

@@ -27,13 +27,6 @@ struct Ended {
 };
 const ThreadOwned<Ended> ended;
 
-/// `cache build` has done all once it has printed its line, and its exit takes a tenth of an inline
-/// build more. `describe` prints bytes of any kind.
-bool has_answered(Process& process, const Strings& words) {
-  if (words[0] == "cache" && process.output().ends_with('\n')) process.detach();
-  return process.ended();
-}
-
 ProcessResult run(const Strings& words, const std::string& input, const std::string& label) {
   using namespace std::chrono_literals;
   if (!command_has_ended(words, input)) {
@@ -42,8 +35,7 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
     const waits::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
                               quiet =
                                   builds_quietly || isatty(STDERR_FILENO) == 0](auto most) mutable {
-      for (const auto end = std::chrono::steady_clock::now() + most;
-           !has_answered(*process, words);) {
+      for (const auto end = std::chrono::steady_clock::now() + most; !process->ended();) {
         const auto now = std::chrono::steady_clock::now();
         if (now > announce && !std::exchange(quiet, true)) {
           fmt::print(stderr, "kernport: building {} (once; it is cached)\n", label);

@@ -52,6 +52,18 @@ def test_a_device_that_is_not_there_is_an_error(script, name, cause):
     assert cause in result.stderr
 
 
+def test_a_build_leaves_its_caller_no_child(cache):
+    script = """import os
+kp.compile("__global__ void f() {}")
+try:
+    os.waitpid(-1, os.WNOHANG)
+except ChildProcessError:
+    print("none")
+"""
+    assert python(script).stdout == "none\n"
+    assert list(cache.glob("*.image"))
+
+
 def test_fork_after_load():
     assert python(LOAD + "lib.number_cells\n" + CHECK + FORK).stdout == "child True\nparent True\n"
 

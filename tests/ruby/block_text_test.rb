@@ -9,9 +9,9 @@ class BlockTextTest < Minitest::Test
   include BlocksSupport
 
   def ruby(*words, input: "")
-    output, status = Open3.capture2e(RbConfig.ruby, *words, stdin_data: input)
+    output, errors, status = Open3.capture3(RbConfig.ruby, *words, stdin_data: input)
 
-    assert_predicate status, :success?, output
+    assert_predicate status, :success?, errors
     output
   end
 

@@ -19,7 +19,8 @@ void cache_build(BuildOptions options, const std::string& device) {
   if (!options.directory.empty()) fs::current_path(options.directory, removed);
   stop_builds_on_signal();
   fmt::print("{}\n", CacheWriter().library(request).string());
-  // The loader goes on at once. NVRTC's destructors would only take time.
+  // The loader waits for this process, so as to leave its caller no child. NVRTC's destructors
+  // would take a tenth of a build.
   const bool has_answered = std::fflush(stdout) == 0;
   ForkedTask::reap();
   if (has_answered) std::_Exit(0);
