@@ -1,6 +1,6 @@
 #include "model/address_slots.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kp {
 namespace {

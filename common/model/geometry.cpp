@@ -1,6 +1,6 @@
 #include "model/geometry.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

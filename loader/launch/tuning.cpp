@@ -1,6 +1,6 @@
 #include "launch/tuning.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 

@@ -1,6 +1,6 @@
 #include "memory/device_copies.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

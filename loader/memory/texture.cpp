@@ -1,6 +1,6 @@
 #include "memory/texture.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "memory/device_copies.hpp"
 #include "memory/host_copies.hpp"

@@ -1,6 +1,6 @@
 #include "values/encoder.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "values/host_array.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/format_limits.hpp"
 #include "model/layout.hpp"

@@ -1,6 +1,6 @@
 #include "model/cache/digest.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <boost/uuid/name_generator_sha1.hpp>

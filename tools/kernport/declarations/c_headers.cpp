@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "declarations/c_types.hpp"
 #include "declarations/declarations.hpp"

@@ -1,6 +1,6 @@
 #include "declarations/c_types.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

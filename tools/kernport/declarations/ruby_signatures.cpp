@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "declarations/declarations.hpp"
 #include "declarations/target_names.hpp"

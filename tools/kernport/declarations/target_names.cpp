@@ -1,6 +1,6 @@
 #include "declarations/target_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

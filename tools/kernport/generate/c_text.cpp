@@ -1,6 +1,6 @@
 #include "generate/c_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

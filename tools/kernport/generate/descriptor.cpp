@@ -1,6 +1,6 @@
 #include "generate/descriptor.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "generate/direct_stubs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

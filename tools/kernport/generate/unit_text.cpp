@@ -1,6 +1,6 @@
 #include "generate/unit_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

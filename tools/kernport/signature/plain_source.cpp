@@ -1,6 +1,6 @@
 #include "signature/plain_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "toolchain/diagnostics.hpp"
 

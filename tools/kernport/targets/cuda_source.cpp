@@ -1,6 +1,6 @@
 #include "targets/cuda_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

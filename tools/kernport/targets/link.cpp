@@ -1,6 +1,6 @@
 #include "targets/link.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "targets/plain_stubs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "generate/stubs.hpp"
 #include "generate/unit_text.hpp"

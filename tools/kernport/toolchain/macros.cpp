@@ -1,6 +1,6 @@
 #include "toolchain/macros.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

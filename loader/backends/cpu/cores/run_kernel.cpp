@@ -1,6 +1,6 @@
 #include "backends/cpu/cores/run_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/cores/cores.hpp"
 

@@ -1,6 +1,6 @@
 #include "backends/cpu/fibers/block_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

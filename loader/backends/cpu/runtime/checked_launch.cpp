@@ -1,6 +1,6 @@
 #include "backends/cpu/runtime/checked_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,5 @@
 // Writes a graph in Graphviz's language.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

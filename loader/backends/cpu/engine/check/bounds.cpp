@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/check/bounds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/core/grid.hpp"
 #include "backends/cpu/engine/units/heap.hpp"

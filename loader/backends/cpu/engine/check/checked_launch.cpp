@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/check/checked_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/check/checker.hpp"
 #include "backends/cpu/engine/core/grid.hpp"

@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/check/contents.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/check/unwritten.hpp"
 #include "backends/cpu/engine/core/grid.hpp"

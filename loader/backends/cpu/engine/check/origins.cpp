@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/check/origins.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

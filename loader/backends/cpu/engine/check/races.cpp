@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/check/races.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/check/bounds.hpp"
 #include "backends/cpu/engine/check/stored_values.hpp"

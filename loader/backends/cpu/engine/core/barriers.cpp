@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/core/barriers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/core/tile.hpp"
 

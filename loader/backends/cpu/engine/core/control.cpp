@@ -1,5 +1,5 @@
 // The steps that branch, call and return.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

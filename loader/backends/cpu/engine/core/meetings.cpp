@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/core/meetings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

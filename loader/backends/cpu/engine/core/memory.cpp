@@ -1,6 +1,6 @@
 #include "backends/cpu/engine/core/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/core/grid.hpp"
 #include "backends/cpu/engine/core/tile.hpp"

@@ -1,7 +1,7 @@
 // Which of a tile's threads run next.
 #include "backends/cpu/engine/core/tile.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

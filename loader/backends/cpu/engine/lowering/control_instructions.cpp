@@ -1,5 +1,5 @@
 // Branches, calls, barriers and the stack.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // What the operands of a function's instructions stand for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/cpu/engine/arithmetic/floats.hpp"
 #include "backends/cpu/engine/lowering/routine_builder.hpp"

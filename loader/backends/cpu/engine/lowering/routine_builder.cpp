@@ -1,7 +1,7 @@
 // Goes through a function's statements.
 #include "backends/cpu/engine/lowering/routine_builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
