@@ -128,8 +128,9 @@ endforeach()
 # The longest start first, so that no core is left with one at the end.
 set_tests_properties(cpp python/test_cache.py python/test_examples.py python/test_operators.py
   python/test_random_signatures.py python/test_soak.py ruby/gc_stress_test.rb PROPERTIES COST 100)
-# Sweeps, soaks and corpora, which `tools/dev test` leaves to `tools/dev release`.
-set_tests_properties(async/python/test_reload.py python/test_checked_host_code.py python/test_checks_of_examples.py
-  python/test_checks_of_libraries.py python/test_checks_of_mutants.py python/test_class_vectors.py
-  python/test_gpu_against_cpu.py python/test_random_signatures.py python/test_soak.py python/test_textbook.py
-  ruby/gc_stress_test.rb PROPERTIES LABELS slow)
+# Sweeps, soaks and those with many builds, which `tools/dev test` leaves to `tools/dev release`.
+set_tests_properties(async/python/test_reload.py async/python/test_std.py python/test_cache.py
+  python/test_checked_host_code.py python/test_checks_of_examples.py python/test_checks_of_libraries.py
+  python/test_checks_of_mutants.py python/test_class_vectors.py python/test_gpu_against_cpu.py
+  python/test_random_signatures.py python/test_soak.py python/test_sources.py python/test_std.py
+  python/test_textbook.py ruby/gc_stress_test.rb PROPERTIES LABELS slow)
