@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -79,9 +78,8 @@ def load(
         return Contents(
             _native.library_load_data(image, len(image), *_c_options(options)), "<data>", on_load
         ).start()
-    paths = [c_text(item) for item in _several(path)]
-    files = (ctypes.c_char_p * len(paths))(*paths)
-    handle = _native.library_load(files, len(paths), *_c_options(options))
+    paths = _native.c_texts(_several(path))
+    handle = _native.library_load(paths, len(paths), *_c_options(options))
     return Contents(handle, ", ".join(map(os.fsdecode, paths)), on_load).start()
 
 

@@ -100,7 +100,7 @@ module Kernport
         places = integer(right, "`#{operator}`").constant
         return shift_right(left, places) if operator == :>> && (0..63).cover?(places)
 
-        leftwards = operator == :<< ? right : operate(:-, Value.of(0), right)
+        leftwards = operator == :<< ? right : operate(:-, ZERO, right)
         type = type.with_width(places&.positive? ? type.width + places : Type::ANY_WIDTH)
         Value.new("kp::shift(#{left.code}, #{leftwards.as(Type::INTEGER)})", type)
       end

@@ -95,7 +95,7 @@ module Kernport
         in [:first | :last, []] then items.public_send(name) || NIL_VALUE
         in [:[], [Value => at]] then items[constant(at, "an index of an Array that is written out")] || NIL_VALUE
         in [:min | :max, []] unless items.empty? then items.reduce { |one, other| extreme(name, one, other) }
-        in [:sum, []] then items.reduce { |one, other| operate(:+, one, other) } || Value.of(0)
+        in [:sum, []] then items.reduce { |one, other| operate(:+, one, other) } || ZERO
         else nil
         end
       end

@@ -14,7 +14,7 @@ module Kernport
         in [:shape, []] then List.new(view.extents)
         in [:ndim, []] then Value.of(view.extents.size)
         in [:each, []] then view
-        in [:each_index, []] then Span.new(Value.of(0), length_of(view), true)
+        in [:each_index, []] then Span.new(ZERO, length_of(view), true)
         in [:sum, _] if view.extents.size == 1 then sum(view, given, nil)
         in [:inject | :reduce, _] then inject_operator(view, given)
         else nil
