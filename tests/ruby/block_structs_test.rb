@@ -51,4 +51,20 @@ class BlockStructsTest < Minitest::Test
       Kernport.map([1], include: HELPERS) { missing(_1) }
     end
   end
+
+  def test_macros_with_common_names
+    names = %w[T To From Read Position First Stride Size Item0 Left Right Parts Totals Outer Length Inner Count]
+    Dir.mktmpdir do |folder|
+      File.write("#{folder}/macros.cuh", <<~CUDA)
+        #{names.map { "#define #{_1} 1" }.join("\n")}
+        __device__ long long scaled(long long x) { return x * K * Size; }
+      CUDA
+      options = { include: "#{folder}/macros.cuh", defines: { K: 3 } }
+      rows = Kernport.array([[1, 2], [3, 4]], :int32)
+
+      assert_equal [[3, 1], [4, 2]], Kernport.map(rows, **options) { scaled(_1) % 5 }.to_a
+      assert_equal [4, 6], Kernport.reduce(rows, 0, axis: 0, **options) { _1 + _2 }.to_a
+      assert_equal [3, 7], Kernport.reduce(rows, 0, axis: 1, **options) { _1 + _2 }.to_a
+    end
+  end
 end

@@ -6,9 +6,9 @@ module Kernport
     # overloads, and tells the result's type through the signature of a small kernel.
     module DeviceFunctions
       PROBE = <<~CUDA
-        template <class T> struct kp_plain { using type = T; };
-        template <class T> struct kp_plain<T&> : kp_plain<T> {};
-        template <class T> struct kp_plain<const T> : kp_plain<T> {};
+        template <class KpType> struct kp_plain { using type = KpType; };
+        template <class KpType> struct kp_plain<KpType&> : kp_plain<KpType> {};
+        template <class KpType> struct kp_plain<const KpType> : kp_plain<KpType> {};
         %<directive>s
         __global__ void kp_probe(kp_plain<decltype(%<call>s)>::type* result%<structs>s) {}
       CUDA

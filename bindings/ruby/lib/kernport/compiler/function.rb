@@ -73,7 +73,8 @@ module Kernport
       def parameter_names = @parameters.keys
       def parameter_list(*more) = [*@parameters.map { |own, type| "#{type.call} #{own}" }, *more].join(", ")
 
-      # +more+ are further parameters, whose names have a capital, and +result+ is the code of what it returns.
+      # +more+ are further parameters, whose names begin with Kp to keep clear of the user's macros and types.
+      # +result+ is the code of what it returns.
       def definition(head, *more, result: nil)
         "#{head}(#{parameter_list(*more)}) {\n#{body}#{" return #{result};" if result}\n}"
       end

@@ -4,7 +4,7 @@ module Kernport
   module Compiler
     # The kernel of a map. A thread's elements are a grid apart, and it reads them all before it computes the first.
     class MapKernel
-      # +read+ is the code for its element at Position, and +local+ the block's parameter for that.
+      # +read+ is the code for its element at KpPosition, and +local+ the block's parameter for that.
       Operand = Struct.new(:element, :read, :local)
 
       attr_reader :kernel, :dtypes, :per_thread
@@ -28,7 +28,7 @@ module Kernport
         count = parameters.token
         @extents = Array.new(parameters.token) { _1.zero? ? nil : parameters.number("extent", Parameters::EXTENT).code }
         given = Array.new(count) { operand(parameters, @definition.parameter_names[_1] || "operand") }
-        translator.element_index = Value.new("Position", Parameters::EXTENT)
+        translator.element_index = Value.new("KpPosition", Parameters::EXTENT)
         finish(translator, translator.call(parameters.closure(@definition), given))
       end
 
@@ -41,12 +41,12 @@ module Kernport
 
         storage = parameters.storage(name, code)
         element = storage.element or raise ArgumentError, "a block cannot be given a #{DType.of_code(code)}"
-        @operands << Operand.new(element, "#{storage.code}[#{offset}]", "Item#{@operands.size}")
+        @operands << Operand.new(element, "#{storage.code}[#{offset}]", "KpItem#{@operands.size}")
         element.read(Slot.new(@operands.last.local))
       end
 
       def offset_for(mask)
-        return "Position" if mask == (1 << @extents.size) - 1
+        return "KpPosition" if mask == (1 << @extents.size) - 1
 
         axes = @extents.each_index.select { mask[_1] == 1 }
         return "0" if axes.empty?
@@ -56,7 +56,7 @@ module Kernport
 
       def index_along(axis)
         inner = @extents.drop(axis + 1).reverse.map { " / #{_1}" }.join
-        "(long long)((kp::word)Position#{inner}#{" % #{@extents[axis]}" if axis.positive?})"
+        "(long long)((kp::word)KpPosition#{inner}#{" % #{@extents[axis]}" if axis.positive?})"
       end
 
       def finish(translator, value)
@@ -86,31 +86,31 @@ module Kernport
         element ||= Element.holding(value.type)
         @function.use(element)
         name = @function.name(index.zero? ? "result" : "result_#{index}")
-        translator.write(Slot.new("((#{element.code}*)#{name})[Position]", element), value)
+        translator.write(Slot.new("((#{element.code}*)#{name})[KpPosition]", element), value)
         [name, element]
       end
 
       def code
         results = @results.map { |name, element| "#{element.pointee}* #{name}" }
         items = @operands.map { "#{_1.element.code} #{_1.local}" }
-        arguments = [*@function.parameter_names, *@results.keys, "Position", *@operands.map { "#{_1.local}[K]" }]
-        body = wrapper(items, arguments).tr("\n", " ")
+        own = ["KpPosition", *@operands.map { "#{_1.local}[KpTurn]" }]
+        body = wrapper(items, [*@function.parameter_names, *@results.keys, *own]).tr("\n", " ")
         <<~CUDA
-          #{@function.definition("__device__ __forceinline__ void ruby_block", *results, "long long Position", *items)}
+          #{@function.definition("__device__ __forceinline__ void ruby_block", *results, "long long KpPosition", *items)}
           #{Function.line_directive(@definition.place)}
-          __global__ void ruby_map(#{@function.parameter_list(*results, "long long Size")}) { #{body}}
+          __global__ void ruby_map(#{@function.parameter_list(*results, "long long KpSize")}) { #{body}}
         CUDA
       end
 
       # It has the block's first line.
       def wrapper(items, arguments)
-        loop = %[_Pragma("unroll") for (int K = 0; K < #{@per_thread}; ++K) ] \
-               "if (const long long Position = First + K * Stride; Position < Size)"
+        loop = %[_Pragma("unroll") for (int KpTurn = 0; KpTurn < #{@per_thread}; ++KpTurn) ] \
+               "if (const long long KpPosition = KpFirst + KpTurn * KpStride; KpPosition < KpSize)"
         <<~CUDA
-          const long long First = (long long)blockIdx.x * blockDim.x + threadIdx.x;
-          const long long Stride = (long long)gridDim.x * blockDim.x;
+          const long long KpFirst = (long long)blockIdx.x * blockDim.x + threadIdx.x;
+          const long long KpStride = (long long)gridDim.x * blockDim.x;
           #{items.map { "#{_1}[#{@per_thread}];" }.join(" ")}
-          #{loop} { #{@operands.map { "#{_1.local}[K] = #{_1.read};" }.join(" ")} }
+          #{loop} { #{@operands.map { "#{_1.local}[KpTurn] = #{_1.read};" }.join(" ")} }
           #{loop} ::ruby_block(#{arguments.join(", ")});
         CUDA
       end

@@ -27,12 +27,13 @@ module Kernport
 
       def includes? = !@includes.empty?
 
-      # A whole source, for +code+ that uses the Elements of those Functions.
+      # A whole source, for +code+ that uses the Elements of those Functions. The helpers come before the user's
+      # files, whose macros would change them.
       def source(code, *functions, headers: [])
         elements = functions.flat_map(&:elements).uniq
         rest = [*elements.grep(Record).map(&:declaration), code].join("\n")
         lines = (headers + elements.filter_map(&:header)).uniq.map { "#include <#{_1}>\n" }
-        [*lines, @includes, Helpers.for(rest), rest].join
+        [*lines, Helpers.for(rest), @includes, rest].join
       end
 
       def compile(source) = Kernport.compile(source, **@options)

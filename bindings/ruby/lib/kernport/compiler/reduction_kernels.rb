@@ -40,8 +40,8 @@ module Kernport
 
       def read(translator, given)
         element = given.storage.element or raise ArgumentError, "a block cannot be given this buffer's elements"
-        translator.element_index = Value.new("Position", Parameters::EXTENT)
-        item = translator.hold(element.read(Slot.new("#{given.storage.code}[Position]")))
+        translator.element_index = Value.new("KpPosition", Parameters::EXTENT)
+        item = translator.hold(element.read(Slot.new("#{given.storage.code}[KpPosition]")))
         given.change == NIL_VALUE ? item : translator.call(given.change, [item])
       end
 
@@ -55,7 +55,7 @@ module Kernport
         loop do
           @combining, @combined = translate do |translator, given|
             translator.element_index = true
-            translator.call(given.block, %w[Left Right].map { Value.new(_1, @total) })
+            translator.call(given.block, %w[KpLeft KpRight].map { Value.new(_1, @total) })
           end
           break if @total == (@total = widened(@total, @combined.type))
         end
@@ -69,11 +69,12 @@ module Kernport
       def code(method, item)
         total = @total.code
         head = "__device__ __forceinline__ #{total}"
+        pair = ["#{total} KpLeft", "#{total} KpRight"]
         <<~CUDA
-          #{@reading.definition("#{head} ruby_element", "long long Position", result: item.as(@total))}
-          #{@combining.definition("#{head} ruby_block", "#{total} Left", "#{total} Right", result: @combined.as(@total))}
-          #{kernel("ruby_reduce", method, "::ruby_element(#{names}, Position)")}
-          #{kernel("ruby_reduce_parts", method, "((const #{total}*)Parts)[Position]", "const #{pointee}* Parts")}
+          #{@reading.definition("#{head} ruby_element", "long long KpPosition", result: item.as(@total))}
+          #{@combining.definition("#{head} ruby_block", *pair, result: @combined.as(@total))}
+          #{kernel("ruby_reduce", method, "::ruby_element(#{names}, KpPosition)")}
+          #{kernel("ruby_reduce_parts", method, "((const #{total}*)KpParts)[KpPosition]", "const #{pointee}* KpParts")}
         CUDA
       end
 
@@ -82,12 +83,12 @@ module Kernport
 
       def kernel(name, method, read, *more)
         total = @total.code
-        sizes = %w[Outer Length Inner Count].map { "long long #{_1}" }
-        parameters = @reading.parameter_list(*more, "#{pointee}* Totals", *sizes)
+        sizes = %w[KpOuter KpLength KpInner KpCount].map { "long long #{_1}" }
+        parameters = @reading.parameter_list(*more, "#{pointee}* KpTotals", *sizes)
         "#{Function.line_directive(@definition.place)}\n__global__ void #{name}(#{parameters}) { kp::#{method}(" \
-          "[=](long long Position) { return #{read}; }, " \
-          "[=](#{total} Left, #{total} Right) { return ::ruby_block(#{names}, Left, Right); }, " \
-          "#{@given.initial.as(@total)}, (#{total}*)Totals, {Outer, Length, Inner, Count}); }"
+          "[=](long long KpPosition) { return #{read}; }, " \
+          "[=](#{total} KpLeft, #{total} KpRight) { return ::ruby_block(#{names}, KpLeft, KpRight); }, " \
+          "#{@given.initial.as(@total)}, (#{total}*)KpTotals, {KpOuter, KpLength, KpInner, KpCount}); }"
       end
     end
   end
