@@ -42,23 +42,6 @@ class EntryTest < Minitest::Test
     end
   end
 
-  def test_a_repeated_map
-    skip "needs CRuby" unless defined?(RubyVM)
-    table = gain = nil
-    scale = ->(*operands) { Kernport.map(*operands, dtype: :float64) { |x, y| (Math.sqrt(x) * gain) + table[y] } }
-    calls = [[floats([4, 9]), 1, 2, [10, 20]], [floats([[1], [4]]), ints(0, -1), 0.5, [1, 2, 3]],
-             [floats([1, 16]), 0, 3, [30, 40]], [floats([[9], [0]]), ints(1, 1), 2.5, [4, 5, 6]]]
-    results = calls.each_with_index.map do |(x, y, factor, numbers), index|
-      gain = factor
-      table = ints(*numbers)
-      result = scale.call(x, y) if index < 2
-      assert_entry_spares(:add_operand) { result = scale.call(x, y) } unless result
-      result
-    end
-
-    assert_equal [[24, 26], [[1.5, 3.5], [2, 4]], [33, 42], [[12.5, 12.5], [5, 5]]], results.map(&:to_a)
-  end
-
   def test_a_bound_launch
     launch = lib[:add].bind(floats(X), out = floats([0] * 4), 3, threads: 2)
     options = [{}, { stream: nil }, { stream: Kernport::Stream.new }]

@@ -9,6 +9,11 @@ MAPS = {
     "captured": "`map` with a captured number",
     "operator": "`a + b`",
     "broadcast": "`map` with broadcasting",
+    "range": "`map` with a Range",
+    "struct": "`map` with a captured Struct",
+    "lambda": "`map` that calls a lambda",
+    "flags": "`map` with a dtype and flags",
+    "several": "`map` with two results",
 }
 
 
@@ -32,3 +37,7 @@ def groups() -> Iterator[Group]:
     fresh = Contender("The same, into a new buffer", ruby, "host-empty")
     contenders = [plain, fresh, *own, kernel]
     yield compare("The host's time", "µs", contenders, rounds=21, count=5000, one_core=True)
+
+    plain = Contender("A plain launch", ruby, "host-upload")
+    contenders = [plain, Contender("`map`", ruby, "host-array", 2)]
+    yield compare("With an Array of 32", "µs", contenders, rounds=21, count=2000, one_core=True)

@@ -16,6 +16,9 @@ prices = out[-OPTIONS..]
 left, right, product = [x, y, out].map { _1[-(SIDE**2)..].reshape(SIDE, SIDE) }
 a, b, c = [x, y, out].map { _1[-32..] }
 column = a.reshape(32, 1)
+numbers = b.to_a
+weights = Struct.new(:left, :right).new(1.0, 1.0)
+plus = ->(p, q) { p + q }
 factor = 2.5
 rate = 0.02
 volatility = 0.3
@@ -52,7 +55,14 @@ work = {
   "host-buffers" => -> { Kernport.map(a, b) { |p, q| p + q } },
   "host-captured" => -> { Kernport.map(a, b) { |p, q| (factor * p) + q } },
   "host-operator" => -> { a + b },
-  "host-broadcast" => -> { Kernport.map(column, b) { |p, q| p + q } }
+  "host-broadcast" => -> { Kernport.map(column, b) { |p, q| p + q } },
+  "host-range" => -> { Kernport.map(a, b, 0...32) { |p, q, i| i.negative? ? 0 : p + q } },
+  "host-struct" => -> { Kernport.map(a, b) { |p, q| (weights.left * p) + (weights.right * q) } },
+  "host-lambda" => -> { Kernport.map(a, b) { |p, q| plus.call(p, q) } },
+  "host-flags" => -> { Kernport.map(a, b, dtype: :float32, flags: ["--use_fast_math"]) { |p, q| p + q } },
+  "host-several" => -> { Kernport.map(a, b) { |p, q| [p - q, p + q] }.last },
+  "host-upload" => -> { lib.add(a, numbers, c, grid: 1, block: 32) },
+  "host-array" => -> { Kernport.map(a, numbers) { |p, q| p + q } }
 }
 expected = Hash.new(last[x] + last[y]).merge(
   "saxpy" => (factor * last[x]) + last[y], "captured" => (factor * last[x]) + last[y], "sum" => N / 2,

@@ -1,14 +1,16 @@
-/* Kernport.map, for values that are like those of an earlier call. Compiler::Mapping says what they
+/* Kernport.map, for values that are like those of an earlier call. Compiler::Traits says what they
  * must be like, in a Repeat, and each block's Definition has its latest few. */
 #include "entry.h"
 
 /* The fields of a Repeat. */
-enum { TRAITS, DTYPE, KERNEL, EXTENTS, TYPE, SHAPE, SIZE, SIZES };
-enum { MOST_ARGUMENTS = 32 };
+enum { TRAITS, KERNEL, EXTENTS, TYPES, IS_SEVERAL, SHAPE, SIZE, SIZES };
+enum { MOST_ARGUMENTS = 64 };
 
 static VALUE definitions; /* as Definition.known, once the compiler has been loaded */
 static VALUE sequence_class;
-static VALUE dtype_keyword;
+static struct {
+  VALUE buffer, real, integer, boolean, same;
+} kinds;
 static ID id_of, id_captured, id_names, id_repeats;
 
 typedef struct {
@@ -38,59 +40,85 @@ static bool are_same_shapes(VALUE one, VALUE other) {
   return true;
 }
 
-/* A trait is Float or Integer; an Array of a buffer's type, its shape, and the arguments after it;
- * or an Array of just the object, which is then no argument. */
+static bool add_each_if_like(Arguments* arguments, const Arguments* values, VALUE traits);
+
+/* A trait is one of these Arrays:
+ *   [:float], [:integer], [:bool]        an argument
+ *   [:buffer, type, shape, extents]      an argument, which the extents follow
+ *   [:same, object]                      no argument
+ *   [:parts, class, splitter, traits]    the parts that the splitter, a Proc, makes of it */
 static bool add_if_like(Arguments* arguments, VALUE value, VALUE trait) {
-  if (trait == rb_cFloat) return RB_FLOAT_TYPE_P(value) && add(arguments, value);
-  if (trait == rb_cInteger) return FIXNUM_P(value) && add(arguments, value);
-  if (RARRAY_LEN(trait) == 1) return value == RARRAY_AREF(trait, 0);
-  return has_class(value, classes.buffer) &&
-         rb_ivar_get(value, names.type) == RARRAY_AREF(trait, 0) &&
-         are_same_shapes(rb_ivar_get(value, names.shape), RARRAY_AREF(trait, 1)) &&
-         add(arguments, value) && add_all(arguments, RARRAY_AREF(trait, 2));
+  VALUE kind = RARRAY_AREF(trait, 0);
+  if (kind == kinds.buffer) {
+    return has_class(value, classes.buffer) &&
+           rb_ivar_get(value, names.type) == RARRAY_AREF(trait, 1) &&
+           are_same_shapes(rb_ivar_get(value, names.shape), RARRAY_AREF(trait, 2)) &&
+           add(arguments, value) && add_all(arguments, RARRAY_AREF(trait, 3));
+  }
+  if (kind == kinds.real) return RB_FLOAT_TYPE_P(value) && add(arguments, value);
+  if (kind == kinds.integer) return FIXNUM_P(value) && add(arguments, value);
+  if (kind == kinds.boolean) return (value == Qtrue || value == Qfalse) && add(arguments, value);
+  if (kind == kinds.same) return rb_eql(RARRAY_AREF(trait, 1), value);
+  Arguments parts;
+  parts.count = 0;
+  return rb_obj_class(value) == RARRAY_AREF(trait, 1) &&
+         add_all(&parts, rb_proc_call_with_block(RARRAY_AREF(trait, 2), 1, &value, Qnil)) &&
+         add_each_if_like(arguments, &parts, RARRAY_AREF(trait, 3));
+}
+
+static bool add_each_if_like(Arguments* arguments, const Arguments* values, VALUE traits) {
+  bool is_like = RARRAY_LEN(traits) == values->count;
+  for (int i = 0; is_like && i < values->count; ++i)
+    is_like = add_if_like(arguments, values->items[i], RARRAY_AREF(traits, i));
+  return is_like;
 }
 
 /* Returns the result, or nil. */
-static VALUE try_repeat(VALUE repeat, const Arguments* values, VALUE dtype) {
-  VALUE traits = RARRAY_AREF(repeat, TRAITS);
+static VALUE try_repeat(VALUE repeat, const Arguments* values) {
+  VALUE types = RARRAY_AREF(repeat, TYPES);
   Arguments arguments;
   arguments.count = 0;
-  bool is_like = RARRAY_LEN(traits) == values->count && RARRAY_AREF(repeat, DTYPE) == dtype &&
-                 add_all(&arguments, RARRAY_AREF(repeat, EXTENTS));
-  for (int i = 0; is_like && i < values->count; ++i)
-    is_like = add_if_like(&arguments, values->items[i], RARRAY_AREF(traits, i));
-  if (!is_like) return Qnil;
-  VALUE result = allocate_buffer(RARRAY_AREF(repeat, SHAPE), RARRAY_AREF(repeat, TYPE), 0);
-  const bool has_launched = !NIL_P(result) && add(&arguments, result) &&
-                            add(&arguments, RARRAY_AREF(repeat, SIZE)) &&
-                            try_launch(RARRAY_AREF(repeat, KERNEL), arguments.count,
-                                       arguments.items, RARRAY_AREF(repeat, SIZES));
-  return has_launched ? result : Qnil;
+  if (!add_all(&arguments, RARRAY_AREF(repeat, EXTENTS)) ||
+      !add_each_if_like(&arguments, values, RARRAY_AREF(repeat, TRAITS)))
+    return Qnil;
+  const VALUE* results = &arguments.items[arguments.count];
+  for (long i = 0; i < RARRAY_LEN(types); ++i) {
+    VALUE result = allocate_buffer(RARRAY_AREF(repeat, SHAPE), RARRAY_AREF(types, i), 0);
+    if (NIL_P(result) || !add(&arguments, result)) return Qnil;
+  }
+  if (!add(&arguments, RARRAY_AREF(repeat, SIZE)) ||
+      !try_launch(RARRAY_AREF(repeat, KERNEL), arguments.count, arguments.items,
+                  RARRAY_AREF(repeat, SIZES)))
+    return Qnil;
+  return RTEST(RARRAY_AREF(repeat, IS_SEVERAL)) ? rb_ary_new_from_values(RARRAY_LEN(types), results)
+                                                : results[0];
 }
 
-static VALUE repeat_map(int count, const VALUE* operands, VALUE dtype, VALUE block) {
+/* The values are the keywords or nil, the operands, and what the block captures. */
+static VALUE repeat_map(int count, const VALUE* operands, VALUE keywords, VALUE block) {
   VALUE definition = rb_hash_lookup(definitions, rb_funcall(sequence_class, id_of, 1, block));
-  if (NIL_P(definition) || count > MOST_ARGUMENTS) return Qnil;
+  if (NIL_P(definition) || count >= MOST_ARGUMENTS) return Qnil;
   VALUE repeats = rb_ivar_get(definition, id_repeats);
   Arguments values;
-  values.count = count;
-  memcpy(values.items, operands, (size_t)count * sizeof *operands);
+  values.count = 1 + count;
+  values.items[0] = keywords;
+  memcpy(&values.items[1], operands, (size_t)count * sizeof *operands);
   if (RARRAY_LEN(repeats) > 0 && RARRAY_LEN(rb_ivar_get(definition, id_names)) > 0 &&
       !add_all(&values, rb_funcall(definition, id_captured, 1, block)))
     return Qnil;
   VALUE result = Qnil;
   for (long i = 0; NIL_P(result) && i < RARRAY_LEN(repeats); ++i)
-    result = try_repeat(RARRAY_AREF(repeats, i), &values, dtype);
+    result = try_repeat(RARRAY_AREF(repeats, i), &values);
   return result;
 }
 
 static VALUE map(int count, VALUE* given, VALUE self) {
   (void)self;
   const bool has_keywords = rb_keyword_given_p();
-  VALUE dtype = has_keywords ? rb_hash_lookup(given[count - 1], dtype_keyword) : Qnil;
-  const bool is_usual =
-      rb_block_given_p() && (!has_keywords || (!NIL_P(dtype) && RHASH_SIZE(given[count - 1]) == 1));
-  VALUE result = is_usual ? repeat_map(count - has_keywords, given, dtype, rb_block_proc()) : Qnil;
+  VALUE keywords = has_keywords ? given[count - 1] : Qnil;
+  VALUE result = rb_block_given_p()
+                     ? repeat_map(count - has_keywords, given, keywords, rb_block_proc())
+                     : Qnil;
   return NIL_P(result) ? rb_call_super_kw(count, given, RB_PASS_CALLED_KEYWORDS) : result;
 }
 
@@ -105,7 +133,11 @@ static VALUE maps_for(VALUE self, VALUE known) {
 void define_maps(void) {
   sequence_class = rb_path2class("RubyVM::InstructionSequence");
   rb_gc_register_mark_object(sequence_class);
-  dtype_keyword = ID2SYM(rb_intern("dtype"));
+  kinds.buffer = ID2SYM(rb_intern("buffer"));
+  kinds.real = ID2SYM(rb_intern("float"));
+  kinds.integer = ID2SYM(rb_intern("integer"));
+  kinds.boolean = ID2SYM(rb_intern("bool"));
+  kinds.same = ID2SYM(rb_intern("same"));
   id_of = rb_intern("of");
   id_captured = rb_intern("captured");
   id_names = rb_intern("@names");

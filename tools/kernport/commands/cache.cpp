@@ -20,7 +20,7 @@ void cache_build(BuildOptions options, const std::string& device) {
   stop_builds_on_signal();
   fmt::print("{}\n", CacheWriter().library(request).string());
   // The loader waits for this process, so as to leave its caller no child. NVRTC's destructors
-  // would take a tenth of a build.
+  // would only take time.
   const bool has_answered = std::fflush(stdout) == 0;
   ForkedTask::reap();
   if (has_answered) std::_Exit(0);

@@ -23,12 +23,12 @@ module Kernport # rubocop:disable Style/Documentation
     # @example
     #   Kernport.map(x, y) { |a, b| Math.hypot(a, b) }
     # @param operands [Array] buffers, host arrays, Ranges of Integers, or values that are the same for all elements
-    # @param dtype [Symbol, DType, Array] of the result; by default, the type that the block computes in
     # @param options [Hash] as for {kernel}
+    # @option options [Symbol, DType, Array] :dtype of the result; by default, the type that the block computes in
     # @return [Buffer, Array<Buffer>] a buffer for each value that the block gives
-    def map(*operands, dtype: nil, **options, &block)
+    def map(*operands, **options, &block)
       refuse_no_block("map") unless block
-      Compiler.beside(operands) { Compiler::Mapping.run(operands, block, dtype, options) }
+      Compiler.beside(operands) { Compiler::Mapping.run(operands, block, options) }
     end
 
     # Combines the elements and +initial+ by a block, two at a time, in any order.

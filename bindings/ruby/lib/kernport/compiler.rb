@@ -33,8 +33,8 @@ end
 
 %w[bytecode block_text syntax reader definition type values element record inputs parameters helpers function variables
    branches loops iterations calls assignments indexing arithmetic comparisons number_methods integer_methods
-   prelude math_functions cuda_functions device_functions translator program block_kernel broadcast map_kernel mapping
-   reduction_kernels any_order host_number reduction].each do |name|
+   prelude math_functions cuda_functions device_functions translator program block_kernel broadcast map_kernel traits
+   mapping reduction_kernels any_order host_number reduction].each do |name|
   require_relative "compiler/#{name}"
 end
 Kernport.const_get(:Entry).install_maps

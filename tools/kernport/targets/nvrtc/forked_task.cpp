@@ -15,7 +15,7 @@ namespace kp {
 ForkedTask::ForkedTask(const std::function<std::string()>& work) {
   std::array<int, 2> ends{};
   const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-  if (child < 0) fail_errno(KP_SYSTEM_ERROR, "cannot start a second compile");
+  if (child < 0) fail_errno(KP_SYSTEM_ERROR, "cannot start a compile");
   const auto [reading, writing] = ends;
   if (child > 0) {
     close(writing);

@@ -8,7 +8,7 @@
 
 namespace kp {
 
-/// Does work in a child process meanwhile. Two of NVRTC's compiles hold one another up in threads.
+/// Does work in a child process meanwhile.
 class ForkedTask : boost::noncopyable {
  public:
   /// `work` returns no bytes for a failure.

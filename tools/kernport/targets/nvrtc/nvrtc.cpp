@@ -4,6 +4,7 @@
 #include <nvrtc.h>
 
 #include <memory>
+#include <nlohmann/json.hpp>
 
 #include "support/huge_pages.hpp"
 
@@ -25,23 +26,21 @@ void prepare_heap() {
 
 }  // namespace
 
-std::optional<Nvrtc::Output> Nvrtc::compile(const std::string& name, const std::string& text,
-                                            const Strings& flags, const Strings& instances) const {
+/// Returns CBOR. The process is about to end, so the program is not destroyed.
+std::string Nvrtc::compile(const Input& input) const {
   prepare_heap();
   nvrtcProgram program = nullptr;
-  if (NVRTC(nvrtcCreateProgram)(&program, text.c_str(), name.c_str(), 0, nullptr, nullptr) !=
-      NVRTC_SUCCESS)
-    return std::nullopt;
-  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(
-      &program, NVRTC(nvrtcDestroyProgram));
-  for (const std::string& instance : instances)
+  if (NVRTC(nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(), 0, nullptr,
+                                nullptr) != NVRTC_SUCCESS)
+    return "";
+  for (const std::string& instance : input.instances)
     NVRTC(nvrtcAddNameExpression)(program, instance.c_str());
   // Its own cache would start the driver.
   std::vector<const char*> words{"--no-cache", "-w"};
-  for (const std::string& flag : flags) words.push_back(flag.c_str());
+  for (const std::string& flag : input.flags) words.push_back(flag.c_str());
   if (NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data()) !=
       NVRTC_SUCCESS)
-    return std::nullopt;
+    return "";
 
   const auto read = [&](auto* measure, auto* copy) {
     size_t size = 0;
@@ -51,13 +50,27 @@ std::optional<Nvrtc::Output> Nvrtc::compile(const std::string& name, const std::
     return bytes;
   };
   Strings symbols;
-  for (const std::string& instance : instances) {
+  for (const std::string& instance : input.instances) {
     const char* symbol = "";
     NVRTC(nvrtcGetLoweredName)(program, instance.c_str(), &symbol);
     symbols.emplace_back(symbol);
   }
-  return Output{read(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)),
-                read(NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN)), symbols};
+  std::string bytes;
+  nlohmann::json::to_cbor({{"ptx", read(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)).c_str()},
+                           {"cubin", read(NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))},
+                           {"instances", symbols}},
+                          bytes);
+  return bytes;
+}
+
+Nvrtc::Compile::Compile(const Nvrtc& nvrtc, const Input& input)
+    : task_([&] { return nvrtc.compile(input); }) {}
+
+std::optional<Nvrtc::Output> Nvrtc::Compile::get() const {
+  const std::string bytes = task_.get();
+  if (bytes.empty()) return std::nullopt;
+  const auto answer = nlohmann::json::from_cbor(bytes);
+  return Output{answer.at("ptx"), answer.at("cubin"), answer.at("instances")};
 }
 
 }  // namespace kp

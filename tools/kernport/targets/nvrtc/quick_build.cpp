@@ -43,6 +43,15 @@ template <class T> __device__ constexpr auto kernport_sign(int) -> decltype(T{0}
 }
 template <class T> __device__ constexpr int kernport_sign(...) { return 2; })";
 
+/// NVRTC takes the label for a relative path, and puts the current folder before it.
+void drop_folder_of_label(std::string& ptx) {
+  const std::string path_end = fmt::format("/{}\"", inline_label);
+  for (size_t end = 0; (end = ptx.find(path_end)) != std::string::npos;) {
+    const size_t start = ptx.rfind('"', end) + 1;
+    ptx.erase(start, end + 1 - start);
+  }
+}
+
 class QuickBuild {
  public:
   QuickBuild(const Recipe& recipe, const fs::path& library)
@@ -80,40 +89,32 @@ class QuickBuild {
     return {files_.toolkit_include, files_.toolkit_include + "/cccl"};
   }
 
-  [[nodiscard]] std::optional<Nvrtc::Output> compile(const Strings& flags, const char* code,
-                                                     const std::string& more = "") const {
-    return nvrtc_.compile(recipe_.sources[0], text_ + more,
-                          flags + Strings{code + probe_architecture(recipe_)}, addresses_);
+  [[nodiscard]] Nvrtc::Compile start(const Strings& flags, const std::string& more = "") const {
+    return {nvrtc_, {recipe_.sources[0], text_ + more, flags, addresses_}};
   }
 
-  [[nodiscard]] std::optional<Nvrtc::Output> compile_to_ptx(Strings flags) const {
-    flags.push_back(fmt::format("-arch=compute_{}", cpu_architecture));
+  [[nodiscard]] Strings architecture_flag(const char* kind) const {
+    return {fmt::format("-arch={}_{}", kind, probe_architecture(recipe_))};
+  }
+
+  [[nodiscard]] Strings cpu_flags() const {
+    Strings flags{fmt::format("-arch=compute_{}", cpu_architecture)};
     if (!recipe_.has_debug_cpu_code()) flags.emplace_back("-lineinfo");
     if (recipe_.check) flags.emplace_back("-Xnvvm=-opt=0");  // undocumented, like nvcc's
-    auto output = nvrtc_.compile(recipe_.sources[0], text_, flags, addresses_);
-    // NVRTC takes the label for a relative path, and puts the current folder before it.
-    const std::string path_end = fmt::format("/{}\"", inline_label);
-    for (size_t end = 0; output && (end = output->ptx.find(path_end)) != std::string::npos;) {
-      const size_t start = output->ptx.rfind('"', end) + 1;
-      output->ptx.erase(start, end + 1 - start);
-    }
-    return output;
+    return flags;
   }
 
   std::optional<BuiltLibrary> attempt(const Strings& flags) {
-    const ForkedTask pending([&] {
-      const auto made =
-          compile(recipe_.debug && !recipe_.check ? flags : flags + Strings{"-G"}, "-arch=sm_");
-      return made && !made->cubin.empty() ? made->ptx.c_str() + ('\0' + made->cubin) : "";
-    });
-    const auto code = recipe_.cpu ? compile_to_ptx(flags) : compile(flags, "-arch=sm_");
-    const std::string twin = pending.get();  // its PTX, a NUL and its cubin
-    if (!code || twin.empty()) return std::nullopt;
-    const std::string twin_ptx = twin.substr(0, twin.find('\0'));
-    std::string twin_cubin = twin.substr(twin_ptx.size() + 1);
-    const PtxModule twin_module(twin_ptx);
-    const auto debug = read_types(ElfFile(twin_cubin), twin_module, flags);
-    if (!debug) return std::nullopt;
+    const Strings with_types = recipe_.debug && !recipe_.check ? Strings() : Strings{"-G"};
+    const auto pending_twin = start(flags + with_types + architecture_flag("sm"));
+    const auto pending_code = start(flags + (recipe_.cpu ? cpu_flags() : architecture_flag("sm")));
+    auto twin = pending_twin.get();
+    if (!twin || twin->cubin.empty()) return std::nullopt;
+    const PtxModule twin_module(twin->ptx);
+    const auto debug = read_types(ElfFile(twin->cubin), twin_module, flags);
+    auto code = pending_code.get();
+    if (!code || !debug) return std::nullopt;
+    if (recipe_.cpu) drop_folder_of_label(code->ptx);
 
     const std::string& image = recipe_.cpu ? code->ptx : code->cubin;
     ImageContents contents(image, *debug);
@@ -124,7 +125,7 @@ class QuickBuild {
       const auto found = debug->variables.find(entry.name);
       return found == debug->variables.end() || is_host_constant(found->second, recipe_.sources[0]);
     });
-    const PtxUses uses(twin_ptx);
+    const PtxUses uses(twin->ptx);
     const auto stateful = uses.functions_with_state();
     Strings variables = debug->variable_symbols();
     for (const KernelInfo& each : writable_statics(twin_module)) variables.push_back(each.symbol);
@@ -195,7 +196,8 @@ class QuickBuild {
     };
     DebugInfo first(cubin, wanted, note, is_kernel);
     if (count == 0) return first;
-    const auto answered = compile(flags, "-arch=compute_", "\n" + (sign_test + questions));
+    const auto answered =
+        start(flags + architecture_flag("compute"), "\n" + (sign_test + questions)).get();
     if (!answered) return std::nullopt;
     const PtxModule answers(answered->ptx);
     count = 0;

@@ -83,7 +83,7 @@ module Kernport
       def plan(key, &) = @plans[key] || Compiler.remember(@plans, key, &)
 
       # For the compiled entry, which tries the latest few.
-      def add_repeat(repeat) = @repeats = [repeat, *@repeats.reject { _1.equal?(repeat) }.first(7)]
+      def add_repeat(repeat) = @repeats = [repeat, *@repeats.reject { _1.eql?(repeat) }.first(7)]
 
       def assigned_once?(name) = @reader.assignments[name] == 1
 

@@ -9,13 +9,15 @@ module Kernport
       LARGE = 1 << 20
 
       class << self
-        def run(operands, block, dtype, options)
+        def run(operands, block, keywords)
+          dtype = keywords[:dtype]
+          options = keywords.except(:dtype)
           definition = Definition.of(block)
           inputs = Inputs.new([operands.size, dtype, (options unless options.empty?)])
           operands.each { inputs.add_operand(_1) }
           inputs.add_captured(block, definition)
           plan = definition.plan(inputs.key) { work_out(definition, operands, block, dtype, options) }
-          plan.offer_repeat(definition, operands, block, dtype) if Entry::COMPILED && options.empty?
+          plan.offer_repeat(definition, operands, block, keywords) if Entry::COMPILED
           plan.run(inputs.arguments)
         end
 
@@ -51,34 +53,10 @@ module Kernport
       end
 
       # Lets the compiled entry make the next such call by itself. entry/maps.c has the fields.
-      def offer_repeat(definition, operands, block, dtype)
-        return if @repeat == false
+      def offer_repeat(definition, operands, block, keywords)
+        traits = Traits.of_call(operands, block, keywords) or return
 
-        @repeat ||= repeat_for(operands.map { trait_of(_1, []) } + captured_traits(definition, block), dtype)
-        definition.add_repeat(@repeat) if @repeat
-      end
-
-      private
-
-      def repeat_for(traits, dtype)
-        return false if @several || !traits.all? || dtype.is_a?(String) || dtype.is_a?(Array)
-
-        [traits, dtype, @kernel, @extents, @types.first, @shape, @size, @sizes]
-      end
-
-      def captured_traits(definition, block)
-        definition.captured(block).each_with_index.map do |value, index|
-          definition.fixed?(index) && value.is_a?(Numeric) ? [value] : trait_of(value)
-        end
-      end
-
-      # nil for a value that only Inputs can take apart.
-      def trait_of(value, extents = nil)
-        case value
-        when Buffer then [value.type, value.shape, extents || value.shape]
-        when Float, Integer then value.class if value.is_a?(Float) || value.bit_length < 64
-        when Symbol, Module, nil then [value]
-        end
+        definition.add_repeat([traits, @kernel, @extents, @types, @several, @shape, @size, @sizes])
       end
     end
   end
