@@ -4,6 +4,7 @@
 #include "checking/settings.hpp"
 #include "commands/commands.hpp"
 #include "support/error.hpp"
+#include "targets/nvrtc/forked_task.hpp"
 
 namespace {
 
@@ -150,6 +151,7 @@ int run(Strings arguments) {
 /// The exit status is a kp_status.
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
+  std::atexit(ForkedTask::reap);  // or the caller could inherit them
   try {
     return run({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -1,12 +1,8 @@
 #include <fmt/format.h>
 
-#include <cstdio>
-#include <cstdlib>
-
 #include "cache/cache_writer.hpp"
 #include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
-#include "targets/nvrtc/forked_task.hpp"
 #include "toolchain/workspace.hpp"
 
 namespace kp::commands {
@@ -19,11 +15,6 @@ void cache_build(BuildOptions options, const std::string& device) {
   if (!options.directory.empty()) fs::current_path(options.directory, removed);
   stop_builds_on_signal();
   fmt::print("{}\n", CacheWriter().library(request).string());
-  // The loader waits for this process, so as to leave its caller no child. NVRTC's destructors
-  // would only take time.
-  const bool has_answered = std::fflush(stdout) == 0;
-  ForkedTask::reap();
-  if (has_answered) std::_Exit(0);
 }
 
 void cache_info() {

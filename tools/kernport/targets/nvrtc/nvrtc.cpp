@@ -7,9 +7,10 @@
 #include <nlohmann/json.hpp>
 
 #include "support/huge_pages.hpp"
+#include "support/opened_library.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define NVRTC(function) library_.find<decltype(function)>(#function)
+#define NVRTC(function) library.find<decltype(function)>(#function)
 
 namespace kp {
 namespace {
@@ -24,23 +25,21 @@ void prepare_heap() {
   prefer_huge_pages(block.get(), size);
 }
 
-}  // namespace
-
-/// Returns CBOR. The process is about to end, so the program is not destroyed.
-std::string Nvrtc::compile(const Input& input) const {
+/// The process is about to end, so the program is not destroyed.
+NvrtcCompile::Output compile(const fs::path& file, const NvrtcCompile::Input& input) try {
+  const OpenedLibrary library(file);
   prepare_heap();
   nvrtcProgram program = nullptr;
-  if (NVRTC(nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(), 0, nullptr,
-                                nullptr) != NVRTC_SUCCESS)
-    return "";
+  NVRTC(nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(), 0, nullptr, nullptr);
   for (const std::string& instance : input.instances)
     NVRTC(nvrtcAddNameExpression)(program, instance.c_str());
-  // Its own cache would start the driver.
-  std::vector<const char*> words{"--no-cache", "-w"};
+  std::vector<const char*> words{"-w"};
+  // Its own cache, which came with 12.9, would start the driver.
+  int major = 0;
+  int minor = 0;
+  NVRTC(nvrtcVersion)(&major, &minor);
+  if (std::pair(major, minor) >= std::pair(12, 9)) words.push_back("--no-cache");
   for (const std::string& flag : input.flags) words.push_back(flag.c_str());
-  if (NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data()) !=
-      NVRTC_SUCCESS)
-    return "";
 
   const auto read = [&](auto* measure, auto* copy) {
     size_t size = 0;
@@ -49,28 +48,43 @@ std::string Nvrtc::compile(const Input& input) const {
     if (size > 0) copy(program, bytes.data());
     return bytes;
   };
-  Strings symbols;
+  const auto read_text = [&](auto* measure, auto* copy) {
+    const std::string bytes = read(measure, copy);
+    return bytes.substr(0, bytes.find('\0'));
+  };
+  if (NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data()) !=
+      NVRTC_SUCCESS)
+    return {.log = read_text(NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog))};
+
+  NvrtcCompile::Output output{.compiled = true,
+                              .ptx = read_text(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)),
+                              .cubin = read(NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))};
   for (const std::string& instance : input.instances) {
     const char* symbol = "";
     NVRTC(nvrtcGetLoweredName)(program, instance.c_str(), &symbol);
-    symbols.emplace_back(symbol);
+    output.instances.emplace_back(symbol);
   }
-  std::string bytes;
-  nlohmann::json::to_cbor({{"ptx", read(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)).c_str()},
-                           {"cubin", read(NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN))},
-                           {"instances", symbols}},
-                          bytes);
-  return bytes;
+  return output;
+} catch (const Error& error) {
+  return {.log = error.what()};
 }
 
-Nvrtc::Compile::Compile(const Nvrtc& nvrtc, const Input& input)
-    : task_([&] { return nvrtc.compile(input); }) {}
+}  // namespace
 
-std::optional<Nvrtc::Output> Nvrtc::Compile::get() const {
+// NOLINTNEXTLINE(misc-use-internal-linkage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Output, compiled, log, ptx, cubin, instances)
+
+NvrtcCompile::NvrtcCompile(const fs::path& library, const Input& input)
+    : task_([&] {
+        std::string bytes;
+        nlohmann::json::to_cbor(compile(library, input), bytes);
+        return bytes;
+      }) {}
+
+NvrtcCompile::Output NvrtcCompile::get() const {
   const std::string bytes = task_.get();
-  if (bytes.empty()) return std::nullopt;
-  const auto answer = nlohmann::json::from_cbor(bytes);
-  return Output{answer.at("ptx"), answer.at("cubin"), answer.at("instances")};
+  if (bytes.empty()) return {.log = "NVRTC was stopped"};
+  return nlohmann::json::from_cbor(bytes).get<Output>();
 }
 
 }  // namespace kp

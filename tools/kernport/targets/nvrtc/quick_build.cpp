@@ -89,7 +89,7 @@ class QuickBuild {
     return {files_.toolkit_include, files_.toolkit_include + "/cccl"};
   }
 
-  [[nodiscard]] Nvrtc::Compile start(const Strings& flags, const std::string& more = "") const {
+  [[nodiscard]] NvrtcCompile start(const Strings& flags, const std::string& more = "") const {
     return {nvrtc_, {recipe_.sources[0], text_ + more, flags, addresses_}};
   }
 
@@ -109,23 +109,23 @@ class QuickBuild {
     const auto pending_twin = start(flags + with_types + architecture_flag("sm"));
     const auto pending_code = start(flags + (recipe_.cpu ? cpu_flags() : architecture_flag("sm")));
     auto twin = pending_twin.get();
-    if (!twin || twin->cubin.empty()) return std::nullopt;
-    const PtxModule twin_module(twin->ptx);
-    const auto debug = read_types(ElfFile(twin->cubin), twin_module, flags);
+    if (twin.cubin.empty()) return std::nullopt;
+    const PtxModule twin_module(twin.ptx);
+    const auto debug = read_types(ElfFile(twin.cubin), twin_module, flags);
     auto code = pending_code.get();
-    if (!code || !debug) return std::nullopt;
-    if (recipe_.cpu) drop_folder_of_label(code->ptx);
+    if (!code.compiled || !debug) return std::nullopt;
+    if (recipe_.cpu) drop_folder_of_label(code.ptx);
 
-    const std::string& image = recipe_.cpu ? code->ptx : code->cubin;
+    const std::string& image = recipe_.cpu ? code.ptx : code.cubin;
     ImageContents contents(image, *debug);
-    const PtxModule ptx(code->ptx);
+    const PtxModule ptx(code.ptx);
     contents.toolkit = ptx.toolkit_version;
     std::erase_if(contents.entries, [&](const KernelInfo& entry) {
       if (!entry.variable) return false;
       const auto found = debug->variables.find(entry.name);
       return found == debug->variables.end() || is_host_constant(found->second, recipe_.sources[0]);
     });
-    const PtxUses uses(twin->ptx);
+    const PtxUses uses(twin.ptx);
     const auto stateful = uses.functions_with_state();
     Strings variables = debug->variable_symbols();
     for (const KernelInfo& each : writable_statics(twin_module)) variables.push_back(each.symbol);
@@ -136,8 +136,8 @@ class QuickBuild {
       entry.check_build = recipe_.check;
       entry.self_contained = !stateful.contains(entry.symbol);
       entry.uses_variables = with_variables.contains(entry.symbol);
-      for (size_t index = 0; index < code->instances.size(); ++index) {
-        if (code->instances[index] == entry.symbol)
+      for (size_t index = 0; index < code.instances.size(); ++index) {
+        if (code.instances[index] == entry.symbol)
           entry.aliases.push_back(recipe_.instantiate[index]);
       }
     }
@@ -198,8 +198,8 @@ class QuickBuild {
     if (count == 0) return first;
     const auto answered =
         start(flags + architecture_flag("compute"), "\n" + (sign_test + questions)).get();
-    if (!answered) return std::nullopt;
-    const PtxModule answers(answered->ptx);
+    if (!answered.compiled) return std::nullopt;
+    const PtxModule answers(answered.ptx);
     count = 0;
     const Ask answer = [&](const Question&) {
       return answers.variables.at(array_for(count++))->size - 1;
@@ -208,7 +208,7 @@ class QuickBuild {
   }
 
   const Recipe& recipe_;
-  Nvrtc nvrtc_;
+  fs::path nvrtc_;
   std::string text_;
   KernelTemplates templates_;
   Strings addresses_;  ///< of the instances
