@@ -21,14 +21,27 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+set(KERNPORT_FMT fmt::fmt CACHE STRING "The target of fmt to link: or fmt::fmt-header-only")
 
-# The CUDA Toolkit, or NVIDIA's wheels of it, whose layout FindCUDAToolkit does not know.
+# The loader is compiled with the headers of CUDA 13, whichever toolkit later builds the kernels. They
+# are from NVIDIA's wheels, whose layout FindCUDAToolkit does not know, or from a toolkit.
+function(kernport_is_cuda_13 result root)
+  file(STRINGS ${root}/include/cuda.h version REGEX "^#define CUDA_VERSION 13[0-9]+")
+  if(NOT version)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
 find_program(KERNPORT_NVCC nvcc NO_CMAKE_PATH)
 file(REAL_PATH ${KERNPORT_NVCC} nvcc)
 cmake_path(SET toolkit NORMALIZE ${nvcc}/../..)
-find_path(KERNPORT_CUDA_ROOT include/nvrtc.h REQUIRED NO_DEFAULT_PATH
-  HINTS ${CUDAToolkit_ROOT} ${toolkit} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda ${CMAKE_PREFIX_PATH}
-  PATH_SUFFIXES . nvidia/cu13)
+find_path(KERNPORT_CUDA_ROOT include/cuda.h NO_DEFAULT_PATH VALIDATOR kernport_is_cuda_13
+  HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ${CMAKE_PREFIX_PATH} ${PROJECT_BINARY_DIR}/toolkit ${toolkit}
+  ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES . nvidia/cu13 targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
+if(NOT KERNPORT_CUDA_ROOT)
+  message(FATAL_ERROR "Kernport is compiled with the headers of CUDA 13, which were not found. Fetch them with\n"
+    "  pip install --target DIR 'cuda-toolkit[cudart,crt,nvrtc,nvtx]==13.*'\n"
+    "and set the variable CUDAToolkit_ROOT to DIR. Kernels are still built by your own toolkit.")
+endif()
 
 # Defines system::NAME for a library that has no CMake package.
 function(kernport_find_library name header)

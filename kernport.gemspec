@@ -8,12 +8,16 @@ Gem::Specification.new do |spec|
   spec.license = "MIT"
   spec.required_ruby_version = ">= 3.1"
 
-  # The loader, the command and the compiled entry are built from these at installation.
-  patterns = %w[CMakeLists.txt LICENSE README.md {abi,common,loader,kernels,docs}/**/* tools/{cmake,kernport}/**/*
-                bindings/cpp/include/**/* bindings/{ruby,sgc}/{lib,sig,exe,examples}/**/*
-                bindings/ruby/ext/*.rb bindings/ruby/entry/* bindings/CMakeLists.txt]
+  patterns = %w[LICENSE README.md docs/**/* bindings/{ruby,sgc}/{lib,sig,exe,examples}/**/* kernels/examples/*]
+  if ENV.key?("KERNPORT_GEM_PLATFORM") # tools/packaging/build.sh has put the binaries there
+    spec.platform = ENV.fetch("KERNPORT_GEM_PLATFORM")
+    patterns += %w[bindings/ruby/prefix/**/* bindings/kernport.libs/*]
+  else
+    spec.extensions = ["bindings/ruby/ext/extconf.rb"]
+    patterns += %w[CMakeLists.txt {abi,common,loader,kernels}/**/* tools/{cmake,kernport}/**/*
+                   bindings/cpp/include/**/* bindings/ruby/ext/*.rb bindings/ruby/entry/* bindings/CMakeLists.txt]
+  end
   spec.files = Dir.glob(patterns, base: __dir__).select { File.file?("#{__dir__}/#{_1}") }
-  spec.extensions = ["bindings/ruby/ext/extconf.rb"]
   spec.require_paths = ["bindings/ruby/lib"]
   spec.bindir = "bindings/ruby/exe"
   spec.executables = ["kernport"]

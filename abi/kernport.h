@@ -876,7 +876,8 @@ kp_status kp_graph_release(kp_graph graph);
  * takes KP_BUFFER_MAY_COLLECT.
  *
  * `result` gets a number; or a new buffer, which the caller releases; or for "topk" a list of two;
- * or null for "axpy" and "fill". The first use with a dtype builds it.
+ * or null for "axpy", "fill" and "preload". The first use with a dtype loads it, and may build it.
+ * "preload" takes one dtype, or null for all, and starts no device.
  * [waits] [starts the device] */
 kp_status kp_std_call(const char* name, const kp_value* arguments, uint64_t count, uint32_t flags,
                       kp_value* result);

@@ -2,7 +2,7 @@
 add_compile_options(-fno-plt)
 
 kernport_layer(support
-  LINKS kernport_headers Boost::boost fmt::fmt nlohmann_json::nlohmann_json system::elf Threads::Threads
+  LINKS kernport_headers Boost::boost ${KERNPORT_FMT} nlohmann_json::nlohmann_json system::elf Threads::Threads
   ${CMAKE_DL_LIBS})
 kernport_layer(model PARTS cache USES support)
 kernport_layer(ptx USES support)

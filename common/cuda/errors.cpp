@@ -64,7 +64,7 @@ void fail_after_reset(int gpu) {
 }
 
 void fail_cuda(cudaError_t error, std::string_view doing, kp_status otherwise) {
-  cudaGetLastError();  // or the runtime would report it a second time
+  // The runtime's words need no driver.
   const std::string message =
       fmt::format("{} ({}) while {}", cudaGetErrorString(error), cudaGetErrorName(error), doing);
   if (is_fatal(error)) {

@@ -18,13 +18,9 @@ namespace kp {
 /// Remembers a launch for the message of a later fault. `name` must last for ever.
 void note_launch(const char* name);
 
-inline void check_cuda(cudaError_t error, std::string_view doing) {
-  if (error != cudaSuccess) fail_cuda(error, doing);
-}
-
 /// The driver and the runtime number their errors alike.
 inline void check_cuda(CUresult error, std::string_view doing) {
-  check_cuda(static_cast<cudaError_t>(error), doing);
+  if (error != CUDA_SUCCESS) fail_cuda(static_cast<cudaError_t>(error), doing);
 }
 
 }  // namespace kp

@@ -10,7 +10,4 @@ namespace kp {
 /// Starts CUDA in this process. A missing driver or GPU is an answer; a broken one is an Error.
 CudaSystem query_cuda_system();
 
-/// The newest CUDA version that the driver supports, such as "13.0"; empty if there is none.
-std::string driver_version();
-
 }  // namespace kp

@@ -17,7 +17,7 @@ struct Transfer {
     const Device* device = nullptr;  ///< null for the host's memory
     size_t pitch = 0;                ///< bytes from a row to the next
     size_t rows = 1;                 ///< rows from a slice to the next
-    bool is_array = false;           ///< `address` is a cudaArray_t
+    bool is_array = false;           ///< `address` is a CUarray
   };
 
   [[nodiscard]] size_t size() const { return width * rows * slices; }
@@ -30,7 +30,6 @@ struct Transfer {
   size_t width = 0;  ///< in bytes
   size_t rows = 1;
   size_t slices = 1;
-  size_t texel_size = 1;      ///< where one side is an array
   bool by_peer_copy = false;  ///< between two GPUs, by the calls that name both
 };
 

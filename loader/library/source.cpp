@@ -6,6 +6,7 @@
 #include "library/command.hpp"
 #include "library/loading.hpp"
 #include "model/cache/manifest.hpp"
+#include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -48,7 +49,11 @@ Source::Source(const Strings& paths, Options options, std::string text)
     : Source(request_for(paths, options, std::move(text))) {}
 
 void Source::require_unchanged(const std::string& later_record) const {
-  if (const auto path = record_.empty() ? std::nullopt : changed_input(record_, later_record))
+  if (record_.empty()) return;
+  const Compared compared = has_toolchain(installed_prefix(), environment("NVCC_CCBIN"))
+                                ? Compared::all
+                                : Compared::users_files;
+  if (const auto path = changed_input(record_, compared, later_record))
     fail(KP_LIBRARY_ERROR, "{} has changed since it was loaded, so reload it for {}", *path,
          purpose_);
 }

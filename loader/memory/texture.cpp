@@ -145,12 +145,10 @@ Transfer Texture::transfer_from(const Buffer& buffer) const {
                     side_of(buffer),
                     texel * layout_.size[0],
                     layout_.size[1],
-                    layout_.size[2],
-                    1};
+                    layout_.size[2]};
   transfer.to.pitch = transfer.from.pitch = transfer.width;
   transfer.to.rows = transfer.from.rows = transfer.rows;
   transfer.to.is_array = sampler_->is_array;
-  if (sampler_->is_array) transfer.texel_size = texel;
   return transfer;
 }
 

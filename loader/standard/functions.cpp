@@ -10,6 +10,7 @@
 #include "standard/axis_topk.hpp"
 #include "standard/conversion.hpp"
 #include "standard/host_number.hpp"
+#include "standard/libraries.hpp"
 #include "standard/operation.hpp"
 #include "support/required.hpp"
 #include "support/text.hpp"
@@ -239,6 +240,16 @@ kp_value draw(Operation& operation) {
   return new_handle(out);
 }
 
+kp_value preload(Operation& operation) {
+  if (operation.has(0)) {
+    operation.require_numbers(operation.dtype(0), "dtype");
+    preload_standard(*standard_element_of(operation.dtype(0)));
+  } else {
+    std::ranges::for_each(standard_elements, preload_standard);
+  }
+  return {};
+}
+
 struct Function {
   std::string_view name;
   std::string_view parameters;  ///< as Operation takes them
@@ -260,6 +271,7 @@ constexpr std::array functions{
     Function{"fill", "wv", fill},
     Function{"uniform", "vvv", draw<false>},
     Function{"normal", "vvv", draw<true>},
+    Function{"preload", "v", preload},
 };
 
 }  // namespace

@@ -3,46 +3,12 @@
 #include "device/current.hpp"
 #include "device/waits.hpp"
 #include "launch/launching.hpp"
-#include "library/command.hpp"
-#include "library/loading.hpp"
+#include "standard/libraries.hpp"
 #include "support/error.hpp"
-#include "support/memo.hpp"
 #include "support/text.hpp"
 #include "values/scalar.hpp"
 
 namespace kp {
-namespace {
-
-const char* c_name_of(const Type& type) {
-  switch (type.dtype) {
-    case KP_INT32: return "int32_t";
-    case KP_INT64: return "int64_t";
-    case KP_UINT32: return "uint32_t";
-    case KP_UINT64: return "uint64_t";
-    case KP_FLOAT32: return "float";
-    case KP_FLOAT64: return "double";
-    default: return nullptr;
-  }
-}
-
-/// `element` is null for a file that takes none.
-KernelHandle& find_built(const char* file, const Type* element, const std::string& name) {
-  using Key = std::pair<kp_dtype, std::string>;
-  static auto& libraries = *new Memo<Key, std::shared_ptr<Library>>;
-  static auto& kernels = *new Memo<std::pair<Key, std::string>, std::shared_ptr<KernelHandle>>;
-  const Key key(element ? element->dtype : kp_dtype{KP_BYTES}, file);
-  const auto load = [&] {
-    const Strings paths{installed_prefix() / "share/kernport/std" / file};
-    if (!element) return load_library(paths, {});
-    const std::string define = std::string("ELEMENT=") + c_name_of(*element);
-    const kp_build_option option{"defines", define.c_str()};
-    return load_library(paths, {&option, 1});
-  };
-  return *kernels.get({key, name},
-                      [&] { return KernelHandle::find(libraries.get(key, load), name); });
-}
-
-}  // namespace
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the handles are live
 Operation::~Operation() { end_passing(); }
@@ -105,7 +71,7 @@ SharedBuffer Operation::buffer(size_t index, const char* name) {
 }
 
 void Operation::require_numbers(const Type& type, const char* name) const {
-  if (c_name_of(type)) return;
+  if (standard_element_of(type)) return;
   refuse(fmt::format("{} needs 32- or 64-bit integers or floats, got {}", name, type.name));
 }
 
@@ -137,11 +103,11 @@ Stream& Operation::stream() {
 }
 
 KernelHandle& Operation::find(const char* file, const Type& type, const std::string& name) {
-  return find_built(file, &type, name);
+  return find_standard_kernel({file, standard_element_of(type)}, name, stream().device());
 }
 
 KernelHandle& Operation::find(const char* file, const std::string& name) {
-  return find_built(file, nullptr, name);
+  return find_standard_kernel({file, nullptr}, name, stream().device());
 }
 
 void Operation::refuse_recording() {

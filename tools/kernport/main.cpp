@@ -88,6 +88,17 @@ int run(Strings arguments) {
   program.footer("The words after -- are the program's arguments.");
   program.callback([&] { commands::run(options, checks, rest); });
 
+  CLI::App& standard = *app.add_subcommand("std", "Build the standard kernels ahead of time");
+  Strings dtypes;
+  standard.add_option("-o,--output", file, "The folder to write, for KERNPORT_STD")
+      ->required()
+      ->type_name("DIR");
+  add_list(standard, "--dtype", dtypes, "float32,...", "Their dtypes (default: all)");
+  add_list(standard, "--arch", options.architectures, "sm_XY",
+           "GPU architectures (default: the common ones)");
+  add_list(standard, "--target", options.targets, "cuda,cpu", "Devices to build for");
+  standard.callback([&] { commands::build_standard(options, dtypes, file); });
+
   CLI::App& inspect = *app.add_subcommand("inspect", "Print a library's kernels");
   inspect.add_flag("--json", as_json, "Print JSON, not C++");
   inspect.callback([&] { commands::inspect(file, signatures, as_json); });

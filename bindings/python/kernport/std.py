@@ -1,7 +1,7 @@
 """Standard kernels, for buffers of 32- and 64-bit integers and floats.
 
 Each runs on its first buffer's device, in the order of the current stream. The first use with a
-dtype builds it, through the cache. Another library's array may stand for a buffer, and so may a
+dtype loads it, and may build it. Another library's array may stand for a buffer, and so may a
 host array with a dtype. A negative axis counts from the end, and a result along an axis is queued.
 """
 
@@ -35,6 +35,7 @@ __all__ = [
     "max",
     "min",
     "normal",
+    "preload",
     "scan",
     "sort",
     "sum",
@@ -191,3 +192,9 @@ def normal(
 ) -> Buffer:
     """Return floats with a mean of 0 and a deviation of 1, of a length or a shape."""
     return _buffer(b"normal", n, resolve(dtype)._code, seed)
+
+
+def preload(*dtypes: DTypeLike) -> None:
+    """Load all the kernels for these dtypes, or for all, as a server does before it forks."""
+    for code in [resolve(dtype)._code for dtype in dtypes] or [None]:
+        _run(b"preload", code)

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "model/cache/digest.hpp"
-#include "model/cache/manifest.hpp"
 #include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -64,7 +63,7 @@ std::optional<fs::path> Cache::find(const BuildRequest& request) const {
     gpu = device.choose(system);
   }
   if (request.options.sources.empty() && !is_there(file_for(request.text))) return std::nullopt;
-  return library_of(entry_for(recipe_for(request, gpu)));
+  return library_for(recipe_for(request, gpu));
 }
 
 Recipe Cache::recipe_for(const BuildRequest& request, const std::optional<Gpu>& gpu) const {
@@ -77,38 +76,51 @@ Recipe Cache::recipe_for(const BuildRequest& request, const std::optional<Gpu>& 
     recipe.cpu = !gpu;
   }
   recipe.check = recipe.check && recipe.cpu;
-  if (gpu && recipe.cuda && recipe.architectures.empty())
+  if (gpu && recipe.cuda && recipe.architectures.empty()) {
     recipe.add_architecture(gpu->architecture);
+    recipe.adapts_architectures = true;
+  }
   return recipe;
 }
 
 /// Everything that decides the result and is known before the build. The manifest has the rest.
 std::string Cache::entry_for(const Recipe& recipe) const {
-  Strings words = recipe.words();
-  const fs::path prefix = command_.parent_path().parent_path();
+  Strings words;
+  const bool may_use_nvrtc = recipe.from_text || !has_toolchain(prefix(), recipe.host_compiler);
   for (const auto& program :
-       {find_nvcc(prefix), find_program(host_compiler_name(recipe)),
-        recipe.from_text ? find_nvrtc(prefix) : std::nullopt, std::optional(command_)}) {
+       {find_nvcc(prefix()), find_program(host_compiler_name(recipe.host_compiler)),
+        may_use_nvrtc ? find_nvrtc(prefix()) : std::nullopt, std::optional(command_)}) {
     words.push_back(program ? program->string() + " " + stamp(*program) : "");
   }
-  bool may_name_relative_paths = !recipe.nvcc_flags.empty() || !recipe.code_flags.empty() ||
-                                 !recipe.host_flags.empty() || !recipe.linker_flags.empty();
   for (const char* variable : include_variables) {
     words.push_back(environment(variable));
-    may_name_relative_paths = may_name_relative_paths || !words.back().empty();
+    if (!words.back().empty()) words.push_back(recipe.directory);  // a path there may be relative
   }
   words.push_back(environment("LIBRARY_PATH"));
+  return folder_ / digest(words + Strings{entry_for_any_compiler(recipe)});
+}
+
+std::string Cache::entry_for_any_compiler(const Recipe& recipe) const {
+  Strings words = recipe.words() + Strings{KERNPORT_VERSION};
+  const bool may_name_relative_paths = !recipe.nvcc_flags.empty() || !recipe.code_flags.empty() ||
+                                       !recipe.host_flags.empty() || !recipe.linker_flags.empty();
   if (may_name_relative_paths) words.push_back(recipe.directory);
   for (const std::string& source : recipe.sources + recipe.objects)
     words.push_back(digest(read_file(source)));
   return folder_ / digest(words);
 }
 
-std::optional<fs::path> Cache::library_of(const std::string& entry) {
+std::optional<fs::path> Cache::library_for(const Recipe& recipe) const {
+  auto own = library_of(entry_for(recipe));
+  if (own || has_toolchain(prefix(), recipe.host_compiler)) return own;
+  return library_of(entry_for_any_compiler(recipe), Compared::users_files);
+}
+
+std::optional<fs::path> Cache::library_of(const std::string& entry, Compared compared) {
   const std::string manifest = entry + ".manifest";
   std::optional<fs::path> library;
   try {
-    library = unchanged_library(read_file(manifest));
+    library = unchanged_library(read_file(manifest), compared);
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "model/cache/manifest.hpp"
 #include "model/cache/recipe.hpp"
 #include "model/devices.hpp"
 
@@ -36,7 +37,12 @@ class Cache {
   [[nodiscard]] Recipe recipe_for(const BuildRequest& request, const std::optional<Gpu>& gpu) const;
   /// The path of a recipe's files, less their suffixes.
   [[nodiscard]] std::string entry_for(const Recipe& recipe) const;
-  static std::optional<fs::path> library_of(const std::string& entry);
+  /// The same for a machine with no compiler. It has a copy of the latest build's manifest.
+  [[nodiscard]] std::string entry_for_any_compiler(const Recipe& recipe) const;
+  static std::optional<fs::path> library_of(const std::string& entry,
+                                            Compared compared = Compared::all);
+  /// From its own entry, or where there is no compiler, from the other.
+  [[nodiscard]] std::optional<fs::path> library_for(const Recipe& recipe) const;
 
   [[nodiscard]] fs::path file_for(const std::string& text) const;
   /// Holds the architectures of the machine's GPUs, because asking the driver can take a second.
@@ -46,6 +52,8 @@ class Cache {
   void require_private() const;
 
  private:
+  [[nodiscard]] fs::path prefix() const { return command_.parent_path().parent_path(); }
+
   fs::path command_;
   fs::path folder_;
 };

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "model/cache/digest.hpp"
@@ -14,6 +15,8 @@ namespace {
 using Json = nlohmann::json;
 
 using FileEntry = std::array<std::string, 3>;  // the path, its stamp, and its digest or ""
+
+constexpr const char* changed_stamp = "changed";
 
 bool is_after(const timespec& time, const timespec& start) {
   return std::tie(time.tv_sec, time.tv_nsec) > std::tie(start.tv_sec, start.tv_nsec);
@@ -50,8 +53,10 @@ FileEntry entry_for(const std::string& file) {
   return {file, stamp(file), digest(read_file(file))};
 }
 
-bool is_unchanged(const FileEntry& entry) try {
+bool is_unchanged(Compared compared, const FileEntry& entry) try {
   const auto& [path, old_stamp, old_digest] = entry;
+  if (compared == Compared::users_files && old_digest.empty() && old_stamp != changed_stamp)
+    return true;
   if (stamp(path) == old_stamp) return true;
   require_regular_file(path);
   return digest(read_file(path)) == old_digest;
@@ -67,7 +72,7 @@ std::string Manifest::record(const timespec& start) const {
   const auto add = [&](const FileEntry& entry) {
     const Change change = change_since(entry[0], start);
     trusted = trusted && change == Change::none;
-    files.push_back(change == Change::certain ? FileEntry{entry[0], "changed", ""} : entry);
+    files.push_back(change == Change::certain ? FileEntry{entry[0], changed_stamp, ""} : entry);
   };
   for (const std::string& file : by_content) add(entry_for(file));
   for (const std::string& file : by_stamp) add({file, stamp(file), ""});
@@ -82,12 +87,14 @@ std::string Manifest::record(const timespec& start) const {
   return bytes;
 }
 
-std::optional<fs::path> unchanged_library(const std::string& record) try {
+std::optional<fs::path> unchanged_library(const std::string& record, Compared compared) try {
   const Json json = Json::from_cbor(record);
   const auto files = json.at("files").get<std::vector<FileEntry>>();
-  if (!json.value("reusable", true) || !std::ranges::all_of(files, is_unchanged))
+  if (!json.value("reusable", true) ||
+      !std::ranges::all_of(files, std::bind_front(is_unchanged, compared)))
     return std::nullopt;
   for (const auto& [path, existed] : json.at("places").items()) {
+    if (compared == Compared::users_files && existed.get<bool>()) continue;
     if (is_there(path) != existed.get<bool>()) return std::nullopt;
   }
   return files.at(0)[0];
@@ -95,13 +102,14 @@ std::optional<fs::path> unchanged_library(const std::string& record) try {
   return std::nullopt;
 }
 
-std::optional<std::string> changed_input(const std::string& record,
+std::optional<std::string> changed_input(const std::string& record, Compared compared,
                                          const std::string& later_record) {
   const Json json = Json::from_cbor(record);
   const auto files = json.at("files").get<std::vector<FileEntry>>();
   const fs::path cache = fs::path(files.at(0)[0]).parent_path();
   for (const FileEntry& entry : files) {
-    if (fs::path(entry[0]).parent_path() != cache && !is_unchanged(entry)) return entry[0];
+    if (fs::path(entry[0]).parent_path() != cache && !is_unchanged(compared, entry))
+      return entry[0];
   }
   if (later_record.empty()) return std::nullopt;
   for (const FileEntry& entry :

@@ -24,12 +24,16 @@ struct Manifest {
 /// Where the record of a cached library is.
 inline fs::path manifest_of(fs::path library) { return library.replace_extension(".manifest"); }
 
+/// With no compiler, the system's headers are missing too, or are no build's.
+enum class Compared : uint8_t { all, users_files };
+
 /// The library of a record, if all that it lists is unchanged. None too if the record is damaged.
-std::optional<fs::path> unchanged_library(const std::string& record);
+std::optional<fs::path> unchanged_library(const std::string& record,
+                                          Compared compared = Compared::all);
 
 /// A file outside the cache that the build of `record` read, and that has changed since; or one
 /// that was not there then, and that the build of `later_record` has read in the place of another.
-std::optional<std::string> changed_input(const std::string& record,
+std::optional<std::string> changed_input(const std::string& record, Compared compared,
                                          const std::string& later_record = "");
 
 }  // namespace kp

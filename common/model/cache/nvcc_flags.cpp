@@ -146,8 +146,9 @@ class FlagSorter {
 
   void add_architecture(const std::string& name) {
     if (name == "native") return;
-    for (const std::string& each :
-         name == "all" || name == "all-major" ? common_architectures() : Strings{name})
+    const bool is_all = name == "all" || name == "all-major";
+    recipe_.adapts_architectures |= is_all;
+    for (const std::string& each : is_all ? common_architectures() : Strings{name})
       recipe_.add_architecture(each);
   }
 

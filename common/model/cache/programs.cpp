@@ -13,8 +13,10 @@ bool is_program(const fs::path& path) {
 
 Strings toolkit_homes(const fs::path& prefix) {
   // NVIDIA's wheels: where tools/dev puts them, and beside the Python package.
+  // Those of CUDA 12 have a folder each, and no nvcc.
+  const fs::path wheels = prefix.parent_path().parent_path() / "nvidia";
   Strings homes{environment("CUDA_HOME"), environment("CUDA_PATH"), prefix / "toolkit/nvidia/cu13",
-                prefix.parent_path().parent_path() / "nvidia/cu13", "/usr/local/cuda"};
+                wheels / "cu13",          wheels / "cuda_nvrtc",    "/usr/local/cuda"};
   std::erase(homes, "");
   return homes;
 }
@@ -46,17 +48,21 @@ std::optional<fs::path> find_nvrtc(const fs::path& prefix) {
   if (const auto nvcc = find_nvcc(prefix))
     homes.insert(homes.begin(), nvcc->parent_path().parent_path());
   for (const fs::path home : homes) {
-    for (const char* folder : {"lib64", "lib"}) {
-      if (const fs::path path = home / folder / "libnvrtc.so.13"; fs::exists(path))
-        return fs::absolute(path);
+    for (const char* file : {"lib64/libnvrtc.so.13", "lib/libnvrtc.so.13", "lib64/libnvrtc.so.12",
+                             "lib/libnvrtc.so.12"}) {
+      if (const fs::path path = home / file; is_there(path)) return fs::canonical(path);
     }
   }
   return std::nullopt;
 }
 
-std::string host_compiler_name(const Recipe& recipe) {
-  const std::string& choice = recipe.host_compiler;  // as for -ccbin: a compiler, or its folder
-  return choice.empty() ? "g++" : fs::is_directory(choice) ? choice + "/g++" : choice;
+bool has_toolchain(const fs::path& prefix, const std::string& host_compiler) {
+  return find_nvcc(prefix) && find_program(host_compiler_name(host_compiler));
+}
+
+std::string host_compiler_name(const std::string& choice) {
+  if (choice.empty()) return find_program("g++") || !find_program("clang++") ? "g++" : "clang++";
+  return fs::is_directory(choice) ? choice + "/g++" : choice;
 }
 
 }  // namespace kp

@@ -14,7 +14,10 @@ std::optional<fs::path> find_nvcc(const fs::path& prefix);
 /// NVRTC's library, in the toolkit of that nvcc or else in those folders.
 std::optional<fs::path> find_nvrtc(const fs::path& prefix);
 
-/// For find_program.
-std::string host_compiler_name(const Recipe& recipe);
+/// Whether there are both nvcc and that host compiler.
+bool has_toolchain(const fs::path& prefix, const std::string& host_compiler);
+
+/// For find_program. `choice` is as for -ccbin: a compiler, its folder, or empty.
+std::string host_compiler_name(const std::string& choice);
 
 }  // namespace kp

@@ -63,6 +63,8 @@ struct Recipe {
   bool cuda = true;
   bool cpu = true;
   bool debug = false;
+  /// The user has not named the architectures, so one that the compiler lacks gets the nearest.
+  bool adapts_architectures = false;
   /// A check build: the CPU's device code is not optimised, since that would erase bugs.
   bool check = false;
   bool all_cuda = false;     ///< from -x cu

@@ -1,7 +1,5 @@
 #include "backends/cuda/context.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include "cuda/errors.hpp"
 #include "support/error.hpp"
 #include "support/likely.hpp"
@@ -13,22 +11,6 @@ namespace {
 thread_local const Context* last_current = nullptr;
 
 }  // namespace
-
-void* Driver::find(const char* name) {
-  constexpr unsigned signatures_of_version = 13000;
-  void* address = nullptr;
-  check_cuda(cudaGetDriverEntryPointByVersion(name, &address, signatures_of_version,
-                                              cudaEnableLegacyStream),
-             "looking up the driver's functions");
-  if (!address) fail(KP_DEVICE_ERROR, "the NVIDIA driver has no {}. Update it.", name);
-  return address;
-}
-
-[[gnu::cold, gnu::noinline]] const Driver& Driver::find_all() {
-  static const Driver instance;
-  found = &instance;
-  return instance;
-}
 
 CUcontext Context::start() {
   const std::scoped_lock guard(lock_);
@@ -102,7 +84,5 @@ void refuse_if_default_stream_is_barred() {
        "a blocking stream is being captured, and CUDA allows no work on the default stream "
        "meanwhile. Use another stream, or capture a non-blocking one.");
 }
-
-void forget_cuda_error() noexcept { cudaGetLastError(); }
 
 }  // namespace kp

@@ -60,6 +60,12 @@ void check_code(int code, const Gpu& gpu, const std::string& name, const Provena
          "Update the driver, or build it again with --arch {}.{}",
          name, toolkit, driver_version(), gpu.architecture, said);
   }
+  if (status == cudaErrorInsufficientDriver) {
+    fail(KP_LIBRARY_ERROR,
+         "{} was built{}, whose runtime needs a later driver than this one, which is for CUDA {}. "
+         "Update the driver, or build it again with an older toolkit.",
+         name, toolkit, driver_version());
+  }
   // To the driver, PTX for a later GPU is merely invalid.
   if (status == cudaErrorNoKernelImageForDevice ||
       (status == cudaErrorInvalidPtx && log.find(".target") != std::string_view::npos &&
@@ -89,9 +95,7 @@ class CudaModule final : public Module {
   }
 
   ~CudaModule() override {
-    release_quietly(context_, [this] {
-      return static_cast<cudaError_t>(Driver::get().module_unload(module_));
-    });
+    release_quietly(context_, [this] { Driver::get().module_unload(module_); });
   }
 
   ReadyKernel kernel(const std::string& symbol, std::span<const size_t> parameter_sizes,
@@ -99,10 +103,11 @@ class CudaModule final : public Module {
     const RelaxedScope scope(context_);
     CUfunction code = nullptr;
     check(Driver::get().module_function(&code, module_, symbol.c_str()), symbol);
-    for (size_t index = 0; index < parameter_sizes.size(); ++index) {
+    const auto ask = Driver::get().function_parameter;
+    for (size_t index = 0; ask && index < parameter_sizes.size(); ++index) {
       size_t offset = 0;
       size_t size = 0;
-      const CUresult status = Driver::get().function_parameter(code, index, &offset, &size);
+      const CUresult status = ask(code, index, &offset, &size);
       if (status != CUDA_ERROR_INVALID_VALUE) check(status, symbol);
       if (size != parameter_sizes[index]) refuse_size(symbol);
     }

@@ -25,6 +25,8 @@ class CudaDevice final : public Device {
         std::make_shared<CudaStream>(*this, context_, staging_, nullptr, Origin::legacy));
   }
 
+  CUcontext context() const { return context_.get(); }
+
   [[nodiscard]] Properties properties() const override { return gpu_.properties; }
   bool is_lost() override { return context_.is_lost(); }
   [[nodiscard]] bool is_in_use() const override { return context_.is_started(); }
@@ -46,9 +48,9 @@ class CudaDevice final : public Device {
   }
 
   std::shared_ptr<Stream> wrap_stream(void* native) override {
-    auto* stream = static_cast<cudaStream_t>(native);
+    auto* stream = static_cast<CUstream>(native);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    if (!stream || stream == cudaStreamLegacy) return default_stream().shared_from_this();
+    if (!stream || stream == CU_STREAM_LEGACY) return default_stream().shared_from_this();
     return std::make_shared<CudaStream>(*this, context_, staging_, stream, Origin::foreign);
   }
 
@@ -62,9 +64,9 @@ class CudaDevice final : public Device {
   }
 
   void synchronize_on_request() override {
-    if (waits::are_limited()) kp::await(mark_all());
+    if (waits::are_limited()) Driver::get().context_record ? kp::await(mark_all()) : await();
     const RelaxedScope scope(context_);
-    pass([] { check_cuda(cudaDeviceSynchronize(), "waiting for the GPU"); });
+    pass([] { check_cuda(Driver::get().context_synchronize(), "waiting for the GPU"); });
   }
 
   ReadyKernel prepare(const kp_function& function, const Provenance& provenance) override {
@@ -97,11 +99,11 @@ class CudaDevice final : public Device {
   }
 
   std::byte* allocate(size_t size, MemoryKind kind, Stream& stream) override {
-    return memory_.allocate(size, kind, static_cast<cudaStream_t>(stream.native()));
+    return memory_.allocate(size, kind, static_cast<CUstream>(stream.native()));
   }
   void deallocate(std::byte* memory, size_t size, MemoryKind kind,
                   Stream& stream) noexcept override {
-    memory_.deallocate(memory, size, kind, static_cast<cudaStream_t>(stream.native()));
+    memory_.deallocate(memory, size, kind, static_cast<CUstream>(stream.native()));
   }
   MemoryFigures memory() override { return memory_.figures(); }
   void trim() override {
@@ -125,37 +127,38 @@ class CudaDevice final : public Device {
   bool can_access(const Device& peer) override {
     if (&peer == this || peer.kind() != DeviceKind::cuda) return &peer == this;
     int possible = 0;
-    check_cuda(cudaDeviceCanAccessPeer(&possible, gpu_.index, peer.identity().index),
+    check_cuda(Driver::get().can_access_peer(&possible, gpu_.index, peer.identity().index),
                "asking about peer access");
     return possible != 0;
   }
 
  private:
-  /// cudaDeviceSynchronize and cuCtxRecordEvent ruin every capture of the context, and CUDA does
-  /// not tell whether there is one. cudaFree waits for the same work, and ruins none. It holds up
+  /// cuCtxSynchronize and cuCtxRecordEvent ruin every capture of the context, and CUDA does
+  /// not tell whether there is one. cuMemFree waits for the same work, and ruins none. It holds up
   /// other threads' calls, so the default stream's wait, which does not, comes first.
   void block() override {
     constexpr const char* waiting = "waiting for the GPU";
     const RelaxedScope scope(context_);
-    if (!default_stream_is_barred()) check_cuda(cudaStreamSynchronize(nullptr), waiting);
-    void* byte = nullptr;
+    if (!default_stream_is_barred()) check_cuda(Driver::get().stream_synchronize(nullptr), waiting);
+    const Driver& driver = Driver::get();
+    CUdeviceptr byte = 0;
     // One byte stays, so that the driver keeps the block that the others come from.
-    if (!has_kept_byte_.exchange(true)) cudaMalloc(&byte, 1);
-    if (cudaMalloc(&byte, 1) == cudaSuccess) {
-      check_cuda(cudaFree(byte), waiting);
+    if (!has_kept_byte_.exchange(true)) driver.allocate(&byte, 1);
+    if (driver.allocate(&byte, 1) == CUDA_SUCCESS) {
+      check_cuda(driver.free(byte), waiting);
       return;
     }
-    forget_cuda_error();  // the GPU is full, and cudaFreeHost waits alike
-    check_cuda(cudaMallocHost(&byte, 1), waiting);
-    check_cuda(cudaFreeHost(byte), waiting);
+    void* pinned = nullptr;  // the GPU is full, and cuMemFreeHost waits alike
+    check_cuda(driver.allocate_pinned(&pinned, 1, 0), waiting);
+    check_cuda(driver.free_pinned(pinned), waiting);
   }
 
   void open_access(Device& peer) override {
     static_cast<CudaDevice&>(peer).memory_.open_to(gpu_.index);
     const RelaxedScope scope(context_);
-    const cudaError_t status = cudaDeviceEnablePeerAccess(peer.identity().index, 0);
-    if (status != cudaErrorPeerAccessAlreadyEnabled) check_cuda(status, "enabling peer access");
-    forget_cuda_error();
+    const CUresult status = Driver::get().enable_peer_access(context_of(peer), 0);
+    if (status != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+      check_cuda(status, "enabling peer access");
   }
 
   std::shared_ptr<Event> mark_all() {
@@ -173,14 +176,14 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<CudaStream> create(Origin origin, int priority) {
     const RelaxedScope scope(context_);
-    cudaStream_t stream = nullptr;
-    const unsigned flags = origin == Origin::apart ? cudaStreamNonBlocking : cudaStreamDefault;
-    check_cuda(cudaStreamCreateWithPriority(&stream, flags, priority), "creating a stream");
+    CUstream stream = nullptr;
+    const unsigned flags = origin == Origin::apart ? CU_STREAM_NON_BLOCKING : CU_STREAM_DEFAULT;
+    check_cuda(Driver::get().stream_create(&stream, flags, priority), "creating a stream");
     return std::make_shared<CudaStream>(*this, context_, staging_, stream, origin);
   }
 
   Gpu gpu_;
-  Context context_;
+  mutable Context context_;
   CudaMemory memory_;
   Staging staging_{context_};
   SpinLock lock_;
@@ -192,5 +195,7 @@ class CudaDevice final : public Device {
 }  // namespace
 
 Device* start_cuda_device(const Gpu& gpu) { return new CudaDevice(gpu); }
+
+CUcontext context_of(const Device& gpu) { return static_cast<const CudaDevice&>(gpu).context(); }
 
 }  // namespace kp

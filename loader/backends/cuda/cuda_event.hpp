@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include "backends/cuda/context.hpp"
 #include "cuda/errors.hpp"
 #include "device/stream.hpp"
@@ -9,9 +7,9 @@
 namespace kp {
 
 /// Whether the answer of a query is "done".
-inline bool is_done(cudaError_t status) {
-  if (status != cudaErrorNotReady) check_cuda(status, "waiting for the GPU");
-  return status == cudaSuccess;
+inline bool is_done(CUresult status) {
+  if (status != CUDA_ERROR_NOT_READY) check_cuda(status, "waiting for the GPU");
+  return status == CUDA_SUCCESS;
 }
 
 class CudaEvent final : public Event {
@@ -24,16 +22,16 @@ class CudaEvent final : public Event {
     if (use == Use::mark) event_ = context_.spare_events.take();
     if (event_) return;
     const RelaxedScope scope(context_);
-    const unsigned flags = use == Use::timing ? cudaEventDefault : cudaEventDisableTiming;
-    check_cuda(cudaEventCreateWithFlags(&event_, flags), "creating an event");
+    const unsigned flags = use == Use::timing ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING;
+    check_cuda(Driver::get().event_create(&event_, flags), "creating an event");
   }
   ~CudaEvent() override {
     if (use_ == Use::mark && context_.spare_events.give(event_)) return;
-    release_quietly(context_, [this] { return cudaEventDestroy(event_); });
+    release_quietly(context_, [this] { Driver::get().event_destroy(event_); });
   }
 
   /// Fails if it has gone with a reset.
-  static cudaEvent_t of(Event& event) {
+  static CUevent of(Event& event) {
     auto& own = static_cast<CudaEvent&>(event);
     own.context_.get();
     return own.event_;
@@ -41,25 +39,25 @@ class CudaEvent final : public Event {
 
   bool done() override {
     const RelaxedScope scope(context_);
-    return is_done(cudaEventQuery(event_));
+    return is_done(Driver::get().event_query(event_));
   }
 
   void synchronize() override {
     const RelaxedScope scope(context_);
-    check_cuda(cudaEventSynchronize(event_), "waiting for an event");
+    check_cuda(Driver::get().event_synchronize(event_), "waiting for an event");
   }
 
   double seconds_since(Event& start) override {
     const RelaxedScope scope(context_);
     float milliseconds = 0;
-    check_cuda(cudaEventElapsedTime(&milliseconds, of(start), event_), "timing two events");
+    check_cuda(Driver::get().elapsed_time(&milliseconds, of(start), event_), "timing two events");
     return milliseconds / 1e3;
   }
 
  private:
   Context& context_;
   Use use_;
-  cudaEvent_t event_ = nullptr;
+  CUevent event_ = nullptr;
 };
 
 }  // namespace kp

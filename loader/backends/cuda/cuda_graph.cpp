@@ -1,7 +1,5 @@
 #include "backends/cuda/cuda_graph.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include "backends/cuda/descriptors.hpp"
 #include "cuda/errors.hpp"
 #include "device/stub_failure.hpp"
@@ -11,18 +9,19 @@ namespace {
 
 constexpr const char* building_graph = "building a graph";
 
-using GraphNodes = std::vector<cudaGraphNode_t>;
+using GraphNodes = std::vector<CUgraphNode>;
 
 /// Turns each piece of work into a node that follows the last.
 class Builder final : public Queue {
  public:
-  explicit Builder(Device& device) : Queue(device) {
-    check_cuda(cudaGraphCreate(&graph, 0), building_graph);
+  Builder(Device& device, CUcontext context) : Queue(device), context_(context) {
+    check_cuda(Driver::get().graph_create(&graph, 0), building_graph);
     host_.launch_cuda = [](const kp_launch* launch, void** arguments) -> int32_t {
       return static_cast<Builder*>(launch->stream)->add_kernel(*launch, arguments);
     };
   }
-  ~Builder() override { cudaGraphDestroy(graph); }
+  // NOLINTNEXTLINE(bugprone-exception-escape): the driver has been found
+  ~Builder() override { Driver::get().graph_destroy(graph); }
 
   void run(kp_launch& launch, const StubCall& call) override {
     launch.host = &host_;
@@ -33,27 +32,23 @@ class Builder final : public Queue {
   }
 
   void copy(const Transfer& transfer) override {
-    if (transfer.is_flat()) {
-      check_cuda(
-          cudaGraphAddMemcpyNode1D(&added_, graph, last.data(), last.size(), transfer.to.address,
-                                   transfer.from.address, transfer.width, cudaMemcpyDefault),
-          building_graph);
-    } else {
-      const auto parameters = describe_copy<cudaMemcpy3DParms>(transfer);
-      check_cuda(cudaGraphAddMemcpyNode(&added_, graph, last.data(), last.size(), &parameters),
-                 building_graph);
-    }
-    last = {added_};
-  }
-
-  void set(std::byte* address, uint32_t word, size_t word_size, size_t count) override {
-    const cudaMemsetParams parameters{address, 0, word, static_cast<unsigned>(word_size), count, 1};
-    check_cuda(cudaGraphAddMemsetNode(&added_, graph, last.data(), last.size(), &parameters),
+    const auto parameters = describe_copy<CUDA_MEMCPY3D>(transfer);
+    check_cuda(Driver::get().add_copy_node(&added_, graph, last.data(), last.size(), &parameters,
+                                           context_),
                building_graph);
     last = {added_};
   }
 
-  cudaGraph_t graph = nullptr;
+  void set(std::byte* address, uint32_t word, size_t word_size, size_t count) override {
+    const CUDA_MEMSET_NODE_PARAMS parameters{device_address(address),          0,     word,
+                                             static_cast<unsigned>(word_size), count, 1};
+    check_cuda(
+        Driver::get().add_set_node(&added_, graph, last.data(), last.size(), &parameters, context_),
+        building_graph);
+    last = {added_};
+  }
+
+  CUgraph graph = nullptr;
   GraphNodes last;
   std::vector<const char*> kernels;
 
@@ -78,18 +73,19 @@ class Builder final : public Queue {
     return status;
   }
 
+  CUcontext context_;
   kp_host host_ = common_host();
-  cudaGraphNode_t added_ = nullptr;
+  CUgraphNode added_ = nullptr;
 };
 
 struct Executable {
   explicit Executable(Context& own) : context(own) {}
   ~Executable() {
-    if (graph) release_quietly(context, [this] { return cudaGraphExecDestroy(graph); });
+    if (graph) release_quietly(context, [this] { Driver::get().executable_destroy(graph); });
   }
 
   Context& context;
-  cudaGraphExec_t graph = nullptr;
+  CUgraphExec graph = nullptr;
   std::vector<const char*> kernels;
   std::mutex mutex;  ///< CUDA's graphs are not safe for threads
 };
@@ -98,7 +94,7 @@ struct Executable {
 
 Replay compile_cuda_graph(Device& device, Context& context, const std::vector<Node>& nodes) {
   const RelaxedScope building(context);
-  Builder builder(device);
+  Builder builder(device, context.get());
   std::vector<GraphNodes> ends;
   for (const Node& node : nodes) {
     GraphNodes& last = builder.last;
@@ -112,15 +108,16 @@ Replay compile_cuda_graph(Device& device, Context& context, const std::vector<No
     ends.push_back(last);
   }
   const auto executable = std::make_shared<Executable>(context);
-  check_cuda(cudaGraphInstantiate(&executable->graph, builder.graph), building_graph);
+  check_cuda(Driver::get().graph_instantiate(&executable->graph, builder.graph, 0), building_graph);
   executable->kernels = builder.kernels;
   return [executable](Stream& stream) {
     const ContextScope scope(executable->context);
     if (!stream.native()) refuse_if_default_stream_is_barred();
     const std::scoped_lock guard(executable->mutex);
     for (const char* name : executable->kernels) note_launch(name);
-    check_cuda(cudaGraphLaunch(executable->graph, static_cast<cudaStream_t>(stream.native())),
-               "launching a graph");
+    check_cuda(
+        Driver::get().graph_launch(executable->graph, static_cast<CUstream>(stream.native())),
+        "launching a graph");
   };
 }
 

@@ -1,6 +1,5 @@
 #include "backends/cuda/cuda_memory.hpp"
 
-#include <cuda_runtime_api.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,40 +24,40 @@ CudaMemory::CudaMemory(Context& context, const Gpu& gpu)
       total_(static_cast<size_t>(gpu.properties.total_memory)),
       pooled_(environment_switch("KERNPORT_MEMORY_POOL", true) && gpu.has_pools) {}
 
-cudaMemPool_t CudaMemory::pool() {
-  if (cudaMemPool_t made = pool_) return made;
+CUmemoryPool CudaMemory::pool() {
+  if (CUmemoryPool made = pool_) return made;
   const std::scoped_lock guard(pool_lock_);
   if (pool_) return pool_;
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, index_};
-  cudaMemPool_t made = nullptr;
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, index_};
+  CUmemoryPool made = nullptr;
   uint64_t keep = UINT64_MAX;
-  check_cuda(cudaMemPoolCreate(&made, &properties), "creating a memory pool");
-  check_cuda(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &keep),
+  check_cuda(Driver::get().pool_create(&made, &properties), "creating a memory pool");
+  check_cuda(Driver::get().pool_set_attribute(made, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep),
              "creating a memory pool");
   return pool_ = made;
 }
 
-cudaError_t CudaMemory::allocate_block(void** memory, size_t size, cudaStream_t stream) {
+CUresult CudaMemory::allocate_block(CUdeviceptr* memory, size_t size, CUstream stream) {
   if (pooled_) {
     if (!stream) refuse_if_default_stream_is_barred();
-    return static_cast<cudaError_t>(
-        Driver::get().pool_allocate(reinterpret_cast<CUdeviceptr*>(memory), size, pool(), stream));
+    return Driver::get().pool_allocate(memory, size, pool(), stream);
   }
-  const cudaError_t status = cudaMalloc(memory, size);
-  if (status == cudaSuccess) unpooled_bytes_ += size;
+  const CUresult status = Driver::get().allocate(memory, size);
+  if (status == CUDA_SUCCESS) unpooled_bytes_ += size;
   return status;
 }
 
-cudaError_t CudaMemory::free_block(Block block, cudaStream_t stream) {
+void CudaMemory::free_block(Block block, CUstream stream) {
   if (pooled_) {
-    return static_cast<cudaError_t>(
-        Driver::get().pool_free(reinterpret_cast<CUdeviceptr>(block.memory), stream));
+    Driver::get().pool_free(device_address(block.memory), stream);
+    return;
   }
   unpooled_bytes_ -= block.size;
-  cudaStreamSynchronize(stream);  // cudaFree would wait too, but hold up other threads meanwhile
-  return cudaFree(block.memory);
+  // cuMemFree would wait too, but hold up other threads meanwhile.
+  Driver::get().stream_synchronize(stream);
+  Driver::get().free(device_address(block.memory));
 }
 
 std::byte* CudaMemory::take_spare(size_t size) {
@@ -87,50 +86,49 @@ void CudaMemory::free_on_default_stream(Block block) noexcept {
 
 void CudaMemory::free_spares(size_t kept_count, size_t kept_bytes) noexcept {
   release_quietly(context_, [&] {
-    cudaError_t status = cudaSuccess;
-    if (default_stream_is_barred()) return status;
+    if (default_stream_is_barred()) return;
     const std::scoped_lock guard(spares_lock_);
     while (spares_.size() > kept_count || spare_bytes_ > kept_bytes) {
-      status = std::max(status, free_block(spares_.front(), nullptr));
+      free_block(spares_.front(), nullptr);
       spare_bytes_ -= spares_.front().size;
       spares_.pop_front();
     }
-    return status;
   });
 }
 
-std::byte* CudaMemory::allocate(size_t size, MemoryKind kind, cudaStream_t stream) {
+std::byte* CudaMemory::allocate(size_t size, MemoryKind kind, CUstream stream) {
   if (std::byte* spare = kind == MemoryKind::device && !stream ? take_spare(size) : nullptr)
     return spare;
   const RelaxedScope scope(context_);
   void* memory = nullptr;
-  cudaError_t status = cudaErrorMemoryAllocation;
+  CUdeviceptr address = 0;
+  CUresult status = CUDA_ERROR_OUT_OF_MEMORY;
   if (kind == MemoryKind::device) {
     // Before it refused more, a pool could take all that is free, which others may need.
-    if (size <= total_) status = allocate_block(&memory, size, stream);
+    if (size <= total_) status = allocate_block(&address, size, stream);
   } else if (kind == MemoryKind::pinned) {
     const auto most = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    if (size <= most) status = cudaHostAlloc(&memory, size, cudaHostAllocPortable);
+    if (size <= most)
+      status = Driver::get().allocate_pinned(&memory, size, CU_MEMHOSTALLOC_PORTABLE);
   } else if (size <= figures().free) {  // CUDA would grant more, which can stall the whole GPU
-    status = cudaMallocManaged(&memory, size);
+    status = Driver::get().allocate_managed(&address, size, CU_MEM_ATTACH_GLOBAL);
   }
-  if (status == cudaErrorMemoryAllocation) {
-    forget_cuda_error();
-    return nullptr;
-  }
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
   check_cuda(status, "allocating a buffer");
-  return static_cast<std::byte*>(memory);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return memory ? static_cast<std::byte*>(memory) : reinterpret_cast<std::byte*>(address);
 }
 
 void CudaMemory::deallocate(std::byte* memory, size_t size, MemoryKind kind,
-                            cudaStream_t stream) noexcept {
+                            CUstream stream) noexcept {
   if (kind == MemoryKind::device && !stream) {
     free_on_default_stream({memory, size});
     return;
   }
   release_quietly(context_, [&] {
     if (kind == MemoryKind::device) return free_block({memory, size}, stream);
-    return kind == MemoryKind::pinned ? cudaFreeHost(memory) : cudaFree(memory);
+    kind == MemoryKind::pinned ? Driver::get().free_pinned(memory)
+                               : Driver::get().free(device_address(memory));
   });
 }
 
@@ -138,10 +136,11 @@ Device::MemoryFigures CudaMemory::figures() {
   constexpr const char* doing = "reading the GPU's memory figures";
   const RelaxedScope scope(context_);
   Device::MemoryFigures figures{};
-  check_cuda(cudaMemGetInfo(&figures.free, &figures.total), doing);
+  check_cuda(Driver::get().memory_figures(&figures.free, &figures.total), doing);
   figures.reserved = unpooled_bytes_;
   if (!pooled_) return figures;
-  check_cuda(cudaMemPoolGetAttribute(pool(), cudaMemPoolAttrReservedMemCurrent, &figures.reserved),
+  check_cuda(Driver::get().pool_get_attribute(pool(), CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT,
+                                              &figures.reserved),
              doing);
   return figures;
 }
@@ -152,8 +151,8 @@ void CudaMemory::trim() {
   if (!pooled_) return;
   // The pool lets go only of what the host has seen freed.
   if (!default_stream_is_barred())
-    check_cuda(cudaStreamSynchronize(nullptr), "trimming the memory pool");
-  check_cuda(cudaMemPoolTrimTo(pool(), 0), "trimming the memory pool");
+    check_cuda(Driver::get().stream_synchronize(nullptr), "trimming the memory pool");
+  check_cuda(Driver::get().pool_trim(pool(), 0), "trimming the memory pool");
 }
 
 void CudaMemory::keep_at_most(uint64_t bytes) {
@@ -161,20 +160,21 @@ void CudaMemory::keep_at_most(uint64_t bytes) {
   limited_ = bytes != UINT64_MAX;
   free_spares(0, 0);
   if (!pooled_) return;
-  check_cuda(cudaMemPoolSetAttribute(pool(), cudaMemPoolAttrReleaseThreshold, &bytes),
+  check_cuda(Driver::get().pool_set_attribute(pool(), CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &bytes),
              "limiting the memory pool");
 }
 
 void CudaMemory::open_to(int gpu) {
-  if (!pooled_) return;  // cudaDeviceEnablePeerAccess covers what cudaMalloc gives
+  if (!pooled_) return;  // cuCtxEnablePeerAccess covers what cuMemAlloc gives
   const RelaxedScope scope(context_);
-  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, gpu}, cudaMemAccessFlagsProtReadWrite};
-  check_cuda(cudaMemPoolSetAccess(pool(), &access, 1), "enabling peer access");
+  const CUmemAccessDesc access{{CU_MEM_LOCATION_TYPE_DEVICE, gpu},
+                               CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  check_cuda(Driver::get().pool_set_access(pool(), &access, 1), "enabling peer access");
 }
 
 MemoryKind CudaMemory::classify(const std::byte* address, size_t size) {
   const RelaxedScope scope(context_);
-  const auto at = reinterpret_cast<CUdeviceptr>(address);
+  const auto at = device_address(address);
   unsigned type = 0;
   unsigned managed = 0;
   int gpu = 0;

@@ -12,11 +12,11 @@ namespace kp {
 /// settings do not touch other libraries.
 class CudaMemory {
  public:
-  /// On a GPU with no pools, or with KERNPORT_MEMORY_POOL=0, memory comes from cudaMalloc.
+  /// On a GPU with no pools, or with KERNPORT_MEMORY_POOL=0, memory comes from cuMemAlloc.
   CudaMemory(Context& context, const Gpu& gpu);
 
-  std::byte* allocate(size_t size, MemoryKind kind, cudaStream_t stream);
-  void deallocate(std::byte* memory, size_t size, MemoryKind kind, cudaStream_t stream) noexcept;
+  std::byte* allocate(size_t size, MemoryKind kind, CUstream stream);
+  void deallocate(std::byte* memory, size_t size, MemoryKind kind, CUstream stream) noexcept;
   Device::MemoryFigures figures();
   void trim();
   void keep_at_most(uint64_t bytes);
@@ -30,9 +30,9 @@ class CudaMemory {
     size_t size;
   };
 
-  cudaMemPool_t pool();
-  cudaError_t allocate_block(void** memory, size_t size, cudaStream_t stream);
-  cudaError_t free_block(Block block, cudaStream_t stream);
+  CUmemoryPool pool();
+  CUresult allocate_block(CUdeviceptr* memory, size_t size, CUstream stream);
+  void free_block(Block block, CUstream stream);
   /// The default stream's latest freed blocks are kept as they are, which spares the driver's two
   /// calls when a loop asks for the same sizes again.
   std::byte* take_spare(size_t size);
@@ -46,7 +46,7 @@ class CudaMemory {
   bool pooled_;
   std::atomic<uint64_t> unpooled_bytes_{0};
   SpinLock pool_lock_;
-  std::atomic<cudaMemPool_t> pool_{nullptr};
+  std::atomic<CUmemoryPool> pool_{nullptr};
   UnguardedLock spares_lock_;
   std::deque<Block> spares_;  ///< oldest first
   size_t spare_bytes_ = 0;

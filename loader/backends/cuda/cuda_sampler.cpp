@@ -1,7 +1,5 @@
 #include "backends/cuda/cuda_sampler.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include "cuda/errors.hpp"
 
 namespace kp {
@@ -12,33 +10,33 @@ constexpr const char* texturing = "creating a texture";
 struct CudaSampler final : Sampler {
   explicit CudaSampler(Context& own) : context(own) {}
   ~CudaSampler() override {
-    if (texture != 0) release_quietly(context, [&] { return cudaDestroyTextureObject(texture); });
-    if (surface != 0) release_quietly(context, [&] { return cudaDestroySurfaceObject(surface); });
-    if (array) release_quietly(context, [&] { return cudaFreeArray(array); });
+    if (texture != 0) release_quietly(context, [&] { Driver::get().texture_destroy(texture); });
+    if (surface != 0) release_quietly(context, [&] { Driver::get().surface_destroy(surface); });
+    if (array) release_quietly(context, [&] { Driver::get().array_destroy(array); });
   }
 
   Context& context;
-  cudaArray_t array = nullptr;
+  CUarray array = nullptr;
 };
 
-cudaChannelFormatDesc format_of(const kp_cpu_texture& layout) {
-  const auto bits = [&](uint32_t channel) {
-    return channel < layout.channels ? static_cast<int>(8 * layout.channel_size) : 0;
-  };
-  return {bits(0), bits(1), bits(2), bits(3),
-          layout.kind == KP_TYPE_FLOAT    ? cudaChannelFormatKindFloat
-          : layout.kind == KP_TYPE_SIGNED ? cudaChannelFormatKindSigned
-                                          : cudaChannelFormatKindUnsigned};
+CUarray_format format_of(const kp_cpu_texture& layout) {
+  const size_t size = layout.channel_size / 2;  // of 1, 2 or 4 bytes
+  if (layout.kind == KP_TYPE_FLOAT) return size == 1 ? CU_AD_FORMAT_HALF : CU_AD_FORMAT_FLOAT;
+  constexpr std::array with_sign{CU_AD_FORMAT_SIGNED_INT8, CU_AD_FORMAT_SIGNED_INT16,
+                                 CU_AD_FORMAT_SIGNED_INT32};
+  constexpr std::array with_none{CU_AD_FORMAT_UNSIGNED_INT8, CU_AD_FORMAT_UNSIGNED_INT16,
+                                 CU_AD_FORMAT_UNSIGNED_INT32};
+  return (layout.kind == KP_TYPE_SIGNED ? with_sign : with_none).at(size);
 }
 
-cudaTextureDesc sampling_of(const kp_cpu_texture& layout) {
-  constexpr std::array modes{cudaAddressModeClamp, cudaAddressModeBorder, cudaAddressModeWrap,
-                             cudaAddressModeMirror};
-  cudaTextureDesc sampling{};
+CUDA_TEXTURE_DESC sampling_of(const kp_cpu_texture& layout) {
+  constexpr std::array modes{CU_TR_ADDRESS_MODE_CLAMP, CU_TR_ADDRESS_MODE_BORDER,
+                             CU_TR_ADDRESS_MODE_WRAP, CU_TR_ADDRESS_MODE_MIRROR};
+  CUDA_TEXTURE_DESC sampling{};
   for (size_t axis = 0; axis < 3; ++axis) sampling.addressMode[axis] = modes[layout.address[axis]];
-  sampling.filterMode = layout.linear != 0 ? cudaFilterModeLinear : cudaFilterModePoint;
-  sampling.readMode = layout.scaled != 0 ? cudaReadModeNormalizedFloat : cudaReadModeElementType;
-  sampling.normalizedCoords = static_cast<int>(layout.normalized);
+  sampling.filterMode = layout.linear != 0 ? CU_TR_FILTER_MODE_LINEAR : CU_TR_FILTER_MODE_POINT;
+  if (layout.kind != KP_TYPE_FLOAT && layout.scaled == 0) sampling.flags |= CU_TRSF_READ_AS_INTEGER;
+  if (layout.normalized != 0) sampling.flags |= CU_TRSF_NORMALIZED_COORDINATES;
   return sampling;
 }
 
@@ -46,34 +44,35 @@ cudaTextureDesc sampling_of(const kp_cpu_texture& layout) {
 
 std::unique_ptr<Sampler> create_cuda_sampler(Context& context, const kp_cpu_texture& layout) {
   const RelaxedScope scope(context);
+  const Driver& driver = Driver::get();
   auto sampler = std::make_unique<CudaSampler>(context);
-  const cudaChannelFormatDesc format = format_of(layout);
-  cudaResourceDesc resource{};
+  CUDA_RESOURCE_DESC resource{};
   if (layout.rank == 0) {
-    resource.resType = cudaResourceTypeLinear;
-    resource.res.linear = {layout.texels, format, size_in_bytes(layout)};
+    resource.resType = CU_RESOURCE_TYPE_LINEAR;
+    resource.res.linear = {device_address(layout.texels), format_of(layout), layout.channels,
+                           size_in_bytes(layout)};
     sampler->texels = static_cast<std::byte*>(layout.texels);
   } else {
-    const cudaExtent extent{layout.size[0], layout.rank > 1 ? layout.size[1] : 0,
-                            layout.rank > 2 ? layout.size[2] : 0};
-    const cudaError_t status =
-        cudaMalloc3DArray(&sampler->array, &format, extent, cudaArraySurfaceLoadStore);
-    if (status == cudaErrorMemoryAllocation) {
-      forget_cuda_error();
-      return nullptr;
-    }
+    const CUDA_ARRAY3D_DESCRIPTOR array{layout.size[0],
+                                        layout.rank > 1 ? layout.size[1] : 0,
+                                        layout.rank > 2 ? layout.size[2] : 0,
+                                        format_of(layout),
+                                        layout.channels,
+                                        CUDA_ARRAY3D_SURFACE_LDST};
+    const CUresult status = driver.array_create(&sampler->array, &array);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
     check_cuda(status, texturing);
-    resource.resType = cudaResourceTypeArray;
-    resource.res.array.array = sampler->array;
+    resource.resType = CU_RESOURCE_TYPE_ARRAY;
+    resource.res.array.hArray = sampler->array;
     sampler->texels = reinterpret_cast<std::byte*>(sampler->array);
     sampler->is_array = true;
-    cudaSurfaceObject_t surface = 0;
-    check_cuda(cudaCreateSurfaceObject(&surface, &resource), texturing);
+    CUsurfObject surface = 0;
+    check_cuda(driver.surface_create(&surface, &resource), texturing);
     sampler->surface = surface;
   }
-  const cudaTextureDesc sampling = sampling_of(layout);
-  cudaTextureObject_t texture = 0;
-  check_cuda(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr), texturing);
+  const CUDA_TEXTURE_DESC sampling = sampling_of(layout);
+  CUtexObject texture = 0;
+  check_cuda(driver.texture_create(&texture, &resource, &sampling, nullptr), texturing);
   sampler->texture = texture;
   return sampler;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "backends/cuda/cuda_device.hpp"
 #include "backends/cuda/descriptors.hpp"
 #include "device/releases.hpp"
 #include "device/stub_failure.hpp"
@@ -28,7 +29,7 @@ uint64_t thread_number() {
   return own;
 }
 
-bool is_capturing(cudaStream_t stream) {
+bool is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUresult result = Driver::get().capture_status(stream, &status);
   if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return false;  // another stream is
@@ -44,33 +45,33 @@ const kp_host cuda_host = [] {
 
 }  // namespace
 
-CudaStream::CudaStream(Device& device, Context& context, Staging& staging, cudaStream_t stream,
+CudaStream::CudaStream(Device& device, Context& context, Staging& staging, CUstream stream,
                        Origin origin)
     : Stream(device),
       context_(context),
       staging_(staging),
       stream_(stream),
       origin_(origin),
-      thread_(stream == cudaStreamPerThread ? thread_number() : 0) {
+      thread_(stream == CU_STREAM_PER_THREAD ? thread_number() : 0) {
   foreign_ = origin == Origin::foreign;
 }
 
 CudaStream::~CudaStream() {
   if (origin_ == Origin::legacy || origin_ == Origin::foreign) return;
-  release_quietly(context_, [this] { return cudaStreamDestroy(stream_); });
+  release_quietly(context_, [this] { Driver::get().stream_destroy(stream_); });
 }
 
 /// No handle names another thread's stream. CUDA's default stream is in order with it both ways,
 /// and with the caller's own, so it stands in, unless the caller is capturing its own.
-[[gnu::noinline]] cudaStream_t CudaStream::per_thread_handle() const {
+[[gnu::noinline]] CUstream CudaStream::per_thread_handle() const {
   if (thread_ == thread_number()) return stream_;
   const ContextScope scope(context_);
-  return is_capturing(stream_) ? stream_ : cudaStreamLegacy;
+  return is_capturing(stream_) ? stream_ : CU_STREAM_LEGACY;
 }
 
-cudaStream_t CudaStream::usable_handle() const {
-  cudaStream_t stream = handle();
-  if (!stream || stream == cudaStreamLegacy) refuse_if_default_stream_is_barred();
+CUstream CudaStream::usable_handle() const {
+  CUstream stream = handle();
+  if (!stream || stream == CU_STREAM_LEGACY) refuse_if_default_stream_is_barred();
   return stream;
 }
 
@@ -82,7 +83,7 @@ void* CudaStream::lend() {
 int CudaStream::priority() const {
   const RelaxedScope scope(context_);
   int priority = 0;
-  check_cuda(cudaStreamGetPriority(stream_, &priority), "reading a stream's priority");
+  check_cuda(Driver::get().stream_priority(stream_, &priority), "reading a stream's priority");
   return priority;
 }
 
@@ -93,27 +94,28 @@ void CudaStream::refuse_if_captured(const char* action) {
 bool CudaStream::done() {
   refuse_if_captured("wait for");
   const RelaxedScope scope(context_);
-  return is_done(cudaStreamQuery(usable_handle()));
+  return is_done(Driver::get().stream_query(usable_handle()));
 }
 
 bool CudaStream::uses_done() {
   if (is_foreign()) return fence().done();
   const RelaxedScope scope(context_);
-  return (stream_ || !default_stream_is_barred()) && is_done(cudaStreamQuery(stream_));
+  return (stream_ || !default_stream_is_barred()) && is_done(Driver::get().stream_query(stream_));
 }
 
 void CudaStream::block() {
   refuse_if_captured("wait for");
   const RelaxedScope scope(context_);
   if (handle() != stream_) mark_use();  // the stand-in's work follows the other thread's
-  check_cuda(cudaStreamSynchronize(usable_handle()), "waiting for a stream");
+  check_cuda(Driver::get().stream_synchronize(usable_handle()), "waiting for a stream");
 }
 
 std::shared_ptr<Event> CudaStream::mark(bool timed) {
   const ContextScope scope(context_);
   const auto use = timed ? CudaEvent::Use::timing : CudaEvent::Use::mark;
   auto event = std::make_shared<CudaEvent>(device(), context_, use);
-  check_cuda(cudaEventRecord(CudaEvent::of(*event), usable_handle()), "recording an event");
+  check_cuda(Driver::get().event_record(CudaEvent::of(*event), usable_handle()),
+             "recording an event");
   return event;
 }
 
@@ -128,7 +130,8 @@ void CudaStream::wait(Event& event) {
 
 void CudaStream::wait_in_any_state(Event& event) {
   const ContextScope scope(context_);
-  check_cuda(cudaStreamWaitEvent(usable_handle(), CudaEvent::of(event)), "ordering two streams");
+  check_cuda(Driver::get().stream_wait(usable_handle(), CudaEvent::of(event), 0),
+             "ordering two streams");
 }
 
 Event& CudaStream::fence() {
@@ -139,7 +142,8 @@ Event& CudaStream::fence() {
 
 void CudaStream::mark_use() {
   const ContextScope scope(context_);
-  check_cuda(cudaEventRecord(CudaEvent::of(fence()), usable_handle()), "ordering two streams");
+  check_cuda(Driver::get().event_record(CudaEvent::of(fence()), usable_handle()),
+             "ordering two streams");
 }
 
 /// An event on the default stream would also put all blocking streams in a row.
@@ -181,18 +185,19 @@ bool CudaStream::has_joined_capture() {
 void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   constexpr const char* doing = "tying a launch to a captured graph";
   const RelaxedScope scope(context_);
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  cudaGraph_t graph = nullptr;
-  check_cuda(cudaStreamGetCaptureInfo(handle(), &status, nullptr, &graph), doing);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUgraph graph = nullptr;
+  check_cuda(Driver::get().capture_info(handle(), &status, nullptr, &graph, nullptr, nullptr),
+             doing);
   // This runs on a thread of the driver's, which must not call CUDA.
   const auto let_go = [](void* data) {
     releases::after(nullptr, [data] { delete static_cast<std::shared_ptr<void>*>(data); });
   };
-  cudaUserObject_t holder = nullptr;
-  check_cuda(cudaUserObjectCreate(&holder, new std::shared_ptr<void>(object), let_go, 1,
-                                  cudaUserObjectNoDestructorSync),
+  CUuserObject holder = nullptr;
+  check_cuda(Driver::get().user_object_create(&holder, new std::shared_ptr<void>(object), let_go, 1,
+                                              CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
              doing);
-  check_cuda(cudaGraphRetainUserObject(graph, holder, 1, cudaGraphUserObjectMove), doing);
+  check_cuda(Driver::get().graph_retain(graph, holder, 1, CU_GRAPH_USER_OBJECT_MOVE), doing);
 }
 
 [[gnu::hot, gnu::flatten]] void CudaStream::run(kp_launch& launch, const StubCall& call) {
@@ -204,7 +209,7 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   }
   launch.host = &cuda_host;
   // To code that is built with --default-stream per-thread, null would mean another stream.
-  launch.stream = stream_ ? handle() : cudaStreamLegacy;
+  launch.stream = stream_ ? handle() : CU_STREAM_LEGACY;
   note_launch(launch.name);
   check_stub(launch, usually(launch.function) ? call(launch) : call_host_code(launch, call));
 }
@@ -236,23 +241,26 @@ void CudaStream::copy(const Transfer& transfer) {
   const RelaxedScope scope(context_);
   const Transfer::Side& to = transfer.to;
   const Transfer::Side& from = transfer.from;
-  cudaStream_t stream = usable_handle();
+  CUstream stream = usable_handle();
   const bool peers = transfer.by_peer_copy && to.device && from.device;
+  const Driver& driver = Driver::get();
   if (peers && transfer.is_flat()) {
-    check_cuda(cudaMemcpyPeerAsync(to.address, to.device->identity().index, from.address,
-                                   from.device->identity().index, transfer.width, stream),
+    check_cuda(driver.copy_to_peer(device_address(to.address), context_of(*to.device),
+                                   device_address(from.address), context_of(*from.device),
+                                   transfer.width, stream),
                doing);
   } else if (peers) {
-    auto parameters = describe_copy<cudaMemcpy3DPeerParms>(transfer);
-    parameters.dstDevice = to.device->identity().index;
-    parameters.srcDevice = from.device->identity().index;
-    check_cuda(cudaMemcpy3DPeerAsync(&parameters, stream), doing);
+    auto parameters = describe_copy<CUDA_MEMCPY3D_PEER>(transfer);
+    parameters.dstContext = context_of(*to.device);
+    parameters.srcContext = context_of(*from.device);
+    check_cuda(driver.copy_box_to_peer(&parameters, stream), doing);
   } else if (transfer.is_flat()) {
-    check_cuda(cudaMemcpyAsync(to.address, from.address, transfer.width, cudaMemcpyDefault, stream),
+    check_cuda(driver.copy(device_address(to.address), device_address(from.address), transfer.width,
+                           stream),
                doing);
   } else {
-    const auto parameters = describe_copy<cudaMemcpy3DParms>(transfer);
-    check_cuda(cudaMemcpy3DAsync(&parameters, stream), doing);
+    const auto parameters = describe_copy<CUDA_MEMCPY3D>(transfer);
+    check_cuda(driver.copy_box(&parameters, stream), doing);
   }
 }
 
@@ -270,7 +278,7 @@ bool CudaStream::copy_with_host(const Transfer& transfer, bool may_linger) {
   // On the default stream, one call does for a copy and a wait.
   const RelaxedScope scope(context_);
   refuse_if_default_stream_is_barred();
-  const auto on_gpu = reinterpret_cast<CUdeviceptr>(to.device ? to.address : from.address);
+  const auto on_gpu = device_address(to.device ? to.address : from.address);
   if (to.device) {
     check_cuda(Driver::get().upload(on_gpu, from.address, transfer.width), doing);
     return false;
@@ -282,8 +290,8 @@ bool CudaStream::copy_with_host(const Transfer& transfer, bool may_linger) {
 void CudaStream::set(std::byte* address, uint32_t word, size_t word_size, size_t count) {
   constexpr const char* doing = "filling a buffer";
   const ContextScope scope(context_);
-  const auto at = reinterpret_cast<CUdeviceptr>(address);
-  cudaStream_t stream = usable_handle();
+  const auto at = device_address(address);
+  CUstream stream = usable_handle();
   if (word_size == 1) {
     check_cuda(Driver::get().set_8(at, static_cast<uint8_t>(word), count, stream), doing);
   } else if (word_size == 2) {

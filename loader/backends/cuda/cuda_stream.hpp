@@ -15,8 +15,7 @@ class CudaStream final : public Stream {
     foreign,
   };
 
-  CudaStream(Device& device, Context& context, Staging& staging, cudaStream_t stream,
-             Origin origin);
+  CudaStream(Device& device, Context& context, Staging& staging, CUstream stream, Origin origin);
   ~CudaStream() override;
 
   void* native() override { return handle(); }
@@ -50,10 +49,10 @@ class CudaStream final : public Stream {
   int32_t call_host_code(const kp_launch& launch, const StubCall& call);
   void block() override;
   /// What this thread reaches the stream by.
-  [[nodiscard]] cudaStream_t handle() const { return thread_ == 0 ? stream_ : per_thread_handle(); }
-  [[nodiscard]] cudaStream_t per_thread_handle() const;
+  [[nodiscard]] CUstream handle() const { return thread_ == 0 ? stream_ : per_thread_handle(); }
+  [[nodiscard]] CUstream per_thread_handle() const;
   /// The same, inside a ContextScope. Fails if its use would ruin a capture of another stream.
-  [[nodiscard]] cudaStream_t usable_handle() const;
+  [[nodiscard]] CUstream usable_handle() const;
   void refuse_if_captured(const char* action);
   void wait_in_any_state(Event& event);
   [[nodiscard]] bool is_in_order_with(const CudaStream& other) const;
@@ -62,9 +61,9 @@ class CudaStream final : public Stream {
 
   Context& context_;
   Staging& staging_;
-  cudaStream_t stream_;
+  CUstream stream_;
   Origin origin_;
-  uint64_t thread_;  ///< whose cudaStreamPerThread it is; 0 for any other stream
+  uint64_t thread_;  ///< whose CU_STREAM_PER_THREAD it is; 0 for any other stream
   SpinLock lock_;
   std::unique_ptr<CudaEvent> fence_;
   std::shared_ptr<Event> backlog_mark_;

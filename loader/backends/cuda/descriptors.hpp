@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cuda.h>
-#include <driver_types.h>
-
 #include <array>
 
+#include "cuda/driver.hpp"
 #include "device/device.hpp"
 
 /// Kernport's work in CUDA's terms, for streams and graphs alike.
@@ -33,23 +31,30 @@ class LaunchAttributes {
   unsigned count_ = 0;
 };
 
-/// Fills in a cudaMemcpy3DParms or a cudaMemcpy3DPeerParms.
+/// Fills in a CUDA_MEMCPY3D, or a CUDA_MEMCPY3D_PEER but for its contexts.
 template <class Parameters>
 Parameters describe_copy(const Transfer& transfer) {
-  Parameters parameters{};
-  const auto describe = [&](const Transfer::Side& side, cudaArray_t& array, cudaPitchedPtr& rows) {
+  Parameters copy{};
+  const auto describe = [&](const Transfer::Side& side, CUmemorytype& type, CUarray& array,
+                            CUdeviceptr& address, size_t& pitch, size_t& rows) {
+    type = side.is_array ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;
     if (side.is_array) {
-      array = reinterpret_cast<cudaArray_t>(side.address);
-    } else {
-      rows = {side.address, side.pitch, transfer.width, side.rows};
+      array = reinterpret_cast<CUarray>(side.address);
+      return;
     }
+    address = device_address(side.address);
+    if (transfer.is_flat()) return;  // a pitch has a limit, and one row needs none
+    pitch = side.pitch;
+    rows = side.rows;
   };
-  describe(transfer.to, parameters.dstArray, parameters.dstPtr);
-  describe(transfer.from, parameters.srcArray, parameters.srcPtr);
-  const size_t unit = transfer.to.is_array || transfer.from.is_array ? transfer.texel_size : 1;
-  parameters.extent = {transfer.width / unit, transfer.rows, transfer.slices};
-  if constexpr (requires { parameters.kind; }) parameters.kind = cudaMemcpyDefault;
-  return parameters;
+  describe(transfer.to, copy.dstMemoryType, copy.dstArray, copy.dstDevice, copy.dstPitch,
+           copy.dstHeight);
+  describe(transfer.from, copy.srcMemoryType, copy.srcArray, copy.srcDevice, copy.srcPitch,
+           copy.srcHeight);
+  copy.WidthInBytes = transfer.width;
+  copy.Height = transfer.rows;
+  copy.Depth = transfer.slices;
+  return copy;
 }
 
 }  // namespace kp

@@ -14,7 +14,7 @@ class SmallWrites {
   explicit SmallWrites(Context& context) : context_(context) {}
 
   /// False, with nothing done, if the data is too large or no slot is free.
-  bool queue(std::byte* to, std::span<const std::byte> data, cudaStream_t stream);
+  bool queue(std::byte* to, std::span<const std::byte> data, CUstream stream);
 
  private:
   static constexpr size_t slot_size = 4096;
@@ -22,7 +22,7 @@ class SmallWrites {
   Context& context_;
   SpinLock lock_;
   std::byte* slots_ = nullptr;
-  std::array<cudaEvent_t, 64> copied_{};
+  std::array<CUevent, 64> copied_{};
   size_t next_ = 0;
 };
 

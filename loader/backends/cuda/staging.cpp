@@ -1,7 +1,5 @@
 #include "backends/cuda/staging.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <cstring>
 #include <optional>
@@ -26,15 +24,14 @@ std::byte* host_side(const Transfer& transfer) {
 bool Staging::Lane::ready() {
   void* memory = chunks;
   const bool made =
-      (stream || cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking) == cudaSuccess) &&
+      (stream || Driver::get().stream_create(&stream, CU_STREAM_NON_BLOCKING, 0) == CUDA_SUCCESS) &&
       std::ranges::all_of(copied,
-                          [](cudaEvent_t& event) {
-                            return event || cudaEventCreateWithFlags(
-                                                &event, cudaEventDisableTiming) == cudaSuccess;
+                          [](CUevent& event) {
+                            return event || Driver::get().event_create(
+                                                &event, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
                           }) &&
-      (memory || cudaHostAlloc(&memory, 2 * chunk_size, cudaHostAllocDefault) == cudaSuccess);
+      (memory || Driver::get().allocate_pinned(&memory, 2 * chunk_size, 0) == CUDA_SUCCESS);
   if (made) chunks = static_cast<std::byte*>(memory);
-  if (!made) forget_cuda_error();
   return made;
 }
 
@@ -74,7 +71,7 @@ class Staging::Job final : public WorkerPool::Job {
     for (size_t turn = 0, idle = 0; idle < offsets.size(); turn ^= 1U) {
       std::byte* chunk = lane.chunks + turn * chunk_size;
       if (const auto done = std::exchange(offsets[turn], std::nullopt)) {
-        check_cuda(cudaEventSynchronize(lane.copied[turn]), copying);
+        check_cuda(Driver::get().event_synchronize(lane.copied[turn]), copying);
         if (!up) std::memcpy(to + *done, chunk, size_at(*done));
       }
       const size_t offset = next_.fetch_add(piece_);
@@ -83,10 +80,11 @@ class Staging::Job final : public WorkerPool::Job {
         continue;
       }
       if (up) std::memcpy(chunk, from + offset, size_at(offset));
-      check_cuda(cudaMemcpyAsync(up ? to + offset : chunk, up ? chunk : from + offset,
-                                 size_at(offset), cudaMemcpyDefault, lane.stream),
+      check_cuda(Driver::get().copy(device_address(up ? to + offset : chunk),
+                                    device_address(up ? chunk : from + offset), size_at(offset),
+                                    lane.stream),
                  copying);
-      check_cuda(cudaEventRecord(lane.copied[turn], lane.stream), copying);
+      check_cuda(Driver::get().event_record(lane.copied[turn], lane.stream), copying);
       offsets[turn] = offset;
     }
   }
@@ -103,9 +101,13 @@ class Staging::Job final : public WorkerPool::Job {
 bool Staging::suits(const Transfer& transfer) const {
   if (transfer.width < least_size || WorkerPool::cores() == 1) return false;
   const RelaxedScope scope(context_);
-  cudaPointerAttributes attributes{};
-  check_cuda(cudaPointerGetAttributes(&attributes, host_side(transfer)), copying);
-  return attributes.type == cudaMemoryTypeUnregistered;
+  CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+  unsigned type = 0;
+  std::array<void*, 1> values{&type};
+  check_cuda(Driver::get().pointer_attributes(1, &name, values.data(),
+                                              device_address(host_side(transfer))),
+             copying);
+  return type == 0;
 }
 
 bool Staging::copy(const Transfer& transfer) {

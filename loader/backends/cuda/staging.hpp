@@ -31,8 +31,8 @@ class Staging {
     bool ready();
 
     std::byte* chunks = nullptr;
-    cudaStream_t stream = nullptr;
-    std::array<cudaEvent_t, 2> copied{};
+    CUstream stream = nullptr;
+    std::array<CUevent, 2> copied{};
   };
   class Job;
 

@@ -20,10 +20,13 @@ namespace kp {
 namespace {
 
 BuiltLibrary build_quickest(const Recipe& recipe) {
+  if (!has_toolchain(own_prefix(), recipe.host_compiler)) {
+    if (auto only = build_with_nvrtc_alone(recipe)) return *only;
+  }
   auto image = recipe.from_text ? build_with_nvrtc(recipe) : std::nullopt;
   if (image && !image->lacks_defaults) return *image;
   try {
-    return build_library(recipe, Toolchain(recipe));
+    return build_library(recipe);
   } catch (const Error& error) {
     if (!image || error.status() != KP_COMPILE_ERROR) throw;
     return *image;
@@ -48,6 +51,10 @@ void CacheWriter::prepare() const {
   require_private();
 }
 
+bool CacheWriter::is_read_only() const {
+  return is_there(folder()) && access(folder().c_str(), W_OK) != 0;
+}
+
 template <class Write>
 auto CacheWriter::writing(Write write) const try {
   return write();
@@ -69,7 +76,7 @@ CudaSystem CacheWriter::gpus() const {
   system = query_cuda_system();
   std::string names;
   for (const Gpu& gpu : system.gpus) names += gpu.architecture + "\n";
-  if (!names.empty()) store(gpus_file(), names);
+  if (!names.empty() && !is_read_only()) store(gpus_file(), names);
   return system;
 }
 
@@ -79,7 +86,8 @@ fs::path CacheWriter::library(const BuildRequest& request) const {
   if (!request.options.sources.empty()) return library(recipe_for(request, gpu));
 
   const fs::path file = file_for(request.text);
-  if (!is_recent(file) || read_file(file) != request.text) store(file, request.text);
+  if (!(is_read_only() ? is_there(file) : is_recent(file)) || read_file(file) != request.text)
+    store(file, request.text);
   try {
     return library(recipe_for(request, gpu));
   } catch (const Error& error) {
@@ -104,8 +112,9 @@ fs::path CacheWriter::program(const BuildOptions& options, const std::optional<G
 fs::path CacheWriter::library(const Recipe& recipe) const {
   timespec start{};
   clock_gettime(CLOCK_REALTIME, &start);
+  if (auto library = library_for(recipe)) return *library;
   const std::string entry = entry_for(recipe);
-  if (auto library = library_of(entry)) return *library;
+  const std::string shared_entry = entry_for_any_compiler(recipe);
 
   // One process builds while the others wait.
   const uintmax_t limit = cache_limit();
@@ -120,7 +129,9 @@ fs::path CacheWriter::library(const Recipe& recipe) const {
   manifest.by_content.insert(recipe.objects.begin(), recipe.objects.end());
   fs::remove(manifest_of(manifest.library));
   store(manifest.library, built.bytes, recipe.program ? fs::perms::owner_all : for_owner);
-  store(manifest_of(manifest.library), manifest.record(start));
+  const std::string record = manifest.record(start);
+  store(manifest_of(manifest.library), record);
+  if (has_toolchain(own_prefix(), recipe.host_compiler)) store(manifest_of(shared_entry), record);
   shrink_cache(folder(), limit);
   return manifest.library;
 }

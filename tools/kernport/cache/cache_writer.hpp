@@ -22,6 +22,8 @@ class CacheWriter : public Cache {
   [[nodiscard]] CudaSystem gpus() const;
 
  private:
+  /// Such a cache still serves what it has.
+  [[nodiscard]] bool is_read_only() const;
   /// Adds the remedy to a failure of `write`.
   template <class Write>
   auto writing(Write write) const;

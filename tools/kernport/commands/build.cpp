@@ -27,6 +27,7 @@ void check_output(const fs::path& output, const Recipe& recipe) {
 }
 
 void use_local_architectures(Recipe& recipe) {
+  recipe.adapts_architectures = true;
   try {
     for (const Gpu& gpu : query_cuda_system().gpus) recipe.add_architecture(gpu.architecture);
   } catch (const Error& error) {
@@ -57,7 +58,7 @@ void build(const BuildOptions& options, const fs::path& output, const fs::path& 
   check_output(library, recipe);
   if (recipe.cuda && recipe.architectures.empty()) use_local_architectures(recipe);
   stop_builds_on_signal();
-  const BuiltLibrary built = build_library(recipe, Toolchain(recipe));
+  const BuiltLibrary built = build_library(recipe);
   if (!depfile.empty()) write_file(depfile, rule_for(library, built.files));
   publish_file(library, built.bytes, for_anyone);
   for (const std::string& note : built.notes) fmt::print(stderr, "kernport: {}\n", note);

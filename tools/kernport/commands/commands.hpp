@@ -16,6 +16,8 @@ void build(const BuildOptions& options, const fs::path& output, const fs::path& 
 /// Builds a whole program for the device in use, and replaces this process with it. `checks` is the
 /// value of --check, or empty; with any checks the device is the CPU.
 [[noreturn]] void run(BuildOptions options, const std::string& checks, const Strings& arguments);
+/// Builds the standard kernels into a folder, for the named dtypes or else for all.
+void build_standard(const BuildOptions& options, const Strings& dtypes, const fs::path& folder);
 void inspect(const fs::path& library, const Strings& signatures, bool as_json);
 /// Prints the library's declarations in one of the stub_languages.
 void stubs(const fs::path& library, const Strings& signatures, const std::string& language);

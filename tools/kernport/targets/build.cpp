@@ -56,7 +56,9 @@ Strings obstacle_notes(const std::vector<Unit>& units) {
 
 }  // namespace
 
-BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain) {
+BuiltLibrary build_library(const Recipe& asked) {
+  const Toolchain toolchain(asked);
+  const Recipe recipe = toolchain.architectures.fit(asked);
   Workspace workspace(recipe, toolchain);
   auto units = in_parallel(recipe.sources.size(), [&](size_t i) { return probe(workspace, i); });
   require_exports(units, recipe);

@@ -16,7 +16,7 @@ struct BuiltLibrary {
 };
 
 /// Makes a kernel library. Fails with a CompileError that holds the compiler's message.
-BuiltLibrary build_library(const Recipe& recipe, const Toolchain& toolchain);
+BuiltLibrary build_library(const Recipe& asked);
 
 /// Replaces a file in one step, so that no reader sees half of it.
 void publish_file(const fs::path& path, std::string_view bytes, fs::perms permissions);

@@ -31,6 +31,10 @@ bool is_runtime_symbol(const std::string& symbol) {
          std::regex_match(symbol, name);
 }
 
+std::string runtime_prefix(const Toolchain& toolchain) {
+  return toolchain.cuda_major == 12 ? "cuda12:" : "";
+}
+
 bool is_gpu_library_symbol(const std::string& symbol) {
   static const std::regex name(
       "(cu|cublas|cufft|curand|cusparse|cusolver|cudnn|cupti|cutensor|nccl|nvrtc|nvjpeg|nvJitLink"
@@ -40,8 +44,9 @@ bool is_gpu_library_symbol(const std::string& symbol) {
 
 std::string compile_thunks(Workspace& workspace, const fs::path& merged) {
   std::string bytes = read_file(merged);
-  std::string text = fmt::format("#include <kernport/stub/{}.h>\n",
-                                 workspace.recipe().program ? "program" : "thunk");
+  std::string text = fmt::format(
+      "#define KERNPORT_RUNTIME_PREFIX \"{}\"\n#include <kernport/stub/{}.h>\n",
+      runtime_prefix(workspace.toolchain()), workspace.recipe().program ? "program" : "thunk");
   for (const ElfFile::Symbol& symbol : ElfFile(bytes).symbols(SHT_SYMTAB)) {
     if (symbol.section == SHN_UNDEF && is_runtime_symbol(symbol.name))
       text += fmt::format("KERNPORT_THUNK({})\n", symbol.name);

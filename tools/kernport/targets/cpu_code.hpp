@@ -13,6 +13,9 @@ Strings cpu_code_flags(const Recipe& recipe, const std::string& architecture);
 
 /// Whether the symbol is of CUDA's runtime.
 bool is_runtime_symbol(const std::string& symbol);
+/// What comes before such a symbol when the loader is asked for it. CUDA 12 gave some of the same
+/// names other parameters.
+std::string runtime_prefix(const Toolchain& toolchain);
 
 /// An object that defines those of them that `merged` lacks, as kernport/stub/thunk.h says.
 std::string compile_thunks(Workspace& workspace, const fs::path& merged);

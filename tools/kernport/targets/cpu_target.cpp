@@ -72,7 +72,8 @@ CpuBuild::CpuBuild(Workspace& workspace, std::vector<Unit>& units)
       !succeeded(merge_objects(workspace, objects + workspace.objects(), merged_)))
     return;
   auto thunks = std::async(std::launch::async, [&] { return compile_thunks(workspace, merged_); });
-  block_by_symbols(units, DeviceKind::cpu, merged_, gpu_only_symbol);
+  block_by_symbols(units, DeviceKind::cpu, merged_,
+                   std::bind_front(gpu_only_symbol, std::cref(workspace.toolchain())));
   block_uninterpreted(built);
   additions_ = {thunks.get()};
   if (!workspace.recipe().check) return;

@@ -48,7 +48,7 @@ Strings gencode_flags(const Strings& code) {
 CudaBuild build_for_cuda(Workspace& workspace, std::vector<Unit>& units) {
   const Strings& chosen = workspace.recipe().architectures;
   if (!chosen.empty()) return build_for(chosen, workspace, units);
-  const Strings common = common_architectures();
+  const Strings common = workspace.toolchain().architectures.common();
   try {
     return build_for(common, workspace, units);
   } catch (const Error& error) {

@@ -69,9 +69,9 @@ Strings relocatable_ptx(const fs::path& object) {
   return texts;
 }
 
-std::optional<std::string> gpu_only_symbol(const std::string& symbol) {
+std::optional<std::string> gpu_only_symbol(const Toolchain& toolchain, const std::string& symbol) {
   void* stand_in = nullptr;
-  check_loader(kp_cpu_runtime_function(symbol.c_str(), &stand_in));
+  check_loader(kp_cpu_runtime_function((runtime_prefix(toolchain) + symbol).c_str(), &stand_in));
   const bool is_lacking = is_runtime_symbol(symbol) ? !stand_in : is_gpu_library_symbol(symbol);
   if (!is_lacking) return std::nullopt;
   return "it calls " + symbol + ", which is GPU-only";

@@ -5,7 +5,8 @@
 #include "signature/model.hpp"
 #include "signature/ptx.hpp"
 
-/// Finds the functions that the CPU device cannot run.
+/// Finds the functions that the CPU device cannot run.#include "toolchain/toolchain.hpp"
+
 namespace kp {
 
 /// What a kernel that the probe has found is called in a target's PTX.
@@ -20,6 +21,6 @@ Strings relocatable_ptx(const fs::path& object);
 
 /// The verdict on the driver API, NVIDIA's binary libraries, and what the stand-in runtime lacks.
 /// The link would find the real ones, and hand them the host's memory.
-std::optional<std::string> gpu_only_symbol(const std::string& symbol);
+std::optional<std::string> gpu_only_symbol(const Toolchain& toolchain, const std::string& symbol);
 
 }  // namespace kp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/cache/programs.hpp"
+#include "toolchain/architectures.hpp"
 
 namespace kp {
 
@@ -9,7 +10,8 @@ fs::path own_command();
 inline fs::path own_prefix() { return own_command().parent_path().parent_path(); }
 
 inline constexpr const char* nvcc_remedy =
-    "Install the CUDA Toolkit, version 13, and put its bin folder on PATH; or with Python, install "
+    "Install the CUDA Toolkit, 12.6 or later, and put its bin folder on PATH; or with Python, "
+    "install "
     "kernport[cuda].";
 inline constexpr const char* host_compiler_remedy = "Install g++ (apt-get install g++).";
 
@@ -19,6 +21,8 @@ struct Toolchain {
 
   fs::path nvcc;
   fs::path host_compiler;
+  int cuda_major = 0;
+  OfferedArchitectures architectures;
 };
 
 }  // namespace kp

@@ -69,22 +69,21 @@ void restore_signals() {
   if (interrupted) std::raise(interrupted);
 }
 
+TemporaryFolder::TemporaryFolder() : path_(make_root()) {}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 Workspace::Workspace(const Recipe& recipe, const Toolchain& toolchain)
-    : recipe_(recipe),
-      toolchain_(toolchain),
-      root_(make_root()),
-      remover_(&root_, [](const fs::path* root) {
-        std::error_code ignored;
-        fs::remove_all(*root, ignored);
-      }) {
+    : recipe_(recipe), toolchain_(toolchain) {
   write_file(macros_header(), macro_directives(recipe.macros));
   for (const std::string& object : recipe.objects) {
     const char suffix = kind_of_file(object) == FileKind::archive ? 'a' : 'o';
     write_file(objects_.emplace_back(root_ / fmt::format("object-{}.{}", objects_.size(), suffix)),
                read_file(object));
   }
-  // The recipe has taken these in.
-  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) unsetenv(name);
   setenv("TMPDIR", root_.c_str(), 1);
   setenv("LC_ALL", "C", 1);  // the build reads the compilers' messages
 }

@@ -8,6 +8,18 @@
 
 namespace kp {
 
+/// A new folder with a plain name, which is removed with all that it holds.
+class TemporaryFolder : boost::noncopyable {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
 /// A private folder for one build, and the compilers that run in it.
 ///
 /// nvcc runs its steps through a shell, so no text of the user's is on its command line: paths
@@ -20,6 +32,7 @@ class Workspace {
   ~Workspace() = default;
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+  [[nodiscard]] const Toolchain& toolchain() const { return toolchain_; }
   [[nodiscard]] const fs::path& root() const { return root_; }
   /// Copies of the user's objects, under plain names.
   [[nodiscard]] const Strings& objects() const { return objects_; }
@@ -62,8 +75,8 @@ class Workspace {
 
   const Recipe& recipe_;
   const Toolchain& toolchain_;
-  fs::path root_;
-  std::unique_ptr<const fs::path, void (*)(const fs::path*)> remover_;
+  TemporaryFolder temporary_;
+  const fs::path& root_ = temporary_.path();
   Strings objects_;
   std::once_flag toolkit_asked_;
   std::string toolkit_include_;

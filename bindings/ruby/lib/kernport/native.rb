@@ -12,10 +12,10 @@ module Kernport
     WOULD_BLOCK = 10
     PENDING = 11
 
-    own = %w[../../prefix ../../../../build].map { File.expand_path("#{_1}/lib/libkernport.so", __dir__) }
+    own = PREFIX ? "#{PREFIX}/lib/libkernport.so" : "libkernport.so"
     chosen = ENV.fetch("KERNPORT_LIBRARY", "")
     chosen = File.realpath(chosen) if chosen.include?("/") && File.exist?(chosen) # a bare name is the linker's to find
-    PATH = chosen.empty? ? own.find { File.exist?(_1) } || "libkernport.so" : chosen
+    PATH = chosen.empty? ? own : chosen
 
     begin
       ffi_lib PATH

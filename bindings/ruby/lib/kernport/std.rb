@@ -4,7 +4,7 @@ module Kernport
   # Standard kernels, for buffers of 32- and 64-bit integers and floats: +Kernport.std.sum(x)+.
   #
   # Each runs on its first buffer's device, in the order of the current stream. The first use with a
-  # dtype builds it, through the cache. A host array with a dtype, such as one of Numo's, may stand
+  # dtype loads it, and may build it. A host array with a dtype, such as one of Numo's, may stand
   # for a buffer. A negative axis counts from the end, and a result along an axis is queued.
   module Std
     class << self
@@ -65,6 +65,15 @@ module Kernport
 
       # @return [Buffer] floats with a mean of 0 and a deviation of 1
       def normal(shape, dtype = :float32, seed: nil) = call("normal", shape, DType.resolve(dtype).code, seed)
+
+      # Loads all the kernels for these dtypes, or for all, as a server does before it forks.
+      #
+      # @return [nil]
+      def preload(*dtypes)
+        call("preload", nil) if dtypes.empty?
+        dtypes.each { call("preload", DType.resolve(_1).code) }
+        nil
+      end
 
       private
 

@@ -29,12 +29,13 @@ static int kernport_refuse(const char* name) {
 #define KERNPORT_JUMP(slot) "adrp x16, " slot "; ldr x16, [x16, :lo12:" slot "]; br x16"
 #endif
 
-/* Defines the function `name`. It is bound before any other constructor runs. */
-#define KERNPORT_THUNK(name)                                                                  \
-  static int refuse_##name(void) { return kernport_refuse(#name); }                           \
-  static struct kernport_slot slot_##name = {(void*)refuse_##name, #name};                    \
-  static void bind_##name(void) { kernport_bind(&slot_##name); }                              \
-  __attribute__((used, section(".init_array.00000"))) static void (*start_##name)(void) =     \
-      bind_##name;                                                                            \
-  __asm__(".pushsection .text; .balign 16; .globl " #name "; .hidden " #name "; .type " #name \
+/* Defines the function `name`. It is bound before any other constructor runs. The build defines
+ * KERNPORT_RUNTIME_PREFIX. */
+#define KERNPORT_THUNK(name)                                                                       \
+  static int refuse_##name(void) { return kernport_refuse(#name); }                                \
+  static struct kernport_slot slot_##name = {(void*)refuse_##name, KERNPORT_RUNTIME_PREFIX #name}; \
+  static void bind_##name(void) { kernport_bind(&slot_##name); }                                   \
+  __attribute__((used, section(".init_array.00000"))) static void (*start_##name)(void) =          \
+      bind_##name;                                                                                 \
+  __asm__(".pushsection .text; .balign 16; .globl " #name "; .hidden " #name "; .type " #name      \
           ", %function; " #name ": " KERNPORT_JUMP("slot_" #name) "; .popsection");

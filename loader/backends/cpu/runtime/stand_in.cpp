@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/cpu/runtime/cuda12.hpp"
 #include "backends/cpu/runtime/errors.hpp"
 #include "backends/cpu/runtime/runtime.hpp"
 #include "support/error.hpp"
@@ -78,16 +79,22 @@ Symbol::Symbol(std::string_view its_name, void* its_function, void* its_per_thre
       per_thread_form(its_per_thread_form),
       next(std::exchange(first_symbol, this)) {}
 
+const Symbol* find_symbol(std::string_view name) {
+  const Symbol* symbol = first_symbol;
+  while (symbol && symbol->name != name) symbol = symbol->next;
+  return symbol;
+}
+
 void* find_function(std::string_view name) {
-  // Each object that was compiled with -rdc adds its own suffix.
-  constexpr std::string_view linked = "__cudaRegisterLinkedBinary";
-  if (name.starts_with(linked)) name = linked;
   const bool per_thread = name.ends_with("_ptsz") || name.ends_with("_ptds");
   if (per_thread) name = name.substr(0, name.rfind('_'));
-  for (const Symbol* symbol = first_symbol; symbol; symbol = symbol->next) {
-    if (symbol->name == name) return per_thread ? symbol->per_thread_form : symbol->function;
-  }
-  return nullptr;
+  if (name.starts_with(cuda12_prefix)) name = name_since_cuda12(name);
+  // Each object that was compiled with -rdc adds its own suffix.
+  constexpr std::string_view linked = "__cudaRegisterLinkedBinary";
+  if (name.starts_with(linked)) return find_symbol(linked)->function;
+  const Symbol* symbol = find_symbol(name);
+  if (!symbol) return nullptr;
+  return per_thread ? symbol->per_thread_form : symbol->function;
 }
 
 }  // namespace kp::runtime

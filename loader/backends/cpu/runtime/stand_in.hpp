@@ -79,6 +79,9 @@ struct Symbol {
   const Symbol* next;
 };
 
+/// Null if there is none.
+const Symbol* find_symbol(std::string_view name);
+
 template <class Function>
 void* checked(Function* function) {
   return reinterpret_cast<void*>(function);

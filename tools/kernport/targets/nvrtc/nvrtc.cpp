@@ -30,7 +30,14 @@ NvrtcCompile::Output compile(const fs::path& file, const NvrtcCompile::Input& in
   const OpenedLibrary library(file);
   prepare_heap();
   nvrtcProgram program = nullptr;
-  NVRTC(nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(), 0, nullptr, nullptr);
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const auto& [name, text] : input.headers) {
+    names.push_back(name.c_str());
+    texts.push_back(text.c_str());
+  }
+  NVRTC(nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(),
+                            static_cast<int>(names.size()), texts.data(), names.data());
   for (const std::string& instance : input.instances)
     NVRTC(nvrtcAddNameExpression)(program, instance.c_str());
   std::vector<const char*> words{"-w"};
@@ -53,8 +60,14 @@ NvrtcCompile::Output compile(const fs::path& file, const NvrtcCompile::Input& in
     return bytes.substr(0, bytes.find('\0'));
   };
   if (NVRTC(nvrtcCompileProgram)(program, static_cast<int>(words.size()), words.data()) !=
-      NVRTC_SUCCESS)
-    return {.log = read_text(NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog))};
+      NVRTC_SUCCESS) {
+    int count = 0;
+    NVRTC(nvrtcGetNumSupportedArchs)(&count);
+    std::vector<int> offered(static_cast<size_t>(count));
+    NVRTC(nvrtcGetSupportedArchs)(offered.data());
+    return {.log = read_text(NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog)),
+            .architectures = offered};
+  }
 
   NvrtcCompile::Output output{.compiled = true,
                               .ptx = read_text(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)),
@@ -72,7 +85,8 @@ NvrtcCompile::Output compile(const fs::path& file, const NvrtcCompile::Input& in
 }  // namespace
 
 // NOLINTNEXTLINE(misc-use-internal-linkage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Output, compiled, log, ptx, cubin, instances)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Output, compiled, log, architectures, ptx, cubin,
+                                   instances)
 
 NvrtcCompile::NvrtcCompile(const fs::path& library, const Input& input)
     : task_([&] {

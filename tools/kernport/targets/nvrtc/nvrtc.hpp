@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "support/process.hpp"
 #include "targets/nvrtc/forked_task.hpp"
 
@@ -14,12 +16,14 @@ class NvrtcCompile {
     std::string name;
     std::string text;
     Strings flags;
-    Strings instances;  ///< of templates, by their addresses
+    Strings instances;                           ///< of templates, by their addresses
+    std::map<std::string, std::string> headers;  ///< texts, by the names that include them
   };
 
   struct Output {
     bool compiled = false;
-    std::string log;  ///< why not
+    std::string log;                 ///< why not
+    std::vector<int> architectures;  ///< those that it offers, if it has not compiled
     std::string ptx;
     std::string cubin;  ///< empty for a virtual architecture
     Strings instances;  ///< the symbol of each

@@ -10,11 +10,14 @@
 #include "signature/probe.hpp"
 #include "signature/ptx.hpp"
 #include "signature/ptx_state.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 #include "targets/nvrtc/declarations.hpp"
-#include "targets/nvrtc/forked_task.hpp"
+#include "targets/nvrtc/headers.hpp"
 #include "targets/nvrtc/nvrtc.hpp"
 #include "toolchain/include_names.hpp"
 #include "toolchain/macros.hpp"
+#include "toolchain/source_text.hpp"
 #include "toolchain/workspace.hpp"
 
 namespace kp {
@@ -22,8 +25,25 @@ namespace {
 
 bool needs_nvcc(const Recipe& recipe) {
   return (recipe.cuda && (recipe.cpu || recipe.architectures.size() != 1)) || recipe.relocatable ||
-         !recipe.libraries.empty() || !recipe.exports.empty() || !recipe.host_flags.empty() ||
-         !recipe.pre_includes.empty();
+         !recipe.libraries.empty() || !recipe.exports.empty() || !recipe.pre_includes.empty() ||
+         recipe.sources.size() + recipe.objects.size() > 1;
+}
+
+/// What nvcc is usually given, and NVRTC does unasked.
+bool is_nvrtc_default(const std::string& flag) {
+  return flag.starts_with("-O") || flag.ends_with("-relaxed-constexpr") ||
+         flag.ends_with("extended-lambda");
+}
+
+std::string source_text(const Recipe& recipe) {
+  const std::string text = read_file(recipe.sources[0]);
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  // PTX cannot hold these characters in a file's name.
+  std::string name = recipe.from_text ? inline_label : recipe.sources[0];
+  std::ranges::replace_if(
+      name, [](char c) { return c == '"' || c == '\\' || c == '\r' || c == '\n'; }, '_');
+  return fmt::format("{}#line 1 \"{}\"\n{}", macro_directives(recipe.macros), name,
+                     text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
 }
 
 /// Whether debug information has told all of it. It only names a struct that no code looks into.
@@ -54,24 +74,34 @@ void drop_folder_of_label(std::string& ptx) {
 
 class QuickBuild {
  public:
-  QuickBuild(const Recipe& recipe, const fs::path& library)
+  QuickBuild(const Recipe& recipe, const fs::path& library, bool is_alone)
       : recipe_(recipe),
         nvrtc_(library),
-        text_(fmt::format("{}#line 1 \"{}\"\n{}", macro_directives(recipe.macros), inline_label,
-                          read_file(recipe.sources[0]))) {
-    files_.toolkit_include = library.parent_path().parent_path() / "include";
+        is_alone_(is_alone),
+        text_(source_text(recipe)),
+        toolkit_folders_(nvrtc_include_folders(library)) {
+    files_.toolkit_include = toolkit_folders_[0];
     folders_ = recipe.include_dirs + recipe.system_include_dirs;
     flags_ = Strings{"-std=" + recipe.standard} + macro_flags(recipe.macros) + recipe.nvcc_flags +
              recipe.code_flags_for_cpu();
     if (recipe.cpu) flags_.emplace_back("-DKERNPORT_CPU=1");
-    for (const std::string& folder : folders_ + toolkit_folders()) flags_.push_back("-I" + folder);
+    for (const std::string& folder : folders_ + toolkit_folders_) flags_.push_back("-I" + folder);
+    if (!is_alone) return;
+    std::erase_if(flags_, is_nvrtc_default);
+    substitutes_ = substitute_headers(toolkit_folders_);
   }
+
+  /// What NVRTC said, if it has rejected the source.
+  NvrtcCompile::Output rejected;
+  /// The image is PTX, for a GPU that is later than NVRTC.
+  bool leaves_ptx = false;
 
   std::optional<BuiltLibrary> run() {
     const auto headers = reachable_files(recipe_.sources, folders_);
-    if (!headers) return std::nullopt;
-    files_.user = *headers;
-    templates_ = templates_in(*headers);
+    if (!headers && !is_alone_) return std::nullopt;
+    files_.user = headers.value_or(std::set{recipe_.sources[0]});
+    is_repeatable_ = headers.has_value();
+    templates_ = templates_in(files_.user);
     text_ += "\n" + includes_for(recipe_.instantiate);
     for (const std::string& name : recipe_.instantiate) {
       const InstanceText instance = instance_text(templates_, name, addresses_.size());
@@ -85,12 +115,8 @@ class QuickBuild {
   }
 
  private:
-  [[nodiscard]] Strings toolkit_folders() const {
-    return {files_.toolkit_include, files_.toolkit_include + "/cccl"};
-  }
-
   [[nodiscard]] NvrtcCompile start(const Strings& flags, const std::string& more = "") const {
-    return {nvrtc_, {recipe_.sources[0], text_ + more, flags, addresses_}};
+    return {nvrtc_, {recipe_.sources[0], text_ + more, flags, addresses_, substitutes_}};
   }
 
   [[nodiscard]] Strings architecture_flag(const char* kind) const {
@@ -109,14 +135,18 @@ class QuickBuild {
     const auto pending_twin = start(flags + with_types + architecture_flag("sm"));
     const auto pending_code = start(flags + (recipe_.cpu ? cpu_flags() : architecture_flag("sm")));
     auto twin = pending_twin.get();
-    if (twin.cubin.empty()) return std::nullopt;
+    if (twin.cubin.empty()) {
+      rejected = twin;
+      return std::nullopt;
+    }
     const PtxModule twin_module(twin.ptx);
     const auto debug = read_types(ElfFile(twin.cubin), twin_module, flags);
     auto code = pending_code.get();
+    if (!code.compiled) rejected = code;
     if (!code.compiled || !debug) return std::nullopt;
     if (recipe_.cpu) drop_folder_of_label(code.ptx);
 
-    const std::string& image = recipe_.cpu ? code.ptx : code.cubin;
+    const std::string& image = recipe_.cpu || leaves_ptx ? code.ptx : code.cubin;
     ImageContents contents(image, *debug);
     const PtxModule ptx(code.ptx);
     contents.toolkit = ptx.toolkit_version;
@@ -131,7 +161,7 @@ class QuickBuild {
     for (const KernelInfo& each : writable_statics(twin_module)) variables.push_back(each.symbol);
     const auto with_variables = uses.functions_with(variables);
     for (KernelInfo& entry : contents.entries) {
-      if (entry.variable ? !is_told(entry.result) : !is_complete(entry, *debug))
+      if (!is_alone_ && (entry.variable ? !is_told(entry.result) : !is_complete(entry, *debug)))
         return std::nullopt;
       entry.check_build = recipe_.check;
       entry.self_contained = !stateful.contains(entry.symbol);
@@ -146,6 +176,7 @@ class QuickBuild {
     std::ranges::move(template_entries(templates_), std::back_inserter(contents.entries));
     return BuiltLibrary{.bytes = contents.description(image),
                         .files = files_,
+                        .repeatable = is_repeatable_,
                         .is_image = true,
                         .lacks_defaults = lacks_defaults};
   }
@@ -178,7 +209,10 @@ class QuickBuild {
   std::optional<DebugInfo> read_types(const ElfFile& cubin, const PtxModule& ptx,
                                       const Strings& flags) const {
     const Wanted wanted = [&](const std::string& path) {
-      return !path.starts_with(files_.toolkit_include) && !path.ends_with("nvrtc_builtin_header.h");
+      return std::ranges::none_of(
+                 toolkit_folders_,
+                 [&](const std::string& folder) { return path.starts_with(folder); }) &&
+             !path.ends_with("nvrtc_builtin_header.h");
     };
     const Wanted is_kernel = [&](const std::string& symbol) {
       return ptx.entries.contains(symbol);
@@ -198,7 +232,7 @@ class QuickBuild {
     if (count == 0) return first;
     const auto answered =
         start(flags + architecture_flag("compute"), "\n" + (sign_test + questions)).get();
-    if (!answered.compiled) return std::nullopt;
+    if (!answered.compiled) return is_alone_ ? std::optional(std::move(first)) : std::nullopt;
     const PtxModule answers(answered.ptx);
     count = 0;
     const Ask answer = [&](const Question&) {
@@ -209,7 +243,11 @@ class QuickBuild {
 
   const Recipe& recipe_;
   fs::path nvrtc_;
+  bool is_alone_;
+  bool is_repeatable_ = true;
   std::string text_;
+  Strings toolkit_folders_;
+  std::map<std::string, std::string> substitutes_;
   KernelTemplates templates_;
   Strings addresses_;  ///< of the instances
   Strings folders_;
@@ -220,8 +258,33 @@ class QuickBuild {
 }  // namespace
 
 std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe) {
+  const auto library =
+      needs_nvcc(recipe) || !recipe.host_flags.empty() ? std::nullopt : find_nvrtc(own_prefix());
+  return library ? QuickBuild(recipe, *library, false).run() : std::nullopt;
+}
+
+std::optional<BuiltLibrary> build_with_nvrtc_alone(const Recipe& recipe) {
   const auto library = needs_nvcc(recipe) ? std::nullopt : find_nvrtc(own_prefix());
-  return library ? QuickBuild(recipe, *library).run() : std::nullopt;
+  if (!library) return std::nullopt;
+  require_readable_encoding(recipe, recipe.sources[0]);
+  QuickBuild first(recipe, *library, true);
+  if (auto built = first.run()) return built;
+  NvrtcCompile::Output rejected = first.rejected;
+  const OfferedArchitectures offered{library->string(), rejected.architectures};
+  const Recipe fitted = offered.numbers.empty() ? recipe : offered.fit(recipe);
+  if (fitted.architectures != recipe.architectures) {
+    QuickBuild second(fitted, *library, true);
+    second.leaves_ptx = true;
+    if (auto built = second.run()) return built;
+    rejected = second.rejected;
+  }
+  const bool has_nvcc = find_nvcc(own_prefix()).has_value();
+  fail(KP_COMPILE_ERROR,
+       "cannot compile {}:\n{}\n\nNVRTC compiled it, because {} was not found. NVRTC takes no host "
+       "code, and few of the C++ library's headers. For those: {}",
+       recipe.sources[0], trim(rejected.log),
+       has_nvcc ? host_compiler_name(recipe.host_compiler) : "nvcc",
+       has_nvcc ? host_compiler_remedy : nvcc_remedy);
 }
 
 }  // namespace kp

@@ -8,4 +8,8 @@ namespace kp {
 /// that nvcc would: the source, the options or a signature needs more, or there is no NVRTC.
 std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe);
 
+/// The same where there is no nvcc to take over, and for a file too. A signature may then lack what
+/// a code image's does, and a source that NVRTC rejects is a CompileError.
+std::optional<BuiltLibrary> build_with_nvrtc_alone(const Recipe& recipe);
+
 }  // namespace kp

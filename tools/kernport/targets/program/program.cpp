@@ -135,8 +135,9 @@ std::string link_program(Workspace& workspace, const Strings& objects, const Fil
 
 }  // namespace
 
-BuiltLibrary build_program(const Recipe& recipe) {
-  const Toolchain toolchain(recipe);
+BuiltLibrary build_program(const Recipe& asked) {
+  const Toolchain toolchain(asked);
+  const Recipe recipe = toolchain.architectures.fit(asked);
   if (isatty(STDERR_FILENO) != 0)
     fmt::print(stderr, "kernport: building {} (once; it is cached)\n", join(recipe.sources, ", "));
   Workspace workspace(recipe, toolchain);

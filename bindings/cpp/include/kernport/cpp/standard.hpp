@@ -155,4 +155,7 @@ Buffer<T> normal(int64_t n, std::optional<uint64_t> seed = {}) {
   return detail::draw<T>("normal", n, seed);
 }
 
+/// Loads all the kernels for one dtype, as a server does before it forks.
+inline void preload(kp_dtype dtype) { detail::call_standard("preload", dtype); }
+
 }  // namespace kernport::standard
