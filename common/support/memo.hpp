@@ -23,7 +23,7 @@ class Memo {
     return values_.try_emplace(key, std::move(made)).first->second;
   }
 
-  std::map<Key, Value> all() { return (std::scoped_lock(lock_), std::map(values_)); }
+  std::map<Key, Value> all() { return (void(std::scoped_lock(lock_)), std::map(values_)); }
 
  private:
   SpinLock lock_;

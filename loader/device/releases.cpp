@@ -109,7 +109,7 @@ void run_quietly(Release& release) noexcept {
 bool pass() noexcept {
   std::list<Release> taken;
   std::list<Release> hosts;
-  (std::scoped_lock(waiting.lock), taken.swap(waiting.all));
+  (void(std::scoped_lock(waiting.lock)), taken.swap(waiting.all));
   const size_t count = taken.size();
   const bool is_nested = std::exchange(is_in_pass, true);
   // They come due in about the order that they came, so a busy device is not asked about each.

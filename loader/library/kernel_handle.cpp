@@ -26,7 +26,8 @@ std::shared_ptr<KernelHandle> KernelHandle::shaped(std::shared_ptr<const ShapeRu
 }
 
 void KernelHandle::remember(Revision& revision, Deduced call) {
-  Deduced& kept = (std::scoped_lock(deduced_lock_), all_deduced_.emplace_front(std::move(call)));
+  Deduced& kept =
+      (void(std::scoped_lock(deduced_lock_)), all_deduced_.emplace_front(std::move(call)));
   if (has_changed(revision)) return;
   library_->while_serving(revision, [&] {
     kept.next = deduced_;

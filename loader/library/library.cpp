@@ -77,7 +77,7 @@ void Library::replace_with(Library& replacement) {
     for (Device* device : next->devices()) {
       if (device->is_asynchronous()) device->synchronize();
     }
-    alive = (std::scoped_lock(own->mutex_), own->observers());
+    alive = (void(std::scoped_lock(own->mutex_)), own->observers());
     for (const auto& observer : alive) observer->check(*next);
     next->take_over_from(*old);
   } catch (const Error& error) {
@@ -110,7 +110,7 @@ std::set<Device*> Library::devices() {
 void Library::close() {
   const auto own = principal();
   const auto old = own->revision_.get();
-  const Observers alive = (std::scoped_lock(own->mutex_), own->put_in_service(nullptr));
+  const Observers alive = (void(std::scoped_lock(own->mutex_)), own->put_in_service(nullptr));
 }
 
 }  // namespace kp

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/ranges.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
@@ -104,7 +105,7 @@ void WinnerFile::write(const Contents& contents) const try {
   const fs::path file = path();
   fs::create_directories(file.parent_path().parent_path());
   mkdir(file.parent_path().c_str(), S_IRWXU);
-  const fs::path partial = fmt::format("{}.{}.partial", file.native(), gettid());
+  const fs::path partial = fmt::format("{}.{}.partial", file.native(), syscall(SYS_gettid));
   File(partial, O_WRONLY | O_CREAT | O_TRUNC, for_owner).write(bytes, file);
   fs::rename(partial, file);
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): see its declaration

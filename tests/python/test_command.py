@@ -140,3 +140,16 @@ def test_doctor_gives_a_remedy_for_what_is_missing(tmp_path):
         "Set KERNPORT_CACHE_DIR",
     ):
         assert remedy in result.stdout
+
+
+@pytest.mark.parametrize("streams", ["legacy", "per-thread"])
+def test_a_program_gets_the_runtime_of_its_toolkit_s_version(streams):
+    flag = f"--nvcc-flag=--default-stream={streams}"
+    assert kernport("run", KERNELS / "runtime_versions.cu", flag).stdout == "all agree\n"
+
+
+def test_doctor_does_not_call_a_compiler_ok_that_cannot_build(tmp_path):
+    write(tmp_path / "cmath", "#error this C library does not suit this nvcc\n")
+    result = kernport("doctor", check=False, CPATH=tmp_path)
+    assert result.returncode == 1
+    assert re.search(r"^nvcc +PROBLEM .*does not suit", result.stdout, re.M | re.S)

@@ -44,6 +44,14 @@ from ._values import Host, Pointer, Scalar
 __version__ = _version()
 _set_up_entry()
 
+
+def load_ipython_extension(shell: object) -> None:
+    """Add the %%cuda cell magic. `%load_ext kernport` calls this."""
+    from ._notebook import add_magic  # noqa: PLC0415
+
+    add_magic(shell)
+
+
 __all__ = [
     "ArgumentError",
     "BoundLaunch",

@@ -8,7 +8,7 @@ from . import _native
 
 def main() -> None:
     """Become the command that is installed beside the loader."""
-    os.execv(os.path.join(_native.PREFIX, "bin", "kernport"), ["kernport", *sys.argv[1:]])
+    os.execv(_native.COMMAND, ["kernport", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ._interpreter import keep_past_exit
 _HERE = os.path.dirname(os.path.realpath(__file__))
 _PACKAGED = os.path.join(_HERE, "_prefix")
 PREFIX = _PACKAGED if os.path.isdir(_PACKAGED) else os.path.normpath(f"{_HERE}/../../../build")
-
+COMMAND = os.path.join(PREFIX, "bin", "kernport")
 
 _OWN = os.path.join(PREFIX, "lib", "libkernport.so")
 PATH = os.environ.get("KERNPORT_LIBRARY") or (_OWN if os.path.exists(_OWN) else "libkernport.so")

@@ -196,5 +196,7 @@ def normal(
 
 def preload(*dtypes: DTypeLike) -> None:
     """Load all the kernels for these dtypes, or for all, as a server does before it forks."""
-    for code in [resolve(dtype)._code for dtype in dtypes] or [None]:
-        _run(b"preload", code)
+    if not dtypes:
+        _run(b"preload", None)
+    for dtype in dtypes:
+        _run(b"preload", resolve(dtype)._code)

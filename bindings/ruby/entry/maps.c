@@ -9,9 +9,9 @@ enum { MOST_ARGUMENTS = 64 };
 static VALUE definitions; /* as Definition.known, once the compiler has been loaded */
 static VALUE sequence_class;
 static struct {
-  VALUE buffer, real, integer, boolean, same;
+  VALUE buffer, real, integer, boolean, same, lambda, record;
 } kinds;
-static ID id_of, id_captured, id_names, id_repeats;
+static ID id_of, id_captured, id_names, id_repeats, id_has_only_locals, id_binding, id_local_get;
 
 typedef struct {
   int count;
@@ -40,12 +40,45 @@ static bool are_same_shapes(VALUE one, VALUE other) {
   return true;
 }
 
+/* Nil for a block that has not been compiled. */
+static VALUE definition_of(VALUE block) {
+  return rb_hash_lookup(definitions, rb_funcall(sequence_class, id_of, 1, block));
+}
+
+/* As Definition#captured, which it spares the usual case. */
+static bool add_captured(Arguments* values, VALUE definition, VALUE block) {
+  VALUE captured = rb_ivar_get(definition, id_names);
+  if (RARRAY_LEN(captured) == 0) return true;
+  if (!RTEST(rb_ivar_get(definition, id_has_only_locals)))
+    return add_all(values, rb_funcall(definition, id_captured, 1, block));
+  VALUE scope = rb_funcall(block, id_binding, 0);
+  for (long i = 0; i < RARRAY_LEN(captured); ++i) {
+    if (!add(values, rb_funcall(scope, id_local_get, 1, RARRAY_AREF(captured, i)))) return false;
+  }
+  return true;
+}
+
+static bool add_parts(Arguments* parts, VALUE value, VALUE trait) {
+  VALUE kind = RARRAY_AREF(trait, 0);
+  if (rb_obj_class(value) != RARRAY_AREF(trait, 1)) return false;
+  VALUE detail = RARRAY_AREF(trait, 2);
+  if (kind == kinds.lambda)
+    return definition_of(value) == detail && add_captured(parts, detail, value);
+  if (kind != kinds.record) return add_all(parts, rb_proc_call_with_block(detail, 1, &value, Qnil));
+  for (long i = 0; i < FIX2LONG(detail); ++i) {
+    if (!add(parts, rb_struct_aref(value, LONG2FIX(i)))) return false;
+  }
+  return true;
+}
+
 static bool add_each_if_like(Arguments* arguments, const Arguments* values, VALUE traits);
 
 /* A trait is one of these Arrays:
  *   [:float], [:integer], [:bool]        an argument
  *   [:buffer, type, shape, extents]      an argument, which the extents follow
  *   [:same, object]                      no argument
+ *   [:lambda, Proc, definition, traits]  what it has captured
+ *   [:record, class, count, traits]      the members of a Struct or a Data
  *   [:parts, class, splitter, traits]    the parts that the splitter, a Proc, makes of it */
 static bool add_if_like(Arguments* arguments, VALUE value, VALUE trait) {
   VALUE kind = RARRAY_AREF(trait, 0);
@@ -61,8 +94,7 @@ static bool add_if_like(Arguments* arguments, VALUE value, VALUE trait) {
   if (kind == kinds.same) return rb_eql(RARRAY_AREF(trait, 1), value);
   Arguments parts;
   parts.count = 0;
-  return rb_obj_class(value) == RARRAY_AREF(trait, 1) &&
-         add_all(&parts, rb_proc_call_with_block(RARRAY_AREF(trait, 2), 1, &value, Qnil)) &&
+  return add_parts(&parts, value, trait) &&
          add_each_if_like(arguments, &parts, RARRAY_AREF(trait, 3));
 }
 
@@ -96,16 +128,14 @@ static VALUE try_repeat(VALUE repeat, const Arguments* values) {
 
 /* The values are the keywords or nil, the operands, and what the block captures. */
 static VALUE repeat_map(int count, const VALUE* operands, VALUE keywords, VALUE block) {
-  VALUE definition = rb_hash_lookup(definitions, rb_funcall(sequence_class, id_of, 1, block));
+  VALUE definition = definition_of(block);
   if (NIL_P(definition) || count >= MOST_ARGUMENTS) return Qnil;
   VALUE repeats = rb_ivar_get(definition, id_repeats);
   Arguments values;
   values.count = 1 + count;
   values.items[0] = keywords;
   memcpy(&values.items[1], operands, (size_t)count * sizeof *operands);
-  if (RARRAY_LEN(repeats) > 0 && RARRAY_LEN(rb_ivar_get(definition, id_names)) > 0 &&
-      !add_all(&values, rb_funcall(definition, id_captured, 1, block)))
-    return Qnil;
+  if (RARRAY_LEN(repeats) == 0 || !add_captured(&values, definition, block)) return Qnil;
   VALUE result = Qnil;
   for (long i = 0; NIL_P(result) && i < RARRAY_LEN(repeats); ++i)
     result = try_repeat(RARRAY_AREF(repeats, i), &values);
@@ -138,6 +168,11 @@ void define_maps(void) {
   kinds.integer = ID2SYM(rb_intern("integer"));
   kinds.boolean = ID2SYM(rb_intern("bool"));
   kinds.same = ID2SYM(rb_intern("same"));
+  kinds.lambda = ID2SYM(rb_intern("lambda"));
+  kinds.record = ID2SYM(rb_intern("record"));
+  id_has_only_locals = rb_intern("@has_only_locals");
+  id_binding = rb_intern("binding");
+  id_local_get = rb_intern("local_variable_get");
   id_of = rb_intern("of");
   id_captured = rb_intern("captured");
   id_names = rb_intern("@names");

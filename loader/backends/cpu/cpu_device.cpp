@@ -143,7 +143,7 @@ class CpuDevice : public Device {
  protected:
   void free_now(std::byte* memory) {
     {
-      const auto known = (std::scoped_lock(lock_), allocations_.extract(memory));
+      const auto known = (void(std::scoped_lock(lock_)), allocations_.extract(memory));
     }
     std::free(memory);
   }

@@ -118,7 +118,7 @@ void Scheduler::wait_for(const Tasks& tasks) {
 }
 
 void Scheduler::report_failure() {
-  const auto failure = (std::scoped_lock(tasks_mutex), std::exchange(failure_, nullptr));
+  const auto failure = (void(std::scoped_lock(tasks_mutex)), std::exchange(failure_, nullptr));
   if (failure) std::rethrow_exception(failure);
 }
 

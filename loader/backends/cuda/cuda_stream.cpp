@@ -218,7 +218,7 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
 /// is declined while the stream has yet to reach the mark of the check before.
 [[gnu::noinline]] void CudaStream::check_backlog() {
   if (waits::are_forbidden() && !is_captured()) {
-    const auto mark_before = (std::scoped_lock(lock_), backlog_mark_);
+    const auto mark_before = (void(std::scoped_lock(lock_)), backlog_mark_);
     is_behind_ = mark_before && !mark_before->done();
     if (is_behind_) throw waits::WouldBlock();
     auto next = mark(false);

@@ -83,20 +83,29 @@ CudaSystem CacheWriter::gpus() const {
 fs::path CacheWriter::library(const BuildRequest& request) const {
   const DeviceRequest device = DeviceRequest::from_id_or_environment(request.device);
   const auto gpu = device.kind == DeviceKind::cpu ? std::nullopt : device.choose(gpus());
-  if (!request.options.sources.empty()) return library(recipe_for(request, gpu));
+  return library(request, [&] { return recipe_for(request, gpu); });
+}
 
+fs::path CacheWriter::library(const BuildRequest& request,
+                              const std::function<Recipe()>& recipe) const {
+  if (!request.options.sources.empty()) return library(recipe());
   const fs::path file = file_for(request.text);
   if (!(is_read_only() ? is_there(file) : is_recent(file)) || read_file(file) != request.text)
     store(file, request.text);
   try {
-    return library(recipe_for(request, gpu));
+    return library(recipe());
   } catch (const Error& error) {
     throw Error(error.status(), replace_all(error.what(), file.native(), inline_label));
   }
 }
 
-fs::path CacheWriter::program(const BuildOptions& options, const std::optional<Gpu>& gpu) const {
-  Recipe recipe = recipe_for({options}, gpu);
+fs::path CacheWriter::program(const BuildRequest& request, const std::optional<Gpu>& gpu) const {
+  return library(request, [&] { return program_recipe(request, gpu); });
+}
+
+Recipe CacheWriter::program_recipe(const BuildRequest& request,
+                                   const std::optional<Gpu>& gpu) const {
+  Recipe recipe = recipe_for(request, gpu);
   if (!(gpu ? recipe.cuda : recipe.cpu)) {
     fail(KP_ARGUMENT_ERROR,
          "the program would run on {}, which --target leaves out. KERNPORT_DEVICE chooses the "
@@ -106,7 +115,7 @@ fs::path CacheWriter::program(const BuildOptions& options, const std::optional<G
   recipe.program = true;
   recipe.cuda = gpu.has_value();
   recipe.cpu = !gpu;
-  return library(recipe);
+  return recipe;
 }
 
 fs::path CacheWriter::library(const Recipe& recipe) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/cache/cache.hpp"
 
 namespace kp {
@@ -16,12 +18,17 @@ class CacheWriter : public Cache {
   [[nodiscard]] fs::path library(const BuildRequest& request) const;
   [[nodiscard]] fs::path library(const Recipe& recipe) const;
   /// The same, for an executable that runs on `gpu`, or else on the CPU.
-  [[nodiscard]] fs::path program(const BuildOptions& options, const std::optional<Gpu>& gpu) const;
+  [[nodiscard]] fs::path program(const BuildRequest& request, const std::optional<Gpu>& gpu) const;
 
   /// The machine's GPUs. The driver is asked only if the cache does not remember them.
   [[nodiscard]] CudaSystem gpus() const;
 
  private:
+  /// `recipe` is called once inline source is in a file.
+  [[nodiscard]] fs::path library(const BuildRequest& request,
+                                 const std::function<Recipe()>& recipe) const;
+  [[nodiscard]] Recipe program_recipe(const BuildRequest& request,
+                                      const std::optional<Gpu>& gpu) const;
   /// Such a cache still serves what it has.
   [[nodiscard]] bool is_read_only() const;
   /// Adds the remedy to a failure of `write`.

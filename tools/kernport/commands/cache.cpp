@@ -7,10 +7,8 @@
 
 namespace kp::commands {
 
-void cache_build(BuildOptions options, const std::string& device) {
-  const bool from_text = options.sources == Strings{"-"};
-  if (from_text) options.sources.clear();
-  const BuildRequest request{options, from_text ? read_input() : "", device};
+void cache_build(const BuildOptions& options, const std::string& device) {
+  const BuildRequest request = request_for(options, device);
   std::error_code removed;
   if (!options.directory.empty()) fs::current_path(options.directory, removed);
   stop_builds_on_signal();

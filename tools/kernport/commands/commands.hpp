@@ -3,11 +3,18 @@
 #include <iostream>
 #include <iterator>
 
-#include "model/cache/recipe.hpp"
+#include "model/cache/cache.hpp"
 
 namespace kp::commands {
 
 inline std::string read_input() { return {std::istreambuf_iterator(std::cin), {}}; }
+
+/// The source "-" is standard input.
+inline BuildRequest request_for(BuildOptions options, const std::string& device = "") {
+  const bool from_text = options.sources == Strings{"-"};
+  if (from_text) options.sources.clear();
+  return {options, from_text ? read_input() : "", device};
+}
 
 // Each prints its result, or fails with an Error.
 
@@ -29,7 +36,7 @@ bool doctor();
 
 /// Builds what the device in use needs, and prints the library's path. This is what `load` runs,
 /// and with the source "-" for standard input, `compile`.
-void cache_build(BuildOptions options, const std::string& device);
+void cache_build(const BuildOptions& options, const std::string& device);
 void cache_info();
 void cache_clear();
 

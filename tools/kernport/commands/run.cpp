@@ -53,11 +53,12 @@ void run(BuildOptions options, const std::string& checks, const Strings& argumen
   if (!gpu && !device.kind) announce_cpu(system);
   if (gpu && gpu->index > 0) show_only(variables, *gpu);
 
+  const BuildRequest request = request_for(options);
   for (int tries = 3;; --tries) {
     stop_builds_on_signal();
     fs::path program;
     try {
-      program = cache.program(options, gpu);
+      program = cache.program(request, gpu);
     } catch (const Error&) {
       restore_signals();
       throw;

@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require "ffi"
+require_relative "prefix"
 
 module Kernport
   # The loader's C interface, kernport.h.

@@ -27,9 +27,8 @@ using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::uint8_t, ::uint16_t, ::uint32
 #ifndef NULL
 #define NULL __null
 #endif
-#ifndef offsetof
+#undef offsetof  // that of cuda/std is no constant
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
-#endif
 
 #define CHAR_BIT 8
 #define SCHAR_MAX 127

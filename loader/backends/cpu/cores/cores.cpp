@@ -38,7 +38,7 @@ void Cores::execute(std::function<void()> work) {
   // Whichever of the caller and the thread lets go of the job last hands on an unseen failure.
   const std::shared_ptr<JobThread::Job> job(new JobThread::Job, [this](JobThread::Job* own) {
     if (own->failure && !own->has_ended_a_kernel)
-      (std::scoped_lock(mutex_), unreported_ = own->failure);
+      (void(std::scoped_lock(mutex_)), unreported_ = own->failure);
     delete own;
   });
   job->work = [this, own = std::move(work)]() mutable {
@@ -54,7 +54,7 @@ void Cores::execute(std::function<void()> work) {
 }
 
 void Cores::report_failure() {
-  const auto failure = (std::scoped_lock(mutex_), std::exchange(unreported_, nullptr));
+  const auto failure = (void(std::scoped_lock(mutex_)), std::exchange(unreported_, nullptr));
   if (failure) std::rethrow_exception(failure);
 }
 

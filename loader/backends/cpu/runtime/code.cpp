@@ -1,7 +1,6 @@
 #include "backends/cpu/runtime/code.hpp"
 
 #include <dlfcn.h>
-#include <fatbinary_section.h>
 
 #include <charconv>
 #include <map>
@@ -14,6 +13,14 @@
 #include "support/error.hpp"
 
 namespace kp::runtime {
+
+/// What nvcc's host code registers. The toolkit declares it in a header that comes only with nvcc.
+struct FatbinWrapper {
+  int magic;
+  int version;
+  const void* data;
+};
+
 namespace {
 
 struct VariablesByAddress : std::map<const std::byte*, VariableBytes, std::greater<>> {};
@@ -27,7 +34,7 @@ const void* library_of(const void* address) {
   return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
 }
 
-std::string ptx_of(const __fatBinC_Wrapper_t& wrapper) {
+std::string ptx_of(const FatbinWrapper& wrapper) {
   constexpr size_t unknown_size = size_t{1} << 40;  // a fatbin states its own
   std::string text =
       Fatbin({reinterpret_cast<const char*>(wrapper.data), unknown_size}).ptx_for_cpu();
@@ -70,7 +77,7 @@ class Binary final : public Object {
 
   const void* library;
   bool takes_more_modules;
-  std::vector<const __fatBinC_Wrapper_t*> fatbins;
+  std::vector<const FatbinWrapper*> fatbins;
   std::vector<Variable> variables;
   /// Its modules, functions and variables, which own it in turn until it is unregistered.
   std::vector<std::shared_ptr<Object>> members;
@@ -131,7 +138,7 @@ void** register_module(void* wrapper, bool relocatable) {
     found = binaries.insert(found, std::make_shared<Binary>(library, relocatable));
   Binary& binary = **found;
   binary.members.push_back(std::make_shared<Module>(wrapper, *found, binary.fatbins.size()));
-  binary.fatbins.push_back(static_cast<const __fatBinC_Wrapper_t*>(wrapper));
+  binary.fatbins.push_back(static_cast<const FatbinWrapper*>(wrapper));
   return static_cast<void**>(wrapper);
 }
 

@@ -1,6 +1,4 @@
 // Choosing, configuring and resetting the device.
-#include <cuda_profiler_api.h>
-
 #include <array>
 #include <cstdio>
 
@@ -11,6 +9,10 @@
 #include "backends/cpu/runtime/errors.hpp"
 #include "backends/cpu/runtime/object.hpp"
 #include "backends/cpu/runtime/properties.hpp"
+
+// Their header is a package of its own.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
 
 namespace kp::runtime {
 namespace {

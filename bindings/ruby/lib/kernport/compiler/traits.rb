@@ -11,10 +11,6 @@ module Kernport
       SCALAR = ->(scalar) { [scalar.type, scalar.value] }
       FIELDS = ->(whole) { (fields = whole.to_h).values << fields.keys }
       RECT = :rect.to_proc
-      CAPTURED = lambda do |block|
-        definition = Definition.of(block)
-        [definition, *definition.captured(block)]
-      end
 
       # Each of these gives nil for what only Inputs can take apart, such as a host array.
       class << self
@@ -53,7 +49,7 @@ module Kernport
 
         def of_whole(value)
           case value
-          when Proc then parts(value, CAPTURED, [same(Definition.of(value)), *of_captured(value)])
+          when Proc then parts(value, Definition.of(value), of_captured(value), :lambda)
           when Scalar then parts(value, SCALAR, [same(value.type), of_number(value.value)])
           when Complex then parts(value, RECT, value.rect.map { of_number(_1) })
           when Range then parts(value, SPAN, [same(value.exclude_end?), of(value.begin), of(value.end)])
@@ -61,9 +57,14 @@ module Kernport
           end
         end
 
-        def of_fields(whole) = parts(whole, FIELDS, whole.to_h.values.map { of(_1) } << same(whole.to_h.keys))
+        def of_fields(whole)
+          traits = whole.to_h.values.map { of(_1) }
+          is_plain = whole.method(:to_h).owner.name&.match?(/\A(Struct|Data)\z/)
+          is_plain ? parts(whole, traits.size, traits, :record) : parts(whole, FIELDS, traits << same(whole.to_h.keys))
+        end
+
         def of_number(value) = (of(value) if value.is_a?(Float) || value.is_a?(Integer))
-        def parts(value, splitter, traits) = ([:parts, value.class, splitter, traits] if traits.all?)
+        def parts(value, detail, traits, kind = :parts) = ([kind, value.class, detail, traits] if traits.all?)
         def same(value) = [:same, copy(value)]
 
         # The caller may change its own later.
