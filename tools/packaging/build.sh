@@ -92,7 +92,7 @@ build_gems() {
   for version in "${rubies[@]}"; do
     ruby=$(conda_env "ruby-$version" "ruby=$version")/bin/ruby
     cmake -S . -B "$work/cmake" --log-level=WARNING -DKERNPORT_ENTRIES=ruby -DRUBY="$ruby"
-    cmake --build "$work/cmake" --target ruby_entry >/dev/null
+    cmake --build "$work/cmake" --target ruby_entry
   done
   install -s "$work"/cmake/lib/kernport/ruby_entry.* "$tree/bindings/ruby/prefix/lib/kernport"
   # shellcheck disable=SC2016

@@ -6,6 +6,11 @@
 
 #include "entry.h"
 
+/* Linux has it from 5.14, and older headers lack it. An older kernel refuses it, to no harm. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 /* Each number type: its kp_dtype, its C type, and how it is read and made. */
 #define EACH_NUMBER_TYPE(X)                      \
   X(KP_INT8, int8_t, AS_INTEGER, LONG2FIX)       \
