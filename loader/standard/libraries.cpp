@@ -1,7 +1,9 @@
 #include "standard/libraries.hpp"
 
+#include "checking/settings.hpp"
 #include "library/command.hpp"
 #include "library/loading.hpp"
+#include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/memo.hpp"
 #include "support/text.hpp"
@@ -15,6 +17,10 @@ using SharedLibrary = std::shared_ptr<Library>;
 const SharedLibrary& built_ahead(const StandardBuild& build) {
   static auto& libraries = *new Memo<StandardBuild, SharedLibrary>;
   return libraries.get(build, [&]() -> SharedLibrary {
+    // A check needs a build of its own to find all that it can.
+    if (checking::checks_from_environment().any() &&
+        has_toolchain(installed_prefix(), environment("NVCC_CCBIN")))
+      return nullptr;
     const fs::path chosen = environment("KERNPORT_STD");
     if (!chosen.empty() && !fs::is_directory(chosen))
       fail(KP_LIBRARY_ERROR, "KERNPORT_STD is {}, which is not a folder", chosen.string());

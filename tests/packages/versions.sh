@@ -45,7 +45,8 @@ install_wheel python3 "$wheel"
 run_jobs 12.6 PATH="$(toolkit_12_6)/bin:$system_path"
 install_wheel python3 "${wheel}[cuda]" "cuda-toolkit==12.6.*"
 expect "$right" env PATH=/nowhere "$python" job.py
-quietly env PATH=/nowhere "$python" -m kernport inspect "$checkout/tests/kernels/no_host_code.cu"
+expect 12.6 env PATH=/nowhere "$python" -c \
+  "import kernport, sys; print(kernport.load(sys.argv[1]).info['toolkit'])" "$checkout/tests/kernels/no_host_code.cu"
 
 for packages in python=3.10 python; do
   install_wheel "$(conda_env "${packages/=/-}" "$packages" pip)/bin/python" "$wheel"
@@ -54,22 +55,22 @@ for packages in python=3.10 python; do
 done
 
 # The ffi gem is compiled from Debian's source of it, by the compiler that conda-forge's Ruby names.
+# RubyGems does not know of it, so the gem is then put on the load path by hand.
 echo "deb-src http://deb.debian.org/debian trixie main" >sources.list
 mkdir -p lists/partial ffi
 apt=(apt-get -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=- -o Dir::State::Lists="$PWD/lists")
 quietly "${apt[@]}" update
-quietly "${apt[@]}" source --tar-only --download-only ruby-ffi
+quietly "${apt[@]}" source --only-source --tar-only --download-only ruby-ffi
 tar -C ffi --strip-components 1 -xf ruby-ffi_*.orig.tar.*
 for packages in ruby=3.1 ruby; do
-  home=$(conda_env "with-ffi-${packages/=/-}" "$packages" gcc_linux-64 libffi)
-  with=(env PATH="$home/bin:$PATH" GEM_HOME="$place/$packages" RUBYLIB="$PWD/ffi/lib:$place/$packages")
+  home=$(conda_env "${packages/=/-}" "$packages")
+  with=(env PATH="$home/bin:$(conda_env gcc gcc_linux-64=14)/bin:$PATH" RUBYLIB="$PWD/ffi/lib:$place/$packages")
   say "$("${with[@]}" ruby --version)"
   mkdir "$place/$packages"
   quietly "${with[@]}" sh -c "cd '$place/$packages' && ruby '$PWD/ffi/ext/ffi_c/extconf.rb' && make"
-  echo 'Gem::Specification.new { _1.name, _1.version, _1.summary = "ffi", "1.17", "" }' |
-    install -D /dev/stdin "$place/$packages/specifications/ffi-1.17.gemspec"
-  quietly "${with[@]}" gem install --local --no-document "$checkout"/dist/kernport-*-linux.gem
-  expect "$right" "${with[@]}" ruby job.rb
+  quietly "${with[@]}" gem install --local --ignore-dependencies --install-dir "$place/$packages" \
+    --no-document "$checkout"/dist/kernport-*-linux.gem
+  expect "$right" "${with[@]}" ruby -I "$place/$packages"/gems/kernport-*/bindings/ruby/lib job.rb
 done
 
 fmt=$(conda_env fmt fmt)

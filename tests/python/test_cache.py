@@ -117,7 +117,8 @@ def test_a_header_that_changes_during_the_build_is_not_trusted(tmp_path, nvcc, l
 @pytest.mark.parametrize("suffix", [".so", ".manifest"])
 def test_a_damaged_entry_is_built_again(cache, load, suffix):
     load()
-    (entry,) = cache.glob(f"*{suffix}")
+    (library,) = cache.glob("*.so")
+    entry = library.with_suffix(suffix)
     write(entry, entry.read_bytes()[:300])
     assert answer(load()) == 1
 

@@ -45,8 +45,8 @@ std::optional<fs::path> find_nvcc(const fs::path& prefix) {
 
 std::optional<fs::path> find_nvrtc(const fs::path& prefix) {
   Strings homes = toolkit_homes(prefix);
-  if (const auto nvcc = find_nvcc(prefix))
-    homes.insert(homes.begin(), nvcc->parent_path().parent_path());
+  if (const auto nvcc = find_program("nvcc"))
+    homes.insert(homes.begin(), fs::canonical(*nvcc).parent_path().parent_path());
   for (const fs::path home : homes) {
     for (const char* file : {"lib64/libnvrtc.so.13", "lib/libnvrtc.so.13", "lib64/libnvrtc.so.12",
                              "lib/libnvrtc.so.12"}) {

@@ -11,7 +11,7 @@ std::optional<fs::path> find_program(const std::string& name);
 /// From PATH, CUDA_HOME, CUDA_PATH, NVIDIA's wheels by Kernport's `prefix`, or /usr/local/cuda.
 std::optional<fs::path> find_nvcc(const fs::path& prefix);
 
-/// NVRTC's library, in the toolkit of that nvcc or else in those folders.
+/// NVRTC's library, in the toolkit of an nvcc on PATH or else in those folders.
 std::optional<fs::path> find_nvrtc(const fs::path& prefix);
 
 /// Whether there are both nvcc and that host compiler.
