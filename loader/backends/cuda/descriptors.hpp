@@ -34,7 +34,7 @@ class LaunchAttributes {
 /// Fills in a CUDA_MEMCPY3D, or a CUDA_MEMCPY3D_PEER but for its contexts.
 template <class Parameters>
 Parameters describe_copy(const Transfer& transfer) {
-  Parameters copy{};
+  Parameters copy{};  // NOLINT(bugprone-invalid-enum-default-initialization): both are set below
   const auto describe = [&](const Transfer::Side& side, CUmemorytype& type, CUarray& array,
                             CUdeviceptr& address, size_t& pitch, size_t& rows) {
     type = side.is_array ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;

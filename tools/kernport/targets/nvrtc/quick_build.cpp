@@ -136,7 +136,7 @@ class QuickBuild {
     const auto pending_code = start(flags + (recipe_.cpu ? cpu_flags() : architecture_flag("sm")));
     auto twin = pending_twin.get();
     if (twin.cubin.empty()) {
-      rejected = twin;
+      rejected = std::move(twin);
       return std::nullopt;
     }
     const PtxModule twin_module(twin.ptx);
