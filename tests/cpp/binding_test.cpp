@@ -153,6 +153,7 @@ TEST_CASE("PTX in memory takes typed values or a signature") {
 TEST_CASE("the standard kernels have typed forms") {
   namespace standard = kernport::standard;
   const auto x = kernport::array<int>({5, -3, 9});
+  CHECK_THROWS_AS(standard::preload(KP_INT8), ArgumentError);
   CHECK(standard::sum(x) == 11);
   CHECK(std::invoke(standard::sum<int>, x) == 11);
   CHECK(std::pair(standard::min(x), standard::max(x)) == std::pair(-3, 9));

@@ -55,6 +55,12 @@ def test_a_file_as_users_save_it_and_its_changed_header(only_nvrtc, tmp_path, fo
         assert answer(kp.load(source)) == base
 
 
+def test_a_header_of_the_user_s_may_have_a_standard_name(only_nvrtc, tmp_path):
+    write(tmp_path / "limits.h", "#define INT_MAX 9\n")
+    source = write(tmp_path / "k.cu", answer_source("INT_MAX", '#include "limits.h"'))
+    assert answer(kp.load(source)) == 9
+
+
 def test_the_checker_names_the_file_s_line(only_nvrtc, tmp_path):
     source = write(
         tmp_path / "k.cu", "#include <cstdio>\n__global__ void f(int* x) {\n  x[4] = 1;\n}"
@@ -71,6 +77,8 @@ def test_what_needs_the_compilers_says_so(only_nvrtc, tmp_path):
         kp.load(source)
     with pytest.raises(kp.CompileError, match=r"g\+\+ was not found"):
         kp.load([source, KERNELS / "no_host_code.cu"])
+    with pytest.raises(kp.CompileError, match=r"g\+\+ was not found"):
+        kp.compile(answer_source("char(-1)"), flags=["-Xcompiler", "-funsigned-char"])
     assert re.search(r"^nvrtc +ok .*which ran", kernport("doctor").stdout, re.M)
 
 

@@ -47,6 +47,11 @@ class StdTest < Minitest::Test
     assert_equal NUMBERS.map { (2 * _1) + 7 }, std.axpy(2, x, std.fill(Kernport.empty(5, :int32), 7)).to_a
   end
 
+  def test_preload
+    assert_nil std.preload(:int32)
+    assert_refused(/32- or 64-bit/) { std.preload(:int32, :int8) }
+  end
+
   def test_random_numbers
     # The first block of Philox4x32-10 for a counter and a key of zero, as its authors publish it.
     assert_equal [0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8], std.uniform(4, :uint32, seed: 0).to_a

@@ -35,6 +35,14 @@ bool is_nvrtc_default(const std::string& flag) {
          flag.ends_with("extended-lambda");
 }
 
+/// nvcc preprocesses device code with the host compiler, so most of that one's flags may bear on
+/// it.
+bool is_for_host_code_alone(const std::string& flag) {
+  return flag.starts_with("-O") || flag.starts_with("-g") ||
+         (flag.starts_with("-W") && !flag.starts_with("-Wp,")) || flag == "-fPIC" ||
+         flag == "-fpic" || flag == "-pthread" || flag.starts_with("-fvisibility");
+}
+
 std::string source_text(const Recipe& recipe) {
   const std::string text = read_file(recipe.sources[0]);
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -86,9 +94,7 @@ class QuickBuild {
              recipe.code_flags_for_cpu();
     if (recipe.cpu) flags_.emplace_back("-DKERNPORT_CPU=1");
     for (const std::string& folder : folders_ + toolkit_folders_) flags_.push_back("-I" + folder);
-    if (!is_alone) return;
-    std::erase_if(flags_, is_nvrtc_default);
-    substitutes_ = substitute_headers(toolkit_folders_);
+    if (is_alone) std::erase_if(flags_, is_nvrtc_default);
   }
 
   /// What NVRTC said, if it has rejected the source.
@@ -101,6 +107,7 @@ class QuickBuild {
     if (!headers && !is_alone_) return std::nullopt;
     files_.user = headers.value_or(std::set{recipe_.sources[0]});
     is_repeatable_ = headers.has_value();
+    if (is_alone_) substitutes_ = substitute_headers(toolkit_folders_, files_.user);
     templates_ = templates_in(files_.user);
     text_ += "\n" + includes_for(recipe_.instantiate);
     for (const std::string& name : recipe_.instantiate) {
@@ -265,7 +272,8 @@ std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe) {
 
 std::optional<BuiltLibrary> build_with_nvrtc_alone(const Recipe& recipe) {
   const auto library = needs_nvcc(recipe) ? std::nullopt : find_nvrtc(own_prefix());
-  if (!library) return std::nullopt;
+  if (!library || !std::ranges::all_of(recipe.host_flags, is_for_host_code_alone))
+    return std::nullopt;
   require_readable_encoding(recipe, recipe.sources[0]);
   QuickBuild first(recipe, *library, true);
   if (auto built = first.run()) return built;
