@@ -59,14 +59,16 @@ NodeContent conditional_content(const cudaConditionalNodeParams& given) {
 NodeContent content_from(cudaGraphNodeParams& given) {
   switch (given.type) {
     case cudaGraphNodeTypeKernel: {
-      const auto& [function, grid, block, shared, arguments, extra] = given.kernel;
-      const cudaKernelNodeParams kernel{function, grid, block, shared, arguments, extra};
+      const auto& own = given.kernel;
+      const cudaKernelNodeParams kernel{own.func,           own.gridDim,      own.blockDim,
+                                        own.sharedMemBytes, own.kernelParams, own.extra};
       return kernel_work(&kernel);
     }
     case cudaGraphNodeTypeMemcpy: return copy_work(&given.memcpy.copyParams);
     case cudaGraphNodeTypeMemset: {
-      const auto& [address, pitch, value, element, width, height] = given.memset;
-      const cudaMemsetParams fill{address, pitch, value, element, width, height};
+      const auto& own = given.memset;
+      const cudaMemsetParams fill{own.dst,         own.pitch, own.value,
+                                  own.elementSize, own.width, own.height};
       return fill_work(&fill);
     }
     case cudaGraphNodeTypeHost: {
