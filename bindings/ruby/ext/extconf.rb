@@ -13,7 +13,9 @@ build = "#{root}/build/package"
   system("cmake", *words) or abort "cmake #{words[0]} failed. #{root}/docs/installing.md lists what it needs."
 end
 FileUtils.rm_rf(build)
+# RubyGems names the folder in RbConfig, or in later versions to make.
 File.write("Makefile", <<~MAKE)
+  sitearchdir = #{RbConfig::CONFIG["sitearchdir"]}
   all clean:
   install:
   \tmv kernport_prefix "$(sitearchdir)"
