@@ -30,7 +30,7 @@ system_gems=$(gem env path)
 gem_env=(env GEM_HOME="$place/gem" GEM_PATH="$system_gems")
 bundle=(env GEM_HOME="$place/bundle" GEM_PATH="$system_gems" BUNDLE_GEMFILE="$place/Gemfile"
   BUNDLE_GLOBAL_GEM_CACHE=true BUNDLE_USER_CACHE="$place/bundler-cache" bundle)
-quietly gem build -C source kernport.gemspec -o "$place/kernport.gem"
+quietly env -C source gem build -o "$place/kernport.gem"
 quietly "${gem_env[@]}" gem install --local --no-document kernport.gem
 echo "gem 'kernport', git: '$place/source', branch: 'main'" >Gemfile
 quietly "${bundle[@]}" install

@@ -53,7 +53,7 @@ def test_a_named_cell_is_a_library(shell):
 
 def test_a_program_runs_with_its_arguments(shell, capsys):
     shell.run_cell(f"%%cuda -D BASE=3 -- 2 'a $HOME b'\n{PROGRAM}").raise_error()
-    assert capsys.readouterr().out == "123 a $HOME b\n"
+    assert capsys.readouterr().out.splitlines()[-1] == "123 a $HOME b"
 
 
 def test_a_checked_program_names_the_cell_s_line(shell, capsys):

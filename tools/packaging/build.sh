@@ -85,7 +85,7 @@ build_gems() {
   local version ruby tree=$stage/gem
   mkdir "$tree"
   git ls-files -z --cached --others --exclude-standard | tar --null -T - --ignore-failed-read -c | tar -C "$tree" -x
-  gem build -q -C "$tree" kernport.gemspec
+  env -C "$tree" gem build -q kernport.gemspec
   mv "$prefix" "$tree/bindings/ruby/prefix"
   mv "$unpacked/kernport.libs" "$tree/bindings"
   rm "$tree"/bindings/ruby/prefix/lib/kernport/python_entry.*
@@ -97,7 +97,7 @@ build_gems() {
   install -s "$work"/cmake/lib/kernport/ruby_entry.* "$tree/bindings/ruby/prefix/lib/kernport"
   # shellcheck disable=SC2016
   patchelf --set-rpath '$ORIGIN/..' "$tree"/bindings/ruby/prefix/lib/kernport/ruby_entry.*
-  KERNPORT_GEM_PLATFORM=$machine-linux gem build -q -C "$tree" kernport.gemspec
+  env -C "$tree" KERNPORT_GEM_PLATFORM="$machine-linux" gem build -q kernport.gemspec
   mv "$tree"/*.gem dist
 }
 
