@@ -294,3 +294,29 @@ def test_the_least_recently_used_entries_make_room(cache, monkeypatch, nvcc, loa
     monkeypatch.setenv("KERNPORT_CACHE_MB", "much")
     with pytest.raises(kp.ArgumentError, match="KERNPORT_CACHE_MB"):
         path_of(5)
+
+
+def large_inline(number):
+    """Its entry has about 150 kB."""
+    text = f'__device__ char text[] = "{"x" * 25_000}";'
+    return kp.compile(answer_source(f"{number} + text[0]", text), target="cpu")
+
+
+def test_builds_side_by_side_keep_to_the_limit(cache, monkeypatch):
+    monkeypatch.setenv("KERNPORT_CACHE_MB", "2")
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        for start in range(0, 24, 3):
+            list(pool.map(large_inline, range(start, start + 3)))
+            assert sum(file.stat().st_size for file in cache.iterdir()) <= 2_000_000
+    assert 3 < len(list(cache.glob("*.image"))) < 24
+
+
+def test_a_build_with_room_to_spare_does_not_measure_the_cache(cache, monkeypatch):
+    monkeypatch.setenv("KERNPORT_CACHE_MB", "1")
+    large_inline(0)
+    unseen = write(cache / f"{'0' * 36}.so", bytes(2_000_000))
+    large_inline(1)
+    assert unseen.exists()
+    for number in range(2, 10):
+        large_inline(number)
+    assert not unseen.exists()

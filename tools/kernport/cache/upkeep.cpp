@@ -7,15 +7,18 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <map>
 #include <regex>
 
+#include "model/cache/digest.hpp"
 #include "support/error.hpp"
 
 namespace kp {
 namespace {
 
 constexpr std::chrono::hours longest_build(1);
+constexpr std::chrono::hours longest_tally(1);
 
 /// The files that differ only in their suffixes.
 struct CacheEntry {
@@ -50,6 +53,32 @@ std::vector<CacheEntry> entries_of(const fs::path& folder) {
 }
 
 auto age_of(fs::file_time_type time) { return fs::file_time_type::clock::now() - time; }
+
+/// Returns the bytes that are left. It frees a tenth more than it must, so that a full cache is not
+/// measured after every build.
+uintmax_t shrink(const fs::path& folder, uintmax_t limit) {
+  std::vector<CacheEntry> entries = entries_of(folder);
+  uintmax_t bytes = 0;
+  for (const CacheEntry& entry : entries) bytes += entry.bytes;
+  if (bytes <= limit) return bytes;
+  std::ranges::sort(entries, {}, &CacheEntry::used);
+  for (const CacheEntry& entry : entries) {
+    if (bytes <= limit - limit / 10) break;
+    const auto lock = entry.is_input ? std::nullopt : lock_entry(entry.path, false);
+    if (entry.is_input ? age_of(entry.used) < 2 * longest_build : !lock) continue;
+    for (const fs::path& file : entry.files) fs::remove(file);
+    bytes -= entry.bytes;
+  }
+  return bytes;
+}
+
+/// The cache's size, kept in a lock's file, since measuring a large cache takes longer than NVRTC
+/// does. It misses what else writes there, such as tuners and builds that fail, so it expires.
+struct Tally {
+  uintmax_t bytes = 0;
+  uintmax_t limit = 0;
+  fs::file_time_type measured = fs::file_time_type::clock::now() - 2 * longest_tally;
+};
 
 }  // namespace
 
@@ -93,18 +122,17 @@ uintmax_t cache_limit() {
   return uintmax_t{megabytes} * 1'000'000;
 }
 
-void shrink_cache(const fs::path& folder, uintmax_t limit) {
-  std::vector<CacheEntry> entries = entries_of(folder);
-  std::ranges::sort(entries, {}, &CacheEntry::used);
-  uintmax_t bytes = 0;
-  for (const CacheEntry& entry : entries) bytes += entry.bytes;
-  for (const CacheEntry& entry : entries) {
-    if (bytes <= limit) break;
-    const auto lock = entry.is_input ? std::nullopt : lock_entry(entry.path, false);
-    if (entry.is_input ? age_of(entry.used) < 2 * longest_build : !lock) continue;
-    for (const fs::path& file : entry.files) fs::remove(file);
-    bytes -= entry.bytes;
-  }
+void make_room(const fs::path& folder, uintmax_t added, uintmax_t limit) {
+  const std::string entry = folder / digest("tally");
+  const File file = lock_entry(entry, true).value();  // NOLINT(bugprone-unchecked-optional-access)
+  Tally tally;
+  if (const std::string kept = file.read_all(); kept.size() == sizeof tally)
+    std::memcpy(&tally, kept.data(), sizeof tally);
+  tally.bytes += added;
+  if (tally.limit != limit || tally.bytes > limit ||
+      std::chrono::abs(age_of(tally.measured)) > longest_tally)
+    tally = {shrink(folder, limit), limit, fs::file_time_type::clock::now()};
+  file.write({reinterpret_cast<const char*>(&tally), sizeof tally}, entry);
 }
 
 void clear_cache(const fs::path& folder) {

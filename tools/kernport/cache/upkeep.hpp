@@ -11,7 +11,7 @@ namespace kp {
 /// this does not `wait`.
 std::optional<File> lock_entry(const std::string& entry, bool wait);
 
-/// Whether a file was written so lately that shrink_cache will spare it throughout a build.
+/// Whether a file was written so lately that make_room will spare it throughout a build.
 bool is_recent(const fs::path& file);
 
 struct CacheUsage {
@@ -23,8 +23,9 @@ CacheUsage cache_usage(const fs::path& folder);
 /// In bytes, from KERNPORT_CACHE_MB.
 uintmax_t cache_limit();
 
-/// Removes the entries that were used least recently, but for those that are locked.
-void shrink_cache(const fs::path& folder, uintmax_t limit);
+/// Comes after a build has added so many bytes. Past the limit, it removes the entries that were
+/// used least recently, but for those that are locked.
+void make_room(const fs::path& folder, uintmax_t added, uintmax_t limit);
 void clear_cache(const fs::path& folder);
 
 }  // namespace kp
