@@ -21,6 +21,10 @@ std::string label(const Signature& signature, size_t index) {
        counted(signature.parameters.size(), "argument"), count, more);
 }
 
+bool goes_by(const Parameter& parameter, const char* name) {
+  return parameter.goes_by_name && is_name(name, parameter.name);
+}
+
 size_t index_of(const Signature& signature, const char* name) {
   if (const Parameter* found = parameter_named(signature, name))
     return static_cast<size_t>(found - signature.parameters.data());
@@ -73,9 +77,8 @@ std::string path_to(const Type& type, size_t offset) {
 }  // namespace
 
 const Parameter* parameter_named(const Signature& signature, const char* name) {
-  const auto found = std::ranges::find_if(signature.parameters, [name](const Parameter& each) {
-    return each.goes_by_name && is_name(name, each.name);
-  });
+  const auto found = std::ranges::find_if(
+      signature.parameters, [name](const Parameter& each) { return goes_by(each, name); });
   return found == signature.parameters.end() ? nullptr : &*found;
 }
 
@@ -86,9 +89,19 @@ const Parameter* parameter_named(const Signature& signature, const char* name) {
     return set_in_any_order(arguments, 0, upload_stream);
   for (const kp_value& argument : arguments) {
     if (rarely(argument.name) || rarely(is_host_array(argument)))
-      return set_in_any_order(arguments, static_cast<size_t>(&argument - arguments.data()),
-                              upload_stream);
+      return set_named(arguments, static_cast<size_t>(&argument - arguments.data()), upload_stream);
     set(*parameter++, argument);
+  }
+}
+
+[[gnu::hot, gnu::noinline]] void Frame::set_named(std::span<const kp_value> arguments, size_t done,
+                                                  Stream* upload_stream) {
+  const Parameter* parameter = &signature_.parameters[done];
+  for (const kp_value& argument : arguments.subspan(done)) {
+    if (!argument.name || !goes_by(*parameter, argument.name) || is_host_array(argument))
+      return set_in_any_order(arguments, done, upload_stream);
+    set(*parameter++, argument);
+    ++done;
   }
 }
 

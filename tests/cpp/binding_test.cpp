@@ -15,6 +15,20 @@ TEST_CASE("a kernel is called with C++ values, by position and by name") {
   CHECK(std::ranges::count(basic().kernels(), "overloaded") == 1);
 }
 
+TEST_CASE("a named argument takes no position") {
+  const auto a = array<float>({1, 2, 3});
+  const auto c = zeros<float>(3);
+  const auto vadd = basic()["vadd"];
+  CHECK_THROWS_AS(vadd({.threads = 3}, arg("a", a), a, c, 3), ArgumentError);
+  CHECK_THROWS_AS(vadd({.threads = 3}, arg("a", a), arg("a", a), arg("c", c), arg("n", 3)),
+                  ArgumentError);
+  CHECK(c.to_vector() == std::vector<float>{0, 0, 0});
+  vadd({.threads = 3}, arg("a", a), arg("b", a), arg("c", c), arg("n", 1));
+  CHECK(c.to_vector() == std::vector<float>{2, 0, 0});
+  vadd({.threads = 3}, arg("n", 2), a, a, c);
+  CHECK(c.to_vector() == std::vector<float>{2, 4, 0});
+}
+
 TEST_CASE("a launch takes up to three sizes") {
   const auto out = zeros<unsigned>({2, 3});
   basic()["sizes"]({.grid = {2, 3}, .block = {4, 5, 6}}, out);

@@ -41,6 +41,7 @@ FORMS = {
     "None": (2, lambda lib, x, out: lib.add(x, out, 3, threads=2, grid=None, stream=None)),
     "stream": (1, lambda lib, x, out: lib.add(x, out, 3, threads=1, stream=kp.Stream())),
     "names": (1, lambda lib, x, out: lib.add(x, times=3, threads=1, out=out)),
+    "names in order": (1, lambda lib, x, out: lib.add(x=x, out=out, times=3, threads=1)),
     "made names": (7, lambda lib, x, out: lib.add(x, out, **json.loads('{"times":3,"threads":7}'))),
     "implied size": (4, lambda lib, x, out: lib.add(x, out, 3)),
     "NumPy scalars": (2, lambda lib, x, out: lib.add(x, out, np.int16(3), threads=np.int64(2))),
@@ -277,3 +278,12 @@ def test_a_kernel_has_a_signature_and_goes_with_its_last_reference():
     del lib, kernel, launch
     gc.collect()
     assert [each() for each in watched] == [None, None]
+
+
+def test_a_made_name_is_not_taken_for_one_that_had_its_address(lib):
+    x, out = own(X), own([0] * 4)
+    for _ in range(300):
+        lib.add(x, out, **json.loads('{"times": 3, "threads": 1}'))
+        with pytest.raises(kp.ArgumentError, match='named "timed"'):
+            lib.add(x, out, **json.loads('{"timed": 3, "threads": 1}'))
+    assert out.tolist() == [300 * (3 * each + 1) for each in X]

@@ -18,6 +18,7 @@ STATEMENTS = {
     "shared": "accumulate(a, b, c, N, grid=1, block=N, shared=64)",
     "stream": "accumulate(a, b, c, N, grid=1, block=N, stream=stream)",
     "names": "accumulate(a=a, b=b, c=c, n=N, grid=1, block=N)",
+    "reversed": "accumulate(n=N, c=c, b=b, a=a, grid=1, block=N)",
     "implied": "accumulate(a, b, c, N)",
     "scalars": "accumulate(a, b, c, n, grid=1, block=n)",
     "struct": "by_struct(c, step, grid=1, block=N)",

@@ -13,6 +13,7 @@ FORMS = {
     "shared": "`shared`",
     "stream": "`stream`",
     "names": "All by name",
+    "reversed": "All by name, in reverse",
     "implied": "An implied size",
     "scalars": "NumPy scalars",
     "struct": "A struct",

@@ -144,6 +144,10 @@ std::optional<double> run_form(const std::string& form, int count, const kernpor
     return timed([&] {
       kernel({.grid = 1, .block = n}, arg("a", a), arg("b", a), arg("c", c), arg("n", n));
     });
+  if (form == "reversed")
+    return timed([&] {
+      kernel({.grid = 1, .block = n}, arg("n", n), arg("c", c), arg("b", a), arg("a", a));
+    });
   if (form == "swapped") {
     static const auto twos = kernport::array(std::vector(n, 2));
     return seconds_for(count / 2, [&] {

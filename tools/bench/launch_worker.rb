@@ -25,6 +25,7 @@ loops = {
   "shared" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N, shared: 64) } },
   "stream" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N, stream:) } },
   "names" => ->(count) { count.times { accumulate.call(a:, b: a, c:, n: N, grid: 1, block: N) } },
+  "reversed" => ->(count) { count.times { accumulate.call(n: N, c:, b: a, a:, grid: 1, block: N) } },
   "implied" => ->(count) { count.times { accumulate.call(a, a, c, N) } },
   "overload" => ->(count) { count.times { overloaded.call(a, a, c, N, grid: 1, block: N) } },
   "instance" => ->(count) { count.times { generic.call(a, a, c, N, grid: 1, block: N) } },

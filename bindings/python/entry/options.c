@@ -4,16 +4,34 @@
 const char* const option_texts[OPTION_COUNT] = {"threads", "grid",        "block",  "shared",
                                                 "stream",  "cooperative", "cluster"};
 
+/* A keyword that has been read. It holds a reference, so its address passes to no other. */
+typedef struct {
+  PyObject* name;
+  const char* text;
+  enum Option option;
+} Keyword;
+
+__attribute__((noinline)) static bool read_keyword(PyObject* name, Keyword* out) {
+  const char* text = NULL;
+  if (!read_name(name, &text)) return false;
+  enum Option option = THREADS;
+  while (option < OPTION_COUNT && strcmp(text, option_texts[option]) != 0) ++option;
+  Py_XDECREF(out->name);
+  *out = (Keyword){Py_NewRef(name), text, option};
+  return true;
+}
+
 /* A name is interned, unless the program has made it. */
 enum Option option_named(PyObject* name, const char** text) {
+  enum { PLACES = 251 };
+  static Keyword known[PLACES];
   for (enum Option option = THREADS; option < OPTION_COUNT; ++option) {
     if (names.options[option] == name) return option;
   }
-  if (!read_name(name, text)) *text = NULL;
-  for (enum Option option = THREADS; *text && option < OPTION_COUNT; ++option) {
-    if (**text == *option_texts[option] && strcmp(*text, option_texts[option]) == 0) return option;
-  }
-  return OPTION_COUNT;
+  Keyword* own = &known[(uintptr_t)name % PLACES];
+  const bool is_read = own->name == name || read_keyword(name, own);
+  *text = is_read ? own->text : NULL;
+  return is_read ? own->option : OPTION_COUNT;
 }
 
 static inline bool read_size(Call* call, PyObject* value, int64_t* size) {
