@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "device/waits.hpp"
+#include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/nap.hpp"
 #include "support/text.hpp"
@@ -58,6 +59,10 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
 fs::path installed_prefix() { return own_file.parent_path().parent_path(); }
 
 fs::path command_file() { return fs::weakly_canonical(installed_prefix() / "bin" / "kernport"); }
+
+bool command_has_toolchain() {
+  return has_toolchain(installed_prefix(), environment("NVCC_CCBIN"));
+}
 
 bool command_has_ended(const Strings& words, const std::string& input) {
   if (waits::are_limited()) ended.reset(nullptr);  // this is a new call, and not a repeated one

@@ -8,6 +8,8 @@ namespace kp {
 fs::path installed_prefix();
 /// The `kernport` command that is installed beside the loader.
 fs::path command_file();
+/// Whether it would find both nvcc and the host compiler.
+bool command_has_toolchain();
 
 /// Whether this call was left pending for that command, whose result run_command now holds.
 bool command_has_ended(const Strings& words, const std::string& input);

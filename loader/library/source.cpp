@@ -6,7 +6,6 @@
 #include "library/command.hpp"
 #include "library/loading.hpp"
 #include "model/cache/manifest.hpp"
-#include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -50,9 +49,7 @@ Source::Source(const Strings& paths, Options options, std::string text)
 
 void Source::require_unchanged(const std::string& later_record) const {
   if (record_.empty()) return;
-  const Compared compared = has_toolchain(installed_prefix(), environment("NVCC_CCBIN"))
-                                ? Compared::all
-                                : Compared::users_files;
+  const Compared compared = command_has_toolchain() ? Compared::all : Compared::users_files;
   if (const auto path = changed_input(record_, compared, later_record))
     fail(KP_LIBRARY_ERROR, "{} has changed since it was loaded, so reload it for {}", *path,
          purpose_);

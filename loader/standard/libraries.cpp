@@ -3,7 +3,6 @@
 #include "checking/settings.hpp"
 #include "library/command.hpp"
 #include "library/loading.hpp"
-#include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/memo.hpp"
 #include "support/text.hpp"
@@ -18,9 +17,7 @@ const SharedLibrary& built_ahead(const StandardBuild& build) {
   static auto& libraries = *new Memo<StandardBuild, SharedLibrary>;
   return libraries.get(build, [&]() -> SharedLibrary {
     // A check needs a build of its own to find all that it can.
-    if (checking::checks_from_environment().any() &&
-        has_toolchain(installed_prefix(), environment("NVCC_CCBIN")))
-      return nullptr;
+    if (checking::checks_from_environment().any() && command_has_toolchain()) return nullptr;
     const fs::path chosen = environment("KERNPORT_STD");
     if (!chosen.empty() && !fs::is_directory(chosen))
       fail(KP_LIBRARY_ERROR, "KERNPORT_STD is {}, which is not a folder", chosen.string());

@@ -51,9 +51,10 @@ def test_a_named_cell_is_a_library(shell):
     assert "f" not in shell.user_ns
 
 
-def test_a_program_runs_with_its_arguments(shell, capsys):
+def test_a_program_runs_with_its_arguments(shell, capsys, monkeypatch):
+    monkeypatch.setenv("KERNPORT_DEVICE", kp.device().kind)  # or a notice may come first
     shell.run_cell(f"%%cuda -D BASE=3 -- 2 'a $HOME b'\n{PROGRAM}").raise_error()
-    assert capsys.readouterr().out.splitlines()[-1] == "123 a $HOME b"
+    assert capsys.readouterr().out == "123 a $HOME b\n"
 
 
 def test_a_checked_program_names_the_cell_s_line(shell, capsys):

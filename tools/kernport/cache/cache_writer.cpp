@@ -141,7 +141,7 @@ fs::path CacheWriter::library(const Recipe& recipe) const {
   const std::string record = manifest.record(start);
   store(manifest_of(manifest.library), record);
   if (has_toolchain(own_prefix(), recipe.host_compiler)) store(manifest_of(shared_entry), record);
-  const uintmax_t source = recipe.from_text ? read_file(recipe.sources[0]).size() : 0;
+  const uintmax_t source = recipe.from_text ? fs::file_size(recipe.sources[0]) : 0;
   writing([&] { make_room(folder(), source + built.bytes.size() + 2 * record.size(), limit); });
   return manifest.library;
 }

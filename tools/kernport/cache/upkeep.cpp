@@ -77,7 +77,7 @@ uintmax_t shrink(const fs::path& folder, uintmax_t limit) {
 struct Tally {
   uintmax_t bytes = 0;
   uintmax_t limit = 0;
-  fs::file_time_type measured = fs::file_time_type::clock::now() - 2 * longest_tally;
+  fs::file_time_type measured;
 };
 
 }  // namespace

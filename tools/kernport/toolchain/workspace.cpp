@@ -41,11 +41,10 @@ std::string response_file(const Strings& flags) {
 }
 
 bool is_for_probes(std::string_view flag) {
-  const auto starts = [flag](const char* prefix) { return flag.starts_with(prefix); };
   const auto has = [flag](const char* part) { return flag.find(part) != std::string_view::npos; };
-  if (starts("-f"))
+  if (flag.starts_with("-f"))
     return std::ranges::none_of(std::array{"debug", "prefix-map", "inline", "dwarf"}, has);
-  return !starts("-O") && !starts("-g") && (!starts("-W") || starts("-Wp,"));
+  return !optimises_or_reports(flag);
 }
 
 [[noreturn]] void refuse_disk(const fs::path& root, std::string_view cause) {

@@ -8,6 +8,12 @@
 
 namespace kp {
 
+/// Whether a host compiler's flag is one for optimisation, debugging or warnings.
+inline bool optimises_or_reports(std::string_view flag) {
+  return flag.starts_with("-O") || flag.starts_with("-g") ||
+         (flag.starts_with("-W") && !flag.starts_with("-Wp,"));
+}
+
 /// A new folder with a plain name, which is removed with all that it holds.
 class TemporaryFolder : boost::noncopyable {
  public:

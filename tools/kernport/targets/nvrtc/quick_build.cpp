@@ -38,9 +38,8 @@ bool is_nvrtc_default(const std::string& flag) {
 /// nvcc preprocesses device code with the host compiler, so most of that one's flags may bear on
 /// it.
 bool is_for_host_code_alone(const std::string& flag) {
-  return flag.starts_with("-O") || flag.starts_with("-g") ||
-         (flag.starts_with("-W") && !flag.starts_with("-Wp,")) || flag == "-fPIC" ||
-         flag == "-fpic" || flag == "-pthread" || flag.starts_with("-fvisibility");
+  return optimises_or_reports(flag) || flag == "-fPIC" || flag == "-fpic" || flag == "-pthread" ||
+         flag.starts_with("-fvisibility");
 }
 
 std::string source_text(const Recipe& recipe) {
