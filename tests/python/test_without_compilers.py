@@ -61,6 +61,14 @@ def test_a_header_of_the_user_s_may_have_a_standard_name(only_nvrtc, tmp_path):
     assert answer(kp.load(source)) == 9
 
 
+def test_such_a_header_in_a_folder_leaves_the_standard_one_in_reach(only_nvrtc, tmp_path):
+    write(tmp_path / "util/limits.h", "#define MOST 4\n")
+    includes = '#include <limits.h>\n#include "util/limits.h"'
+    assert (
+        answer(kp.load(write(tmp_path / "k.cu", answer_source("CHAR_BIT + MOST", includes)))) == 12
+    )
+
+
 def test_the_checker_names_the_file_s_line(only_nvrtc, tmp_path):
     source = write(
         tmp_path / "k.cu", "#include <cstdio>\n__global__ void f(int* x) {\n  x[4] = 1;\n}"

@@ -14,4 +14,7 @@ std::set<std::string> include_names(const std::set<std::string>& files);
 /// names a header by a macro.
 std::optional<std::set<std::string>> reachable_files(Strings files, const Strings& folders);
 
+/// Those of include_names that lead to a file, beside the one that includes it or in `folders`.
+std::set<std::string> found_names(const std::set<std::string>& files, const Strings& folders);
+
 }  // namespace kp

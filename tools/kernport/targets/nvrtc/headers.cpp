@@ -18,7 +18,7 @@ Strings nvrtc_include_folders(const fs::path& library) {
 }
 
 std::map<std::string, std::string> substitute_headers(const Strings& folders,
-                                                      const std::set<std::string>& users_files) {
+                                                      const std::set<std::string>& users_names) {
   const std::string c_library = "#include <kernport/c_library.cuh>\n";
   std::map<std::string, std::string> headers{
       {"kernport/c_library.cuh", read_file(own_prefix() / "include/kernport/stub/c_library.cuh")}};
@@ -38,7 +38,7 @@ std::map<std::string, std::string> substitute_headers(const Strings& folders,
   headers["cuda.h"] = headers["device_launch_parameters.h"] = "";
   if (!has("cuda_runtime.h") || !has("crt/host_defines.h"))
     headers["cuda_runtime.h"] = headers["cuda_runtime_api.h"] = "";
-  for (const fs::path file : users_files) headers.erase(file.filename());
+  for (const std::string& name : users_names) headers.erase(name);
   return headers;
 }
 

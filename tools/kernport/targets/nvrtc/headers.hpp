@@ -15,6 +15,6 @@ Strings nvrtc_include_folders(const fs::path& library);
 /// includes, and for those of CUDA's runtime that `folders` lack. A user's own header of such a
 /// name comes first.
 std::map<std::string, std::string> substitute_headers(const Strings& folders,
-                                                      const std::set<std::string>& users_files);
+                                                      const std::set<std::string>& users_names);
 
 }  // namespace kp

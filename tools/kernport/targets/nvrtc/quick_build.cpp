@@ -106,7 +106,8 @@ class QuickBuild {
     if (!headers && !is_alone_) return std::nullopt;
     files_.user = headers.value_or(std::set{recipe_.sources[0]});
     is_repeatable_ = headers.has_value();
-    if (is_alone_) substitutes_ = substitute_headers(toolkit_folders_, files_.user);
+    if (is_alone_)
+      substitutes_ = substitute_headers(toolkit_folders_, found_names(files_.user, folders_));
     templates_ = templates_in(files_.user);
     text_ += "\n" + includes_for(recipe_.instantiate);
     for (const std::string& name : recipe_.instantiate) {
