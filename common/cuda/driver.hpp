@@ -5,6 +5,8 @@
 #include <atomic>
 #include <string>
 
+#include "support/likely.hpp"
+
 static_assert(CUDA_VERSION >= 13000, "the loader is compiled with the headers of CUDA 13");
 
 namespace kp {
@@ -35,7 +37,7 @@ struct Driver {
   /// Fails if there is no driver, or one that is too old.
   static const Driver& get() {
     const Driver* known = found.load(std::memory_order_acquire);
-    return known ? *known : find_all();
+    return usually(known) ? *known : find_all();
   }
   static const Driver& find_all();
   static inline std::atomic<const Driver*> found;

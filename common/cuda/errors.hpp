@@ -20,7 +20,8 @@ void note_launch(const char* name);
 
 /// The driver and the runtime number their errors alike.
 inline void check_cuda(CUresult error, std::string_view doing) {
-  if (error != CUDA_SUCCESS) fail_cuda(static_cast<cudaError_t>(error), doing);
+  if (error != CUDA_SUCCESS) [[unlikely]]
+    fail_cuda(static_cast<cudaError_t>(error), doing);
 }
 
 }  // namespace kp

@@ -70,6 +70,10 @@ T read_struct(const void* given, const char* name) {
   return copy;
 }
 
+inline kp_launch_options read_options(const void* given) {
+  return read_struct<kp_launch_options>(given, "kp_launch_options");
+}
+
 /// Fills the fields that the caller's header has, and leaves its struct_size.
 template <class T>
 void write_struct(T* out, T value, const char* name) {

@@ -65,8 +65,8 @@ kp_status kp_kernel_tune(kp_kernel kernel, const kp_launch_options* options,
   });
 }
 
-[[gnu::hot, gnu::flatten]] kp_status kp_bound_launch(kp_bound bound, kp_stream stream) {
-  return waiting([&] { launch_bound(bound, stream); });
+[[gnu::hot]] kp_status kp_bound_launch(kp_bound bound, kp_stream stream) {
+  return launch_bound(bound, stream);
 }
 
 kp_status kp_bound_describe(kp_bound bound, const char** json) {

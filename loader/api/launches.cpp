@@ -28,8 +28,6 @@ kp_launch_options options_of(const kp_packet& packet, const std::byte* after_slo
 [[gnu::hot]] bool launch_packet(const void* given, InterpreterLock* lock) {
   kp_packet packet;
   std::memcpy(&packet, required(given, "packet"), sizeof packet);
-  if (handles::is_kind(packet.kernel, HandleKind::bound))
-    return launch_bound(packet.kernel, packet.stream);
   if (packet.flags > KP_PACKET_OPTIONS || packet.count > UINT32_MAX ||
       (packet.arrays && (!lock || packet.arrays->struct_size < first_size<kp_array_source>)))
     fail(KP_ARGUMENT_ERROR, "the packet's flags or arrays are not ones that this function takes");
@@ -46,6 +44,20 @@ kp_launch_options options_of(const kp_packet& packet, const std::byte* after_slo
   }
 }
 
+[[gnu::noinline]] kp_status try_launch_packet(const void* given) {
+  InterpreterLock lock;
+  const kp_status status = trying([&] { return launch_packet(given, &lock); });
+  lock.restore();
+  return status;
+}
+
+/// None unless it is for a bound launch.
+std::optional<kp_packet> bound_packet(const void* given) {
+  kp_packet packet{};
+  if (given) std::memcpy(&packet, given, sizeof packet);
+  return handles::is_kind(packet.kernel, HandleKind::bound) ? std::optional(packet) : std::nullopt;
+}
+
 const Launcher& only_launcher(const KernelHandle& handle, Revision& revision) {
   const Kernels kernels = handle.kernels(revision, &current_device());
   if (kernels.size() > 1 || kernels[0]->signature().host)
@@ -55,36 +67,20 @@ const Launcher& only_launcher(const KernelHandle& handle, Revision& revision) {
 
 }  // namespace
 
-[[gnu::hot, gnu::flatten]] kp_status kp_kernel_launch(kp_kernel kernel,
-                                                      const kp_launch_options* options,
-                                                      const kp_value* arguments, uint64_t count) {
-  return waiting([&] {
-    kp_launch_options own = read_options(options);
-    launch_tagged(kernel, own, required(arguments, count, "arguments"));
-  });
+[[gnu::hot]] kp_status kp_kernel_launch(kp_kernel kernel, const kp_launch_options* options,
+                                        const kp_value* arguments, uint64_t count) {
+  return launch_tagged(kernel, options, arguments, count);
 }
 
-[[gnu::hot, gnu::flatten]] kp_status kp_kernel_launch_tensors(kp_kernel kernel,
-                                                              const kp_launch_options* options,
-                                                              const kp_value* arguments,
-                                                              uint64_t count, void* native) {
-  return waiting([&] {
-    kp_launch_options own = read_options(options);
-    launch_tensors(kernel, own, required(arguments, count, "arguments"), native);
-  });
+[[gnu::hot]] kp_status kp_kernel_launch_tensors(kp_kernel kernel, const kp_launch_options* options,
+                                                const kp_value* arguments, uint64_t count,
+                                                void* native) {
+  return launch_tensors(kernel, options, arguments, count, native);
 }
 
-[[gnu::hot, gnu::flatten]] kp_status kp_kernel_try_launch(kp_kernel kernel,
-                                                          const kp_launch_options* options,
-                                                          const kp_value* arguments,
-                                                          uint64_t count) {
-  bool done = true;
-  const kp_status status = guarded([&] {
-    const waits::Limit limit(waits::no_blocking);
-    kp_launch_options own = read_options(options);
-    done = launch_tagged(kernel, own, required(arguments, count, "arguments"));
-  });
-  return done ? status : KP_WOULD_BLOCK;
+[[gnu::hot]] kp_status kp_kernel_try_launch(kp_kernel kernel, const kp_launch_options* options,
+                                            const kp_value* arguments, uint64_t count) {
+  return try_launch_tagged(kernel, options, arguments, count);
 }
 
 kp_status kp_kernel_call(kp_kernel function, const kp_launch_options* options,
@@ -131,18 +127,13 @@ kp_status kp_kernel_may_write(kp_kernel kernel, const kp_value* arguments, uint6
 }
 
 kp_status kp_kernel_launch_packed(const void* packet) {
+  if (const auto bound = bound_packet(packet)) return launch_bound(bound->kernel, bound->stream);
   return waiting([&] { launch_packet(packet, nullptr); });
 }
 
-[[gnu::hot, gnu::flatten]] kp_status kp_kernel_try_launch_packed(const void* packet) {
-  bool done = true;
-  InterpreterLock lock;
-  const kp_status status = guarded([&] {
-    const waits::Limit limit(waits::no_blocking);
-    done = launch_packet(packet, &lock);
-  });
-  lock.restore();
-  return done ? status : KP_WOULD_BLOCK;
+[[gnu::hot]] kp_status kp_kernel_try_launch_packed(const void* packet) {
+  const auto bound = bound_packet(packet);
+  return bound ? try_launch_bound(bound->kernel, bound->stream) : try_launch_packet(packet);
 }
 
 kp_status kp_kernel_attributes(kp_kernel kernel, const char** json) {

@@ -70,15 +70,16 @@ kp_status kp_stream_release(kp_stream stream) {
 kp_status kp_stream_select(kp_stream stream, kp_stream* previous) {
   return guarded([&] {
     if (stream != 0) handles::get<Stream>(stream);
-    const kp_stream old = std::exchange(selected_stream, stream);
+    const kp_stream old = std::exchange(own_thread().selected_stream, stream);
     if (previous) *previous = old;
   });
 }
 
 kp_status kp_stream_current(kp_stream* stream) {
   return guarded([&] {
-    *required(stream, "stream") =
-        selected_stream != 0 ? selected_stream : current_device().default_stream_handle();
+    *required(stream, "stream") = own_thread().selected_stream != 0
+                                      ? own_thread().selected_stream
+                                      : current_device().default_stream_handle();
   });
 }
 

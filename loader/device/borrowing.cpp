@@ -15,13 +15,14 @@ namespace {
 std::atomic<Borrower*> borrowers;
 
 struct FreeAtThreadExit {
-  ~FreeAtThreadExit() { std::exchange(own_borrower, nullptr)->taken = false; }
+  ~FreeAtThreadExit() { std::exchange(own_thread().borrower, nullptr)->taken = false; }
 };
 
 /// A forked child has none of the other threads.
 void forget_others() {
-  borrowers = own_borrower;
-  if (own_borrower) own_borrower->next = nullptr;
+  Borrower* own = own_thread().borrower;
+  borrowers = own;
+  if (own) own->next = nullptr;
 }
 
 [[maybe_unused]] const int borrowers_fork_handler = pthread_atfork(nullptr, nullptr, forget_others);
@@ -37,7 +38,7 @@ void forget_others() {
     while (!borrowers.compare_exchange_weak(found->next, found)) {
     }
   }
-  own_borrower = found;
+  own_thread().borrower = found;
   at_exit.reset(new FreeAtThreadExit);
   return found;
 }
@@ -67,7 +68,7 @@ void* Borrowing::keep(HandleKind kind, uint64_t handle) {
 }
 
 void Borrowing::end_early() {
-  Borrowing* own = own_borrower ? own_borrower->active : nullptr;
+  Borrowing* own = own_thread().borrower ? own_thread().borrower->active : nullptr;
   if (!own) return;
   for (const Borrowed& object : std::span(own->borrowed_).first(own->count_)) own->keep(object);
   own->end();
@@ -87,7 +88,7 @@ void Borrowing::retire(const std::shared_ptr<const void>& object) {
 
 void Borrowing::settle() {
   for (const Borrower* each = borrowers; each; each = each->next) {
-    while (each != own_borrower && each->owed > 0) nap(std::chrono::microseconds(20));
+    while (each != own_thread().borrower && each->owed > 0) nap(std::chrono::microseconds(20));
   }
 }
 

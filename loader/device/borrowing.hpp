@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/handles.hpp"
+#include "device/thread_state.hpp"
 
 namespace kp {
 
@@ -25,13 +26,11 @@ struct alignas(64) Borrower {
   Borrower* next = nullptr;
 };
 
-[[gnu::visibility("hidden")]] inline thread_local Borrower* own_borrower = nullptr;
-
 /// Lets a launch use objects without counting references, each of which would cost two atomic
 /// operations. While a thread borrows, whatever is retired stays alive until it has finished.
 class Borrowing : boost::noncopyable {
  public:
-  Borrowing() : state_(usually(own_borrower) ? own_borrower : take_borrower()) {
+  Borrowing() : state_(usually(own_thread().borrower) ? own_thread().borrower : take_borrower()) {
     if (state_->active) [[unlikely]]
       end_early();
     state_->active = this;

@@ -13,14 +13,14 @@ std::shared_ptr<Stream> default_of(Device& device) { return uncounted(&device.de
 }  // namespace
 
 std::shared_ptr<Stream> current_stream(uint64_t named) {
-  const uint64_t handle = named != 0 ? named : selected_stream;
+  const uint64_t handle = named != 0 ? named : own_thread().selected_stream;
   return handle != 0 ? handles::get<Stream>(handle) : default_of(first_device());
 }
 
 Device& current_device() { return current_stream()->device(); }
 
 std::shared_ptr<Stream> stream_on(Device& device, uint64_t named) {
-  if (named == 0 && selected_stream == 0) return default_of(device);
+  if (named == 0 && own_thread().selected_stream == 0) return default_of(device);
   auto stream = current_stream(named);
   if (&stream->device() == &device) return stream;
   // Work that went to another stream would silently be left out of the graph.

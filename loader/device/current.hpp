@@ -6,9 +6,6 @@
 /// Which stream, and so which device, a call uses.
 namespace kp {
 
-/// The handle that the thread has selected, or 0.
-[[gnu::visibility("hidden")]] inline thread_local uint64_t selected_stream = 0;
-
 /// The stream that `named` names, or else the thread's current one.
 std::shared_ptr<Stream> current_stream(uint64_t named = 0);
 Device& current_device();
@@ -23,7 +20,7 @@ Stream& stream_elsewhere(Device& device, uint64_t named);
 /// For a launch: the same as stream_on, or with no device as current_stream. It does not ask
 /// whether the GPU has been reset, which a launch finds out anyway.
 inline Stream& borrow_stream(Borrowing& borrowing, uint64_t named, Device* device = nullptr) {
-  if (const uint64_t handle = named != 0 ? named : selected_stream; handle != 0) {
+  if (const uint64_t handle = named != 0 ? named : own_thread().selected_stream; handle != 0) {
     auto& stream = borrowing.get<Stream>(handle);
     return !device || &stream.device() == device ? stream : stream_elsewhere(*device, named);
   }

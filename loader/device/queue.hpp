@@ -36,10 +36,22 @@ struct Transfer {
 /// A call of a stub, which a queue makes once it has filled in the launch's host and stream.
 class StubCall {
  public:
-  virtual int32_t operator()(const kp_launch& launch) const = 0;
+  /// Returns what the stub does.
+  int32_t operator()(const kp_launch& launch) const {
+    if (forwarded_) return launch.host->launch_cuda(&launch, forwarded_);
+    start(launch);
+    return static_cast<int32_t>(status_);
+  }
+  /// The kernel's arguments, if there is no stub to call for them; else null.
+  [[nodiscard]] void** forwarded() const { return forwarded_; }
 
  protected:
   ~StubCall() = default;
+  /// Sets `status_`. It returns nothing, so that it can end in a jump.
+  virtual void start(const kp_launch& launch) const = 0;
+
+  void** forwarded_ = nullptr;
+  mutable int64_t status_ = 0;
 };
 
 /// What work is handed to: a stream, or a graph that is being built.

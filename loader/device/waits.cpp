@@ -29,14 +29,14 @@ std::vector<Suspended>& suspended() {
 Suspended take_latest() {
   Suspended call = std::move(suspended().back());
   suspended().pop_back();
-  --limits.pending_calls;
+  --own_thread().pending_calls;
   return call;
 }
 
 void go_on(Suspended call) {
   if (!call.wait(call.limit)) {
     suspended().push_back(std::move(call));
-    ++limits.pending_calls;
+    ++own_thread().pending_calls;
     throw Pending();
   }
   if (call.finish) call.finish();
@@ -54,7 +54,7 @@ void wait(Wait wait, std::function<void()> finish) {
   while (!are_limited() && !wait(1h)) {
   }
   if (are_limited()) {
-    go_on({std::move(wait), std::move(finish), limits.now});
+    go_on({std::move(wait), std::move(finish), own_thread().limit});
   } else if (finish) {
     finish();
   }
@@ -92,8 +92,8 @@ bool resume() {
 }
 
 void abandon(uint64_t mark) {
-  limits.next = unlimited;
-  while (limits.pending_calls > mark) take_latest();
+  own_thread().next_limit = unlimited;
+  while (own_thread().pending_calls > mark) take_latest();
 }
 
 }  // namespace kp::waits

@@ -7,6 +7,8 @@
 #include <functional>
 #include <utility>
 
+#include "device/thread_state.hpp"
+
 /// How a call waits, and how it is interrupted. Each call has a limit, which its thread keeps:
 ///   unlimited      It waits for as long as it takes.
 ///   a time         It then returns KP_PENDING, and is resumed or abandoned: see kp_wait_limit.
@@ -21,29 +23,21 @@ inline constexpr Duration no_blocking{-1};
 struct Pending : std::exception {};
 struct WouldBlock : std::exception {};
 
-struct ThreadLimits {
-  Duration now;
-  Duration next;
-  uint64_t pending_calls;
-};
-[[gnu::visibility("hidden")]] inline thread_local ThreadLimits limits;
-
 /// Gives the thread's call a limit while it exists.
 class Limit : boost::noncopyable {
  public:
   /// The one that kp_wait_limit has set for this call, if any.
-  Limit() : Limit(std::exchange(limits.next, unlimited)) {}
-  explicit Limit(Duration most) : own_(limits), outer_(std::exchange(own_.now, most)) {}
-  ~Limit() { own_.now = outer_; }
+  Limit() : Limit(std::exchange(own_thread().next_limit, unlimited)) {}
+  explicit Limit(Duration most) : outer_(std::exchange(own_thread().limit, most)) {}
+  ~Limit() { own_thread().limit = outer_; }
 
  private:
-  ThreadLimits& own_;
   Duration outer_;
 };
 
 /// Whether the limit is a time; and whether it is no_blocking.
-inline bool are_limited() { return limits.now > unlimited; }
-inline bool are_forbidden() { return limits.now == no_blocking; }
+inline bool are_limited() { return own_thread().limit > unlimited; }
+inline bool are_forbidden() { return own_thread().limit == no_blocking; }
 
 /// Comes before whatever may take long on the way of a launch. Throws WouldBlock, or else ends the
 /// thread's Borrowing, which would hold up reloads and releases.
@@ -67,8 +61,8 @@ bool then(std::function<void()> more);
 /// Behind kp_wait_limit, kp_wait_resume and kp_wait_abandon. resume() says whether the call has
 /// ended, or else is to be repeated, and throws Pending or the call's error.
 inline uint64_t set_next_limit(Duration most) {
-  limits.next = most;
-  return limits.pending_calls;
+  own_thread().next_limit = most;
+  return own_thread().pending_calls;
 }
 bool resume();
 void abandon(uint64_t mark);

@@ -15,8 +15,9 @@ const dlpack::Exchange& api_of(const kp_array_source& source) {
 
 Exchange::Exchange(const kp_array_source& source, kp_stream named, InterpreterLock& lock)
     : source_(source), device_(started_device), lock_(lock) {
-  if ((named | selected_stream) != 0 || !device_ || device_->kind() != DeviceKind::cuda ||
-      !source.exchange_api || api_of(source).major != 1 || !api_of(source).view)
+  if ((named | own_thread().selected_stream) != 0 || !device_ ||
+      device_->kind() != DeviceKind::cuda || !source.exchange_api || api_of(source).major != 1 ||
+      !api_of(source).view)
     throw waits::WouldBlock();
 }
 

@@ -1,15 +1,18 @@
 #include "launch/launching.hpp"
 
 #include "device/current.hpp"
-#include "device/waits.hpp"
+#include "device/statuses.hpp"
 #include "launch/adaptation.hpp"
 #include "launch/bound.hpp"
 #include "launch/tensor_streams.hpp"
 #include "support/error.hpp"
+#include "support/required.hpp"
+#include "support/versioned_struct.hpp"
 
 namespace kp {
 namespace {
 
+/// The usual case of WouldBlock, which is too common for an exception.
 bool would_block(const Stream& stream) {
   return rarely(!stream.device().is_asynchronous()) && waits::are_forbidden();
 }
@@ -94,6 +97,39 @@ void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
   launch_as_given(borrowing, handle, stream, options, arguments, tensors);
 }
 
+/// This and start_bound return false where would_block says so.
+bool start_tagged(kp_kernel kernel, const kp_launch_options* options, const kp_value* arguments,
+                  uint64_t count) {
+  kp_launch_options own = read_options(options);
+  const Arguments values = required(arguments, count, "arguments");
+  Borrowing borrowing;
+  auto& handle = borrowing.get<KernelHandle>(kernel);
+  Stream& stream = borrow_stream(borrowing, own.stream);
+  if (would_block(stream)) return false;
+  launch_values(borrowing, handle, stream, own, values, nullptr);
+  return true;
+}
+
+bool start_bound(kp_bound handle, kp_stream named) {
+  Borrowing borrowing;
+  auto& bound = borrowing.get<Bound>(handle);
+  Device& device = bound.device();
+  Stream& stream =
+      named == 0 && bound.stream ? *bound.stream : borrow_stream(borrowing, named, &device);
+  if (would_block(stream)) return false;
+  const auto choose = [&](Revision& revision) -> Kernel& {
+    Kernel& kernel = *bound.kernel().kernels(revision, &device)[0];
+    bound.require_fit(kernel);
+    return kernel;
+  };
+  const Launcher* known = bound.kernel().remembered(device, borrowing);
+  const Launcher& launcher =
+      usually(known) ? *known : look_up_launcher(borrowing, bound.kernel(), device, choose);
+  bound.require_current_variables();
+  Call(launcher, bound.frame(), bound.geometry(), bound.from_stub()).submit(stream);
+  return true;
+}
+
 }  // namespace
 
 void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& options,
@@ -102,22 +138,32 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   launch_values(borrowing, handle, stream, options, arguments, nullptr);
 }
 
-[[gnu::hot, gnu::flatten]] bool launch_tagged(kp_kernel kernel, kp_launch_options& options,
-                                              Arguments arguments) {
-  Borrowing borrowing;
-  auto& handle = borrowing.get<KernelHandle>(kernel);
-  Stream& stream = borrow_stream(borrowing, options.stream);
-  if (would_block(stream)) return false;
-  launch_values(borrowing, handle, stream, options, arguments, nullptr);
-  return true;
+[[gnu::hot, gnu::flatten]] kp_status launch_tagged(kp_kernel kernel,
+                                                   const kp_launch_options* options,
+                                                   const kp_value* arguments,
+                                                   uint64_t count) noexcept {
+  return waiting([&] { start_tagged(kernel, options, arguments, count); });
 }
 
-[[gnu::hot, gnu::flatten]] void launch_tensors(kp_kernel kernel, kp_launch_options& options,
-                                               Arguments arguments, void* native) {
-  Borrowing borrowing;
-  auto& handle = borrowing.get<KernelHandle>(kernel);
-  const TensorStreams streams(borrowing, options.stream, native);
-  launch_values(borrowing, handle, *streams.launch, options, arguments, &streams);
+[[gnu::hot, gnu::flatten]] kp_status try_launch_tagged(kp_kernel kernel,
+                                                       const kp_launch_options* options,
+                                                       const kp_value* arguments,
+                                                       uint64_t count) noexcept {
+  return trying([&] { return start_tagged(kernel, options, arguments, count); });
+}
+
+[[gnu::hot, gnu::flatten]] kp_status launch_tensors(kp_kernel kernel,
+                                                    const kp_launch_options* options,
+                                                    const kp_value* arguments, uint64_t count,
+                                                    void* native) noexcept {
+  return waiting([&] {
+    kp_launch_options own = read_options(options);
+    const Arguments values = required(arguments, count, "arguments");
+    Borrowing borrowing;
+    auto& handle = borrowing.get<KernelHandle>(kernel);
+    const TensorStreams streams(borrowing, own.stream, native);
+    launch_values(borrowing, handle, *streams.launch, own, values, &streams);
+  });
 }
 
 [[gnu::hot]] bool launch_packed(kp_kernel kernel, kp_stream named, kp_launch_options& options,
@@ -147,24 +193,12 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   return true;
 }
 
-[[gnu::hot, gnu::flatten]] bool launch_bound(kp_bound handle, kp_stream named) {
-  Borrowing borrowing;
-  auto& bound = borrowing.get<Bound>(handle);
-  Device& device = bound.device();
-  Stream& stream =
-      named == 0 && bound.stream ? *bound.stream : borrow_stream(borrowing, named, &device);
-  if (would_block(stream)) return false;
-  const auto choose = [&](Revision& revision) -> Kernel& {
-    Kernel& kernel = *bound.kernel().kernels(revision, &device)[0];
-    bound.require_fit(kernel);
-    return kernel;
-  };
-  const Launcher* known = bound.kernel().remembered(device, borrowing);
-  const Launcher& launcher =
-      usually(known) ? *known : look_up_launcher(borrowing, bound.kernel(), device, choose);
-  bound.require_current_variables();
-  Call(launcher, bound.frame(), bound.geometry(), bound.from_stub()).submit(stream);
-  return true;
+[[gnu::hot, gnu::flatten]] kp_status launch_bound(kp_bound bound, kp_stream named) noexcept {
+  return waiting([&] { start_bound(bound, named); });
+}
+
+[[gnu::hot, gnu::flatten]] kp_status try_launch_bound(kp_bound bound, kp_stream named) noexcept {
+  return trying([&] { return start_bound(bound, named); });
 }
 
 void call_host(KernelHandle& handle, const std::shared_ptr<Stream>& stream,

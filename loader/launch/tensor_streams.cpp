@@ -28,7 +28,7 @@ namespace {
     fail(KP_ARGUMENT_ERROR, "only a launch that runs on a GPU now can borrow tensors");
   if (launch->native() != native) {
     owners = native ? &wrapped(device, native) : &device.default_stream();
-    if (named == 0 && selected_stream == 0) launch = owners;
+    if (named == 0 && own_thread().selected_stream == 0) launch = owners;
     // A binding selects the default stream to choose a device, and also to choose that stream.
     if (named == 0 && launch != owners && launch == &device.default_stream())
       fail(KP_ARGUMENT_ERROR, "the tensors' stream is not the selected one. Name the launch's.");

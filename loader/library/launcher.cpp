@@ -1,7 +1,5 @@
 #include "library/launcher.hpp"
 
-#include <nvtx3/nvToolsExt.h>
-
 #include <algorithm>
 #include <cstring>
 #include <set>
@@ -42,6 +40,7 @@ void Launcher::prepare_stub(const kp_function& function) {
   ready_ = device_.prepare(function, kernel_.build().provenance());
   stub_ = entry_for(function, device_.kind()).stub;
   interface_.emplace(signature_);
+  for (const Parameter& parameter : signature_.parameters) offsets_.push_back(parameter.offset);
 }
 
 void Launcher::prepare_symbol(const ImageSymbol& symbol) {
@@ -78,60 +77,22 @@ std::unique_ptr<StubArguments> Launcher::run_stub_once(std::byte* frame) const {
     return 0;
   };
   const kp_launch launch{.struct_size = sizeof launch, .host = &recorder};
-  interface_->call(stub_, &launch, frame);
+  const Start call(*this, frame, nullptr);
+  call(launch);
   return kept;
-}
-
-[[gnu::hot, gnu::flatten]] void Launcher::launch(const Launch& launch) const {
-  rarely(wrapper_ != nullptr) ? queue_wrapped(launch) : queue(launch);
 }
 
 [[gnu::noinline]] void Launcher::queue_wrapped(const Launch& launch) const {
   wrapper_(launch, [&] { queue(launch); });
 }
 
-[[gnu::hot]] void Launcher::queue(const Launch& launch) const {
-  struct Start final : StubCall {
-    Start(const Launcher& own, const Launch& given) : launcher(own), launch(given) {}
-    [[gnu::hot]] int32_t operator()(const kp_launch& ready) const override {
-      if (launch.from_stub && launcher.signature_.forwards)
-        return ready.host->launch_cuda(&ready, launch.from_stub->addresses.data());
-      return launcher.interface_ ? launcher.interface_->call(launcher.stub_, &ready, launch.frame)
-                                 : launcher.call_symbol(ready, launch.frame);
-    }
-    const Launcher& launcher;
-    const Launch& launch;
-  };
-
-  const auto& [grid, block, shared, cooperative, cluster] = launch.geometry;
-  kp_launch description;  // with each field set, as clearing it first is slow
-  description.struct_size = sizeof description;
-  description.host = nullptr;
-  description.name = name_;
-  std::memcpy(description.grid, grid.data(), sizeof grid);
-  std::memcpy(description.block, block.data(), sizeof block);
-  std::memcpy(description.cluster, cluster.data(), sizeof cluster);
-  description.shared = shared;
-  description.flags = (cooperative ? uint32_t{KP_LAUNCH_GRID_SYNC} : 0) |
-                      (launch.has_bare_addresses ? uint32_t{KP_LAUNCH_BARE_ADDRESSES} : 0);
-  description.stream = nullptr;
-  description.function = ready_.function;
-  description.result = launch.result;
-  nvtxRangePushA(name_);
-  const std::unique_ptr<const char, void (*)(const char*)> range(
-      name_, [](const char*) { nvtxRangePop(); });
-  launch.queue.run(description, Start(*this, launch));
-}
-
-[[gnu::hot, gnu::flatten, gnu::noinline]] int32_t Launcher::call_symbol(const kp_launch& launch,
-                                                                        std::byte* frame) const {
-  if (signature_.result.type) {
-    *static_cast<void**>(launch.result) = variable_;
-    return 0;
+[[gnu::hot]] void Launcher::Start::start(const kp_launch& launch) const {
+  if (rarely(!launcher_.interface_)) {
+    *static_cast<void**>(launch.result) = launcher_.variable_;
+    return;
   }
-  PerArgument<void*> values;
-  for (const size_t offset : offsets_) values.push_back(frame + offset);
-  return launch.host->launch_cuda(&launch, values.data());
+  launch_ = &launch;
+  launcher_.interface_->call(launcher_.stub_, &status_, values_.data());
 }
 
 }  // namespace kp

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <boost/noncopyable.hpp>
+#include <cstring>
 #include <functional>
 
 #include "device/device.hpp"
@@ -46,17 +49,19 @@ class Launcher : boost::noncopyable {
   /// The kernel's launcher for another device, or null.
   [[nodiscard]] const Launcher* next() const { return next_; }
 
-  void launch(const Launch& launch) const;
+  void launch(const Launch& launch) const {
+    rarely(wrapper_ != nullptr) ? queue_wrapped(launch) : queue(launch);
+  }
   /// Calls the stub, and launches nothing. Null unless it is one that only forwards its arguments.
   std::unique_ptr<StubArguments> run_stub_once(std::byte* frame) const;
 
  private:
+  class Start;
+
   void prepare_stub(const kp_function& function);
   void prepare_symbol(const ImageSymbol& symbol);
   void queue(const Launch& launch) const;
   void queue_wrapped(const Launch& launch) const;
-  /// Returns what a stub does.
-  int32_t call_symbol(const kp_launch& launch, std::byte* frame) const;
 
   Kernel& kernel_;
   const Signature& signature_;
@@ -68,7 +73,52 @@ class Launcher : boost::noncopyable {
   void (*stub_)() = nullptr;
   void* variable_ = nullptr;  ///< the address of an image's variable
   std::optional<StubInterface> interface_;
-  std::vector<size_t> offsets_;  ///< in a frame, of the values of an image's kernel
+  std::vector<size_t> offsets_;  ///< in a frame, of what the stub or an image's kernel takes
 };
+
+class Launcher::Start final : public StubCall {
+ public:
+  /// `from_stub` may be null.
+  Start(const Launcher& launcher, std::byte* frame, StubArguments* from_stub)
+      : launcher_(launcher) {
+    if (from_stub && launcher.signature_.forwards) {
+      forwarded_ = from_stub->addresses.data();
+      return;
+    }
+    values_.resize(1 + launcher.offsets_.size(), boost::container::default_init);
+    void** next = values_.data();
+    *next++ = static_cast<void*>(&launch_);
+    for (const size_t offset : launcher.offsets_) *next++ = frame + offset;
+    if (!launcher.interface_ && !launcher.signature_.result.type) forwarded_ = values_.data() + 1;
+  }
+
+ private:
+  void start(const kp_launch& launch) const override;
+
+  const Launcher& launcher_;
+  mutable const kp_launch* launch_ = nullptr;
+  mutable PerArgument<void*> values_;
+};
+
+inline void Launcher::queue(const Launch& launch) const {
+  const auto& [grid, block, shared, cooperative, cluster] = launch.geometry;
+  kp_launch description;  // with each field set, as clearing it first is slow
+  description.struct_size = sizeof description;
+  description.host = nullptr;
+  description.name = name_;
+  std::memcpy(description.grid, grid.data(), sizeof grid);
+  std::memcpy(description.block, block.data(), sizeof block);
+  std::memcpy(description.cluster, cluster.data(), sizeof cluster);
+  description.shared = shared;
+  description.flags = (cooperative ? uint32_t{KP_LAUNCH_GRID_SYNC} : 0) |
+                      (launch.has_bare_addresses ? uint32_t{KP_LAUNCH_BARE_ADDRESSES} : 0);
+  description.stream = nullptr;
+  description.function = ready_.function;
+  description.result = launch.result;
+  nvtxRangePushA(name_);
+  const std::unique_ptr<const char, void (*)(const char*)> range(
+      name_, [](const char*) { nvtxRangePop(); });
+  launch.queue.run(description, Start(*this, launch.frame, launch.from_stub));
+}
 
 }  // namespace kp

@@ -14,7 +14,7 @@ namespace {
 
 BuildRequest request_for(const Strings& paths, Options options, std::string text) {
   BuildRequest request{source_options(options), std::move(text),
-                       selected_stream != 0 ? current_device().id() : ""};
+                       own_thread().selected_stream != 0 ? current_device().id() : ""};
   request.options.check = checking::checks_from_environment().any();
   std::error_code removed;
   request.options.directory = fs::current_path(removed);  // a later build may run in another

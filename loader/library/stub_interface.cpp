@@ -25,10 +25,8 @@ ffi_type* ffi_type_of(const Type& type) {
 }  // namespace
 
 StubInterface::StubInterface(const Signature& signature) : types_{&ffi_type_pointer} {
-  for (const Parameter& parameter : signature.parameters) {
+  for (const Parameter& parameter : signature.parameters)
     types_.push_back(ffi_type_of(*parameter.type));
-    offsets_.push_back(parameter.offset);
-  }
   if (ffi_prep_cif(&interface_, FFI_DEFAULT_ABI, static_cast<unsigned>(types_.size()),
                    &ffi_type_sint32, types_.data()) != FFI_OK) {
     fail(KP_LIBRARY_ERROR, "libffi cannot call {}", signature.text());
@@ -44,20 +42,5 @@ StubInterface::~StubInterface() { ffi_call_plan_free(plan_); }
 #else
 StubInterface::~StubInterface() = default;
 #endif
-
-[[gnu::hot]] int32_t StubInterface::call(void (*stub)(), const kp_launch* launch,
-                                         std::byte* frame) const {
-  auto** const values = static_cast<void**>(alloca(types_.size() * sizeof(void*)));
-  void** next = values;
-  *next++ = static_cast<void*>(&launch);
-  for (const size_t offset : offsets_) *next++ = frame + offset;
-  ffi_sarg status = 0;  // libffi widens a small result to a whole register
-#if FFI_VERSION_NUMBER >= 30700
-  ffi_call_plan_invoke(plan_, stub, &status, values);
-#else
-  ffi_call(&interface_, stub, &status, values);
-#endif
-  return static_cast<int32_t>(status);
-}
 
 }  // namespace kp

@@ -14,12 +14,19 @@ class StubInterface : boost::noncopyable {
   explicit StubInterface(const Signature& signature);
   ~StubInterface();
 
-  /// `frame` is as Frame::data(). Returns what the stub does.
-  int32_t call(void (*stub)(), const kp_launch* launch, std::byte* frame) const;
+  /// `values` has the address of each argument, of which the first is a pointer to the kp_launch.
+  /// libffi widens the stub's result to a whole register.
+  void call(void (*stub)(), int64_t* result, void** values) const {
+    static_assert(sizeof *result == sizeof(ffi_sarg));
+#if FFI_VERSION_NUMBER >= 30700
+    ffi_call_plan_invoke(plan_, stub, result, values);
+#else
+    ffi_call(&interface_, stub, result, values);
+#endif
+  }
 
  private:
   std::vector<ffi_type*> types_;
-  std::vector<size_t> offsets_;
   mutable ffi_cif interface_{
       .abi = FFI_DEFAULT_ABI};  // ffi_call only reads it, but is not declared so
 #if FFI_VERSION_NUMBER >= 30700

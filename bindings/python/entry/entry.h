@@ -33,7 +33,6 @@ enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION
 
 /* Interned strings. */
 typedef struct {
-  PyObject* options[OPTION_COUNT];
   PyObject *handle, *releases, *own_dtype, *own_shape, *code, *device;
   PyObject *dtype, *ptr, *array_struct, *dlpack;
 } Names;
@@ -112,7 +111,6 @@ void note_written_tensors(const Call* call);
 void hand_over_exports(const Call* call);
 
 /* options.c */
-extern const char* const option_texts[OPTION_COUNT];
 /* OPTION_COUNT if there is none. `text` then gets the name, or null if C cannot hold that. */
 enum Option option_named(PyObject* name, const char** text);
 bool read_option(Call* call, enum Option option, PyObject* value);
@@ -138,6 +136,8 @@ PyObject* release_buffer(PyObject* module, PyObject* handle);
 
 #define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
+static inline bool usually(bool condition) { return __builtin_expect(condition, 1); }
+
 /* A vectorcall's count has a flag in its top bit. */
 static inline Py_ssize_t count_in(size_t count) { return (Py_ssize_t)(count & PY_SSIZE_T_MAX); }
 
@@ -148,15 +148,15 @@ static inline bool has_type(PyObject* value, PyObject* type) {
 /* Of a Buffer or a Stream. */
 static inline bool read_own_handle(PyObject* owner, uint64_t* handle) {
   PyObject* number = *(PyObject**)((char*)owner + binding.handle_offset);
-  *handle = number ? PyLong_AsUnsignedLong(number) : UINT64_MAX;
-  return *handle != UINT64_MAX;
+  *handle = usually(number) ? PyLong_AsUnsignedLong(number) : UINT64_MAX;
+  return usually(*handle != UINT64_MAX);
 }
 
 static inline bool read_integer(PyObject* value, kp_value* out) {
   int overflow = 0;
   out->tag = KP_VALUE_INTEGER;
   out->as.integer = PyLong_AsLongAndOverflow(value, &overflow);
-  if (out->as.integer != -1) return true;
+  if (usually(out->as.integer != -1)) return true;
   if (overflow > 0) {
     out->tag = KP_VALUE_UNSIGNED;
     out->as.bits = PyLong_AsUnsignedLong(value);

@@ -76,7 +76,7 @@ __attribute__((noinline)) static void abandon(const Call* call, uint64_t mark) {
 static kp_status run(const Call* call, uint64_t handle, Py_ssize_t count) {
   const uint64_t mark = kp_wait_limit(WAIT_MILLISECONDS);
   kp_status status = start(call, handle, count);
-  if (status != KP_PENDING && status != KP_WOULD_BLOCK) return status;
+  if (usually(status != KP_PENDING && status != KP_WOULD_BLOCK)) return status;
   PyObject* resumed = PyObject_CallFunction(binding.resume, "i", status);
   if (!resumed) {
     abandon(call, mark);
@@ -95,11 +95,13 @@ static bool is_refusal(const Call* call, kp_status status) {
   return status == KP_ARGUMENT_ERROR || lacked_room;
 }
 
+/* Not const, or the compiler would clear the copy with an instruction that is slow to start. */
+kp_launch_options no_options = {sizeof no_options, .flags = KP_LAUNCH_AS_FOUND};
+
 static void begin_call(Call* call) {
-  static const kp_launch_options none = {sizeof none, .flags = KP_LAUNCH_AS_FOUND};
   call->used = (Used){0};
   call->tensors_stream = NULL;
-  call->options = none;
+  call->options = no_options;
 }
 
 static void end_call(const Call* call) {
@@ -124,7 +126,7 @@ __attribute__((hot, flatten)) PyObject* launch_kernel(PyObject* self, PyObject* 
   const uint64_t handle = keep_handle(&call, self);
   const Py_ssize_t arguments = read_call(&call, given, count, named);
   const kp_status status = arguments < 0 ? KP_ARGUMENT_ERROR : run(&call, handle, arguments);
-  if (status == KP_OK) {
+  if (usually(status == KP_OK)) {
     if (call.used.tensors > 0) note_written_tensors(&call);
   } else if (is_refusal(&call, status)) {
     end_call(&call);
@@ -142,10 +144,11 @@ __attribute__((hot, flatten)) PyObject* launch_bound(PyObject* self, PyObject* c
   Call call;
   call.used = (Used){0};
   call.options.stream = 0;
+  const char* name = NULL;
   const bool is_taken =
-      count == 0 &&
-      (!named || (PyTuple_Size(named) == 1 && PyTuple_GetItem(named, 0) == names.options[STREAM] &&
-                  read_option(&call, STREAM, given[0])));
+      count == 0 && (!named || (PyTuple_Size(named) == 1 &&
+                                option_named(PyTuple_GetItem(named, 0), &name) == STREAM &&
+                                read_option(&call, STREAM, given[0])));
   PyObject* result = is_taken ? result_of(run(&call, ((Caller*)self)->handle, -1))
                               : call_generally(self, given, count, named);
   end_call(&call);

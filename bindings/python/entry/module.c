@@ -45,10 +45,6 @@ static bool intern_names(void) {
     *all[i].place = PyUnicode_InternFromString(all[i].text);
     if (!*all[i].place) return false;
   }
-  for (int i = 0; i < OPTION_COUNT; ++i) {
-    names.options[i] = PyUnicode_InternFromString(option_texts[i]);
-    if (!names.options[i]) return false;
-  }
   return true;
 }
 

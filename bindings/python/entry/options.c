@@ -1,8 +1,8 @@
 /* A launch's keywords as kp_launch_options. */
 #include "entry.h"
 
-const char* const option_texts[OPTION_COUNT] = {"threads", "grid",        "block",  "shared",
-                                                "stream",  "cooperative", "cluster"};
+static const char* const option_texts[OPTION_COUNT] = {"threads", "grid",        "block",  "shared",
+                                                       "stream",  "cooperative", "cluster"};
 
 /* A keyword that has been read. It holds a reference, so its address passes to no other. */
 typedef struct {
@@ -23,27 +23,28 @@ __attribute__((noinline)) static bool read_keyword(PyObject* name, Keyword* out)
 
 /* A name is interned, unless the program has made it. */
 enum Option option_named(PyObject* name, const char** text) {
-  enum { PLACES = 251 };
+  enum { PLACES = 1021 };
   static Keyword known[PLACES];
-  for (enum Option option = THREADS; option < OPTION_COUNT; ++option) {
-    if (names.options[option] == name) return option;
-  }
   Keyword* own = &known[(uintptr_t)name % PLACES];
-  const bool is_read = own->name == name || read_keyword(name, own);
+  const bool is_read = usually(own->name == name) || read_keyword(name, own);
   *text = is_read ? own->text : NULL;
   return is_read ? own->option : OPTION_COUNT;
 }
 
 static inline bool read_size(Call* call, PyObject* value, int64_t* size) {
   kp_value number;
-  if (!value || !read_value(call, value, &number, 1)) return false;
+  if (!value) return false;
+  if (usually(PyLong_CheckExact(value)) ? !read_integer(value, &number)
+                                        : !read_value(call, value, &number, 1))
+    return false;
   *size = number.as.integer;
   return number.tag == KP_VALUE_INTEGER;
 }
 
 static bool read_extent(Call* call, PyObject* value, kp_extent* extent) {
-  const bool is_tuple = !PyLong_CheckExact(value) && PyTuple_Check(value);
-  if (!is_tuple && !PyList_CheckExact(value)) {
+  const bool is_number = PyLong_CheckExact(value);
+  const bool is_tuple = !is_number && PyTuple_Check(value);
+  if (usually(is_number) || (!is_tuple && !PyList_CheckExact(value))) {
     extent->count = 1;
     return read_size(call, value, extent->sizes);
   }
@@ -95,10 +96,13 @@ __attribute__((noinline)) bool read_stream(Call* call, PyObject* value, kp_strea
 bool read_option(Call* call, enum Option option, PyObject* value) {
   kp_launch_options* options = &call->options;
   if (value == Py_None) return option != COOPERATIVE;
+  if (usually(option <= BLOCK)) {
+    return read_extent(call, value,
+                       option == GRID    ? &options->grid
+                       : option == BLOCK ? &options->block
+                                         : &options->threads);
+  }
   switch (option) {
-    case THREADS: return read_extent(call, value, &options->threads);
-    case GRID: return read_extent(call, value, &options->grid);
-    case BLOCK: return read_extent(call, value, &options->block);
     case CLUSTER: return read_extent(call, value, &options->cluster);
     case SHARED: return read_size(call, value, &options->shared);
     case STREAM: return read_stream(call, value, &options->stream);

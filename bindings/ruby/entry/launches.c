@@ -46,14 +46,16 @@ static int read_keyword(VALUE name, VALUE value, VALUE state) {
   return call->is_declined ? ST_STOP : ST_CONTINUE;
 }
 
+/* Not const, or the compiler would clear the copy with an instruction that is slow to start. */
+kp_launch_options no_options = {sizeof no_options, .flags = KP_LAUNCH_AS_FOUND};
+
 /* `keywords` is a Hash, or nil. */
 static bool read_call(Call* call, int count, const VALUE* given, VALUE keywords) {
-  static const kp_launch_options none = {sizeof none, .flags = KP_LAUNCH_AS_FOUND};
   call->used_values = (size_t)count + (NIL_P(keywords) ? 0 : RHASH_SIZE(keywords));
   call->used_text = 0;
   call->next = call->values;
   call->is_declined = call->used_values > MOST_VALUES;
-  call->options = none;
+  call->options = no_options;
   for (int i = 0; i < count && !call->is_declined; ++i)
     call->is_declined = !read_value(call, given[i], call->next++, 0);
   if (!call->is_declined && !NIL_P(keywords)) rb_hash_foreach(keywords, read_keyword, (VALUE)call);
@@ -82,7 +84,7 @@ bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords) {
 }
 
 /* Kernel#call. */
-static VALUE launch_kernel(int count, VALUE* given, VALUE kernel) {
+__attribute__((hot, flatten)) static VALUE launch_kernel(int count, VALUE* given, VALUE kernel) {
   const bool has_keywords = rb_keyword_given_p();
   if (try_launch(kernel, count - has_keywords, given, has_keywords ? given[count - 1] : Qnil))
     return Qnil;

@@ -1,18 +1,13 @@
 #include "backends/cuda/context.hpp"
 
 #include "cuda/errors.hpp"
+#include "device/thread_state.hpp"
 #include "support/error.hpp"
 #include "support/likely.hpp"
 
 namespace kp {
-namespace {
 
-/// What the thread had as its own context at its last call, as it most likely still has.
-thread_local const Context* last_current = nullptr;
-
-}  // namespace
-
-CUcontext Context::start() {
+[[gnu::noinline]] CUcontext Context::start() {
   const std::scoped_lock guard(lock_);
   if (context_) return context_;
   CUdevice device = 0;
@@ -25,17 +20,17 @@ CUcontext Context::start() {
 
 bool Context::is_lost() const {
   CUcontext context = context_;
-  if (!context || is_forked_from_cuda) return false;
+  if (rarely(!context || is_forked_from_cuda)) return false;
   unsigned long long id = 0;
   const CUresult status = Driver::get().context_id(context, &id);
-  return status == CUDA_SUCCESS ? id != id_ : status == CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  return usually(status == CUDA_SUCCESS) ? id != id_ : status == CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 CUcontext Context::get() {
-  refuse_if_forked();
-  if (is_lost()) fail_after_reset(index_);
+  if (rarely(is_forked_from_cuda)) refuse_if_forked();
+  if (rarely(is_lost())) fail_after_reset(index_);
   CUcontext context = context_;
-  return context ? context : start();
+  return usually(context) ? context : start();
 }
 
 [[gnu::hot]] bool Context::is_current() const {
@@ -45,20 +40,21 @@ CUcontext Context::get() {
 }
 
 [[gnu::hot]] ContextScope::ContextScope(Context& context) {
-  if (rarely(last_current != &context) || rarely(!context.is_current())) enter(context);
+  if (own_thread().context != &context || rarely(!context.is_current())) enter(context);
 }
 
-[[gnu::noinline]] void ContextScope::enter(Context& context) {
-  last_current = nullptr;
+/// A script with no other CUDA library has no current context, and so comes here at each launch.
+void ContextScope::enter(Context& context) {
+  own_thread().context = nullptr;
   CUcontext own = context.get();
   check_cuda(Driver::get().context_get(&previous_), "reading the thread's context");
   if (previous_ != own) check_cuda(Driver::get().context_set(own), "selecting the GPU");
   switched_ = previous_ != own;
-  last_current = &context;
+  own_thread().context = &context;
 }
 
-[[gnu::noinline]] void ContextScope::restore() {
-  last_current = nullptr;
+void ContextScope::restore() {
+  own_thread().context = nullptr;
   Driver::get().context_set(previous_);
 }
 

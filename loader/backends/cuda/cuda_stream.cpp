@@ -209,9 +209,12 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   }
   launch.host = &cuda_host;
   // To code that is built with --default-stream per-thread, null would mean another stream.
-  launch.stream = stream_ ? handle() : CU_STREAM_LEGACY;
+  CUstream stream = handle();
+  launch.stream = stream ? stream : CU_STREAM_LEGACY;
   note_launch(launch.name);
-  check_stub(launch, usually(launch.function) ? call(launch) : call_host_code(launch, call));
+  check_stub(launch, rarely(!launch.function) ? call_host_code(launch, call)
+                     : call.forwarded()       ? launch_cuda(&launch, call.forwarded())
+                                              : call(launch));
 }
 
 /// The driver blocks once a stream has about 1,000 launches queued. So a call that must not block

@@ -49,7 +49,9 @@ class CudaStream final : public Stream {
   int32_t call_host_code(const kp_launch& launch, const StubCall& call);
   void block() override;
   /// What this thread reaches the stream by.
-  [[nodiscard]] CUstream handle() const { return thread_ == 0 ? stream_ : per_thread_handle(); }
+  [[nodiscard]] CUstream handle() const {
+    return usually(thread_ == 0) ? stream_ : per_thread_handle();
+  }
   [[nodiscard]] CUstream per_thread_handle() const;
   /// The same, inside a ContextScope. Fails if its use would ruin a capture of another stream.
   [[nodiscard]] CUstream usable_handle() const;

@@ -11,10 +11,10 @@ namespace kp {
 class LaunchAttributes {
  public:
   explicit LaunchAttributes(const kp_launch& launch) {
-    if ((launch.flags & KP_LAUNCH_GRID_SYNC) != 0) {
+    if (rarely((launch.flags & KP_LAUNCH_GRID_SYNC) != 0)) {
       items_[count_++] = {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {}, {.cooperative = 1}};
     }
-    if (launch.cluster[0] != 0) {
+    if (rarely(launch.cluster[0] != 0)) {
       items_[count_++] = {
           CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
           {},
