@@ -52,6 +52,8 @@ def one_launch(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list
         Contender("Kernport, bound, C++", cpp, "bound", 1),
         Contender("Kernport, bound, Python", python, "bound", 1),
         Contender("Kernport, bound, Ruby", ruby, "bound", 1),
+        Contender("Kernport, Python, in the peers' process", peers, "own-plain", ahead_of=others),
+        Contender("Kernport, bound, in the peers' process", peers, "own-bound", 1),
         Contender("Kernport, PyTorch tensors", peers, "torch-plain", ahead_of=[with_tensors]),
         Contender("Kernport, CuPy arrays", peers, "kernport-cupy", ahead_of=others[:1]),
         *others,

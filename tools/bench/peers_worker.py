@@ -15,6 +15,7 @@ import triton
 import triton.language as tl
 import tvm_ffi.cpp
 from forms import STATEMENTS, launching
+from launch_worker import with_buffers
 from protocol import N, Work, counting, serve
 
 import kernport as kp
@@ -156,6 +157,7 @@ if __name__ == "__main__":
             "kernport-cupy": lambda: launching(
                 STATEMENTS["plain"], cupy.ones(N, "int32"), cupy.zeros(N, "int32")
             ),
+            **{f"own-{name}": functools.partial(with_buffers, name) for name in ("plain", "bound")},
             **{f"torch-{name}": functools.partial(with_tensors, name) for name in tensor_forms},
             **{f"kernport-{name}": functools.partial(through_kernport, name) for name in inputs},
             **{

@@ -14,6 +14,7 @@ kernport_layer(commands USES cache declarations)
 
 add_executable(kernport_command main.cpp)
 set_target_properties(kernport_command PROPERTIES EXPORT_NAME command OUTPUT_NAME kernport
-  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin INSTALL_RPATH $ORIGIN/../lib ${as_installed})
-target_link_libraries(kernport_command PRIVATE kernport_commands kernport CLI11::CLI11)
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin ${as_installed})
+target_link_libraries(kernport_command PRIVATE kernport_commands CLI11::CLI11)
+add_dependencies(kernport_command kernport)
 install(TARGETS kernport_command EXPORT KernportTargets RUNTIME DESTINATION bin)

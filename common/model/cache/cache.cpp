@@ -56,14 +56,15 @@ void Cache::require_private() const {
 
 std::optional<fs::path> Cache::find(const BuildRequest& request) const {
   const DeviceRequest device = DeviceRequest::from_id_or_environment(request.device);
+  if (request.options.sources.empty() && !is_there(file_for(request.text))) return std::nullopt;
   std::optional<Gpu> gpu;
   if (device.kind != DeviceKind::cpu) {
     const CudaSystem system = remembered_gpus();
     if (system.gpus.empty()) return std::nullopt;
     gpu = device.choose(system);
   }
-  if (request.options.sources.empty() && !is_there(file_for(request.text))) return std::nullopt;
-  return library_for(recipe_for(request, gpu));
+  const Recipe recipe = recipe_for(request, gpu);
+  return library_for(recipe, entry_for(recipe));
 }
 
 Recipe Cache::recipe_for(const BuildRequest& request, const std::optional<Gpu>& gpu) const {
@@ -110,8 +111,8 @@ std::string Cache::entry_for_any_compiler(const Recipe& recipe) const {
   return folder_ / digest(words);
 }
 
-std::optional<fs::path> Cache::library_for(const Recipe& recipe) const {
-  auto own = library_of(entry_for(recipe));
+std::optional<fs::path> Cache::library_for(const Recipe& recipe, const std::string& entry) const {
+  auto own = library_of(entry);
   if (own || has_toolchain(prefix(), recipe.host_compiler)) return own;
   return library_of(entry_for_any_compiler(recipe), Compared::users_files);
 }

@@ -41,8 +41,9 @@ class Cache {
   [[nodiscard]] std::string entry_for_any_compiler(const Recipe& recipe) const;
   static std::optional<fs::path> library_of(const std::string& entry,
                                             Compared compared = Compared::all);
-  /// From its own entry, or where there is no compiler, from the other.
-  [[nodiscard]] std::optional<fs::path> library_for(const Recipe& recipe) const;
+  /// From its own `entry`, or where there is no compiler, from the other.
+  [[nodiscard]] std::optional<fs::path> library_for(const Recipe& recipe,
+                                                    const std::string& entry) const;
 
   [[nodiscard]] fs::path file_for(const std::string& text) const;
   /// Holds the architectures of the machine's GPUs, because asking the driver can take a second.

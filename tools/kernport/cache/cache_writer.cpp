@@ -121,8 +121,8 @@ Recipe CacheWriter::program_recipe(const BuildRequest& request,
 fs::path CacheWriter::library(const Recipe& recipe) const {
   timespec start{};
   clock_gettime(CLOCK_REALTIME, &start);
-  if (auto library = library_for(recipe)) return *library;
   const std::string entry = entry_for(recipe);
+  if (auto library = library_for(recipe, entry)) return *library;
   const std::string shared_entry = entry_for_any_compiler(recipe);
 
   // One process builds while the others wait.

@@ -68,9 +68,9 @@ void report_gpus() {
 
 std::string device_in_use() {
   kp_device device = 0;
-  check_loader(kp_device_current(&device));
-  return fmt::format("kernels run on {} ({})", loader_text(kp_device_kind, device),
-                     loader_text(kp_device_name, device));
+  check_loader(LOADER(kp_device_current)(&device));
+  return fmt::format("kernels run on {} ({})", loader_text(LOADER(kp_device_kind), device),
+                     loader_text(LOADER(kp_device_name), device));
 }
 
 std::string cache_state() {
@@ -93,14 +93,14 @@ std::string run_trial(const fs::path& folder, bool from_file) {
   kp_buffer buffer = 0;
   constexpr int64_t threads = 4;
   std::array<int32_t, threads> squares{};
-  check_loader(from_file ? kp_library_load(&path, 1, nullptr, 0, &library)
-                         : kp_library_compile(kernel.c_str(), nullptr, 0, &library));
-  check_loader(kp_kernel_find(library, "square", &square));
-  check_loader(kp_buffer_create(KP_INT32, &threads, 1, KP_BUFFER_ZEROED, &buffer));
+  check_loader(from_file ? LOADER(kp_library_load)(&path, 1, nullptr, 0, &library)
+                         : LOADER(kp_library_compile)(kernel.c_str(), nullptr, 0, &library));
+  check_loader(LOADER(kp_kernel_find)(library, "square", &square));
+  check_loader(LOADER(kp_buffer_create)(KP_INT32, &threads, 1, KP_BUFFER_ZEROED, &buffer));
   const kp_launch_options options{.struct_size = sizeof options, .threads = {1, {threads}}};
   const kp_value argument{KP_VALUE_BUFFER, 0, {.bits = buffer}};
-  check_loader(kp_kernel_launch(square, &options, &argument, 1));
-  check_loader(kp_buffer_read(buffer, KP_INT32, squares.data(), sizeof squares));
+  check_loader(LOADER(kp_kernel_launch)(square, &options, &argument, 1));
+  check_loader(LOADER(kp_buffer_read)(buffer, KP_INT32, squares.data(), sizeof squares));
   if (squares != std::array{0, 1, 4, 9}) fail(KP_DEVICE_ERROR, "a kernel gave a wrong result");
   return "; it built a kernel, which ran";
 }

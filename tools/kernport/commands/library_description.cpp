@@ -15,9 +15,9 @@ std::string describe_library(const fs::path& file, const Strings& signatures) {
   for (const std::string& signature : signatures)
     options.push_back({"signatures", signature.c_str()});
   kp_library loaded = 0;
-  check_loader(kp_library_load(&path, 1, options.data(), options.size(), &loaded));
-  std::string description = loader_text(kp_library_describe, loaded);
-  check_loader(kp_library_release(loaded));
+  check_loader(LOADER(kp_library_load)(&path, 1, options.data(), options.size(), &loaded));
+  std::string description = loader_text(LOADER(kp_library_describe), loaded);
+  check_loader(LOADER(kp_library_release)(loaded));
   return description;
 }
 

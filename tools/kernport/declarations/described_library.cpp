@@ -86,12 +86,12 @@ class DescriptionReader {
   ParameterInfo parameter(const Json& json) {
     ParameterInfo made{json.at("name"), json.at("spelling")};
     if (json.at("dtype").is_null()) return made;
-    // These have no values, so kp_dtype_describe refuses them.
+    // These have no values, so LOADER(kp_dtype_describe) refuses them.
     const bool is_bare =
         json.at("kind") == "stream" || json["kind"] == "void" || json["kind"] == "named";
-    made.type =
-        is_bare ? share({kinds_by_name.at(json["kind"]), json.at("size")})
-                : type(Json::parse(loader_text(kp_dtype_describe, json["dtype"].get<kp_dtype>())));
+    made.type = is_bare ? share({kinds_by_name.at(json["kind"]), json.at("size")})
+                        : type(Json::parse(loader_text(LOADER(kp_dtype_describe),
+                                                       json["dtype"].get<kp_dtype>())));
     if (json.contains("alignment"))
       library_.alignments[made.type->element.get()] = json["alignment"];
     return made;

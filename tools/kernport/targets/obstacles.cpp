@@ -45,8 +45,8 @@ void block_by_ptx(std::span<const std::pair<Unit*, std::string>> units, const St
     }
   }
   const auto reasons =
-      nlohmann::json::parse(loader_text(kp_cpu_obstacles, c_strings(modules).data(), modules.size(),
-                                        c_strings(symbols).data(), symbols.size()))
+      nlohmann::json::parse(loader_text(LOADER(kp_cpu_obstacles), c_strings(modules).data(),
+                                        modules.size(), c_strings(symbols).data(), symbols.size()))
           .get<Strings>();
   for (size_t index = 0; index < kernels.size(); ++index) {
     if (!reasons.at(index).empty()) kernels[index]->block(DeviceKind::cpu, reasons[index]);
@@ -71,7 +71,8 @@ Strings relocatable_ptx(const fs::path& object) {
 
 std::optional<std::string> gpu_only_symbol(const Toolchain& toolchain, const std::string& symbol) {
   void* stand_in = nullptr;
-  check_loader(kp_cpu_runtime_function((runtime_prefix(toolchain) + symbol).c_str(), &stand_in));
+  check_loader(
+      LOADER(kp_cpu_runtime_function)((runtime_prefix(toolchain) + symbol).c_str(), &stand_in));
   const bool is_lacking = is_runtime_symbol(symbol) ? !stand_in : is_gpu_library_symbol(symbol);
   if (!is_lacking) return std::nullopt;
   return "it calls " + symbol + ", which is GPU-only";

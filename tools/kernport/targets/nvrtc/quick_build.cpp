@@ -139,8 +139,8 @@ class QuickBuild {
 
   std::optional<BuiltLibrary> attempt(const Strings& flags) {
     const Strings with_types = recipe_.debug && !recipe_.check ? Strings() : Strings{"-G"};
-    const auto pending_twin = start(flags + with_types + architecture_flag("sm"));
     const auto pending_code = start(flags + (recipe_.cpu ? cpu_flags() : architecture_flag("sm")));
+    const auto pending_twin = start(flags + with_types + architecture_flag("sm"));
     auto twin = pending_twin.get();
     if (twin.cubin.empty()) {
       rejected = std::move(twin);
