@@ -87,7 +87,7 @@ std::unique_ptr<StubArguments> Launcher::run_stub_once(std::byte* frame) const {
 }
 
 [[gnu::hot]] void Launcher::Start::start(const kp_launch& launch) const {
-  if (rarely(!launcher_.interface_)) {
+  if (!launcher_.interface_) [[unlikely]] {
     *static_cast<void**>(launch.result) = launcher_.variable_;
     return;
   }

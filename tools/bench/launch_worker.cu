@@ -175,7 +175,7 @@ int main(int /*argc*/, char** argv) {
   };
 
   serve([&](const std::string& contender, int count) {
-    if (contender.find("threads") != std::string::npos)
+    if (contender.find("threads-") != std::string::npos)
       return run_threads(contender, count, kernel);
     double seconds = 0;
     if (contender == "native") {
