@@ -52,16 +52,25 @@ def test_a_device_that_is_not_there_is_an_error(script, name, cause):
     assert cause in result.stderr
 
 
-def test_a_build_leaves_its_caller_no_child(cache):
-    script = """import os
-kp.compile("__global__ void f() {}")
+@pytest.mark.parametrize(
+    ("call", "built"),
+    [
+        ("kp.compile('__global__ void f() {}')", "*.image"),
+        ("kp.compile('__global__ void f() {}', libraries=['m'])", "*.so"),  # NVRTC is not asked
+    ],
+)
+def test_a_build_leaves_its_caller_no_child(cache, call, built):
+    """The caller adopts orphans, as a container's first process does."""
+    script = f"""import ctypes, os
+assert ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER := 36, 1, 0, 0, 0) == 0
+{call}
 try:
     os.waitpid(-1, os.WNOHANG)
 except ChildProcessError:
     print("none")
 """
     assert python(script).stdout == "none\n"
-    assert list(cache.glob("*.image"))
+    assert list(cache.glob(built))
 
 
 def test_fork_after_load():

@@ -39,4 +39,4 @@ def inline_source() -> Iterator[Group]:
         on_gpu,
         Contender("On the CPU, against the GPU", cpu_worker, "inline", 1.5, against=on_gpu),
     ]
-    yield compare("Inline source to its first result", "ms", contenders, rounds=15)
+    yield compare("Inline source to its first result", "ms", contenders, rounds=61)

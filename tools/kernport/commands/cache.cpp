@@ -3,6 +3,7 @@
 #include "cache/cache_writer.hpp"
 #include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
+#include "targets/nvrtc/quick_build.hpp"
 #include "toolchain/workspace.hpp"
 
 namespace kp::commands {
@@ -12,6 +13,7 @@ void cache_build(const BuildOptions& options, const std::string& device) {
   std::error_code removed;
   if (!options.directory.empty()) fs::current_path(options.directory, removed);
   stop_builds_on_signal();
+  if (request.options.sources.empty()) expect_nvrtc_build();
   fmt::print("{}\n", CacheWriter().library(request).string());
 }
 

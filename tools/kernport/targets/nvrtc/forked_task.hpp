@@ -11,18 +11,23 @@ namespace kp {
 /// Does work in a child process meanwhile.
 class ForkedTask : boost::noncopyable {
  public:
-  /// `work` returns no bytes for a failure.
-  explicit ForkedTask(const std::function<std::string()>& work);
+  /// Waits for what the task is given. If nothing comes, the child ends there.
+  using Receive = std::function<std::string()>;
+
+  /// `work` starts at once, and returns no bytes for a failure.
+  explicit ForkedTask(const std::function<std::string(const Receive&)>& work);
   ~ForkedTask();
 
+  void give(std::string_view input) const;
   /// Waits for the bytes, and not for the child's exit, which takes several milliseconds more.
   [[nodiscard]] std::string get() const;
   /// Waits for the exit of all children.
   static void reap();
 
  private:
+  File input_ = File::in_memory("input");
   File answer_ = File::in_memory("answer");
-  int done_ = -1;  ///< a pipe, which gets a byte once the answer is whole
+  int socket_ = -1;  ///< a byte goes each way, once the input or the answer is whole
 };
 
 }  // namespace kp

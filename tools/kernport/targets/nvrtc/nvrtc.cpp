@@ -26,9 +26,7 @@ void prepare_heap() {
 }
 
 /// The process is about to end, so the program is not destroyed.
-NvrtcCompile::Output compile(const fs::path& file, const NvrtcCompile::Input& input) try {
-  const OpenedLibrary library(file);
-  prepare_heap();
+NvrtcCompile::Output compile(const OpenedLibrary& library, const NvrtcCompile::Input& input) {
   nvrtcProgram program = nullptr;
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -78,25 +76,56 @@ NvrtcCompile::Output compile(const fs::path& file, const NvrtcCompile::Input& in
     output.instances.emplace_back(symbol);
   }
   return output;
-} catch (const Error& error) {
-  return {.log = error.what()};
 }
 
 }  // namespace
 
-// NOLINTNEXTLINE(misc-use-internal-linkage)
+// NOLINTBEGIN(misc-use-internal-linkage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Input, name, text, flags, instances, headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Output, compiled, log, architectures, ptx, cubin,
                                    instances)
+// NOLINTEND(misc-use-internal-linkage)
 
-NvrtcCompile::NvrtcCompile(const fs::path& library, const Input& input)
-    : task_([&] {
-        std::string bytes;
-        nlohmann::json::to_cbor(compile(library, input), bytes);
-        return bytes;
-      }) {}
+namespace {
+
+std::string as_bytes(const nlohmann::json& value) {
+  std::string bytes;
+  nlohmann::json::to_cbor(value, bytes);
+  return bytes;
+}
+
+std::unique_ptr<ForkedTask> start_task(const fs::path& file) {
+  return std::make_unique<ForkedTask>([&](const ForkedTask::Receive& receive) {
+    try {
+      const OpenedLibrary library(file);
+      prepare_heap();
+      return as_bytes(compile(library, nlohmann::json::from_cbor(receive())));
+    } catch (const Error& error) {
+      return as_bytes(NvrtcCompile::Output{.log = error.what()});
+    }
+  });
+}
+
+/// By their library. Being made after main has begun, it ends before ForkedTask::reap runs.
+auto& tasks_ahead() {
+  static std::multimap<fs::path, std::unique_ptr<ForkedTask>> tasks;
+  return tasks;
+}
+
+}  // namespace
+
+void NvrtcCompile::start_ahead(const fs::path& library) {
+  tasks_ahead().emplace(library, start_task(library));
+}
+
+NvrtcCompile::NvrtcCompile(const fs::path& library, const Input& input) {
+  auto ready = tasks_ahead().extract(library);
+  task_ = ready ? std::move(ready.mapped()) : start_task(library);
+  task_->give(as_bytes(input));
+}
 
 NvrtcCompile::Output NvrtcCompile::get() const {
-  const std::string bytes = task_.get();
+  const std::string bytes = task_->get();
   if (bytes.empty()) return {.log = "NVRTC was stopped"};
   return nlohmann::json::from_cbor(bytes).get<Output>();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "support/process.hpp"
 #include "targets/nvrtc/forked_task.hpp"
@@ -31,11 +32,14 @@ class NvrtcCompile {
 
   NvrtcCompile(const fs::path& library, const Input& input);
 
+  /// Starts a process for a later compile, so that it opens NVRTC meanwhile.
+  static void start_ahead(const fs::path& library);
+
   /// Waits for it.
   [[nodiscard]] Output get() const;
 
  private:
-  ForkedTask task_;
+  std::unique_ptr<ForkedTask> task_;
 };
 
 }  // namespace kp

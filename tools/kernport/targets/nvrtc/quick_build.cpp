@@ -264,6 +264,11 @@ class QuickBuild {
 
 }  // namespace
 
+void expect_nvrtc_build() {
+  const auto library = find_nvrtc(own_prefix());
+  for (int count = 0; library && count < 2; ++count) NvrtcCompile::start_ahead(*library);
+}
+
 std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe) {
   const auto library =
       needs_nvcc(recipe) || !recipe.host_flags.empty() ? std::nullopt : find_nvrtc(own_prefix());

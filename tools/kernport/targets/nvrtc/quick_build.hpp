@@ -12,4 +12,7 @@ std::optional<BuiltLibrary> build_with_nvrtc(const Recipe& recipe);
 /// a code image's does, and a source that NVRTC rejects is a CompileError.
 std::optional<BuiltLibrary> build_with_nvrtc_alone(const Recipe& recipe);
 
+/// Has NVRTC opened meanwhile for the two compiles of a later build_with_nvrtc.
+void expect_nvrtc_build();
+
 }  // namespace kp
