@@ -13,6 +13,7 @@ class AdaptedCall : boost::noncopyable {
   AdaptedCall(KernelHandle& given, kp_launch_options& options, Arguments values, Stream& stream,
               Borrowing* borrowing = nullptr)
       : handle(&given), arguments(values) {
+    if (usually(!given.adapts())) return;
     if (const Shaping* shaping = given.shaping()) {
       options.flags |= KP_LAUNCH_AS_FOUND;  // the rules know the parameters by their places
       apply_shapes(*shaping, values, borrowing, filled_, options);

@@ -66,9 +66,11 @@ void submit(const Launcher& launcher, Frame& frame, kp_launch_options& options, 
 }
 
 /// `tensors` may be null.
-void launch_as_given(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
-                     kp_launch_options& options, Arguments arguments,
-                     const TensorStreams* tensors) {
+void launch_values(Borrowing& borrowing, KernelHandle& named, Stream& stream,
+                   kp_launch_options& options, Arguments given, const TensorStreams* tensors) {
+  const AdaptedCall call(named, options, given, stream, &borrowing);
+  KernelHandle& handle = *call.handle;
+  const Arguments arguments = call.arguments;
   const Launcher* known = handle.remembered(stream.device(), borrowing);
   const Launcher& launcher =
       usually(known) ? *known : choose_launcher(borrowing, handle, stream, options, arguments);
@@ -79,22 +81,6 @@ void launch_as_given(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
     return submit_with_uploads(launcher, frame, options, stream, tensors);
   submit(launcher, frame, options, stream);
   if (tensors) tensors->lead_owners();
-}
-
-[[gnu::hot, gnu::noinline, gnu::flatten]] void launch_adapted(Borrowing& borrowing,
-                                                              KernelHandle& handle, Stream& stream,
-                                                              kp_launch_options& options,
-                                                              Arguments arguments,
-                                                              const TensorStreams* tensors) {
-  const AdaptedCall call(handle, options, arguments, stream, &borrowing);
-  launch_as_given(borrowing, *call.handle, stream, options, call.arguments, tensors);
-}
-
-void launch_values(Borrowing& borrowing, KernelHandle& handle, Stream& stream,
-                   kp_launch_options& options, Arguments arguments, const TensorStreams* tensors) {
-  if (rarely(handle.adapts()))
-    return launch_adapted(borrowing, handle, stream, options, arguments, tensors);
-  launch_as_given(borrowing, handle, stream, options, arguments, tensors);
 }
 
 /// This and start_bound return false where would_block says so.
