@@ -78,14 +78,12 @@ class Kernel : public detail::Owner<kp_kernel_release> {
 
   /// Checks the arguments, and queues the kernel.
   template <std::convertible_to<Value>... Arguments>
-  [[gnu::always_inline]] void operator()(const LaunchOptions& options,
-                                         const Arguments&... arguments) const {
+  void operator()(const LaunchOptions& options, const Arguments&... arguments) const {
     launch(options, std::array<kp_value, sizeof...(Arguments)>{Value(arguments)...});
   }
 
   /// The same, with arguments that are known only when the program runs.
-  [[gnu::always_inline]] void launch(const LaunchOptions& options,
-                                     std::span<const kp_value> arguments) const {
+  void launch(const LaunchOptions& options, std::span<const kp_value> arguments) const {
     const kp_launch_options raw = options.raw();
     detail::check(kp_kernel_launch(handle(), &raw, arguments.data(), arguments.size()));
   }
