@@ -5,6 +5,7 @@
 
 #include "api/borrowed_launch.hpp"
 #include "api/xla_types.hpp"
+#include "support/process.hpp"
 #include "support/text.hpp"
 
 using namespace kp;

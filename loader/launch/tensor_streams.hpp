@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kernport/kernport.h>
+
 #include "device/borrowing.hpp"
 #include "device/device.hpp"
 

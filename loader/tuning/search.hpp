@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/error.hpp"
 #include "tuning/build_pool.hpp"
 #include "tuning/rounds.hpp"
 #include "tuning/trials.hpp"

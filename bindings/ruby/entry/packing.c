@@ -1,10 +1,10 @@
 /* Arrays of numbers to and from packed elements. */
+#include "entry.h"
+// madvise needs the macros of ruby.h first.
 #include <float.h>
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
-
-#include "entry.h"
 
 /* Linux has it from 5.14, and older headers lack it. An older kernel refuses it, to no harm. */
 #ifndef MADV_POPULATE_WRITE

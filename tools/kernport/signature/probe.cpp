@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/templates.hpp"
 #include "signature/debug_info.hpp"
 #include "signature/default_arguments.hpp"
 #include "signature/host_probe.hpp"

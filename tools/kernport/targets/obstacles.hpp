@@ -4,8 +4,9 @@
 
 #include "signature/model.hpp"
 #include "signature/ptx.hpp"
+#include "toolchain/toolchain.hpp"
 
-/// Finds the functions that the CPU device cannot run.#include "toolchain/toolchain.hpp"
+/// Finds the functions that the CPU device cannot run.
 
 namespace kp {
 
