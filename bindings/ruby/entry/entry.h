@@ -4,8 +4,9 @@
 #ifndef KERNPORT_RUBY_ENTRY_H
 #define KERNPORT_RUBY_ENTRY_H
 
-#include <kernport/kernport.h>
 #include <ruby.h>
+/* ruby.h sets the feature macros, so it comes before any header of the system. */
+#include <kernport/kernport.h>
 #include <stdbool.h>
 
 /* The binding's module Entry, and its classes. `data` is nil before Ruby 3.2. */

@@ -1,6 +1,6 @@
 /* Arrays of numbers to and from packed elements. */
 #include "entry.h"
-// madvise needs the macros of ruby.h first.
+/* madvise needs the feature macros that entry.h brings. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
