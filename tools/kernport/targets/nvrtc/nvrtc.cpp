@@ -1,29 +1,18 @@
 #include "targets/nvrtc/nvrtc.hpp"
 
-#include <malloc.h>
 #include <nvrtc.h>
 
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "support/huge_pages.hpp"
 #include "support/opened_library.hpp"
+#include "targets/nvrtc/heap.hpp"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define NVRTC(function) library.find<decltype(function)>(#function)
 
 namespace kp {
 namespace {
-
-/// Leaves huge pages free in this thread's heap. A small compile would otherwise spend a tenth of
-/// its time on the page faults of NVRTC's many allocations.
-void prepare_heap() {
-  constexpr int size = 40 << 20;
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, 2 * size);
-  const auto block = std::make_unique_for_overwrite<std::byte[]>(size);
-  prefer_huge_pages(block.get(), size);
-}
 
 /// The process is about to end, so the program is not destroyed.
 NvrtcCompile::Output compile(const OpenedLibrary& library, const NvrtcCompile::Input& input) {
@@ -97,8 +86,8 @@ std::string as_bytes(const nlohmann::json& value) {
 std::unique_ptr<ForkedTask> start_task(const fs::path& file) {
   return std::make_unique<ForkedTask>([&](const ForkedTask::Receive& receive) {
     try {
-      const OpenedLibrary library(file);
       prepare_heap();
+      const OpenedLibrary library(file);
       return as_bytes(compile(library, nlohmann::json::from_cbor(receive())));
     } catch (const Error& error) {
       return as_bytes(NvrtcCompile::Output{.log = error.what()});
