@@ -81,8 +81,8 @@ set(asynchronous cpp python/test_buffers.py python/test_cases.py python/test_dev
   ruby/packing_test.rb ruby/reload_test.rb ruby/stream_test.rb ruby/threads_test.rb)
 
 # These run again with no compiled entry. On a GPU, `KERNPORT_COMPILED_ENTRY=0 tools/dev gpu` runs all that way.
-set(through_ffi python/test_cases.py python/test_entry.py python/test_interruptions.py python/test_quick_paths.py
-  ruby/buffer_test.rb ruby/cases_test.rb ruby/entry_test.rb ruby/library_test.rb ruby/packing_test.rb
+set(through_ffi python/test_cases.py python/test_entry.py python/test_exiting.py python/test_interruptions.py
+  python/test_quick_paths.py ruby/buffer_test.rb ruby/cases_test.rb ruby/entry_test.rb ruby/library_test.rb ruby/packing_test.rb
   ruby/quick_paths_test.rb ruby/repeated_map_test.rb ruby/stream_test.rb)
 
 function(kernport_suite name)

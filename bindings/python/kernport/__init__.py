@@ -29,11 +29,13 @@ from ._errors import (
     SystemError,
 )
 from ._event import Event, benchmark
+from ._exiting import stop_threads_at_exit as _stop_threads_at_exit
 from ._graph import Graph, graph
 from ._kernel import Kernel
 from ._library import Library
 from ._loading import compile, load
 from ._native import version as _version
+from ._recipes import forget_recipes as _forget_recipes
 from ._recipes import set_up_entry as _set_up_entry
 from ._search_space import Configuration
 from ._texture import Texture
@@ -43,6 +45,7 @@ from ._values import Host, Pointer, Scalar
 
 __version__ = _version()
 _set_up_entry()
+_stop_threads_at_exit(_forget_recipes)
 
 
 def load_ipython_extension(shell: object) -> None:

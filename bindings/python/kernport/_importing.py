@@ -13,6 +13,7 @@ from ._buffer_base import MEMORY_FLAGS, READ_ONLY, BufferBase
 from ._device import Stream, device
 from ._dtype import DType, resolve
 from ._errors import ArgumentError
+from ._exiting import stand_still
 from ._host_array import view_of
 from ._numpy import is_from
 from ._values import Pointer, c_sizes, read_sizes
@@ -116,6 +117,7 @@ def take(
     An array whose library's stream is `borrowed_on` is only borrowed for one call, because that
     library reuses its memory in the order of that stream. `strided` is KP_BUFFER_STRIDED.
     """
+    stand_still()
     stream, capsule, kind, borrowed = None, array, None, False
     if hasattr(array, "__dlpack__"):
         kind, index = array.__dlpack_device__()

@@ -10,6 +10,7 @@ from ctypes import c_char_p, c_double, c_int32, c_int64, c_uint32, c_uint64, c_v
 from typing import Any, NoReturn
 
 from ._errors import ArgumentError, Error, error_for
+from ._exiting import stand_still
 from ._interpreter import keep_past_exit
 
 _HERE = os.path.dirname(os.path.realpath(__file__))
@@ -70,12 +71,14 @@ _wait_limit, _wait_resume = _loader.kp_wait_limit, _loader.kp_wait_resume
 def resume(status: int) -> int:
     """Wait for a call that has given this status. Signals are handled between the turns."""
     while status == _PENDING:
+        stand_still()
         status = _wait_resume()
     return status
 
 
 def _wait_for(function: Callable[..., int], *arguments: object) -> int:
     """Make a call that waits."""
+    stand_still()
     mark = _wait_limit(50)
     try:
         status = resume(function(*arguments))

@@ -12,6 +12,7 @@ from typing import Any
 
 from . import _capsules, _device, _dtype, _entry, _native, _numpy, _values
 from ._buffer import Buffer
+from ._exiting import stand_still
 from ._numpy import is_from
 from ._owner import Owner
 
@@ -115,10 +116,16 @@ def _recipe_for(value: Any) -> Recipe | None:  # noqa: ANN401
 
 
 def _learn(value: object) -> Recipe:
+    stand_still()
     if len(_recipes) >= _MOST_RECIPES:
         _recipes.clear()
     recipe = _recipes[type(value)] = _recipe_for(value) or (_GENERAL,)
     return recipe
+
+
+def forget_recipes() -> None:
+    """Have the entry ask again for each type."""
+    _recipes.clear()
 
 
 def set_up_entry() -> None:
