@@ -68,6 +68,23 @@ class EntryTest < Minitest::Test
     assert_refused(/freed/) { buffer.to_a }
   end
 
+  # A buffer may come to lie where one that was launched with has lain.
+  def test_each_launch_takes_its_own_buffer_across_collections
+    collections = [-> { GC.start(full_mark: false) }, -> { GC.start(immediate_mark: false, immediate_sweep: false) }]
+    collections << -> { GC.compact } if GC.respond_to?(:compact)
+    x = floats(X)
+    kept = []
+    (collections * 8).each do |collection|
+      kept += Array.new(40) { floats([0] * 4) }
+      kept.each { _1.fill(0) }
+
+      assert_entry_spares(:general_call) { kept.each { lib.add(x, _1, 2, threads: 1) } }
+      assert_equal [[3, 5, 7, 9]], kept.map { _1.to_a.map(&:to_i) }.uniq
+      kept.shift(30)
+      collection.call
+    end
+  end
+
   def test_other_threads_run_while_the_drivers_queue_is_full
     skip "needs a GPU" unless Kernport.device.kind == "cuda"
     unsanitized("the checker waits for each kernel")

@@ -112,4 +112,18 @@ class ReloadTest < Minitest::Test
     end
     assert_equal "answer(int* out, float x)", kernel.signature
   end
+
+  def test_a_kernel_that_has_followed_a_new_signature_takes_the_entry_again
+    kernel = (lib = Kernport.load(path))[:answer]
+    install(2, "float")
+    GC.disable
+    kernel.call(out, 3, threads: 1)
+    lib.reload
+    kernel.call(out, 3, threads: 1)
+
+    assert_entry_spares(:general_call) { kernel.call(out, 2.5, threads: 1) }
+    assert_equal [2, 4], out.to_a
+  ensure
+    GC.enable
+  end
 end

@@ -64,7 +64,7 @@ static VALUE type_for(VALUE dtype) {
 
 VALUE allocate_buffer(VALUE shape, VALUE type, uint32_t flags) {
   const bool is_array = RB_TYPE_P(shape, T_ARRAY);
-  Allocation own = {NUM2UINT(rb_ivar_get(type, names.code)), flags, fiber_stream(),
+  Allocation own = {NUM2UINT(lasting_variable(type, names.code)), flags, fiber_stream(),
                     is_array ? (uint64_t)RARRAY_LEN(shape) : 1};
   VALUE sizes[MOST_AXES];
   if (own.rank > MOST_AXES) return Qnil;

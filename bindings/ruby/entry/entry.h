@@ -46,7 +46,26 @@ bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords);
 /* buffers.c. Returns a Buffer, as Buffer.new does; or nil, also for a failure. */
 VALUE allocate_buffer(VALUE shape, VALUE type, uint32_t flags);
 
+/* variables.c. */
+enum { VARIABLE_BITS = 7 };
+typedef struct {
+  VALUE object;
+  ID name;
+  VALUE value;
+} Variable;
+extern Variable known_variables[1 << VARIABLE_BITS];
+VALUE learn_variable(VALUE object, ID name, Variable* place);
+void forget_variables(void);
+
+/* As rb_ivar_get. Whoever changes such a variable, except from nil, calls forget_variables. */
+static inline VALUE lasting_variable(VALUE object, ID name) {
+  Variable* place = &known_variables[(object + name) * 0x9e3779b97f4a7c15 >> (64 - VARIABLE_BITS)];
+  return place->object == object && place->name == name ? place->value
+                                                        : learn_variable(object, name, place);
+}
+
 /* Each defines its methods. */
+void define_variables(void);
 void define_launches(void);
 void define_buffers(void);
 void define_maps(void);
@@ -57,7 +76,7 @@ static inline uint64_t handle_in(VALUE number) {
   return FIXNUM_P(number) ? (uint64_t)FIX2LONG(number) : 0;
 }
 static inline uint64_t handle_of(VALUE owner) {
-  return handle_in(rb_ivar_get(owner, names.handle));
+  return handle_in(lasting_variable(owner, names.handle));
 }
 
 /* As Current.handle; 0 if the fiber has chosen none. */

@@ -70,7 +70,7 @@ static VALUE call_generally(VALUE self, int count, const VALUE* given, bool has_
 
 /* @launching is the handle, or nil for a host function. */
 bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords) {
-  VALUE handle = rb_ivar_get(kernel, names.launching);
+  VALUE handle = lasting_variable(kernel, names.launching);
   Call call;
   if (!FIXNUM_P(handle) || !read_call(&call, count, given, keywords)) return false;
   const uint64_t arguments = (uint64_t)(call.next - call.values);
@@ -102,11 +102,12 @@ static VALUE apply_kernel(VALUE kernel, VALUE arguments, VALUE keywords) {
 
 /* A Library's method for a kernel, which is in a hidden instance variable of the same name. */
 static VALUE launch_by_name(int count, VALUE* given, VALUE library) {
-  return launch_kernel(count, given, rb_ivar_get(library, rb_frame_this_func()));
+  return launch_kernel(count, given, lasting_variable(library, rb_frame_this_func()));
 }
 
 static VALUE define_shortcut(VALUE self, VALUE library, VALUE name, VALUE kernel) {
   rb_ivar_set(library, rb_to_id(name), kernel);
+  forget_variables();
   rb_define_method_id(rb_singleton_class(library), rb_to_id(name), launch_by_name, -1);
   return self;
 }
@@ -122,7 +123,7 @@ static VALUE launch_bound(int count, VALUE* given, VALUE bound) {
   }
   if (packet.stream == 0) {
     const kp_stream chosen = fiber_stream();
-    if (chosen != 0 && !RTEST(rb_ivar_get(bound, names.bound_stream))) packet.stream = chosen;
+    if (chosen != 0 && !RTEST(lasting_variable(bound, names.bound_stream))) packet.stream = chosen;
   }
   const kp_status status = kp_kernel_try_launch_packed(&packet);
   if (status != KP_OK)

@@ -34,6 +34,7 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
   const char* options[] = {"threads", "grid",        "block",  "shared",
                            "stream",  "cooperative", "cluster"};
   for (int i = 0; i < OPTION_COUNT; ++i) names.options[i] = ID2SYM(rb_intern(options[i]));
+  define_variables();
   define_launches();
   define_buffers();
   define_maps();

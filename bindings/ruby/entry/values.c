@@ -126,9 +126,9 @@ static __attribute__((noinline)) bool read_other_value(Call* call, VALUE value, 
              read_record(call, value, out, depth);
     default:
       if (is_a(value, classes.buffer))
-        return read_bits(KP_VALUE_BUFFER, rb_ivar_get(value, names.handle), out);
+        return read_bits(KP_VALUE_BUFFER, lasting_variable(value, names.handle), out);
       if (is_a(value, classes.texture))
-        return read_bits(KP_VALUE_TEXTURE, rb_ivar_get(value, names.handle), out);
+        return read_bits(KP_VALUE_TEXTURE, lasting_variable(value, names.handle), out);
       return is_a(value, classes.pointer) &&
              read_bits(KP_VALUE_ADDRESS, rb_ivar_get(value, names.address), out);
   }
@@ -137,6 +137,6 @@ static __attribute__((noinline)) bool read_other_value(Call* call, VALUE value, 
 bool read_value(Call* call, VALUE value, kp_value* out, int depth) {
   if (FIXNUM_P(value)) return read_bits(KP_VALUE_INTEGER, value, out);
   if (has_class(value, classes.buffer))
-    return read_bits(KP_VALUE_BUFFER, rb_ivar_get(value, names.handle), out);
+    return read_bits(KP_VALUE_BUFFER, lasting_variable(value, names.handle), out);
   return read_other_value(call, value, out, depth);
 }

@@ -111,6 +111,7 @@ module Kernport
       own(handle, :kp_kernel_release)
       @form = Form.new(handle)
       @launching = (handle unless @form.host?) # for the compiled entry
+      Entry.forget_variables if Entry::COMPILED
     end
 
     # Whether a reload has changed the signature. Takes the new one.
