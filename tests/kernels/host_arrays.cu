@@ -57,7 +57,7 @@ __global__ void pick(const float* in, float* out) { *out = *in; }
 __global__ void pick(const int* in, float* out) { *out = -*in; }
 
 __global__ void put_late(volatile float* x, long long ticks) {
-  for (const long long start = clock64(); clock64() - start < ticks;) {
+  for (const long long start = clock64(); llabs(clock64() - start) < ticks;) {
   }
   x[0] = 5;
 }

@@ -13,7 +13,7 @@ __global__ void answer(int* out, NUMBER x) {
 }
 
 __global__ void slow_answer(int* out, long long ticks) {
-  for (const long long start = clock64(); clock64() - start < ticks;) {
+  for (const long long start = clock64(); llabs(clock64() - start) < ticks;) {
   }
   *out = VERSION * 100 + offset;
 }

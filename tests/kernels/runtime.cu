@@ -1,8 +1,21 @@
 // Kernels for the tests of streams, memory and graphs. A tick is about a nanosecond or less.
 #include <cassert>
 
+// A GPU's clock can go back by minutes in mid-kernel, as it does when another process faults.
+struct Timer {
+  __device__ bool runs() {
+    const long long now = clock64();
+    if (now > last) left -= now - last;
+    last = now;
+    return left > 0;
+  }
+
+  long long left;
+  long long last;
+};
+
 __device__ void linger(long long ticks) {
-  for (const long long start = clock64(); clock64() - start < ticks;) {
+  for (Timer timer{ticks, clock64()}; timer.runs();) {
   }
 }
 
@@ -81,7 +94,7 @@ __global__ void __launch_bounds__(128) slow_unless_block_is(int size, int* count
 
 // Runs until the host sets the flag, or for some seconds.
 __global__ void wait_for_flag(const int* flag, int* seen) {
-  for (const long long start = clock64(); clock64() - start < 20000000000LL;) {
+  for (Timer timer{20000000000LL, clock64()}; timer.runs();) {
     if ((*seen = __ldcv(flag)) != 0) return;
   }
 }
@@ -91,7 +104,7 @@ __global__ void wait_for_flag(const int* flag, int* seen) {
 __global__ void meet(const int* arrived, int expected, int* seen) {
   int* count = const_cast<int*>(arrived);
   atomicAdd(count, 1);
-  for (const long long start = clock64(); clock64() - start < 200000000;) {
+  for (Timer timer{200000000, clock64()}; timer.runs();) {
     if ((*seen = atomicAdd(count, 0)) >= expected) return;
   }
 }

@@ -46,7 +46,7 @@ extern "C" __global__ void count(int* out) { *out = ++counter; }
 extern "C" __global__ void nothing() {}
 
 extern "C" __global__ void slow_store(int* out, int value, long ticks) {
-  for (const long start = clock64(); clock64() - start < ticks;) continue;
+  for (const long start = clock64(); llabs(clock64() - start) < ticks;) continue;
   *out = value;
 }
 

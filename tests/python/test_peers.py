@@ -112,7 +112,7 @@ def test_a_kernel_inside_a_pytorch_side_stream(runtime, torch, on):
 
 def test_a_kernel_inside_a_cupy_stream(runtime, cupy):
     sleep = cupy.RawKernel(
-        'extern "C" __global__ void f() { long long t = clock64(); while (clock64() - t < 1e6); }',
+        'extern "C" __global__ void f() { long long t = clock64(); while (llabs(clock64() - t) < 1e6); }',
         "f",
     )
     for i in range(100):
