@@ -217,6 +217,9 @@ enum { KP_FUNCTION_CHECK_BUILD = 1024 };
 enum { KP_FUNCTION_FORWARDS = 2048 };
 /* A function whose kp_default takes a null `value`, and then only tells whether there is one. */
 enum { KP_FUNCTION_TELLS_DEFAULTS = 4096 };
+/* A kernel that launches no other. One with neither this nor KP_FUNCTION_SELF_CONTAINED is never a
+ * node: with driver 580, the work after a graph does not wait for its last kernel's children. */
+enum { KP_FUNCTION_CHILDLESS = 8192 };
 
 typedef struct kp_function {
   const char* name; /* qualified, with template arguments and without parameters */

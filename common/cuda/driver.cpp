@@ -16,12 +16,16 @@ Function exported(const char* name) {
 
 }  // namespace
 
-std::string driver_version() {
+int driver_cuda() {
   const auto ask = exported<PFN_cuDriverGetVersion_v2020>("cuDriverGetVersion");
   int version = 0;
   // The toolkit's stub of the driver refuses.
-  if (!ask || ask(&version) != CUDA_SUCCESS) return "";
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+  return ask && ask(&version) == CUDA_SUCCESS ? version : 0;
+}
+
+std::string driver_version() {
+  const int version = driver_cuda();
+  return version == 0 ? "" : fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
 void* find_driver_function(const char* name, int version) {

@@ -15,7 +15,9 @@ namespace kp {
 inline constexpr int oldest_driver = 525;
 inline constexpr int oldest_driver_cuda = 12000;
 
-/// The newest CUDA version that the driver supports, such as "13.0"; empty if there is none.
+/// The newest CUDA version that the driver supports, such as 13000; 0 if there is none.
+int driver_cuda();
+/// The same as "13.0", or empty.
 std::string driver_version();
 
 /// The driver's function, as that version of CUDA had it. Null if the driver is older.
@@ -60,6 +62,8 @@ struct Driver {
   KP_DRIVER_FUNCTION(cuStreamCreateWithPriority, 5050, stream_create);
   KP_DRIVER_FUNCTION(cuStreamDestroy, 4000, stream_destroy);
   KP_DRIVER_FUNCTION(cuStreamGetPriority, 5050, stream_priority);
+  KP_DRIVER_FUNCTION(cuStreamGetAttribute, 11000, stream_attribute);
+  KP_DRIVER_FUNCTION(cuStreamGetCtx, 9020, stream_context);
   KP_DRIVER_FUNCTION(cuStreamQuery, 2000, stream_query);
   KP_DRIVER_FUNCTION(cuStreamSynchronize, 2000, stream_synchronize);
   KP_DRIVER_FUNCTION(cuStreamWaitEvent, 3020, stream_wait);
@@ -121,6 +125,7 @@ struct Driver {
   KP_DRIVER_FUNCTION(cuGraphAddMemcpyNode, 10000, add_copy_node);
   KP_DRIVER_FUNCTION(cuGraphAddMemsetNode, 10000, add_set_node);
   KP_DRIVER_FUNCTION(cuGraphInstantiateWithFlags, 11040, graph_instantiate);
+  KP_DRIVER_FUNCTION(cuGraphExecKernelNodeSetParams, 12000, set_kernel_node);
   KP_DRIVER_FUNCTION(cuGraphExecDestroy, 10000, executable_destroy);
   KP_DRIVER_FUNCTION(cuGraphLaunch, 10000, graph_launch);
   KP_DRIVER_FUNCTION(cuUserObjectCreate, 11030, user_object_create);

@@ -91,6 +91,7 @@ struct Signature {
   bool self_contained = false;
   bool uses_variables = false;
   bool recordable = false;
+  bool childless = false;       ///< see KP_FUNCTION_CHILDLESS
   bool forwards = false;        ///< see KP_FUNCTION_FORWARDS
   bool read_only = false;       ///< of a variable
   bool unlisted = false;        ///< see KP_FUNCTION_UNLISTED

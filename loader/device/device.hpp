@@ -103,6 +103,12 @@ class Device {
 
   /// Loads the kernel's code, and finds its limits.
   virtual ReadyKernel prepare(const kp_function& function, const Provenance& provenance) = 0;
+  /// For a kernel that is started by one call of launch_cuda, with parameters of `bytes` in all.
+  /// It may be null. Like the loading of code, this may wait for the device.
+  virtual std::unique_ptr<Shortcut> prepare_shortcut(const ReadyKernel& /*kernel*/,
+                                                     size_t /*parameters*/, size_t /*bytes*/) {
+    return nullptr;
+  }
   /// `name` is for messages.
   virtual std::unique_ptr<Module> load_module(const std::string& image, const std::string& name,
                                               const Provenance& provenance) = 0;

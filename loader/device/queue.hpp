@@ -9,6 +9,7 @@
 namespace kp {
 
 class Device;
+class Stream;
 
 /// A copy of a box of bytes.
 struct Transfer {
@@ -33,6 +34,12 @@ struct Transfer {
   bool by_peer_copy = false;  ///< between two GPUs, by the calls that name both
 };
 
+/// What a device keeps for one kernel, to start it sooner. It must end before the kernel's code.
+class Shortcut : boost::noncopyable {
+ public:
+  virtual ~Shortcut() = default;
+};
+
 /// A call of a stub, which a queue makes once it has filled in the launch's host and stream.
 class StubCall {
  public:
@@ -44,14 +51,24 @@ class StubCall {
   }
   /// The kernel's arguments, if there is no stub to call for them; else null.
   [[nodiscard]] void** forwarded() const { return forwarded_; }
+  /// It may be null.
+  [[nodiscard]] Shortcut* shortcut() const { return shortcut_; }
+  /// Null, or the stream of borrowed tensors, which the launch is in order with both ways. It is
+  /// on the same GPU, and neither stream is being captured.
+  [[nodiscard]] Stream* owners() const { return owners_; }
 
  protected:
+  StubCall(Shortcut* shortcut, Stream* owners) : shortcut_(shortcut), owners_(owners) {}
   ~StubCall() = default;
   /// Sets `status_`. It returns nothing, so that it can end in a jump.
   virtual void start(const kp_launch& launch) const = 0;
 
   void** forwarded_ = nullptr;
   mutable int64_t status_ = 0;
+
+ private:
+  Shortcut* shortcut_;
+  Stream* owners_;
 };
 
 /// What work is handed to: a stream, or a graph that is being built.

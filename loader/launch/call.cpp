@@ -60,7 +60,7 @@ namespace {
   if (rarely(device().kind() == DeviceKind::cpu)) {
     run_on_cpu({geometry, queue, frame_.data(), result, has_bare_addresses(), from_stub_});
   } else {
-    launcher_.launch({geometry, queue, frame_.data(), result, false, from_stub_});
+    launcher_.launch({geometry, queue, frame_.data(), result, false, from_stub_, owners_});
   }
 }
 
@@ -114,7 +114,9 @@ std::shared_ptr<Call> Call::copy(Stream& stream) const {
             {encoder.uses().begin(), encoder.uses().end()},
             [=](Queue& on) { call->start(geometry, on, nullptr); },
             encoder.hides_uses() || !signature().self_contained};
-  if (device().is_asynchronous() && !signature().recordable) {
+  const bool can_be_node =
+      signature().recordable && (signature().childless || signature().self_contained);
+  if (device().is_asynchronous() && !can_be_node) {
     step.kind = Step::Kind::direct;
     step.run = [=](Queue& on) { call->queue(geometry, static_cast<Stream&>(on)); };
   }

@@ -19,10 +19,13 @@ class Call {
         kept_(new Kept{kernel.share(), {kernel.signature(), stream}}),
         frame_(kept_->frame) {}
   /// With the caller's frame, which has been set. The caller keeps that and the code alive.
-  Call(const Launcher& launcher, Frame& frame, const kp_launch_options& options)
+  /// `owners` is as StubCall's.
+  Call(const Launcher& launcher, Frame& frame, const kp_launch_options& options,
+       Stream* owners = nullptr)
       : launcher_(launcher),
         frame_(frame),
-        geometry_(plan_launch(launcher, frame.encoder(), options)) {}
+        geometry_(plan_launch(launcher, frame.encoder(), options)),
+        owners_(owners) {}
   /// The same, with sizes that have been checked.
   Call(const Launcher& launcher, Frame& frame, const std::optional<Geometry>& geometry,
        StubArguments* from_stub)
@@ -72,6 +75,7 @@ class Call {
   Frame& frame_;
   std::optional<Geometry> geometry_;
   StubArguments* from_stub_ = nullptr;
+  Stream* owners_ = nullptr;
 };
 
 }  // namespace kp

@@ -46,28 +46,28 @@ template <class Choose>
 }
 
 /// Checks the sizes for a frame that has been set, and submits the call.
-void submit(const Launcher& launcher, Frame& frame, kp_launch_options& options, Stream& stream) {
+void submit(const Launcher& launcher, Frame& frame, kp_launch_options& options, Stream& stream,
+            Stream* owners) {
   options.flags &= ~uint64_t{KP_LAUNCH_AS_FOUND};
-  Call(launcher, frame, options).submit(stream);
+  Call(launcher, frame, options, owners).submit(stream);
 }
 
 [[gnu::noinline]] void submit_with_uploads(const Launcher& launcher, Frame& frame,
                                            kp_launch_options& options, Stream& stream,
-                                           const TensorStreams* tensors) {
+                                           Stream* owners) {
   const auto uploads = std::make_shared<Uploads>(frame.encoder(), stream, waits::are_limited());
   try {
-    submit(launcher, frame, options, stream);
+    submit(launcher, frame, options, stream, owners);
   } catch (const waits::Pending&) {
     uploads->finish_when_resumed();
     throw;
   }
-  if (tensors) tensors->lead_owners();
   uploads->finish();
 }
 
-/// `tensors` may be null.
+/// `owners` is as StubCall's.
 void launch_values(Borrowing& borrowing, KernelHandle& named, Stream& stream,
-                   kp_launch_options& options, Arguments given, const TensorStreams* tensors) {
+                   kp_launch_options& options, Arguments given, Stream* owners) {
   const AdaptedCall call(named, options, given, stream, &borrowing);
   KernelHandle& handle = *call.handle;
   const Arguments arguments = call.arguments;
@@ -76,11 +76,9 @@ void launch_values(Borrowing& borrowing, KernelHandle& named, Stream& stream,
       usually(known) ? *known : choose_launcher(borrowing, handle, stream, options, arguments);
   Frame frame(launcher.signature(), stream, &borrowing);
   frame.set_tagged(arguments, &stream);
-  if (tensors) tensors->follow_owners();
   if (!frame.encoder().host_arguments().empty())
-    return submit_with_uploads(launcher, frame, options, stream, tensors);
-  submit(launcher, frame, options, stream);
-  if (tensors) tensors->lead_owners();
+    return submit_with_uploads(launcher, frame, options, stream, owners);
+  submit(launcher, frame, options, stream, owners);
 }
 
 /// This and start_bound return false where would_block says so.
@@ -148,7 +146,7 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
     Borrowing borrowing;
     auto& handle = borrowing.get<KernelHandle>(kernel);
     const TensorStreams streams(borrowing, own.stream, native);
-    launch_values(borrowing, handle, *streams.launch, own, values, &streams);
+    launch_values(borrowing, handle, *streams.launch, own, values, streams.owners);
   });
 }
 
@@ -175,7 +173,7 @@ void launch_tagged(KernelHandle& handle, Stream& stream, kp_launch_options& opti
   frame.set_packed(slots.data(), slots.size() / sizeof(uint64_t), arrays);
   if (arrays && !has_size(options)) return false;  // the arrays' shapes need the lock
   if (arrays) arrays->unlock();
-  submit(launcher, frame, options, stream);
+  submit(launcher, frame, options, stream, nullptr);
   return true;
 }
 

@@ -12,16 +12,8 @@ struct TensorStreams {
   /// `named` is the launch's option, and `native` the stream of the tensors' library.
   TensorStreams(Borrowing& borrowing, kp_stream named, void* native);
 
-  /// These come before and after the launch.
-  void follow_owners() const {
-    if (launch != owners) launch->follow(*owners);
-  }
-  void lead_owners() const {
-    if (launch != owners) owners->follow(*launch);
-  }
-
   Stream* launch;
-  Stream* owners;
+  Stream* owners = nullptr;  ///< null if that is the launch's
 };
 
 }  // namespace kp

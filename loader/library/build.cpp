@@ -84,8 +84,10 @@ std::set<Device*> Build::devices() const {
 
 Build::~Build() {
   constexpr size_t code_size = size_t{16} << 20U;  // a guess, with its share of the driver
+  const std::set<Device*> used = devices();
+  kernels_.clear();  // their shortcuts end first
   // On a device that is not asynchronous, a launch holds this build until it ends.
-  for (Device* device : devices()) {
+  for (Device* device : used) {
     if (device->is_asynchronous())
       releases::after_all(*device, code_size, [object = object_, image = image_] {});
   }

@@ -40,6 +40,7 @@ Listing list_json(CodeImage& image, const Json& json) {
     signature.self_contained = each.at("self_contained");
     // A saved library may be from before these.
     signature.uses_variables = each.value("uses_variables", false);
+    signature.childless = each.value("childless", false);
     signature.read_only = each.value("read_only", false);
     signature.unlisted = each.value("unlisted", false);
     signature.check_build = each.value("check_build", false);

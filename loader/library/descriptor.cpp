@@ -114,6 +114,7 @@ Signature DescriptorReader::signature(const kp_module& module, const kp_function
     made.host = (function.flags & KP_FUNCTION_HOST) != 0;
     made.self_contained = (function.flags & KP_FUNCTION_SELF_CONTAINED) != 0;
     made.recordable = (function.flags & KP_FUNCTION_RECORDABLE) != 0;
+    made.childless = (function.flags & KP_FUNCTION_CHILDLESS) != 0;
     made.forwards = (function.flags & KP_FUNCTION_FORWARDS) != 0;
     made.uses_variables = (function.flags & KP_FUNCTION_USES_VARIABLES) != 0;
     made.read_only = (function.flags & KP_FUNCTION_READ_ONLY) != 0;

@@ -34,6 +34,10 @@ Launcher::Launcher(Kernel& kernel, Device& device, LaunchWrapper wrapper, const 
               signature_.required.grid_of_clusters};
   if (const uint32_t threads = required.block[0] * required.block[1] * required.block[2])
     ready_.best_block = threads;
+  if (!ready_.function || !signature_.childless || (interface_ && !signature_.forwards)) return;
+  size_t bytes = 0;
+  for (const Parameter& parameter : signature_.parameters) bytes += parameter.type->size;
+  shortcut_ = device_.prepare_shortcut(ready_, signature_.parameters.size(), bytes);
 }
 
 void Launcher::prepare_stub(const kp_function& function) {
@@ -77,7 +81,7 @@ std::unique_ptr<StubArguments> Launcher::run_stub_once(std::byte* frame) const {
     return 0;
   };
   const kp_launch launch{.struct_size = sizeof launch, .host = &recorder};
-  const Start call(*this, frame, nullptr);
+  const Start call(*this, frame);
   call(launch);
   return kept;
 }

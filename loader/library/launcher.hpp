@@ -29,6 +29,7 @@ struct Launch {
   void* result = nullptr;              ///< for a host function, or a variable's address
   bool has_bare_addresses = false;     ///< see KP_LAUNCH_BARE_ADDRESSES
   StubArguments* from_stub = nullptr;  ///< for this frame, if the stub need not be called again
+  Stream* owners = nullptr;            ///< as StubCall's
 };
 
 /// Does more before and after a launch, which it queues by calling `queue`.
@@ -70,6 +71,7 @@ class Launcher : boost::noncopyable {
   LaunchWrapper wrapper_;
   const Launcher* next_;
   ReadyKernel ready_;
+  std::unique_ptr<Shortcut> shortcut_;
   void (*stub_)() = nullptr;
   void* variable_ = nullptr;  ///< the address of an image's variable
   std::optional<StubInterface> interface_;
@@ -78,9 +80,9 @@ class Launcher : boost::noncopyable {
 
 class Launcher::Start final : public StubCall {
  public:
-  /// `from_stub` may be null.
-  Start(const Launcher& launcher, std::byte* frame, StubArguments* from_stub)
-      : launcher_(launcher) {
+  Start(const Launcher& launcher, std::byte* frame, StubArguments* from_stub = nullptr,
+        Stream* owners = nullptr)
+      : StubCall(launcher.shortcut_.get(), owners), launcher_(launcher) {
     if (from_stub && launcher.signature_.forwards) {
       forwarded_ = from_stub->addresses.data();
       return;
@@ -118,7 +120,7 @@ inline void Launcher::queue(const Launch& launch) const {
   nvtxRangePushA(name_);
   const std::unique_ptr<const char, void (*)(const char*)> range(
       name_, [](const char*) { nvtxRangePop(); });
-  launch.queue.run(description, Start(*this, launch.frame, launch.from_stub));
+  launch.queue.run(description, Start(*this, launch.frame, launch.from_stub, launch.owners));
 }
 
 }  // namespace kp

@@ -4,7 +4,7 @@ import ctypes
 
 import numpy as np
 import pytest
-from support import KERNELS, ints, python
+from support import KERNELS, gpu_architecture, ints, python, run, write
 
 import kernport as kp
 
@@ -109,6 +109,30 @@ def test_a_long_chain_of_launches(nested):
     count, length = ints(0), 50_000 if kp.device().kind == "cpu" else 500
     nested.chain(count, length, threads=1)
     assert count.tolist() == [length]
+
+
+@pytest.mark.parametrize(
+    "form", ["source", "sources", pytest.param("cubin", marks=pytest.mark.cuda)]
+)
+def test_the_work_after_a_launch_or_a_graph_waits_for_the_children(nested, form, tmp_path):
+    if form == "sources":
+        caller = "__device__ void start(int*, int);\n__global__ void outer(int* count, int left) { start(count, left); }"
+        callee = f'#include "{KERNELS}/nested.cu"\n__device__ void start(int* count, int left) {{ chain<<<1, 1>>>(count, left); }}'
+        sources = [write(tmp_path / "caller.cu", caller), write(tmp_path / "callee.cu", callee)]
+        chain = kp.load(sources, target=kp.device().kind, flags="-rdc=true").outer
+    elif form == "cubin":
+        flags = ["-rdc=true", "-dlink", "-cubin", f"-arch={gpu_architecture()}"]
+        run("nvcc", *flags, KERNELS / "nested.cu", "-o", tmp_path / "a.cubin")
+        chain = kp.load(tmp_path / "a.cubin").chain
+    else:
+        chain = nested.chain
+    count = ints(0)
+    with kp.graph() as graph:
+        chain(count, 300, threads=1)
+    graph.launch()
+    assert count.tolist() == [300]
+    chain(count, 200, threads=1)
+    assert count.tolist() == [500]
 
 
 @pytest.mark.unsanitized("its launches fail")

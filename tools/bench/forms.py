@@ -27,6 +27,9 @@ STATEMENTS = {
     "deduced": "deduced(a, b, c, N, grid=1, block=N)",
     "shaped": "shaped(a, b, c)",
     "both": "both(a, b, c)",
+    "renumbered": "accumulate(a, b, c, N, grid=1, block=N); accumulate(a, b, c, 99, grid=1, block=N)",
+    "alternating": "accumulate(a, b, c, N, grid=1, block=N); generic(a, b, c, N, grid=1, block=N)",
+    "resized": "accumulate(a, b, c, N, grid=1, block=N); accumulate(a, b, c, N, grid=2, block=N)",
 }
 
 
@@ -42,4 +45,5 @@ def launching(statement: str, a: object, c: Any, **more: object) -> Work:  # noq
     scope = names | values | {"generic": lib["generic<int>"]} | more
     if "stream" in statement and "stream" not in scope:
         scope["stream"] = kp.Stream()  # only then, as each makes the default stream slower
-    return counting(timeit.Timer(statement, globals=scope).timeit, c.tolist)
+    timer, each = timeit.Timer(statement, globals=scope), len(statement.split(";"))
+    return counting(lambda count: timer.timeit(count // each), c.tolist)

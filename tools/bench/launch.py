@@ -22,6 +22,9 @@ FORMS = {
     "deduced": "A deduced template",
     "shaped": "`shaped`",
     "both": "Deduced and `shaped`",
+    "renumbered": "Another number each time",
+    "alternating": "Two kernels in turn",
+    "resized": "Other sizes each time",
 }
 TENSOR_FORMS = {
     "plain": "Plain",
@@ -29,6 +32,7 @@ TENSOR_FORMS = {
     "parameter": "Parameters",
     "mixed": "Mixed with a buffer",
     "torch-stream": "`stream`, PyTorch's current one",
+    "torch-block": "Inside `torch.cuda.stream`",
     "side-stream": "`stream`, another of PyTorch's",
 }
 
@@ -38,20 +42,42 @@ def launches(title: str, contenders: list[Contender], rounds: int, count: int = 
     return compare(title, "µs", contenders, rounds=rounds, count=count, one_core=True)
 
 
-def one_launch(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list[Contender]:
-    names = {"CuPy": "cupy", "cuda.core": "cuda.core", "tvm-ffi": "tvm-ffi"}
-    others = [Contender(label, peers, name) for label, name in names.items()]
-    with_tensors = Contender("tvm-ffi, PyTorch tensors", peers, "tvm-ffi-torch")
-    contenders = [
-        Contender("Native `<<<>>>`", cpp, "native"),
-        Contender("The driver alone", cpp, "driver"),
-        Contender("The driver behind `ffi_call`", cpp, "libffi"),
+def with_buffers(
+    cpp: Worker, python: Worker, ruby: Worker, others: list[Contender]
+) -> list[Contender]:
+    return [
         Contender("Kernport, C++", cpp, "plain", 1.05),
         Contender("Kernport, Python", python, "plain", ahead_of=others),
         Contender("Kernport, Ruby", ruby, "plain", ahead_of=others),
         Contender("Kernport, bound, C++", cpp, "bound", 1),
         Contender("Kernport, bound, Python", python, "bound", 1),
         Contender("Kernport, bound, Ruby", ruby, "bound", 1),
+    ]
+
+
+def peers_of(peers: Worker) -> list[Contender]:
+    names = {"CuPy": "cupy", "cuda.core": "cuda.core", "tvm-ffi": "tvm-ffi"}
+    return [Contender(label, peers, name) for label, name in names.items()]
+
+
+def without_graphs(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list[Contender]:
+    cpp, python, ruby = (
+        Worker(*worker.command, KERNPORT_LAUNCH_GRAPHS="0") for worker in (cpp, python, ruby)
+    )
+    others = peers_of(peers)
+    native = Contender("Native `<<<>>>`", cpp, "native")
+    return [native, *with_buffers(cpp, python, ruby, others), *others]
+
+
+def one_launch(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list[Contender]:
+    others = peers_of(peers)
+    with_tensors = Contender("tvm-ffi, PyTorch tensors", peers, "tvm-ffi-torch")
+    contenders = [
+        Contender("Native `<<<>>>`", cpp, "native"),
+        Contender("The driver alone", cpp, "driver"),
+        Contender("The driver behind `ffi_call`", cpp, "libffi"),
+        Contender("The driver, by a graph of one node", cpp, "node"),
+        *with_buffers(cpp, python, ruby, others),
         Contender("Kernport, Python, in the peers' process", peers, "own-plain", ahead_of=others),
         Contender("Kernport, bound, in the peers' process", peers, "own-bound", 1),
         Contender("Kernport, PyTorch tensors", peers, "torch-plain", ahead_of=[with_tensors]),
@@ -78,6 +104,7 @@ def groups() -> Iterator[Group]:
     scripts = {"Kernport, Python": python, "Kernport, Ruby": ruby}
 
     yield launches("One launch, 4 arguments", one_launch(cpp, python, ruby, peers), 150)
+    yield launches("With no launch graphs", without_graphs(cpp, python, ruby, peers), 100)
     swapped = Contender("Input and output swapped each time", cpp, "swapped", 1.1)
     yield launches("Forms in C++", [*forms(cpp, {"method", "scalars"}), swapped], 60)
     yield launches("Forms in Python", forms(python, set()), 60)

@@ -46,9 +46,29 @@ int bare_stub(CUfunction function, int* a, int* b, int* c, int length) {
   return cuLaunchKernelEx(&config, function, arguments, nullptr);
 }
 
+/// Sets the node's arguments for each launch.
+double run_node(CUfunction function, int count, Arrays& x) {
+  int length = n;
+  void* arguments[] = {&x.native_a, &x.native_a, &x.native_c, &length};
+  const CUDA_KERNEL_NODE_PARAMS parameters{function, 1, 1, 1, n, 1, 1, 0, arguments};
+  static CUgraphNode node = nullptr;
+  static CUgraphExec ready = nullptr;
+  if (!ready) {
+    CUgraph graph = nullptr;
+    cuGraphCreate(&graph, 0);
+    cuGraphAddKernelNode(&node, graph, nullptr, 0, &parameters);
+    cuGraphInstantiate(&ready, graph, 0);
+  }
+  return seconds_for(count, [&] {
+    cuGraphExecKernelNodeSetParams(ready, node, &parameters);
+    cuGraphLaunch(ready, nullptr);
+  });
+}
+
 double run_floor(const std::string& contender, int count, Arrays& x) {
   CUfunction function = nullptr;
   cudaGetFuncBySymbol(&function, reinterpret_cast<void*>(accumulate));
+  if (contender == "node") return run_node(function, count, x);
   if (contender == "driver")
     return seconds_for(count, [&] { bare_stub(function, x.native_a, x.native_a, x.native_c, n); });
   ffi_type* types[] = {&ffi_type_pointer, &ffi_type_pointer, &ffi_type_pointer, &ffi_type_pointer,
@@ -148,6 +168,17 @@ std::optional<double> run_form(const std::string& form, int count, const kernpor
     return timed([&] {
       kernel({.grid = 1, .block = n}, arg("n", n), arg("c", c), arg("b", a), arg("a", a));
     });
+  const auto in_turn_with = [&](auto other) {
+    return seconds_for(count / 2, [&] {
+      kernel({.grid = 1, .block = n}, a, a, c, n);
+      other();
+    });
+  };
+  if (form == "renumbered")
+    return in_turn_with([&] { kernel({.grid = 1, .block = n}, a, a, c, 99); });
+  if (form == "alternating")
+    return in_turn_with([&] { generic({.grid = 1, .block = n}, a, a, c, n); });
+  if (form == "resized") return in_turn_with([&] { kernel({.grid = 2, .block = n}, a, a, c, n); });
   if (form == "swapped") {
     static const auto twos = kernport::array(std::vector(n, 2));
     return seconds_for(count / 2, [&] {

@@ -32,6 +32,24 @@ loops = {
   "deduced" => ->(count) { count.times { deduced.call(a, a, c, N, grid: 1, block: N) } },
   "shaped" => ->(count) { count.times { shaped.call(a, a, c) } },
   "both" => ->(count) { count.times { both.call(a, a, c) } },
+  "renumbered" => lambda do |count|
+    (count / 2).times do
+      accumulate.call(a, a, c, N, grid: 1, block: N)
+      accumulate.call(a, a, c, 99, grid: 1, block: N)
+    end
+  end,
+  "alternating" => lambda do |count|
+    (count / 2).times do
+      accumulate.call(a, a, c, N, grid: 1, block: N)
+      generic.call(a, a, c, N, grid: 1, block: N)
+    end
+  end,
+  "resized" => lambda do |count|
+    (count / 2).times do
+      accumulate.call(a, a, c, N, grid: 1, block: N)
+      accumulate.call(a, a, c, N, grid: 2, block: N)
+    end
+  end,
   "sixteen" => lambda do |count|
     count.times { lib.sixteen(a, a, a, c, 0, 1, 2, 3, 4, 5, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0, grid: 1, block: N) }
   end,

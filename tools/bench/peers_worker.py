@@ -113,7 +113,17 @@ def with_tensors(name: str) -> Work:
     }
     more = further.get(name, dict)()
     form = "stream" if "stream" in more else name
-    return launching(STATEMENTS.get(form, STATEMENTS["plain"]), a, c, **more)
+    work = launching(STATEMENTS.get(form, STATEMENTS["plain"]), a, c, **more)
+    return inside(torch.cuda.Stream(), work) if name == "torch-block" else work
+
+
+def inside(stream: torch.cuda.Stream, work: Work) -> Work:
+    def on_stream(count: int) -> tuple[float, bool]:
+        with torch.cuda.stream(stream):
+            return work(count)
+
+    torch.cuda.synchronize()
+    return on_stream
 
 
 def foreign_input(library: str) -> object:
@@ -144,7 +154,7 @@ def through_kernport(library: str) -> Work:
 
 
 if __name__ == "__main__":
-    tensor_forms = [*STATEMENTS, "parameter", "mixed", "torch-stream", "side-stream"]
+    tensor_forms = [*STATEMENTS, "parameter", "mixed", "torch-stream", "torch-block", "side-stream"]
     inputs = ("jax", "numpy")
     serve(
         {

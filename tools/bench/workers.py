@@ -32,8 +32,9 @@ def link_flags(build: Path) -> list[str]:
 class Worker:
     """A running worker process, which is given this folder as its argument."""
 
-    def __init__(self, *command: str | Path, device: str = "cuda") -> None:
-        environment = {**os.environ, "KERNPORT_DEVICE": device}
+    def __init__(self, *command: str | Path, device: str = "cuda", **settings: str) -> None:
+        self.command = command
+        environment = {**os.environ, "KERNPORT_DEVICE": device, **settings}
         for name, folder in (("PYTHONPATH", "bindings/python"), ("RUBYLIB", "bindings/ruby/lib")):
             environment[name] = os.pathsep.join(filter(None, [str(ROOT / folder), os.getenv(name)]))
         self.process = subprocess.Popen(

@@ -5,6 +5,7 @@
 #include "backends/cuda/cuda_memory.hpp"
 #include "backends/cuda/cuda_sampler.hpp"
 #include "backends/cuda/cuda_stream.hpp"
+#include "backends/cuda/launch_graph.hpp"
 #include "device/waits.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -71,6 +72,11 @@ class CudaDevice final : public Device {
 
   ReadyKernel prepare(const kp_function& function, const Provenance& provenance) override {
     return prepare_cuda_stub(gpu_, context_, function, provenance);
+  }
+
+  std::unique_ptr<Shortcut> prepare_shortcut(const ReadyKernel& kernel, size_t parameters,
+                                             size_t bytes) override {
+    return launch_graphs_.make(kernel, parameters, bytes);
   }
 
   std::unique_ptr<Module> load_module(const std::string& image, const std::string& name,
@@ -186,6 +192,7 @@ class CudaDevice final : public Device {
   mutable Context context_;
   CudaMemory memory_;
   Staging staging_{context_};
+  LaunchGraphs launch_graphs_{*this, context_, gpu_};
   SpinLock lock_;
   std::shared_ptr<Stream> idle_stream_;
   std::vector<std::weak_ptr<CudaStream>> streams_;  ///< the user's

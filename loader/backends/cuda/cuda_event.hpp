@@ -37,6 +37,9 @@ class CudaEvent final : public Event {
     return own.event_;
   }
 
+  /// The same, inside a ContextScope of its context.
+  [[nodiscard]] CUevent handle() const { return event_; }
+
   bool done() override {
     const RelaxedScope scope(context_);
     return is_done(Driver::get().event_query(event_));

@@ -55,15 +55,7 @@ class Builder final : public Queue {
  private:
   // NOLINTNEXTLINE(bugprone-exception-escape): the driver has been found
   CUresult add_kernel(const kp_launch& launch, void** arguments) noexcept {
-    const CUDA_KERNEL_NODE_PARAMS parameters{static_cast<CUfunction>(launch.function),
-                                             launch.grid[0],
-                                             launch.grid[1],
-                                             launch.grid[2],
-                                             launch.block[0],
-                                             launch.block[1],
-                                             launch.block[2],
-                                             launch.shared,
-                                             arguments};
+    const auto parameters = describe_kernel(launch, arguments);
     const Driver& driver = Driver::get();
     CUresult status = driver.add_kernel_node(&added_, graph, last.data(), last.size(), &parameters);
     for (const CUlaunchAttribute& attribute : LaunchAttributes(launch)) {

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/cuda_device.hpp"
 #include "backends/cuda/descriptors.hpp"
+#include "backends/cuda/launch_graph.hpp"
 #include "device/releases.hpp"
 #include "device/stub_failure.hpp"
 #include "device/waits.hpp"
@@ -12,15 +13,7 @@
 namespace kp {
 namespace {
 
-[[gnu::hot]] int32_t launch_cuda(const kp_launch* launch, void** arguments) {
-  LaunchAttributes attributes(*launch);
-  const CUlaunchConfig config{
-      launch->grid[0],    launch->grid[1],  launch->grid[2], launch->block[0],
-      launch->block[1],   launch->block[2], launch->shared,  static_cast<CUstream>(launch->stream),
-      attributes.begin(), attributes.size()};
-  return static_cast<int32_t>(
-      Driver::get().launch(&config, static_cast<CUfunction>(launch->function), arguments, nullptr));
-}
+constexpr const char* ordering_streams = "ordering two streams";
 
 /// Unlike a pthread_t, it never passes to a later thread.
 uint64_t thread_number() {
@@ -39,7 +32,7 @@ bool is_capturing(CUstream stream) {
 
 const kp_host cuda_host = [] {
   kp_host host = common_host();
-  host.launch_cuda = launch_cuda;
+  host.launch_cuda = launch_plainly;
   return host;
 }();
 
@@ -54,11 +47,10 @@ CudaStream::CudaStream(Device& device, Context& context, Staging& staging, CUstr
       origin_(origin),
       thread_(stream == CU_STREAM_PER_THREAD ? thread_number() : 0) {
   foreign_ = origin == Origin::foreign;
-}
-
-CudaStream::~CudaStream() {
-  if (origin_ == Origin::legacy || origin_ == Origin::foreign) return;
-  release_quietly(context_, [this] { Driver::get().stream_destroy(stream_); });
+  if (foreign_) return;
+  keeper_.reset(static_cast<void*>(&context), [&context, stream](void*) {
+    if (stream) release_quietly(context, [stream] { Driver::get().stream_destroy(stream); });
+  });
 }
 
 /// No handle names another thread's stream. CUDA's default stream is in order with it both ways,
@@ -130,11 +122,10 @@ void CudaStream::wait(Event& event) {
 
 void CudaStream::wait_in_any_state(Event& event) {
   const ContextScope scope(context_);
-  check_cuda(Driver::get().stream_wait(usable_handle(), CudaEvent::of(event), 0),
-             "ordering two streams");
+  check_cuda(Driver::get().stream_wait(usable_handle(), CudaEvent::of(event), 0), ordering_streams);
 }
 
-Event& CudaStream::fence() {
+CudaEvent& CudaStream::fence() {
   const std::scoped_lock guard(lock_);
   if (!fence_) fence_ = std::make_unique<CudaEvent>(device(), context_, CudaEvent::Use::other);
   return *fence_;
@@ -142,8 +133,7 @@ Event& CudaStream::fence() {
 
 void CudaStream::mark_use() {
   const ContextScope scope(context_);
-  check_cuda(Driver::get().event_record(CudaEvent::of(fence()), usable_handle()),
-             "ordering two streams");
+  check_cuda(Driver::get().event_record(CudaEvent::of(fence()), usable_handle()), ordering_streams);
 }
 
 /// An event on the default stream would also put all blocking streams in a row.
@@ -207,14 +197,40 @@ void CudaStream::keep_for_capture(const std::shared_ptr<void>& object) {
   } else {
     check_backlog();
   }
-  launch.host = &cuda_host;
   // To code that is built with --default-stream per-thread, null would mean another stream.
   CUstream stream = handle();
   launch.stream = stream ? stream : CU_STREAM_LEGACY;
   note_launch(launch.name);
+  auto* owners = static_cast<CudaStream*>(call.owners());
+  if (rarely(owners) && !is_in_order_with(*owners)) return start_within(*owners, launch, call);
+  start(launch, call);
+}
+
+CUevent CudaStream::start(kp_launch& launch, const StubCall& call) {
+  auto* graph = static_cast<LaunchGraph*>(call.shortcut());
+  const bool is_marked = is_foreign();
+  if (usually(graph) && usually(thread_ == 0) &&
+      usually(
+          graph->try_run(launch, call, {static_cast<CUstream>(launch.stream), keeper_, is_marked})))
+    return is_marked ? graph->end() : nullptr;
+  launch.host = &cuda_host;
   check_stub(launch, rarely(!launch.function) ? call_host_code(launch, call)
-                     : call.forwarded()       ? launch_cuda(&launch, call.forwarded())
+                     : call.forwarded()       ? launch_plainly(&launch, call.forwarded())
                                               : call(launch));
+  return nullptr;
+}
+
+[[gnu::noinline, gnu::flatten]] void CudaStream::start_within(CudaStream& owners, kp_launch& launch,
+                                                              const StubCall& call) {
+  const Driver& driver = Driver::get();
+  CUstream own = usable_handle();
+  CUstream theirs = owners.usable_handle();
+  CUevent before = owners.fence().handle();
+  check_cuda(driver.event_record(before, theirs), ordering_streams);
+  check_cuda(driver.stream_wait(own, before, 0), ordering_streams);
+  CUevent after = start(launch, call);
+  if (!after) check_cuda(driver.event_record(after = fence().handle(), own), ordering_streams);
+  check_cuda(driver.stream_wait(theirs, after, 0), ordering_streams);
 }
 
 /// The driver blocks once a stream has about 1,000 launches queued. So a call that must not block

@@ -16,7 +16,6 @@ class CudaStream final : public Stream {
   };
 
   CudaStream(Device& device, Context& context, Staging& staging, CUstream stream, Origin origin);
-  ~CudaStream() override;
 
   void* native() override { return handle(); }
   void* lend() override;
@@ -46,6 +45,10 @@ class CudaStream final : public Stream {
   static constexpr int launches_between_checks = 256;
 
   void check_backlog();
+  /// Returns an event that it has recorded after the launch, or null.
+  CUevent start(kp_launch& launch, const StubCall& call);
+  /// Starts it after the work that `owners` has, and before the work that it will have.
+  void start_within(CudaStream& owners, kp_launch& launch, const StubCall& call);
   int32_t call_host_code(const kp_launch& launch, const StubCall& call);
   void block() override;
   /// What this thread reaches the stream by.
@@ -59,11 +62,12 @@ class CudaStream final : public Stream {
   void wait_in_any_state(Event& event);
   [[nodiscard]] bool is_in_order_with(const CudaStream& other) const;
   /// Threads may record it again before a wait, which then only covers more.
-  Event& fence();
+  CudaEvent& fence();
 
   Context& context_;
   Staging& staging_;
   CUstream stream_;
+  std::shared_ptr<void> keeper_;  ///< destroys Kernport's own, once no launch graph asks about it
   Origin origin_;
   uint64_t thread_;  ///< whose CU_STREAM_PER_THREAD it is; 0 for any other stream
   SpinLock lock_;

@@ -31,6 +31,30 @@ class LaunchAttributes {
   unsigned count_ = 0;
 };
 
+/// As kp_host::launch_cuda.
+[[gnu::hot]] inline int32_t launch_plainly(const kp_launch* launch, void** arguments) {
+  LaunchAttributes attributes(*launch);
+  const CUlaunchConfig config{
+      launch->grid[0],    launch->grid[1],  launch->grid[2], launch->block[0],
+      launch->block[1],   launch->block[2], launch->shared,  static_cast<CUstream>(launch->stream),
+      attributes.begin(), attributes.size()};
+  return static_cast<int32_t>(
+      Driver::get().launch(&config, static_cast<CUfunction>(launch->function), arguments, nullptr));
+}
+
+/// All of a launch but its stream and its attributes.
+inline CUDA_KERNEL_NODE_PARAMS describe_kernel(const kp_launch& launch, void** arguments) {
+  return {static_cast<CUfunction>(launch.function),
+          launch.grid[0],
+          launch.grid[1],
+          launch.grid[2],
+          launch.block[0],
+          launch.block[1],
+          launch.block[2],
+          launch.shared,
+          arguments};
+}
+
 /// Fills in a CUDA_MEMCPY3D, or a CUDA_MEMCPY3D_PEER but for its contexts.
 template <class Parameters>
 Parameters describe_copy(const Transfer& transfer) {

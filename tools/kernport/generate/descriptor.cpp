@@ -22,7 +22,8 @@ std::string flags_of(const KernelInfo& kernel) {
                        kernel.unlisted ? " | KP_FUNCTION_UNLISTED" : "");
   }
   return fmt::format(
-      "KP_FUNCTION_RECORDABLE | KP_FUNCTION_FORWARDS | KP_FUNCTION_PTX_ON_CPU{}{}{}{}", build,
+      "KP_FUNCTION_RECORDABLE | KP_FUNCTION_FORWARDS | KP_FUNCTION_PTX_ON_CPU{}{}{}{}{}", build,
+      kernel.childless ? " | KP_FUNCTION_CHILDLESS" : "",
       kernel.uses_variables ? " | KP_FUNCTION_USES_VARIABLES" : "",
       kernel.self_contained ? " | KP_FUNCTION_SELF_CONTAINED" : "",
       kernel.required.grid_of_clusters ? " | KP_FUNCTION_GRID_OF_CLUSTERS" : "");

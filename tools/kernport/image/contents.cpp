@@ -1,12 +1,14 @@
 #include "image/contents.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "image/cubin.hpp"
 #include "image/narrowing.hpp"
 #include "model/fatbin.hpp"
 #include "signature/declaration.hpp"
 #include "signature/names.hpp"
+#include "signature/ptx_state.hpp"
 #include "support/elf_check.hpp"
 #include "support/error.hpp"
 #include "support/lists.hpp"
@@ -128,6 +130,8 @@ void ImageContents::add_fatbin(std::string_view bytes, size_t offset) {
 }
 
 void ImageContents::add_module(std::string cubin, const std::string& ptx, const DebugInfo* debug) {
+  const bool childless = !calls_device_runtime(cubin) && !calls_device_runtime(ptx);
+  const size_t first = entries.size();
   Gatherer gatherer;
   if (!ptx.empty()) {
     const PtxModule module(ptx);
@@ -147,6 +151,7 @@ void ImageContents::add_module(std::string cubin, const std::string& ptx, const 
   }
   if (debug) gatherer.add(*debug);
   gatherer.finish(modules.size(), entries);
+  for (KernelInfo& entry : std::span(entries).subspan(first)) entry.childless = childless;
 }
 
 }  // namespace kp

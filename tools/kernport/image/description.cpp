@@ -61,6 +61,7 @@ std::string ImageContents::description(const std::string& code) const {
               {"module", entry.module},
               {"max_threads", entry.max_threads},
               {"self_contained", entry.self_contained},
+              {"childless", entry.childless},
               {"uses_variables", entry.uses_variables},
               {"read_only", entry.variable && entry.result.is_const},
               {"unlisted", entry.unlisted},

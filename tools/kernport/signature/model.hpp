@@ -108,6 +108,7 @@ struct KernelInfo {
   bool self_contained = false;       ///< see KP_FUNCTION_SELF_CONTAINED
   ParameterInfo result;              ///< of a host function, or the variable's type
   bool uses_variables = false;       ///< see KP_FUNCTION_USES_VARIABLES
+  bool childless = false;            ///< see KP_FUNCTION_CHILDLESS
   bool unlisted = false;             ///< see KP_FUNCTION_UNLISTED
   bool check_build = false;          ///< see KP_FUNCTION_CHECK_BUILD
   bool external = false;             ///< of a variable: whether it has external linkage
@@ -151,6 +152,7 @@ struct Unit {
   std::vector<DefaultArguments> templates;  ///< of kernels
   FilesRead files;
   std::string toolkit_version;
+  bool calls_device_runtime = false;
 };
 
 }  // namespace kp

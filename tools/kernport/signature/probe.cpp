@@ -100,6 +100,7 @@ std::set<std::string> read_kernels(Unit& unit, const Workspace& workspace, const
   const Strings& instances = workspace.recipe().instantiate;
 
   unit.toolkit_version = ptx.toolkit_version;
+  unit.calls_device_runtime = calls_device_runtime(ptx_text);
   for (const auto& [symbol, entry] : ptx.entries) {
     if (debug.unwanted.contains(symbol)) continue;
     DebugEntity& function = functions[symbol];

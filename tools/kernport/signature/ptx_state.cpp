@@ -77,6 +77,11 @@ std::set<std::string_view> names_in(const ptx::Function& function,
 
 }  // namespace
 
+bool calls_device_runtime(std::string_view code) {
+  return code.find("cudaCDP") != std::string_view::npos ||
+         code.find("cudaLaunchDevice") != std::string_view::npos;
+}
+
 PtxUses::PtxUses(std::string_view text) : state_{unknown_code} {
   const ptx::Module module = ptx::read_module(text);
   for (const ptx::Variable& variable : module.variables) {

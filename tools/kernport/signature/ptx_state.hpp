@@ -8,6 +8,9 @@
 
 namespace kp {
 
+/// Whether PTX or a cubin names a function of CUDA's device runtime, which launches kernels.
+bool calls_device_runtime(std::string_view code);
+
 /// What the functions of nvcc's PTX refer to, themselves or through those that they call.
 class PtxUses {
  public:

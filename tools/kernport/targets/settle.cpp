@@ -55,6 +55,14 @@ void name_variables(std::vector<Unit>& units, const Recipe& recipe) {
   }
 }
 
+/// With relocatable device code, that may be in any source, in what is linked, or in the code for
+/// an architecture that was not probed.
+bool may_have_children(const Unit& unit, const std::vector<Unit>& units, const Recipe& recipe) {
+  if (!recipe.relocatable) return unit.calls_device_runtime;
+  return std::ranges::any_of(units, &Unit::calls_device_runtime) || !recipe.objects.empty() ||
+         !recipe.libraries.empty() || recipe.architectures.size() > 1;
+}
+
 }  // namespace
 
 void settle_units(std::vector<Unit>& units, const Recipe& recipe) {
@@ -65,6 +73,7 @@ void settle_units(std::vector<Unit>& units, const Recipe& recipe) {
     for (KernelInfo& kernel : unit.kernels) {
       kernel.id = next_id++;
       kernel.check_build = recipe.check;
+      kernel.childless = !may_have_children(unit, units, recipe);
       // With no reason, the loader says that the target was not built.
       if (!recipe.cuda) kernel.obstacle(DeviceKind::cuda) = "";
       if (!recipe.cpu) kernel.obstacle(DeviceKind::cpu) = "";
