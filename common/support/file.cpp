@@ -17,13 +17,16 @@ File::File(const fs::path& path, int flags, fs::perms permissions)
 }
 
 File File::in_memory(const std::string& label) {
-  // Where a daemon has closed 0 to 2, such a number would be overwritten for a child's own streams.
-  const File first(memfd_create(label.substr(0, 200).c_str(), MFD_CLOEXEC));
-  const int descriptor =
-      first.descriptor_ < 0 ? -1 : fcntl(first.descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (descriptor < 0) fail_errno(KP_SYSTEM_ERROR, "cannot create a file in memory");
-  fchmod(descriptor, static_cast<mode_t>(for_owner));
-  return File(descriptor);
+  File file = File(memfd_create(label.substr(0, 200).c_str(), MFD_CLOEXEC))
+                  .copy_past_streams("cannot create a file in memory");
+  fchmod(file.descriptor_, static_cast<mode_t>(for_owner));
+  return file;
+}
+
+File File::copy_past_streams(const char* failure) const {
+  const int copy = descriptor_ < 0 ? -1 : fcntl(descriptor_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  if (copy < 0) fail_errno(KP_SYSTEM_ERROR, failure);
+  return File(copy);
 }
 
 File::~File() {

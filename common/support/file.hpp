@@ -17,6 +17,7 @@ inline constexpr fs::perms for_owner{0600};
 class File {
  public:
   File(const fs::path& path, int flags, fs::perms permissions = for_anyone);
+  explicit File(int descriptor) : descriptor_(descriptor) {}
   /// An unnamed file in memory. `label` shows in /proc.
   static File in_memory(const std::string& label);
 
@@ -25,11 +26,14 @@ class File {
   ~File();
 
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  /// Where a daemon has closed 0 to 2, such a number would be taken for a standard stream.
+  [[nodiscard]] File copy_past_streams(const char* failure) const;
+  /// Lets go of a descriptor that is no longer its own.
+  void forget() { descriptor_ = -1; }
   [[nodiscard]] std::string read_all() const;
   void write(std::string_view bytes, const fs::path& name) const;
 
  private:
-  explicit File(int descriptor) : descriptor_(descriptor) {}
   int descriptor_;
 };
 

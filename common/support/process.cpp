@@ -12,11 +12,22 @@
 
 namespace kp {
 
+namespace {
+
+File file_with(std::string_view bytes) {
+  File file = File::in_memory("input");
+  file.write(bytes, "a program's input");
+  lseek(file.descriptor(), 0, SEEK_SET);
+  return file;
+}
+
+}  // namespace
+
 Process::Process(const Strings& command, bool own_group, std::string_view input)
+    : Process(command, own_group, file_with(input)) {}
+
+Process::Process(const Strings& command, bool own_group, const File& input)
     : own_group_(own_group) {
-  const File given = File::in_memory("input");
-  given.write(input, "a program's input");
-  lseek(given.descriptor(), 0, SEEK_SET);
   Strings words = command;
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
@@ -26,7 +37,7 @@ Process::Process(const Strings& command, bool own_group, std::string_view input)
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output_.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, errors_.descriptor(), STDERR_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, given.descriptor(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, input.descriptor(), STDIN_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, own_group ? POSIX_SPAWN_SETPGROUP : 0);

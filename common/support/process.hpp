@@ -30,6 +30,7 @@ class Process : boost::noncopyable {
  public:
   /// With `own_group`, destroying this stops the program and all that it has started.
   Process(const Strings& command, bool own_group, std::string_view input = {});
+  Process(const Strings& command, bool own_group, const File& input);
   ~Process();
 
   bool ended() { return reap(false); }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "device/waits.hpp"
+#include "library/build_server.hpp"
 #include "model/cache/programs.hpp"
 #include "support/error.hpp"
 #include "support/nap.hpp"
@@ -28,15 +29,45 @@ struct Ended {
 };
 const ThreadOwned<Ended> ended;
 
-ProcessResult run(const Strings& words, const std::string& input, const std::string& label) {
+/// A command under way. Destroying it stops the command of a call with a limit.
+class Running {
+ public:
+  Running(Strings words, std::string input, bool is_inline)
+      : done_{std::move(words), std::move(input)},
+        server_(is_inline ? BuildServer::ask(command_file(), done_.words, done_.input) : nullptr) {}
+
+  /// Null until it has ended.
+  const Ended* poll() {
+    if (server_) {
+      if (!server_->has_answered()) return nullptr;
+      const std::string library = BuildServer::finish(std::move(server_));
+      done_.result = {0, library + '\n'};
+      if (!library.empty()) return &done_;
+    }
+    if (!process_) process_.emplace(Strings{command_file()} + done_.words, has_limit_, done_.input);
+    if (!process_->ended()) return nullptr;
+    done_.result = process_->result();
+    return &done_;
+  }
+
+ private:
+  Ended done_;
+  bool has_limit_ = waits::are_limited();
+  std::unique_ptr<BuildServer> server_;
+  std::optional<Process> process_;
+};
+
+ProcessResult run(const Strings& words, const std::string& input, const std::string& label,
+                  bool is_inline) {
   using namespace std::chrono_literals;
   if (!command_has_ended(words, input)) {
-    const auto process =
-        std::make_shared<Process>(Strings{command_file()} + words, waits::are_limited(), input);
+    const auto running = std::make_shared<Running>(words, input, is_inline);
     const waits::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
                               quiet =
                                   builds_quietly || isatty(STDERR_FILENO) == 0](auto most) mutable {
-      for (const auto end = std::chrono::steady_clock::now() + most; !process->ended();) {
+      const auto end = std::chrono::steady_clock::now() + most;
+      const Ended* done = nullptr;
+      while ((done = running->poll()) == nullptr) {
         const auto now = std::chrono::steady_clock::now();
         if (now > announce && !std::exchange(quiet, true)) {
           fmt::print(stderr, "kernport: building {} (once; it is cached)\n", label);
@@ -44,7 +75,7 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
         if (now > end) return false;
         nap(250us);
       }
-      ended.reset(new Ended{words, input, process->result()});
+      ended.reset(new Ended(*done));
       return true;
     };
     waits::wait(wait);
@@ -69,8 +100,9 @@ bool command_has_ended(const Strings& words, const std::string& input) {
   return ended.get() && ended.get()->words == words && ended.get()->input == input;
 }
 
-std::string run_command(const Strings& words, const std::string& input, const std::string& label) {
-  ProcessResult result = run(words, input, label);
+std::string run_command(const Strings& words, const std::string& input, const std::string& label,
+                        bool is_inline) {
+  ProcessResult result = run(words, input, label, is_inline);
   // It prints only on success. The status is lost if the host ignores SIGCHLD.
   if (result.status <= 0 && result.output.ends_with('\n')) {
     result.output.pop_back();

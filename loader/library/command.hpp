@@ -19,7 +19,8 @@ inline thread_local bool builds_quietly = false;
 
 /// Runs the command, and returns what it prints, less the last newline. Its failure becomes this
 /// call's. A call with a limit may be left pending. `label` names what is being built, for the
-/// notice of a long wait.
-std::string run_command(const Strings& words, const std::string& input, const std::string& label);
+/// notice of a long wait. A build of inline source may go to a BuildServer.
+std::string run_command(const Strings& words, const std::string& input, const std::string& label,
+                        bool is_inline = false);
 
 }  // namespace kp

@@ -32,7 +32,8 @@ fs::path cached_file(const BuildRequest& request) {
   if (!command_has_ended(words, request.text)) {
     if (auto found = Cache(command_file()).find(request)) return *found;
   }
-  return run_command(words, request.text, paths.empty() ? inline_label : join(paths, ", "));
+  return run_command(words, request.text, paths.empty() ? inline_label : join(paths, ", "),
+                     paths.empty());
 }
 
 /// Empty if it has gone.

@@ -56,6 +56,7 @@ def test_a_device_that_is_not_there_is_an_error(script, name, cause):
     ("call", "built"),
     [
         ("kp.compile('__global__ void f() {}')", "*.image"),
+        ("[kp.compile('__global__ void f%d() {}' % i) for i in range(3)]", "*.image"),
         ("kp.compile('__global__ void f() {}', libraries=['m'])", "*.so"),  # NVRTC is not asked
     ],
 )

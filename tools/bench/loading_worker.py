@@ -1,5 +1,6 @@
 """Builds, loads and imports, with caches that start empty."""
 
+import ctypes
 import functools
 import os
 import random
@@ -36,12 +37,19 @@ def run_in_cupy(source: str) -> list[int]:
 
 
 def inline(run: Callable[[str], list[int]]) -> Work:
-    def work(_count: int) -> tuple[float, bool]:
-        number, start = random.randrange(2**31), time.perf_counter()
-        result = run(SOURCE.format(number))
-        return time.perf_counter() - start, result == [number] * 4
+    def work(count: int) -> tuple[float, bool]:
+        numbers, start = random.sample(range(2**31), count), time.perf_counter()
+        results = [run(SOURCE.format(number)) for number in numbers]
+        return time.perf_counter() - start, results == [[number] * 4 for number in numbers]
 
     return work
+
+
+def inline_alone() -> Work:
+    """A process that adopts orphans gets no build server."""
+    set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+    return inline(lambda source: run_add(kp.compile(source)))
 
 
 def from_file(folder: Path, how: str) -> Work:
@@ -109,6 +117,7 @@ def main(folder: Path) -> None:
                 for targets in ("cuda", "cuda,cpu", "cpu")
             },
             "inline": lambda: inline(lambda source: run_add(kp.compile(source))),
+            "inline-alone": inline_alone,
             "cupy-inline": lambda: inline(run_in_cupy),
             "import-cupy": lambda: importing(sys.executable, "-c", TIME_IMPORT.format("cupy")),
             "import-kernport": lambda: importing(

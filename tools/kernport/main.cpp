@@ -49,7 +49,7 @@ void complete_check_options(Strings& arguments) {
 }
 
 /// Returns the exit status.
-int run(Strings arguments) {
+int run(Strings arguments, const commands::CacheBuild& cache_build) {
   BuildOptions options;
   const auto dashes = std::ranges::find(arguments, "--");
   const Strings rest(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
@@ -115,7 +115,8 @@ int run(Strings arguments) {
         ->type_name("FILE");
   }
 
-  // For the loader alone, so the help leaves it out.
+  // For the loader alone, so the help leaves them out.
+  app.add_subcommand("serve")->group("")->callback([] { commands::serve(run); });
   CLI::App& describe = *app.add_subcommand("describe")->group("");
   bool only = false;
   describe.add_flag("--only", only);
@@ -143,7 +144,7 @@ int run(Strings arguments) {
     command->add_flag("--check", options.check,
                       "Leave the CPU's kernels unoptimised, so that a check finds all their bugs");
   }
-  cached.callback([&] { commands::cache_build(options, device); });
+  cached.callback([&] { cache_build(options, device); });
 
   try {
     std::ranges::reverse(arguments);  // as CLI11 takes them
@@ -164,7 +165,7 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   std::atexit(ForkedTask::reap);  // or the caller could inherit them
   try {
-    return run({argv + 1, argv + argc});
+    return run({argv + 1, argv + argc}, commands::cache_build);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kernport: %s\n", error.what());
     const auto* ours = dynamic_cast<const Error*>(&error);

@@ -19,12 +19,13 @@ namespace kp {
 
 namespace {
 
-BuiltLibrary build_quickest(const Recipe& recipe) {
+BuiltLibrary build_quickest(const Recipe& recipe, CacheWriter::Compilers compilers) {
   if (!has_toolchain(own_prefix(), recipe.host_compiler)) {
     if (auto only = build_with_nvrtc_alone(recipe)) return *only;
   }
   auto image = recipe.from_text ? build_with_nvrtc(recipe) : std::nullopt;
   if (image && !image->lacks_defaults) return *image;
+  if (compilers == CacheWriter::Compilers::nvrtc) fail(KP_COMPILE_ERROR, "it needs nvcc");
   try {
     return build_library(recipe);
   } catch (const Error& error) {
@@ -35,7 +36,7 @@ BuiltLibrary build_quickest(const Recipe& recipe) {
 
 }  // namespace
 
-CacheWriter::CacheWriter() : Cache(own_command()) {}
+CacheWriter::CacheWriter(Compilers compilers) : Cache(own_command()), compilers_(compilers) {}
 
 void CacheWriter::prepare() const {
   const fs::path own = (folder() / "").parent_path();  // with no slash at its end
@@ -131,7 +132,8 @@ fs::path CacheWriter::library(const Recipe& recipe) const {
   const auto lock = writing([&] { return lock_entry(entry, true); });
   if (auto library = library_of(entry)) return *library;
 
-  const BuiltLibrary built = recipe.program ? build_program(recipe) : build_quickest(recipe);
+  const BuiltLibrary built =
+      recipe.program ? build_program(recipe) : build_quickest(recipe, compilers_);
   const char* suffix = built.is_image ? ".image" : ".so";
   Manifest manifest{entry + (recipe.program ? ".program" : suffix), built.files.user,
                     built.files.system, shadowing_places(recipe, built.files), built.repeatable};

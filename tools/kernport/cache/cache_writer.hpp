@@ -9,7 +9,10 @@ namespace kp {
 /// Fills the cache. Any number of processes may do so at once.
 class CacheWriter : public Cache {
  public:
-  CacheWriter();
+  /// With NVRTC alone, a build that would go on to nvcc fails.
+  enum class Compilers : uint8_t { all, nvrtc };
+
+  explicit CacheWriter(Compilers compilers = Compilers::all);
 
   /// Creates the folder if it is missing. Fails if it cannot be written.
   void prepare() const;
@@ -36,6 +39,8 @@ class CacheWriter : public Cache {
   auto writing(Write write) const;
   void store(const fs::path& file, const std::string& text,
              fs::perms permissions = for_owner) const;
+
+  Compilers compilers_;
 };
 
 }  // namespace kp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iostream>
 #include <iterator>
 
@@ -37,6 +38,11 @@ bool doctor();
 /// Builds what the device in use needs, and prints the library's path. This is what `load` runs,
 /// and with the source "-" for standard input, `compile`.
 void cache_build(const BuildOptions& options, const std::string& device);
+using CacheBuild = std::function<void(const BuildOptions& options, const std::string& device)>;
+/// Reads the words of `cache build`, and calls a function in its place.
+using Parse = std::function<void(const Strings& words, const CacheBuild& build)>;
+/// The other side of the loader's BuildServer, whose socket is standard input.
+void serve(const Parse& parse);
 void cache_info();
 void cache_clear();
 

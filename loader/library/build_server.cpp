@@ -1,0 +1,84 @@
+#include "library/build_server.hpp"
+
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/cache/programs.hpp"
+#include "support/lasting.hpp"
+
+namespace kp {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Servers {
+  std::unique_ptr<BuildServer> idle;
+  Clock::time_point last_build;
+};
+
+/// What a new process would take from this one, and a build may depend on.
+Strings inheritance() {
+  std::error_code removed;
+  Strings all{std::to_string(getpid()), std::to_string(geteuid()), std::to_string(getegid()),
+              fs::current_path(removed)};
+  for (char** variable = environ; variable && *variable; ++variable) all.emplace_back(*variable);
+  return all;
+}
+
+/// As a container's first process does. The server would then be its child after all.
+bool adopts_orphans() {
+  int is_subreaper = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+  return getpid() == 1 || is_subreaper != 0;
+}
+
+ino_t inode_of(const File& file) {
+  struct stat status{};
+  return fstat(file.descriptor(), &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+}  // namespace
+
+BuildServer::BuildServer(const fs::path& command, std::pair<Channel, Channel> ends)
+    : channel_(std::move(ends.first)),
+      socket_(inode_of(channel_.socket)),
+      caller_(getpid()),
+      inherited_(inheritance()) {
+  Process({command, "serve"}, false, ends.second.socket).result();
+}
+
+BuildServer::~BuildServer() {
+  if (!has_socket()) {
+    channel_.socket.forget();
+  } else if (caller_ == getpid()) {
+    channel_.hang_up();
+  }
+}
+
+bool BuildServer::has_socket() const { return inode_of(channel_.socket) == socket_; }
+
+std::unique_ptr<BuildServer> BuildServer::ask(const fs::path& command, const Strings& words,
+                                              const std::string& source) {
+  // A build that comes alone gains nothing.
+  const auto now = Clock::now();
+  if (now - std::exchange(Exclusive<Servers>()->last_build, now) > server_patience ||
+      adopts_orphans())
+    return nullptr;
+  auto server = std::move(Exclusive<Servers>()->idle);
+  if (!server || !server->has_socket() || server->inherited_ != inheritance() ||
+      server->channel_.is_ready())
+    server.reset(new BuildServer(command, Channel::pair()));
+  std::string request;
+  for (const std::string& word : words) request += word + '\0';
+  server->channel_.send(request + '\0' + source);
+  return server;
+}
+
+std::string BuildServer::finish(std::unique_ptr<BuildServer> server) {
+  std::string answer = server->channel_.receive().value_or("");
+  Exclusive<Servers>()->idle.swap(server);
+  return answer;
+}
+
+}  // namespace kp
