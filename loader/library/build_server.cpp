@@ -40,8 +40,9 @@ ino_t inode_of(const File& file) {
 
 }  // namespace
 
-BuildServer::BuildServer(const fs::path& command, std::pair<Channel, Channel> ends)
-    : channel_(std::move(ends.first)),
+BuildServer::BuildServer(const fs::path& command, std::pair<Channel, Channel> ends, Turn turn)
+    : turn_(std::move(turn)),
+      channel_(std::move(ends.first)),
       socket_(inode_of(channel_.socket)),
       caller_(getpid()),
       inherited_(inheritance()) {
@@ -67,8 +68,13 @@ std::unique_ptr<BuildServer> BuildServer::ask(const fs::path& command, const Str
     return nullptr;
   auto server = std::move(Exclusive<Servers>()->idle);
   if (!server || !server->has_socket() || server->inherited_ != inheritance() ||
-      server->channel_.is_ready())
-    server.reset(new BuildServer(command, Channel::pair()));
+      server->channel_.is_ready()) {
+    server.reset();
+    static UnguardedLock only;
+    Turn turn(only, std::try_to_lock);
+    if (!turn) return nullptr;
+    server.reset(new BuildServer(command, Channel::pair(), std::move(turn)));
+  }
   std::string request;
   for (const std::string& word : words) request += word + '\0';
   server->channel_.send(request + '\0' + source);
@@ -77,7 +83,7 @@ std::unique_ptr<BuildServer> BuildServer::ask(const fs::path& command, const Str
 
 std::string BuildServer::finish(std::unique_ptr<BuildServer> server) {
   std::string answer = server->channel_.receive().value_or("");
-  Exclusive<Servers>()->idle.swap(server);
+  Exclusive<Servers>()->idle = std::move(server);
   return answer;
 }
 

@@ -4,6 +4,7 @@
 
 #include "support/channel.hpp"
 #include "support/process.hpp"
+#include "support/spin_lock.hpp"
 
 namespace kp {
 
@@ -24,10 +25,13 @@ class BuildServer : boost::noncopyable {
   [[nodiscard]] bool has_answered() const { return channel_.is_ready(); }
 
  private:
-  BuildServer(const fs::path& command, std::pair<Channel, Channel> ends);
+  using Turn = std::unique_lock<UnguardedLock>;
+
+  BuildServer(const fs::path& command, std::pair<Channel, Channel> ends, Turn turn);
   /// Whether the program has left it open. One that closes all descriptors may reuse its number.
   [[nodiscard]] bool has_socket() const;
 
+  Turn turn_;  ///< a process has one server, so builds beside its own take the plain command
   Channel channel_;
   ino_t socket_;
   pid_t caller_;
