@@ -29,14 +29,13 @@ static PyObject* list_of(PyObject* item) {
   return list;
 }
 
-/* Borrowed from named_types; null if there is none. */
+/* Returns a reference, since another thread may replace the dict's; or null if there is none. */
 static PyObject* type_for(PyObject* dtype) {
   PyObject* type = PyDict_GetItem(binding.named_types, dtype);
-  if (type) return type;
+  if (type) return Py_NewRef(type);
   type = PyObject_CallFunctionObjArgs(binding.resolve, dtype, NULL);
-  const bool is_kept = type && PyDict_SetItem(binding.named_types, dtype, type) == 0;
-  Py_XDECREF(type);
-  return is_kept ? type : NULL;
+  if (type && PyDict_SetItem(binding.named_types, dtype, type) != 0) Py_CLEAR(type);
+  return type;
 }
 
 /* As BufferBase.__init__. */
@@ -61,7 +60,10 @@ PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count) 
   PyObject* type = count == 4 && given[2] == names.device ? type_for(given[1]) : NULL;
   PyObject* shape =
       type && read_bits(type, names.code, &code) ? read_shape(given[0], sizes, &rank) : NULL;
-  if (!shape) return forget_error() ? Py_NewRef(Py_None) : NULL;
+  if (!shape) {
+    Py_XDECREF(type);
+    return forget_error() ? Py_NewRef(Py_None) : NULL;
+  }
   const uint32_t flags = (uint32_t)PyLong_AsLong(given[3]) | KP_BUFFER_MAY_COLLECT;
   kp_buffer handle = 0;
   PyThreadState* thread = PyEval_SaveThread();
@@ -71,6 +73,7 @@ PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count) 
                      : status == KP_OUT_OF_MEMORY_ERROR ? Py_NewRef(Py_None)
                                                         : raise_status(status);
   Py_DECREF(shape);
+  Py_DECREF(type);
   return buffer;
 }
 

@@ -14,11 +14,12 @@
 typedef struct {
   PyObject* buffer_type;
   PyObject* stream_type;
-  PyObject* recipes;      /* a dict: each type's recipe */
-  PyObject* learn;        /* adds the recipe for a value's type, and returns it */
-  PyObject* number_types; /* a dict: for NumPy's dtypes, (kp_dtype, DLPack's code, bits) */
-  PyObject*
-      foreign_streams;   /* a dict: the Stream for a (cudaStream_t, GPU) that has been wrapped */
+  PyObject* recipes; /* a dict: each type's recipe */
+  PyObject* learn;   /* adds the recipe for a value's type, and returns it */
+  /* A dict that never loses a value: for NumPy's dtypes, (kp_dtype, DLPack's code, bits). */
+  PyObject* number_types;
+  /* A dict: the Stream for a (cudaStream_t, GPU) that has been wrapped. */
+  PyObject* foreign_streams;
   PyObject* named_types; /* a dict: what `resolve` has given */
   PyObject* resolve;
   PyObject* lent; /* a dict: the owners that kp_owner_next has yet to give back */

@@ -34,8 +34,9 @@ enum Option option_named(PyObject* name, const char** text) {
 static inline bool read_size(Call* call, PyObject* value, int64_t* size) {
   kp_value number;
   if (!value) return false;
-  if (usually(PyLong_CheckExact(value)) ? !read_integer(value, &number)
-                                        : !read_value(call, value, &number, 1))
+  if (usually(PyLong_CheckExact(value))
+          ? !read_integer(value, &number)
+          : !keep_borrowed(call, value) || !read_value(call, value, &number, 1))
     return false;
   *size = number.as.integer;
   return number.tag == KP_VALUE_INTEGER;

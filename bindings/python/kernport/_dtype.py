@@ -101,10 +101,13 @@ class DType:
         return self.name
 
 
+_by_code: dict[int, DType] = {}
+
+
 @functools.cache
 def of_code(code: int) -> DType:
-    """Return the one object for a kp_dtype."""
-    return DType(json.loads(_native.dtype_describe(code)))
+    """Return the one object for a kp_dtype, also to threads that ask for it at once."""
+    return _by_code.setdefault(code, DType(json.loads(_native.dtype_describe(code))))
 
 
 @functools.cache

@@ -37,10 +37,10 @@ _number_types: dict[object, tuple[int, int, int]] = {}
 
 
 def _list_number_types() -> None:
-    for letter in "" if _number_types else "?bhilqBHILQefdFD":
+    for letter in "?bhilqBHILQefdFD":
         own = sys.modules["numpy"].dtype(letter)
         code = _dtype.of_name(own.name)._code
-        _number_types[own] = (code, _DLPACK_CODES[own.kind], 8 * own.itemsize)
+        _number_types.setdefault(own, (code, _DLPACK_CODES[own.kind], 8 * own.itemsize))
 
 
 def _torch_functions(tensor: Any) -> bytes | None:  # noqa: ANN401

@@ -6,7 +6,10 @@ module Kernport
   # One of a library's types, such as +lib.types["Body"]+. Use it as a buffer's dtype.
   class DType
     BUILT_IN_KINDS = %w[bool int uint float bfloat complex float8_e4m3 float8_e5m2].freeze
-    KNOWN = Hash.new { |all, code| all[code] = new(JSON.parse(Native.get(:text, :kp_dtype_describe, code))) }
+    KNOWN = Hash.new do |all, code|
+      made = new(JSON.parse(Native.get(:text, :kp_dtype_describe, code)))
+      all.fetch(code) { all[code] = made } # another thread may have been quicker
+    end
     private_constant :BUILT_IN_KINDS, :KNOWN
 
     # @api private
