@@ -298,5 +298,5 @@ def allocate(name):
 with futures.ThreadPoolExecutor(8) as pool:
     for name in names:
         first, *others = pool.map(allocate, [name] * 8)
-        assert first == name and all(other is first for other in others), name"""
-    assert python(script, PYTHONMALLOC="debug").stderr == ""
+        print(first == name and all(other is first for other in others))"""
+    assert python(script, PYTHONMALLOC="debug").stdout == "True\n" * 8
