@@ -286,17 +286,3 @@ def test_a_made_name_is_not_taken_for_one_that_had_its_address(lib):
         with pytest.raises(kp.ArgumentError, match='named "timed"'):
             lib.add(x, out, **json.loads('{"timed": 3, "threads": 1}'))
     assert out.tolist() == [300 * (3 * each + 1) for each in X]
-
-
-def test_threads_that_first_use_a_dtype_at_once_get_the_same():
-    script = """import threading, concurrent.futures as futures
-names = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
-start = threading.Barrier(8)
-def allocate(name):
-    start.wait()
-    return kp.zeros(2**22, name).dtype
-with futures.ThreadPoolExecutor(8) as pool:
-    for name in names:
-        first, *others = pool.map(allocate, [name] * 8)
-        print(first == name and all(other is first for other in others))"""
-    assert python(script, PYTHONMALLOC="debug").stdout == "True\n" * 8

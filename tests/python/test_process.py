@@ -1,4 +1,4 @@
-"""The choice of device, fork and exit: each in a process of its own."""
+"""The choice of device, first uses, fork and exit: each in a process of its own."""
 
 import pytest
 from support import KERNELS, python
@@ -83,3 +83,17 @@ def test_fork_after_a_launch():
     child, parent = python(LOAD + CHECK + "check()" + FORK).stdout.splitlines()
     assert parent == "parent True"
     assert child == "child True" if kp.device().kind == "cpu" else "was forked after" in child
+
+
+def test_threads_that_first_use_a_dtype_at_once_get_the_same():
+    script = """import threading, concurrent.futures as futures
+names = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+start = threading.Barrier(8)
+def allocate(name):
+    start.wait()
+    return kp.zeros(2**22, name).dtype
+with futures.ThreadPoolExecutor(8) as pool:
+    for name in names:
+        first, *others = pool.map(allocate, [name] * 8)
+        print(first == name and all(other is first for other in others))"""
+    assert python(script, PYTHONMALLOC="debug").stdout == "True\n" * 8
