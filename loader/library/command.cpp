@@ -36,19 +36,21 @@ class Running {
       : done_{std::move(words), std::move(input)},
         server_(is_inline ? BuildServer::ask(command_file(), done_.words, done_.input) : nullptr) {}
 
-  /// Null until it has ended.
-  const Ended* poll() {
+  /// Whether it has ended. It is not asked again after that.
+  bool poll() {
     if (server_) {
-      if (!server_->has_answered()) return nullptr;
+      if (!server_->has_answered()) return false;
       const std::string library = BuildServer::finish(std::move(server_));
       done_.result = {0, library + '\n'};
-      if (!library.empty()) return &done_;
+      if (!library.empty()) return true;
     }
     if (!process_) process_.emplace(Strings{command_file()} + done_.words, has_limit_, done_.input);
-    if (!process_->ended()) return nullptr;
+    if (!process_->ended()) return false;
     done_.result = process_->result();
-    return &done_;
+    return true;
   }
+
+  Ended take() { return std::move(done_); }
 
  private:
   Ended done_;
@@ -65,9 +67,7 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
     const waits::Wait wait = [=, announce = std::chrono::steady_clock::now() + 1s,
                               quiet =
                                   builds_quietly || isatty(STDERR_FILENO) == 0](auto most) mutable {
-      const auto end = std::chrono::steady_clock::now() + most;
-      const Ended* done = nullptr;
-      while ((done = running->poll()) == nullptr) {
+      for (const auto end = std::chrono::steady_clock::now() + most; !running->poll();) {
         const auto now = std::chrono::steady_clock::now();
         if (now > announce && !std::exchange(quiet, true)) {
           fmt::print(stderr, "kernport: building {} (once; it is cached)\n", label);
@@ -75,7 +75,7 @@ ProcessResult run(const Strings& words, const std::string& input, const std::str
         if (now > end) return false;
         nap(250us);
       }
-      ended.reset(new Ended(*done));
+      ended.reset(new Ended(running->take()));
       return true;
     };
     waits::wait(wait);

@@ -104,10 +104,11 @@ class DType:
 _by_code: dict[int, DType] = {}
 
 
-@functools.cache
 def of_code(code: int) -> DType:
     """Return the one object for a kp_dtype, also to threads that ask for it at once."""
-    return _by_code.setdefault(code, DType(json.loads(_native.dtype_describe(code))))
+    if code not in _by_code:
+        _by_code.setdefault(code, DType(json.loads(_native.dtype_describe(code))))
+    return _by_code[code]
 
 
 @functools.cache
