@@ -1,7 +1,7 @@
 // Kernels for the tests of streams, memory and graphs. A tick is about a nanosecond or less.
 #include <cassert>
 
-// A GPU's clock can go back by minutes in mid-kernel, as it does when another process faults.
+// A GPU's clock can go far back in mid-kernel, as an H100's did while other processes faulted.
 struct Timer {
   __device__ bool runs() {
     const long long now = clock64();

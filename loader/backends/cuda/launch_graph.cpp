@@ -9,8 +9,8 @@ namespace kp {
 namespace {
 
 constexpr int most_launch_graphs = 256;       // each takes about 100 KiB of the GPU's memory
-constexpr size_t most_argument_bytes = 2048;  // from twice that, a plain launch is quicker
-constexpr uint32_t most_local_bytes = 1024;   // for more, the driver would reserve memory at once
+constexpr size_t most_argument_bytes = 2048;  // at twice that, a graph gains nothing
+constexpr uint32_t most_local_bytes = 1024;   // for more, the driver may reserve memory at once
 
 /// The gain has been measured from Hopper and CUDA 13 on. Nsight Systems, which is injected,
 /// would show a graph without its kernel.
