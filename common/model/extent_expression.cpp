@@ -116,7 +116,7 @@ bool apply_step(char kind, int64_t& left, int64_t right) {
 }  // namespace
 
 ExtentExpression::ExtentExpression(std::string_view text, std::vector<std::string>& names)
-    : text_(trim(text)), steps_(ExpressionReader(text_, names).read()) {}
+    : text_(trim(text)), steps_(ExpressionReader(text_, names).read()), last_(steps_.back()) {}
 
 int64_t ExtentExpression::compute(std::span<const int64_t> values) const {
   std::array<int64_t, longest_expression> stack;

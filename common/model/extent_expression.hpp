@@ -25,13 +25,13 @@ class ExtentExpression {
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   /// The index of the name that is all of it; else none.
   [[nodiscard]] std::optional<size_t> bare_name() const {
-    if (steps_.size() > 1 || steps_[0].kind != '$') return std::nullopt;
-    return static_cast<size_t>(steps_[0].value);
+    if (last_.kind != '$') return std::nullopt;
+    return static_cast<size_t>(last_.value);
   }
   /// `values` has one for each name. Fails with an ArgumentError if it overflows or divides by 0.
   [[nodiscard]] int64_t value(std::span<const int64_t> values) const {
-    if (steps_.size() > 1) return compute(values);
-    return steps_[0].kind == '$' ? values[static_cast<size_t>(steps_[0].value)] : steps_[0].value;
+    if (last_.kind == '$') return values[static_cast<size_t>(last_.value)];
+    return last_.kind == '#' ? last_.value : compute(values);
   }
 
  private:
@@ -39,6 +39,7 @@ class ExtentExpression {
 
   std::string text_;
   std::vector<Step> steps_;
+  Step last_;  ///< an operator, unless it is the only step
 };
 
 }  // namespace kp

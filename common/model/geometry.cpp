@@ -165,7 +165,7 @@ Size3 narrow(const std::string& kernel, const char* what, const Sizes& sizes, co
   if (has_zero(grid) || has_zero(block)) return std::nullopt;
 
   if (volume(block) > limits.threads) refuse_threads(kernel, volume(block), limits);
-  if (static_cast<uint64_t>(options.shared) + limits.static_shared > limits.shared) {
+  if (!shared_fits(options, limits)) {
     fail(KP_LAUNCH_ERROR,
          "{}: {} bytes of dynamic and {} of static shared memory is more than {}, the device's "
          "limit for a block.",

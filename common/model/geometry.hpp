@@ -24,6 +24,21 @@ inline uint64_t block_for(uint64_t threads, const Limits& limits) {
   return threads <= limits.threads ? threads : std::min(usual_block, limits.threads);
 }
 
+/// `options.shared` is not negative.
+inline bool shared_fits(const kp_launch_options& options, const Limits& limits) {
+  return static_cast<uint64_t>(options.shared) + limits.static_shared <= limits.shared;
+}
+
+/// Sets the axes that the extent has. False unless those are one to three, each from 1 to `most`.
+inline bool narrow_within(const kp_extent& extent, const Size3& most, Size3& sizes) {
+  const auto fits = [&](size_t axis) {
+    sizes[axis] = static_cast<uint32_t>(extent.sizes[axis]);
+    return static_cast<uint64_t>(extent.sizes[axis]) - 1 < most[axis];
+  };
+  return fits(0) &&
+         (extent.count == 1 || (fits(1) && (extent.count == 2 || (extent.count == 3 && fits(2)))));
+}
+
 std::optional<Geometry> plan_any_geometry(const std::string& kernel,
                                           const kp_launch_options& options, const Limits& limits);
 
@@ -32,23 +47,27 @@ std::optional<Geometry> plan_any_geometry(const std::string& kernel,
 inline std::optional<Geometry> plan_geometry(const std::string& kernel,
                                              const kp_launch_options& options,
                                              const Limits& limits) {
-  // The usual launch: one axis, well inside the limits.
-  auto grid = static_cast<uint64_t>(options.grid.sizes[0]);
-  auto block = static_cast<uint64_t>(options.block.sizes[0]);
-  bool usual = options.grid.count == 1 && options.block.count == 1 && options.threads.count == 0;
-  if (const int64_t total = options.threads.sizes[0];
-      options.threads.count == 1 && total > 0 && (options.grid.count | options.block.count) == 0) {
-    block = block_for(static_cast<uint64_t>(total), limits);
-    grid = static_cast<uint64_t>(total - 1) / block + 1;
-    usual = true;
+  // The usual launch: a grid and a block, or threads along one axis, inside the limits.
+  Geometry usual{{1, 1, 1}, {1, 1, 1}, static_cast<uint32_t>(options.shared), false};
+  bool fits = false;
+  if (options.threads.count == 0) {
+    fits = narrow_within(options.grid, Limits::grid, usual.grid) &&
+           narrow_within(options.block, Limits::block, usual.block) &&
+           usual.block[0] * usual.block[1] * usual.block[2] <= limits.threads;
+  } else if (const int64_t total = options.threads.sizes[0];
+             options.threads.count == 1 && total > 0 &&
+             (options.grid.count | options.block.count) == 0) {
+    const uint64_t block = block_for(static_cast<uint64_t>(total), limits);
+    const uint64_t grid = static_cast<uint64_t>(total - 1) / block + 1;
+    usual.grid[0] = static_cast<uint32_t>(grid);
+    usual.block[0] = static_cast<uint32_t>(block);
+    fits = grid <= Limits::grid[0];
   }
   const bool free =
       (limits.required.block[0] | limits.required.cluster[0]) == 0 && !limits.needs_cluster;
-  if (usually(usual && free && (options.cluster.count | options.shared) == 0 &&
-              options.flags == 0 && grid - 1 < Limits::grid[0] && block - 1 < limits.threads)) {
-    return Geometry{
-        {static_cast<uint32_t>(grid), 1, 1}, {static_cast<uint32_t>(block), 1, 1}, 0, false};
-  }
+  if (usually(fits && free && options.cluster.count == 0 && options.flags == 0 &&
+              (options.shared == 0 || (options.shared > 0 && shared_fits(options, limits)))))
+    return usual;
   return plan_any_geometry(kernel, options, limits);
 }
 

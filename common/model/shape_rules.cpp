@@ -84,6 +84,10 @@ void Shaping::add_array(size_t parameter, const std::string& text) {
     array.has_strides = array.has_strides || axis.stride;
   }
   if (array.has_leading && array.axes.empty()) ExtentExpression("*", names);  // which is refused
+  array.is_plain = !array.has_leading && !array.has_strides &&
+                   std::ranges::all_of(array.axes, [](const Axis& axis) {
+                     return axis.extent.bare_name().has_value();
+                   });
 }
 
 void Shaping::settle_names(const Signature& signature) {
@@ -122,10 +126,15 @@ void Shaping::settle_names(const Signature& signature) {
     known[each.name] = true;
     integers.push_back(std::move(each));
   }
-  for (size_t name = 0; name < names.size(); ++name) require_known(name);
+  for (size_t name = 0; name < names.size(); ++name) {
+    require_known(name);
+    all_names |= uint64_t{1} << name;
+  }
   for (size_t parameter = 0; parameter < parameters.size(); ++parameter) {
     const auto integer = std::ranges::find(integers, parameter, &Integer::parameter);
     if (integer == integers.end() || !integer->is_filled) positional.push_back(parameter);
+    if (integer == integers.end() && std::ranges::count(arrays, parameter, &Array::parameter) == 0)
+      unruled.push_back(parameter);
   }
 }
 

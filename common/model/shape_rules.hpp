@@ -24,6 +24,7 @@ struct Shaping {
     std::vector<Axis> axes = {};
     bool has_leading = false;  ///< whether the first stands for any number of axes
     bool has_strides = false;
+    bool is_plain = false;  ///< whether each axis is just a name
   };
   /// An integer parameter that has one of the names.
   struct Integer {
@@ -41,7 +42,9 @@ struct Shaping {
   std::string kernel;                   ///< its name
   std::vector<std::string> parameters;  ///< their names
   std::vector<size_t> positional;       ///< the parameters that are not filled
+  std::vector<size_t> unruled;          ///< those that are neither `arrays` nor `integers`
   std::vector<std::string> names;
+  uint64_t all_names = 0;         ///< a bit for each
   std::vector<Array> arrays;      ///< the const ones first, which messages then blame first
   std::vector<Integer> integers;  ///< those with a rule last, in the order of the rules
   Sizes threads, grid, block, cluster, shared;

@@ -11,7 +11,7 @@ namespace {
 
 using Clue = KernelHandle::Clue;
 
-Clue clue_in(const kp_value& value, Borrowing* borrowing) {
+[[gnu::always_inline]] inline Clue clue_in(const kp_value& value, Borrowing* borrowing) {
   const auto number = [&value](kp_dtype usual) {
     return Clue{value.count != 0 ? value.count : usual, false};
   };
@@ -36,12 +36,15 @@ Clue clue_in(const kp_value& value, Borrowing* borrowing) {
   }
 }
 
-bool is_call_like(const KernelHandle::Deduced& known, std::span<const Clue> clues,
-                  Arguments arguments) {
-  if (!std::ranges::equal(known.clues, clues)) return false;
-  for (size_t index = 0; index < clues.size(); ++index) {
-    const char* name = arguments[index].name;
-    if (name ? !is_name(name, known.names[index]) : !known.names[index].empty()) return false;
+bool is_call_like(const KernelHandle::Deduced& known, Arguments arguments, Borrowing* borrowing) {
+  if (known.clues.size() != arguments.size()) return false;
+  const Clue* clue = known.clues.data();
+  const std::string* name = known.names.data();
+  for (const kp_value& each : arguments) {
+    if (*clue++ != clue_in(each, borrowing) ||
+        (each.name ? !is_name(each.name, *name) : !name->empty()))
+      return false;
+    ++name;
   }
   return true;
 }
@@ -138,11 +141,8 @@ std::shared_ptr<KernelHandle> instance_for(const KernelHandle& handle, const Ove
 [[gnu::hot, gnu::noinline]] KernelHandle& deduce(KernelHandle& handle, kp_launch_options& options,
                                                  Arguments arguments, Stream& stream,
                                                  Borrowing* borrowing) {
-  PerArgument<Clue> clues;
-  for (const kp_value& argument : arguments) clues.push_back(clue_in(argument, borrowing));
-  const std::span<const Clue> all(clues.data(), clues.size());
   const KernelHandle::Deduced* known = handle.deduced();
-  while (known && !is_call_like(*known, all, arguments)) known = known->next;
+  while (known && !is_call_like(*known, arguments, borrowing)) known = known->next;
   KernelHandle& chosen = !known            ? deduce_anew(handle, options, arguments, stream)
                          : known->instance ? *known->instance
                                            : handle;

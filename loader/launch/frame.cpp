@@ -37,6 +37,17 @@ size_t index_of(const Signature& signature, const char* name) {
        signature.text(), name);
 }
 
+/// The argument with the parameter's name, which is likely `own`; null if there is none.
+[[gnu::hot, gnu::noinline]] const kp_value* find_named(const Parameter& parameter,
+                                                       const kp_value& own,
+                                                       std::span<const kp_value> arguments) {
+  if (own.name && goes_by(parameter, own.name)) return &own;
+  for (const kp_value& each : arguments) {
+    if (each.name && goes_by(parameter, each.name)) return &each;
+  }
+  return nullptr;
+}
+
 /// The argument for each parameter; null if there is none.
 PerArgument<const kp_value*> match(const Signature& signature,
                                    std::span<const kp_value> arguments) {
@@ -87,21 +98,15 @@ const Parameter* parameter_named(const Signature& signature, const char* name) {
   const Parameter* parameter = signature_.parameters.data();
   if (rarely(arguments.size() != signature_.parameters.size()))
     return set_in_any_order(arguments, 0, upload_stream);
-  for (const kp_value& argument : arguments) {
-    if (rarely(argument.name) || rarely(is_host_array(argument)))
-      return set_named(arguments, static_cast<size_t>(&argument - arguments.data()), upload_stream);
-    set(*parameter++, argument);
-  }
-}
-
-[[gnu::hot, gnu::noinline]] void Frame::set_named(std::span<const kp_value> arguments, size_t done,
-                                                  Stream* upload_stream) {
-  const Parameter* parameter = &signature_.parameters[done];
-  for (const kp_value& argument : arguments.subspan(done)) {
-    if (!argument.name || !goes_by(*parameter, argument.name) || is_host_array(argument))
-      return set_in_any_order(arguments, done, upload_stream);
-    set(*parameter++, argument);
-    ++done;
+  // With one argument for each parameter, a name that is unknown or given twice leaves one without.
+  bool has_names = false;
+  for (const kp_value& own : arguments) {
+    has_names |= own.name != nullptr;
+    const kp_value* argument = rarely(has_names) ? find_named(*parameter, own, arguments) : &own;
+    if (rarely(!argument) || rarely(is_host_array(*argument)))
+      return set_in_any_order(arguments, static_cast<size_t>(&own - arguments.data()),
+                              upload_stream);
+    set(*parameter++, *argument);
   }
 }
 

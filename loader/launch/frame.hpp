@@ -51,9 +51,7 @@ class Frame {
 
  private:
   void set(const Parameter& parameter, const kp_value& argument);
-  /// For both, the first `done` have been set. This one needs an argument for each parameter, and
-  /// is quick while their names come in the parameters' order.
-  void set_named(std::span<const kp_value> arguments, size_t done, Stream* upload_stream);
+  /// The first `done` parameters have been set.
   void set_in_any_order(std::span<const kp_value> arguments, size_t done, Stream* upload_stream);
   bool set_default(size_t index);
   void store(const Parameter& parameter, const Type& type, const kp_value& value, size_t offset);

@@ -47,20 +47,9 @@ bool is_worth_a_trial(const Signature& signature, Arguments arguments, Device& d
        join(lines, "\n  "));
 }
 
-}  // namespace
-
-Kernel& choose_overload(const std::string& name, Kernels kernels, Arguments arguments,
-                        Stream& stream, Borrowing* borrowing) {
-  PerArgument<Kernel*> worthy;
-  for (Kernel* kernel : kernels) {
-    const Signature& signature = kernel->signature();
-    if ((!borrowing || is_worth_a_trial(signature, arguments, stream.device(), *borrowing)) &&
-        signature.has_types())
-      worthy.push_back(kernel);
-  }
-  // The launch itself is then the trial, unless that would take a host array with no dtype.
-  if (borrowing && worthy.size() == 1 && std::ranges::none_of(arguments, is_host_array))
-    return *worthy[0];
+[[gnu::noinline]] Kernel& choose_by_trials(const std::string& name, Kernels kernels, Kernels worthy,
+                                           Arguments arguments, Stream& stream,
+                                           Borrowing* borrowing) {
   PerArgument<Kernel*> best;
   Misfit least{true, SIZE_MAX};
   for (Kernel* kernel : worthy) {
@@ -79,6 +68,25 @@ Kernel& choose_overload(const std::string& name, Kernels kernels, Arguments argu
   for (const Kernel* kernel : best) lines.push_back(kernel->signature().text_without_names());
   fail(KP_ARGUMENT_ERROR, "the call of {} is ambiguous. Ask for one of these by name:\n  {}", name,
        join(lines, "\n  "));
+}
+
+}  // namespace
+
+[[gnu::hot, gnu::flatten]] Kernel& choose_overload(const std::string& name, Kernels kernels,
+                                                   Arguments arguments, Stream& stream,
+                                                   Borrowing* borrowing) {
+  PerArgument<Kernel*> worthy;
+  for (Kernel* kernel : kernels) {
+    const Signature& signature = kernel->signature();
+    if ((!borrowing || is_worth_a_trial(signature, arguments, stream.device(), *borrowing)) &&
+        signature.has_types())
+      worthy.push_back(kernel);
+  }
+  // The launch itself is then the trial, unless that would take a host array with no dtype.
+  if (borrowing && worthy.size() == 1 && std::ranges::none_of(arguments, is_host_array))
+    return *worthy[0];
+  return choose_by_trials(name, kernels, {worthy.data(), worthy.size()}, arguments, stream,
+                          borrowing);
 }
 
 Kernels kernels_for_call(const KernelHandle& handle, Revision& revision, Device& device,

@@ -27,6 +27,32 @@ struct ArrayLayout {
   bool is_null = false;
 };
 
+/// An array under its rule. Its axes are the rule's.
+struct Laid {
+  [[nodiscard]] int64_t extent(size_t axis) const {
+    const size_t last = layout.shape.size() + axis + 1 - array->axes.size();
+    if (axis > 0 || last == 1) return layout.shape[last - 1];
+    const Shape leading = layout.shape.first(last);
+    return std::accumulate(leading.begin(), leading.end(), int64_t{1}, std::multiplies());
+  }
+  /// Of leading axes, that of the innermost with several elements; -1 if the others do not follow.
+  [[nodiscard]] int64_t stride(size_t axis) const {
+    size_t own = layout.shape.size() + axis + 1 - array->axes.size();
+    if (axis > 0) return layout.stride(own - 1);
+    while (own > 0 && layout.shape[own - 1] == 1) --own;
+    if (own == 0) return 0;
+    const int64_t inner = layout.stride(own - 1);
+    for (int64_t next = inner; own-- > 0; next *= layout.shape[own]) {
+      if (layout.shape[own] != 1 && layout.stride(own) != next) return -1;
+    }
+    return inner;
+  }
+  [[nodiscard]] bool has_elements() const { return std::ranges::count(layout.shape, 0) == 0; }
+
+  const Shaping::Array* array;
+  ArrayLayout layout;
+};
+
 class ShapeCheck {
  public:
   ShapeCheck(const Shaping& shaping, Borrowing* borrowing, PerArgument<kp_value>& filled)
@@ -34,15 +60,18 @@ class ShapeCheck {
 
   void run(Arguments arguments, kp_launch_options& options) {
     place(arguments);
+    bool has_gaps = false;
+    for (const size_t parameter : shaping_.unruled) {
+      has_gaps |= filled_[parameter].tag == not_given;
+      if (filled_[parameter].tag == KP_VALUE_BUFFER) refuse_if_strided(parameter);
+    }
     for (const Shaping::Integer& each : shaping_.integers) take_integer(each);
-    layouts_.resize(shaping_.arrays.size(), boost::container::default_init);
-    for (size_t index = 0; index < layouts_.size(); ++index) take_array(index);
-    for (size_t index = 0; needs_second_pass_ && index < layouts_.size(); ++index)
-      take_open_strides(index);
+    for (const Shaping::Array& each : shaping_.arrays) take_array(each);
+    for (const Laid& each : open_) take_open_strides(each);
     for (const Shaping::Integer& each : shaping_.integers) fill_integer(each);
-    for (size_t index = 0; needs_second_pass_ && index < layouts_.size(); ++index) verify(index);
+    for (const Laid& each : open_) verify(each);
     fill_sizes(options);
-    close_gaps();
+    if (rarely(has_gaps)) close_gaps();
   }
 
  private:
@@ -66,7 +95,6 @@ class ShapeCheck {
           argument.name ? index_of(argument.name) : shaping_.positional[position++];
       if (rarely(filled_[index].tag != not_given)) refuse("{} is given twice", name_of(index));
       filled_[index] = {argument.tag, argument.count, argument.as};
-      if (argument.tag == KP_VALUE_BUFFER && !has_rule(index)) refuse_if_strided(index);
     }
   }
 
@@ -83,10 +111,6 @@ class ShapeCheck {
     for (const size_t parameter : shaping_.positional) names.push_back(name_of(parameter));
     refuse("takes {} ({}), since its shapes give the others, got {}",
            counted(names.size(), "argument"), join(names, ", "), arguments.size());
-  }
-
-  [[nodiscard]] bool has_rule(size_t parameter) const {
-    return std::ranges::count(shaping_.arrays, parameter, &Shaping::Array::parameter) > 0;
   }
 
   void refuse_if_strided(size_t parameter) {
@@ -186,51 +210,35 @@ class ShapeCheck {
     bind(integer.name, value.as.integer, integer.parameter);
   }
 
-  /// For an axis of the rule.
-  [[nodiscard]] int64_t extent_of(size_t index, size_t axis) const {
-    const Shape shape = layouts_[index].shape;
-    const size_t last = shape.size() + axis + 1 - shaping_.arrays[index].axes.size();
-    if (axis > 0 || last == 1) return shape[last - 1];
-    const Shape leading = shape.first(last);
-    return std::accumulate(leading.begin(), leading.end(), int64_t{1}, std::multiplies());
-  }
-  /// Of leading axes, that of the innermost with several elements; -1 if the others do not follow.
-  [[nodiscard]] int64_t stride_of(size_t index, size_t axis) const {
-    const ArrayLayout& layout = layouts_[index];
-    size_t own = layout.shape.size() + axis + 1 - shaping_.arrays[index].axes.size();
-    if (axis > 0) return layout.stride(own - 1);
-    while (own > 0 && layout.shape[own - 1] == 1) --own;
-    if (own == 0) return 0;
-    const int64_t stride = layout.stride(own - 1);
-    for (int64_t next = stride; own-- > 0; next *= layout.shape[own]) {
-      if (layout.shape[own] != 1 && layout.stride(own) != next) return -1;
-    }
-    return stride;
-  }
-  [[nodiscard]] bool has_elements(size_t index) const {
-    return std::ranges::count(layouts_[index].shape, 0) == 0;
-  }
-
-  void take_array(size_t index) {
-    const Shaping::Array& array = shaping_.arrays[index];
-    const ArrayLayout& layout = layouts_[index] = layout_of(array.parameter);
+  void take_array(const Shaping::Array& array) {
+    const ArrayLayout layout = layout_of(array.parameter);
     if (rarely(layout.is_null)) return;
     const size_t rank = array.axes.size();
     if (rarely(array.has_leading ? layout.shape.size() + 1 < rank : layout.shape.size() != rank))
-      refuse("the number of axes is wrong in {}", describe_source(array.parameter));
-    for (size_t axis = 0; axis < rank; ++axis) {
-      const auto name = array.axes[axis].extent.bare_name();
-      if (name) bind(*name, extent_of(index, axis), array.parameter);
-      needs_second_pass_ = needs_second_pass_ || !name;
-    }
-    if (rarely(array.has_strides || layout.strides)) take_strides(index);
+      refuse_rank(array);
+    if (rarely(!array.is_plain || layout.strides)) return take_other_array({&array, layout});
+    const int64_t* extent = layout.shape.data();
+    for (const Shaping::Axis& axis : array.axes)
+      bind(*axis.extent.bare_name(), *extent++, array.parameter);
   }
 
-  [[gnu::noinline]] void take_strides(size_t index) {
-    const Shaping::Array& array = shaping_.arrays[index];
-    const ArrayLayout& layout = layouts_[index];
-    needs_second_pass_ = true;
-    if (!has_elements(index)) return;
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse_rank(const Shaping::Array& array) {
+    refuse("the number of axes is wrong in {}", describe_source(array.parameter));
+  }
+
+  [[gnu::noinline]] void take_other_array(const Laid& laid) {
+    const auto& [array, layout] = laid;
+    open_.push_back(laid);
+    for (size_t axis = 0; axis < array->axes.size(); ++axis) {
+      if (const auto name = array->axes[axis].extent.bare_name())
+        bind(*name, laid.extent(axis), array->parameter);
+    }
+    if ((array->has_strides || layout.strides) && laid.has_elements()) take_strides(laid);
+  }
+
+  void take_strides(const Laid& laid) {
+    const Shaping::Array& array = *laid.array;
+    const ArrayLayout& layout = laid.layout;
     for (size_t axis = 0; layout.strides && axis < layout.shape.size(); ++axis) {
       if (layout.shape[axis] != 1 &&
           (layout.strides[axis] < 0 || layout.strides[axis] % layout.item != 0))
@@ -240,19 +248,19 @@ class ShapeCheck {
     for (size_t axis = 0; axis < array.axes.size(); ++axis) {
       const auto& stride = array.axes[axis].stride;
       const auto name = stride ? stride->bare_name() : std::nullopt;
-      if (!name || extent_of(index, axis) == 1) continue;
-      const int64_t own = stride_of(index, axis);
-      if (own < 0) refuse_stride(index);
+      if (!name || laid.extent(axis) == 1) continue;
+      const int64_t own = laid.stride(axis);
+      if (own < 0) refuse_stride(array);
       bind(*name, own, array.parameter);
     }
     filled_[array.parameter].count = strides_are_checked;
   }
 
   /// Any stride would do for an axis of one element, so it is as large as a dense array's could be.
-  void take_open_strides(size_t index) {
-    const Shaping::Array& array = shaping_.arrays[index];
-    if (!array.has_strides || layouts_[index].is_null) return;
-    const Shape shape = layouts_[index].shape;
+  [[gnu::noinline]] void take_open_strides(const Laid& laid) {
+    const Shaping::Array& array = *laid.array;
+    if (!array.has_strides) return;
+    const Shape shape = laid.layout.shape;
     for (const Shaping::Axis& axis : array.axes) {
       const auto name = axis.stride ? axis.stride->bare_name() : std::nullopt;
       if (!name || is_known(*name)) continue;
@@ -262,7 +270,7 @@ class ShapeCheck {
   }
 
   int64_t value_of(const ExtentExpression& expression) const {
-    if (rarely(std::cmp_not_equal(std::popcount(known_), shaping_.names.size()))) {
+    if (rarely(known_ != shaping_.all_names)) {
       for (const auto [kind, name] : expression.steps()) {
         if (kind == '$') require_known(static_cast<size_t>(name));
       }
@@ -281,26 +289,24 @@ class ShapeCheck {
     filled_[integer.parameter] = {KP_VALUE_INTEGER, 0, {.integer = values_[integer.name]}};
   }
 
-  [[gnu::noinline]] void verify(size_t index) {
-    const Shaping::Array& array = shaping_.arrays[index];
-    if (layouts_[index].is_null) return;
-    const bool checks_strides =
-        (array.has_strides || layouts_[index].strides) && has_elements(index);
+  [[gnu::noinline]] void verify(const Laid& laid) {
+    const Shaping::Array& array = *laid.array;
+    const bool checks_strides = (array.has_strides || laid.layout.strides) && laid.has_elements();
     int64_t dense = 1;
     for (size_t axis = array.axes.size(); axis-- > 0;) {
       const auto& [extent, stride] = array.axes[axis];
-      const int64_t own = extent_of(index, axis);
+      const int64_t own = laid.extent(axis);
       if (const int64_t wanted = value_of(extent); wanted != own)
-        refuse_extent(index, extent, wanted);
+        refuse_extent(array, extent, wanted);
       if (!checks_strides) continue;
       const int64_t step = stride ? value_of(*stride) : dense;
-      if (own != 1 && stride_of(index, axis) != step) refuse_stride(index);
+      if (own != 1 && laid.stride(axis) != step) refuse_stride(array);
       dense = step * own;
     }
   }
 
-  [[noreturn, gnu::cold]] void refuse_extent(size_t index, const ExtentExpression& extent,
-                                             int64_t wanted) {
+  [[noreturn, gnu::cold]] void refuse_extent(const Shaping::Array& array,
+                                             const ExtentExpression& extent, int64_t wanted) {
     std::string reasons;
     for (const auto [kind, value] : extent.steps()) {
       const auto name = static_cast<size_t>(value);
@@ -308,13 +314,12 @@ class ShapeCheck {
       reasons += fmt::format("; {} is {} by {}", shaping_.names[name], values_[name],
                              describe_source(sources_[name]));
     }
-    refuse("an extent must be {} in {}{}", wanted,
-           describe_source(shaping_.arrays[index].parameter), reasons);
+    refuse("an extent must be {} in {}{}", wanted, describe_source(array.parameter), reasons);
   }
 
-  [[noreturn, gnu::cold]] void refuse_stride(size_t index) {
+  [[noreturn, gnu::cold]] void refuse_stride(const Shaping::Array& array) {
     refuse("the strides do not fit in {}. Copy it first, or name a stride, as in \"rows: pitch\".",
-           describe_source(shaping_.arrays[index].parameter));
+           describe_source(array.parameter));
   }
 
   void fill(kp_extent& extent, const Shaping::Sizes& sizes) const {
@@ -334,11 +339,11 @@ class ShapeCheck {
   }
 
   /// What follows a parameter that is left to its default goes by name.
-  void close_gaps() {
+  [[gnu::noinline]] void close_gaps() {
     size_t count = 0;
     for (size_t index = 0; index < filled_.size(); ++index) {
-      if (rarely(filled_[index].tag == not_given)) continue;
-      if (rarely(count < index)) (filled_[count] = filled_[index]).name = name_of(index).c_str();
+      if (filled_[index].tag == not_given) continue;
+      if (count < index) (filled_[count] = filled_[index]).name = name_of(index).c_str();
       ++count;
     }
     filled_.resize(count);
@@ -347,11 +352,10 @@ class ShapeCheck {
   const Shaping& shaping_;
   Borrowing* borrowing_;
   PerArgument<kp_value>& filled_;
-  boost::container::small_vector<ArrayLayout, 12> layouts_;
+  boost::container::small_vector<Laid, 12> open_;  ///< to be verified once all names have values
   std::forward_list<SharedBuffer> kept_;
   std::forward_list<std::vector<int64_t>> lists_;
   uint64_t known_ = 0;  ///< a bit for each name
-  bool needs_second_pass_ = false;
   std::array<int64_t, Shaping::most_names> values_;
   std::array<uint16_t, Shaping::most_names> sources_;
 };

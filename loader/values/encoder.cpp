@@ -152,16 +152,15 @@ const Encoder::Rare Encoder::none{};
   }
 }
 
-bool Encoder::is_surely_refused(const Type& type, const kp_value& value, Borrowing& borrowing) {
+[[gnu::hot]] bool Encoder::is_other_surely_refused(const Type& type, const kp_value& value) {
   const bool is_number = value.tag >= KP_VALUE_BOOL && value.tag <= KP_VALUE_REAL;
   const bool is_array = value.tag == KP_VALUE_BUFFER || value.tag == KP_VALUE_TENSOR;
   std::array<std::byte, sizeof(double)> unused;
+  if (store_usual_scalar(type, value, unused.data())) return false;
   if (type.is_number()) return is_array || (is_number && !store_scalar(type, value, unused.data()));
   if (type.kind != Kind::pointer) return false;
   if (!is_array || !type.element->is_number()) return is_number;
-  if (value.tag == KP_VALUE_TENSOR) return !dlpack::has_elements(tensor_of(value), *type.element);
-  const Buffer* buffer = borrowing.find<Buffer>(value.as.bits);
-  return !buffer || &buffer->type() != type.element;
+  return !dlpack::has_elements(tensor_of(value), *type.element);
 }
 
 [[gnu::noinline]] void Encoder::store_any_buffer(const Type& type, const kp_value& value,

@@ -55,7 +55,13 @@ class Encoder : boost::noncopyable {
   }
   /// True only if store() would refuse the value. It spares an overload a trial and its exception.
   [[nodiscard]] static bool is_surely_refused(const Type& type, const kp_value& value,
-                                              Borrowing& borrowing);
+                                              Borrowing& borrowing) {
+    if (value.tag != KP_VALUE_BUFFER || type.kind != Kind::pointer)
+      return is_other_surely_refused(type, value);
+    if (!type.element->is_number()) return false;
+    const Buffer* buffer = borrowing.find<Buffer>(value.as.bits);
+    return !buffer || &buffer->type() != type.element;
+  }
   /// For the bytes at `to`, which are a copy of what `other` has stored at `from`.
   void take_uses(const Encoder& other, const std::byte* to, const std::byte* from) {
     for (const auto& [region, access] : other.uses_)
@@ -132,6 +138,7 @@ class Encoder : boost::noncopyable {
     return *rare_;
   }
 
+  static bool is_other_surely_refused(const Type& type, const kp_value& value);
   /// Whether the buffer passes every check, and needs nothing noted but its use.
   [[nodiscard]] bool is_usual(const Type& type, const Buffer& buffer) const {
     return usually(&buffer.type() == type.element) && usually(&buffer.device() == &device_) &&

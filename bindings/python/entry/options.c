@@ -31,31 +31,37 @@ enum Option option_named(PyObject* name, const char** text) {
   return is_read ? own->option : OPTION_COUNT;
 }
 
-static inline bool read_size(Call* call, PyObject* value, int64_t* size) {
+__attribute__((noinline)) static bool read_other_size(Call* call, PyObject* value, int64_t* size) {
   kp_value number;
-  if (!value) return false;
-  if (usually(PyLong_CheckExact(value))
-          ? !read_integer(value, &number)
-          : !keep_borrowed(call, value) || !read_value(call, value, &number, 1))
-    return false;
+  if (!keep_borrowed(call, value) || !read_value(call, value, &number, 1)) return false;
   *size = number.as.integer;
   return number.tag == KP_VALUE_INTEGER;
 }
 
+/* No size is -1, which also stands for an overflow. */
+static inline bool read_size(Call* call, PyObject* value, int64_t* size) {
+  if (!usually(value && PyLong_CheckExact(value))) return read_other_size(call, value, size);
+  int overflow = 0;
+  return (*size = PyLong_AsLongAndOverflow(value, &overflow)) != -1;
+}
+
+static inline bool read_sizes(Call* call, PyObject* sizes, PyObject* item_of(PyObject*, Py_ssize_t),
+                              kp_extent* extent) {
+  const Py_ssize_t count = extent->count = Py_SIZE(sizes);
+  for (Py_ssize_t axis = 0; axis < count; ++axis) {
+    if (axis == 3 || !read_size(call, item_of(sizes, axis), &extent->sizes[axis])) return false;
+  }
+  return count > 0;
+}
+
 static bool read_extent(Call* call, PyObject* value, kp_extent* extent) {
-  const bool is_number = PyLong_CheckExact(value);
-  const bool is_tuple = !is_number && PyTuple_Check(value);
-  if (usually(is_number) || (!is_tuple && !PyList_CheckExact(value))) {
-    extent->count = 1;
-    return read_size(call, value, extent->sizes);
+  if (!usually(PyLong_CheckExact(value))) {
+    if (usually(PyTuple_CheckExact(value)) || PyTuple_Check(value))
+      return read_sizes(call, value, PyTuple_GetItem, extent);
+    if (PyList_CheckExact(value)) return read_sizes(call, value, PyList_GetItem, extent);
   }
-  extent->count = is_tuple ? PyTuple_Size(value) : PyList_Size(value);
-  if (extent->count < 1 || extent->count > 3) return false;
-  for (Py_ssize_t axis = 0; axis < extent->count; ++axis) {
-    PyObject* size = is_tuple ? PyTuple_GetItem(value, axis) : PyList_GetItem(value, axis);
-    if (!read_size(call, size, &extent->sizes[axis])) return false;
-  }
-  return true;
+  extent->count = 1;
+  return read_size(call, value, extent->sizes);
 }
 
 /* Of the device in use, if that is a GPU. */

@@ -18,8 +18,7 @@ extern Classes classes;
 enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION_COUNT };
 
 typedef struct {
-  VALUE options[OPTION_COUNT];
-  ID handle, launching, bound_stream, address, code, type, shape, release, fiber_stream;
+  ID handle, launching, bound_stream, address, code, type, shape, release, stream, fiber_stream;
   ID general_call, finish_launch, finish_bound;
 } Names;
 extern Names names;
@@ -38,8 +37,37 @@ typedef struct {
 } Call;
 
 /* values.c. Each gives false to decline. */
-bool read_text(Call* call, VALUE text, const char** copy);
-bool read_value(Call* call, VALUE value, kp_value* out, int depth);
+bool copy_text(Call* call, VALUE text, const char** copy);
+bool read_other_value(Call* call, VALUE value, kp_value* out, int depth);
+
+/* symbols.c. */
+enum { SYMBOL_BITS = 10, SYMBOL_PLACES = 1 << SYMBOL_BITS };
+typedef struct {
+  VALUE symbol;       /* 0 in a free place */
+  enum Option option; /* OPTION_COUNT if it names none */
+  char name[52];
+} Symbol;
+extern Symbol known_symbols[SYMBOL_PLACES];
+const Symbol* learn_symbol(VALUE value);
+void define_symbols(void);
+
+static inline size_t hash_of(VALUE value, int bits) {
+  return value * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
+/* Its own, or else a free one. */
+static inline Symbol* place_of_symbol(VALUE value) {
+  size_t at = hash_of(value, SYMBOL_BITS);
+  while (known_symbols[at].symbol != value && known_symbols[at].symbol != 0)
+    at = (at + 1) % SYMBOL_PLACES;
+  return &known_symbols[at];
+}
+
+/* Null for a value that is not remembered. */
+static inline const Symbol* known_symbol(VALUE value) {
+  const Symbol* place = place_of_symbol(value);
+  return place->symbol != 0 ? place : learn_symbol(value);
+}
 
 /* launches.c. Says whether it has launched. `keywords` is a Hash, or nil. */
 bool try_launch(VALUE kernel, int count, const VALUE* given, VALUE keywords);
@@ -59,7 +87,7 @@ void forget_variables(void);
 
 /* As rb_ivar_get. Whoever changes such a variable, except from nil, calls forget_variables. */
 static inline VALUE lasting_variable(VALUE object, ID name) {
-  Variable* place = &known_variables[(object + name) * 0x9e3779b97f4a7c15 >> (64 - VARIABLE_BITS)];
+  Variable* place = &known_variables[hash_of(object + name, VARIABLE_BITS)];
   return place->object == object && place->name == name ? place->value
                                                         : learn_variable(object, name, place);
 }
@@ -86,6 +114,18 @@ static inline kp_stream fiber_stream(void) {
 
 static inline bool has_class(VALUE value, VALUE kind) {
   return !SPECIAL_CONST_P(value) && RBASIC_CLASS(value) == kind;
+}
+
+static inline bool read_bits(uint32_t tag, VALUE number, kp_value* out) {
+  *out = (kp_value){tag, 0, {.bits = handle_in(number)}};
+  return FIXNUM_P(number);
+}
+
+static inline bool read_value(Call* call, VALUE value, kp_value* out, int depth) {
+  if (FIXNUM_P(value)) return read_bits(KP_VALUE_INTEGER, value, out);
+  if (has_class(value, classes.buffer))
+    return read_bits(KP_VALUE_BUFFER, lasting_variable(value, names.handle), out);
+  return read_other_value(call, value, out, depth);
 }
 
 #endif

@@ -36,13 +36,17 @@ static bool read_option(kp_launch_options* options, enum Option option, VALUE va
   }
 }
 
-static int read_keyword(VALUE name, VALUE value, VALUE state) {
+__attribute__((hot, flatten)) static int read_keyword(VALUE name, VALUE value, VALUE state) {
   Call* call = (Call*)state;  // NOLINT(performance-no-int-to-ptr)
-  enum Option option = THREADS;
-  while (option < OPTION_COUNT && names.options[option] != name) ++option;
-  kp_value* out = option == OPTION_COUNT ? call->next++ : NULL;
-  call->is_declined = out ? !read_value(call, value, out, 0) || !read_text(call, name, &out->name)
-                          : !read_option(&call->options, option, value);
+  const Symbol* known = known_symbol(name);
+  if (known && known->option != OPTION_COUNT) {
+    call->is_declined = !read_option(&call->options, known->option, value);
+  } else {
+    kp_value* out = call->next++;
+    call->is_declined =
+        !read_value(call, value, out, 0) || (!known && !copy_text(call, name, &out->name));
+    if (known) out->name = known->name;
+  }
   return call->is_declined ? ST_STOP : ST_CONTINUE;
 }
 
@@ -118,7 +122,7 @@ static VALUE launch_bound(int count, VALUE* given, VALUE bound) {
   if (count > 0) {
     const bool has_keywords = rb_keyword_given_p();
     if (count > 1 || !has_keywords || RHASH_SIZE(given[0]) != 1 ||
-        !read_stream(rb_hash_lookup2(given[0], names.options[STREAM], Qfalse), &packet.stream))
+        !read_stream(rb_hash_lookup2(given[0], ID2SYM(names.stream), Qfalse), &packet.stream))
       return call_generally(bound, count, given, has_keywords);
   }
   if (packet.stream == 0) {

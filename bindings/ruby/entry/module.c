@@ -27,13 +27,12 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
                   .type = rb_intern("@type"),
                   .shape = rb_intern("@shape"),
                   .release = rb_intern("@release"),
+                  .stream = rb_intern("stream"),
                   .fiber_stream = rb_intern("kernport_stream"),
                   .general_call = rb_intern("general_call"),
                   .finish_launch = rb_intern("finish_launch"),
                   .finish_bound = rb_intern("finish_bound")};
-  const char* options[] = {"threads", "grid",        "block",  "shared",
-                           "stream",  "cooperative", "cluster"};
-  for (int i = 0; i < OPTION_COUNT; ++i) names.options[i] = ID2SYM(rb_intern(options[i]));
+  define_symbols();
   define_variables();
   define_launches();
   define_buffers();

@@ -1,13 +1,12 @@
 /* Ruby's values as kp_values. */
 #include <ruby/encoding.h>
-#include <string.h>
 
 #include "entry.h"
 
 /* A longer Array is for a pointer, and a deeper value may contain itself. */
 enum { LONGEST_ARRAY = 64, DEEPEST = 8 };
 
-static bool copy_text(Call* call, VALUE text, const char** copy) {
+__attribute__((noinline)) bool copy_text(Call* call, VALUE text, const char** copy) {
   if (SYMBOL_P(text)) text = rb_sym2str(text);
   if (!RB_TYPE_P(text, T_STRING)) return false;
   const size_t size = (size_t)RSTRING_LEN(text);
@@ -24,27 +23,10 @@ static bool copy_text(Call* call, VALUE text, const char** copy) {
   return true;
 }
 
-/* Ruby is slow to find a Symbol's name, so short ones are remembered. A static Symbol lasts. */
-bool read_text(Call* call, VALUE text, const char** copy) {
-  enum { PLACES = 61 };
-  static struct Known {
-    VALUE symbol;
-    char name[24];
-  } known[PLACES];
-  struct Known* own = &known[(text >> RUBY_SPECIAL_SHIFT) % PLACES];
-  if (!STATIC_SYM_P(text) || MOST_TEXT - call->used_text < sizeof own->name)
-    return copy_text(call, text, copy);
-  if (own->symbol == text) {
-    *copy = memcpy(&call->text[call->used_text], own->name, sizeof own->name);
-    call->used_text += sizeof own->name;
-    return true;
-  }
-  if (!copy_text(call, text, copy)) return false;
-  if (strlen(*copy) < sizeof own->name) {
-    own->symbol = text;
-    memcpy(own->name, *copy, sizeof own->name);
-  }
-  return true;
+static bool read_text(Call* call, VALUE text, const char** out) {
+  const Symbol* known = known_symbol(text);
+  if (known) *out = known->name;
+  return known || copy_text(call, text, out);
 }
 
 /* Null if there is no room. */
@@ -98,17 +80,11 @@ static bool read_record(Call* call, VALUE record, kp_value* out, int depth) {
   return fields.next;
 }
 
-static bool read_bits(uint32_t tag, VALUE number, kp_value* out) {
-  *out = (kp_value){tag, 0, {.bits = handle_in(number)}};
-  return FIXNUM_P(number);
-}
-
 static bool is_a(VALUE value, VALUE kind) {
   return !NIL_P(kind) && RTEST(rb_obj_is_kind_of(value, kind));
 }
 
-static __attribute__((noinline)) bool read_other_value(Call* call, VALUE value, kp_value* out,
-                                                       int depth) {
+__attribute__((noinline)) bool read_other_value(Call* call, VALUE value, kp_value* out, int depth) {
   if (depth == DEEPEST) return false;
   switch (rb_type(value)) {
     case T_NIL: *out = (kp_value){KP_VALUE_NULL}; return true;
@@ -132,11 +108,4 @@ static __attribute__((noinline)) bool read_other_value(Call* call, VALUE value, 
       return is_a(value, classes.pointer) &&
              read_bits(KP_VALUE_ADDRESS, rb_ivar_get(value, names.address), out);
   }
-}
-
-bool read_value(Call* call, VALUE value, kp_value* out, int depth) {
-  if (FIXNUM_P(value)) return read_bits(KP_VALUE_INTEGER, value, out);
-  if (has_class(value, classes.buffer))
-    return read_bits(KP_VALUE_BUFFER, lasting_variable(value, names.handle), out);
-  return read_other_value(call, value, out, depth);
 }
