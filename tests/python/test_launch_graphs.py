@@ -1,6 +1,7 @@
 """Ordinary launches that go to the driver as a graph of one node. CUPTI tells which do."""
 
 import contextlib
+import ctypes
 import threading
 
 import pytest
@@ -18,8 +19,10 @@ ENOUGH = 200  # launches, for a graph to move to their stream or thread
 
 @pytest.fixture(autouse=True)
 def needs():
-    if not CUPTI or int(kp.device().properties["architecture"][3:]) < 90:
-        pytest.skip("needs CUPTI, and a GPU that has launch graphs unasked")
+    cuda = ctypes.c_int()
+    ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(cuda))
+    if not CUPTI or int(kp.device().properties["architecture"][3:]) < 90 or cuda.value < 13000:
+        pytest.skip("needs CUPTI, and a GPU and a driver that have launch graphs unasked")
     with launches():
         pass  # CUPTI's start may wait for the device
 

@@ -106,16 +106,16 @@ def groups() -> Iterator[Group]:
     yield launches("One launch, 4 arguments", one_launch(cpp, python, ruby, peers), 150)
     yield launches("With no launch graphs", without_graphs(cpp, python, ruby, peers), 100)
     swapped = Contender("Input and output swapped each time", cpp, "swapped", 1.1)
-    yield launches("Forms in C++", [*forms(cpp, {"method", "scalars"}), swapped], 60)
-    yield launches("Forms in Python", forms(python, set()), 60)
-    yield launches("Forms in Ruby", forms(ruby, {"scalars"}), 60)
+    yield launches("Forms in C++", [*forms(cpp, {"method", "scalars"}), swapped], 150)
+    yield launches("Forms in Python", forms(python, set()), 150)
+    yield launches("Forms in Ruby", forms(ruby, {"scalars"}), 150)
 
     tvm_ffi = Contender("tvm-ffi", peers, "tvm-ffi-torch")
     own = [
         Contender(label, peers, f"torch-{name}", ahead_of=[tvm_ffi])
         for name, label in TENSOR_FORMS.items()
     ]
-    yield launches("Forms with PyTorch tensors", [tvm_ffi, *own], 60)
+    yield launches("Forms with PyTorch tensors", [tvm_ffi, *own], 150)
 
     cupy = Contender("CuPy", peers, "cupy-sixteen")
     own = [

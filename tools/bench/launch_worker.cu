@@ -6,6 +6,7 @@
 #include <barrier>
 #include <kernport/kernport.hpp>
 #include <thread>
+#include <utility>
 
 #include "accumulate.cu"
 #include "protocol.hpp"
@@ -130,6 +131,18 @@ Outcome run_threads(const std::string& contender, int count, const kernport::Ker
           std::ranges::all_of(arrays, [&](Arrays& x) { return x.count(1 + count / threads); })};
 }
 
+/// Each launch adds twice the last one's output to the other buffer. The sums wrap around.
+Outcome run_swapped(int count, const kernport::Kernel& kernel) {
+  const auto u = kernport::array(std::vector(n, 1)), v = kernport::array(std::vector(n, 1));
+  const double seconds = seconds_for(count / 2, [&] {
+    kernel({.grid = 1, .block = n}, u, u, v, n);
+    kernel({.grid = 1, .block = n}, v, v, u, n);
+  });
+  unsigned last = 1, other = 1;
+  for (int i = 0; i < count; ++i) last = std::exchange(other, last) + 2 * last;
+  return {seconds, u.to_vector() == std::vector(n, static_cast<int>(last))};
+}
+
 /// None if the contender is no form of a launch.
 std::optional<double> run_form(const std::string& form, int count, const kernport::Library& lib,
                                const Arrays& x) {
@@ -179,13 +192,6 @@ std::optional<double> run_form(const std::string& form, int count, const kernpor
   if (form == "alternating")
     return in_turn_with([&] { generic({.grid = 1, .block = n}, a, a, c, n); });
   if (form == "resized") return in_turn_with([&] { kernel({.grid = 2, .block = n}, a, a, c, n); });
-  if (form == "swapped") {
-    static const auto twos = kernport::array(std::vector(n, 2));
-    return seconds_for(count / 2, [&] {
-      kernel({.grid = 1, .block = n}, twos, twos, c, n);
-      kernel({.grid = 1, .block = n}, c, c, twos, 0);
-    });
-  }
   if (form != "struct") return std::nullopt;
   return timed([&] {
     by_struct({.grid = 1, .block = n}, c,
@@ -208,6 +214,7 @@ int main(int /*argc*/, char** argv) {
   serve([&](const std::string& contender, int count) {
     if (contender.find("threads-") != std::string::npos)
       return run_threads(contender, count, kernel);
+    if (contender == "swapped") return run_swapped(count, kernel);
     double seconds = 0;
     if (contender == "native") {
       seconds =

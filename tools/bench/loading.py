@@ -42,3 +42,9 @@ def inline_source() -> Iterator[Group]:
         Contender("On the CPU, against the GPU", cpu_worker, "inline", 1.5, against=on_gpu),
     ]
     yield compare("Inline source to its first result", "ms", contenders, rounds=41)
+
+    contenders = [
+        Contender("CuPy RawKernel", worker, "first-cupy-inline"),
+        Contender("Kernport `compile`", worker, "first-inline", 1.2),
+    ]
+    yield compare("A process's first inline source", "ms", contenders, rounds=11)

@@ -8,12 +8,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 import cupy
 from protocol import Work, serve
-from workers import BUILD
+from workers import BUILD, Worker
 
 import kernport as kp
 
@@ -36,7 +36,14 @@ def run_in_cupy(source: str) -> list[int]:
     return list(x.tolist())
 
 
-def inline(run: Callable[[str], list[int]]) -> Work:
+def run_in_kernport(source: str) -> list[int]:
+    return run_add(kp.compile(source))
+
+
+def inline(library: ModuleType) -> Work:
+    run = run_in_cupy if library is cupy else run_in_kernport
+    library.zeros(4, "int32").tolist()
+
     def work(count: int) -> tuple[float, bool]:
         numbers, start = random.sample(range(2**31), count), time.perf_counter()
         results = [run(SOURCE.format(number)) for number in numbers]
@@ -49,7 +56,17 @@ def inline_alone() -> Work:
     """A process that adopts orphans gets no build server."""
     set_child_subreaper = 36
     ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
-    return inline(lambda source: run_add(kp.compile(source)))
+    return inline(kp)
+
+
+def in_new_process(contender: str) -> Work:
+    """Its library has started the GPU, and compiled nothing."""
+
+    def work(count: int) -> tuple[float, bool]:
+        worker = Worker.of(Path(__file__).name)
+        return worker.seconds_each(contender, count) * count, True
+
+    return work
 
 
 def from_file(folder: Path, how: str) -> Work:
@@ -116,9 +133,11 @@ def main(folder: Path) -> None:
                 f"build-{targets}": functools.partial(building, folder, targets)
                 for targets in ("cuda", "cuda,cpu", "cpu")
             },
-            "inline": lambda: inline(lambda source: run_add(kp.compile(source))),
+            "inline": lambda: inline(kp),
             "inline-alone": inline_alone,
-            "cupy-inline": lambda: inline(run_in_cupy),
+            "cupy-inline": lambda: inline(cupy),
+            "first-inline": lambda: in_new_process("inline"),
+            "first-cupy-inline": lambda: in_new_process("cupy-inline"),
             "import-cupy": lambda: importing(sys.executable, "-c", TIME_IMPORT.format("cupy")),
             "import-kernport": lambda: importing(
                 sys.executable, "-c", TIME_IMPORT.format("kernport")

@@ -5,6 +5,7 @@
 #include "commands/commands.hpp"
 #include "support/error.hpp"
 #include "targets/nvrtc/forked_task.hpp"
+#include "targets/nvrtc/quick_build.hpp"
 
 namespace {
 
@@ -46,6 +47,11 @@ void complete_check_options(Strings& arguments) {
         !next.empty() && !next.starts_with('-') && next.find_first_of("./") == std::string::npos;
     arguments[at] = is_value ? "--check" : "--check=1";
   }
+}
+
+/// A guess, so that NVRTC is opened while the arguments are parsed.
+bool builds_inline_source(const Strings& arguments) {
+  return !arguments.empty() && arguments.front() == "cache" && arguments.back() == "-";
 }
 
 /// Returns the exit status.
@@ -165,7 +171,9 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   std::atexit(ForkedTask::reap);  // or the caller could inherit them
   try {
-    return run({argv + 1, argv + argc}, commands::cache_build);
+    const Strings arguments(argv + 1, argv + argc);
+    if (builds_inline_source(arguments)) expect_nvrtc_build();
+    return run(arguments, commands::cache_build);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kernport: %s\n", error.what());
     const auto* ours = dynamic_cast<const Error*>(&error);

@@ -68,11 +68,7 @@ RelaxedMode::~RelaxedMode() {
 }
 // NOLINTEND(bugprone-exception-escape)
 
-bool default_stream_is_barred() {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return Driver::get().capture_status(CU_STREAM_LEGACY, &status) ==
-         CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-}
+bool default_stream_is_barred() { return CaptureState(CU_STREAM_LEGACY).is_barred(); }
 
 void refuse_if_default_stream_is_barred() {
   if (!default_stream_is_barred()) return;

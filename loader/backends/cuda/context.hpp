@@ -91,6 +91,21 @@ class RelaxedScope : private ContextScope, private RelaxedMode {
   explicit RelaxedScope(Context& context) : ContextScope(context) {}
 };
 
+/// What cuStreamIsCapturing answers. It ruins no capture.
+struct CaptureState {
+  explicit CaptureState(CUstream stream) : result(Driver::get().capture_status(stream, &status)) {}
+
+  /// Whether the stream is clear of any capture, so its work runs.
+  [[nodiscard]] bool is_clear() const {
+    return result == CUDA_SUCCESS && status == CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+  /// Whether it is the default stream, and a blocking one is being captured.
+  [[nodiscard]] bool is_barred() const { return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT; }
+
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result;
+};
+
 /// Whether a blocking stream of the current context is being captured. Any use of the default
 /// stream would ruin that capture, in any mode.
 bool default_stream_is_barred();

@@ -23,11 +23,10 @@ uint64_t thread_number() {
 }
 
 bool is_capturing(CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  const CUresult result = Driver::get().capture_status(stream, &status);
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return false;  // another stream is
-  check_cuda(result, "asking about another library's stream");
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  const CaptureState state(stream);
+  if (state.is_barred()) return false;
+  check_cuda(state.result, "asking about another library's stream");
+  return !state.is_clear();
 }
 
 const kp_host cuda_host = [] {

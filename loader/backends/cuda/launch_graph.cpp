@@ -21,13 +21,6 @@ bool gains_by_graphs(const Gpu& gpu) {
          environment("CUDA_INJECTION64_PATH").empty() && (blocking.empty() || blocking == "0");
 }
 
-/// Whether it is clear of any capture, which a graph's launch or a query would ruin.
-bool runs_its_work(CUstream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return Driver::get().capture_status(stream, &status) == CUDA_SUCCESS &&
-         status == CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 }  // namespace
 
 LaunchGraphs::LaunchGraphs(Device& device, Context& context, const Gpu& gpu)
@@ -112,12 +105,13 @@ bool LaunchGraph::try_run(kp_launch& launch, const StubCall& call, const Target&
   return static_cast<int32_t>(driver.graph_launch(own.executable_, own.stream_));
 }
 
-/// A node keeps its own context and its own policy for the L2 cache, where a kernel takes its
-/// stream's. A green context has only some of the multiprocessors.
+/// A graph's launch would ruin a capture. A node keeps its own context and its own policy for the
+/// L2 cache, where a kernel takes its stream's. A green context has only some of the
+/// multiprocessors.
 bool LaunchGraph::suits(const Target& stream) const {
   const Driver& driver = Driver::get();
   CUstreamAttrValue policy;
-  if (rarely(!runs_its_work(stream.handle)) ||
+  if (rarely(!CaptureState(stream.handle).is_clear()) ||
       rarely(driver.stream_attribute(stream.handle, CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW,
                                      &policy) != CUDA_SUCCESS) ||
       rarely(policy.accessPolicyWindow.num_bytes > 0))
@@ -132,9 +126,9 @@ bool LaunchGraph::suits(const Target& stream) const {
   if (launches_to_move_ > 0) return false;
   launches_to_move_ = launches_between_moves;
   const RelaxedMode mode;
-  const bool is_idle = is_marked_
-                           ? end_.done()
-                           : runs_its_work(stream_) && is_done(Driver::get().stream_query(stream_));
+  const bool is_idle =
+      is_marked_ ? end_.done()
+                 : CaptureState(stream_).is_clear() && is_done(Driver::get().stream_query(stream_));
   if (!is_idle) return false;
   is_marked_ = true;
   stream_ = stream.handle;

@@ -1,20 +1,21 @@
 #include <fmt/format.h>
 
-#include "cache/cache_writer.hpp"
 #include "cache/upkeep.hpp"
 #include "commands/commands.hpp"
-#include "targets/nvrtc/quick_build.hpp"
 #include "toolchain/workspace.hpp"
 
 namespace kp::commands {
 
+fs::path cached_library(const BuildRequest& request, CacheWriter::Compilers compilers) {
+  std::error_code removed;
+  if (!request.options.directory.empty()) fs::current_path(request.options.directory, removed);
+  return CacheWriter(compilers).library(request);
+}
+
 void cache_build(const BuildOptions& options, const std::string& device) {
   const BuildRequest request = request_for(options, device);
-  std::error_code removed;
-  if (!options.directory.empty()) fs::current_path(options.directory, removed);
   stop_builds_on_signal();
-  if (request.options.sources.empty()) expect_nvrtc_build();
-  fmt::print("{}\n", CacheWriter().library(request).string());
+  fmt::print("{}\n", cached_library(request, CacheWriter::Compilers::all).string());
 }
 
 void cache_info() {

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <iterator>
 
-#include "model/cache/cache.hpp"
+#include "cache/cache_writer.hpp"
 
 namespace kp::commands {
 
@@ -35,8 +35,10 @@ void describe_image(const Strings& signatures, bool only);
 /// Returns false if kernels cannot be built and run.
 bool doctor();
 
-/// Builds what the device in use needs, and prints the library's path. This is what `load` runs,
-/// and with the source "-" for standard input, `compile`.
+/// Builds what the device in use needs, unless the cache has it.
+fs::path cached_library(const BuildRequest& request, CacheWriter::Compilers compilers);
+/// Prints that library's path. This is what `load` runs, and with the source "-" for standard
+/// input, `compile`.
 void cache_build(const BuildOptions& options, const std::string& device);
 using CacheBuild = std::function<void(const BuildOptions& options, const std::string& device)>;
 /// Reads the words of `cache build`, and calls a function in its place.

@@ -6,7 +6,6 @@
 #include <sstream>
 #include <thread>
 
-#include "cache/cache_writer.hpp"
 #include "commands/commands.hpp"
 #include "model/cache/programs.hpp"
 #include "support/channel.hpp"
@@ -38,8 +37,7 @@ std::unique_ptr<ForkedTask> start_build(const Parse& parse) {
     std::cin.rdbuf(request.rdbuf());
     std::string library;
     parse(words, [&](const BuildOptions& options, const std::string& device) {
-      if (options.directory != fs::current_path()) return;  // NVRTC's processes are there already
-      library = CacheWriter(CacheWriter::Compilers::nvrtc).library(request_for(options, device));
+      library = cached_library(request_for(options, device), CacheWriter::Compilers::nvrtc);
     });
     return library;
   });

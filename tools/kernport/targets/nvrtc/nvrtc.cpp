@@ -16,6 +16,8 @@ namespace {
 
 /// The process is about to end, so the program is not destroyed.
 NvrtcCompile::Output compile(const OpenedLibrary& library, const NvrtcCompile::Input& input) {
+  std::error_code removed;
+  fs::current_path(input.folder, removed);
   nvrtcProgram program = nullptr;
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -70,7 +72,8 @@ NvrtcCompile::Output compile(const OpenedLibrary& library, const NvrtcCompile::I
 }  // namespace
 
 // NOLINTBEGIN(misc-use-internal-linkage)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Input, name, text, flags, instances, headers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Input, name, text, flags, instances, headers,
+                                   folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NvrtcCompile::Output, compiled, log, architectures, ptx, cubin,
                                    instances)
 // NOLINTEND(misc-use-internal-linkage)

@@ -19,6 +19,7 @@ class NvrtcCompile {
     Strings flags;
     Strings instances;                           ///< of templates, by their addresses
     std::map<std::string, std::string> headers;  ///< texts, by the names that include them
+    std::string folder;  ///< for relative paths; empty if it has been removed
   };
 
   struct Output {

@@ -123,7 +123,10 @@ class QuickBuild {
 
  private:
   [[nodiscard]] NvrtcCompile start(const Strings& flags, const std::string& more = "") const {
-    return {nvrtc_, {recipe_.sources[0], text_ + more, flags, addresses_, substitutes_}};
+    std::error_code removed;
+    return {nvrtc_,
+            {recipe_.sources[0], text_ + more, flags, addresses_, substitutes_,
+             fs::current_path(removed)}};
   }
 
   [[nodiscard]] Strings architecture_flag(const char* kind) const {
