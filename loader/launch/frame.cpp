@@ -41,9 +41,12 @@ size_t index_of(const Signature& signature, const char* name) {
 [[gnu::hot, gnu::noinline]] const kp_value* find_named(const Parameter& parameter,
                                                        const kp_value& own,
                                                        std::span<const kp_value> arguments) {
-  if (own.name && goes_by(parameter, own.name)) return &own;
+  const auto has_it = [&, initial = parameter.name[0]](const kp_value& each) {
+    return each.name && *each.name == initial && goes_by(parameter, each.name);
+  };
+  if (has_it(own)) return &own;
   for (const kp_value& each : arguments) {
-    if (each.name && goes_by(parameter, each.name)) return &each;
+    if (has_it(each)) return &each;
   }
   return nullptr;
 }

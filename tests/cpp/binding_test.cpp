@@ -29,6 +29,31 @@ TEST_CASE("a named argument takes no position") {
   CHECK(c.to_vector() == std::vector<float>{2, 4, 0});
 }
 
+TEST_CASE("each mix of names and positions is taken if it gives each parameter once") {
+  const auto digits = compile(
+      "__global__ void digits(int* out, int n, int nx, int m) { *out = 100 * n + 10 * nx + m; }")["digits"];
+  const auto out = zeros<int>(1);
+  const std::array<const char*, 6> names{"n", "nx", "m", "nxy", "out", nullptr};
+  for (size_t mix = 0; mix < 6 * 6 * 6; ++mix) {
+    std::vector<Value> given;
+    std::array<int, 5> taken{};
+    size_t position = 0;
+    for (const size_t name : {mix % 6, mix / 6 % 6, mix / 36}) {
+      const int digit = static_cast<int>(given.size()) + 1;
+      given.push_back(names[name] ? arg(names[name], digit) : Value(digit));
+      taken[names[name] ? name : position++] = digit;
+    }
+    CAPTURE(mix);
+    const auto launch = [&] { digits({.threads = 1}, out, given[0], given[1], given[2]); };
+    if (taken[0] * taken[1] * taken[2] == 0) {
+      CHECK_THROWS_AS(launch(), ArgumentError);
+    } else {
+      launch();
+      CHECK(out.to_vector()[0] == 100 * taken[0] + 10 * taken[1] + taken[2]);
+    }
+  }
+}
+
 TEST_CASE("a launch takes up to three sizes") {
   const auto out = zeros<unsigned>({2, 3});
   basic()["sizes"]({.grid = {2, 3}, .block = {4, 5, 6}}, out);

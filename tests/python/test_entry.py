@@ -41,6 +41,7 @@ FORMS = {
     "stream": (1, lambda lib, x, out: lib.add(x, out, 3, threads=1, stream=kp.Stream())),
     "names": (1, lambda lib, x, out: lib.add(x, times=3, threads=1, out=out)),
     "names in order": (1, lambda lib, x, out: lib.add(x=x, out=out, times=3, threads=1)),
+    "names in reverse": (1, lambda lib, x, out: lib.add(threads=1, times=3, out=out, x=x)),
     "made names": (7, lambda lib, x, out: lib.add(x, out, **json.loads('{"times":3,"threads":7}'))),
     "implied size": (4, lambda lib, x, out: lib.add(x, out, 3)),
     "NumPy scalars": (2, lambda lib, x, out: lib.add(x, out, np.int16(3), threads=np.int64(2))),

@@ -84,6 +84,15 @@ def test_names_lists_and_the_other_ways_to_call(matvec):
     assert matvec.check(result, m, v).omitted == []
 
 
+def test_a_default_may_come_before_a_filled_integer():
+    source = "__global__ void put(int* x, int value = 7, int n = 0) { x[n - 1] = value; }"
+    put, x = kp.compile(source).put.shaped(x="n", threads=1), kp.zeros(3, "int32")
+    put(x)
+    put(x[:2], 5)
+    put(value=4, x=x[:1])
+    assert x.tolist() == [4, 5, 7]
+
+
 def test_an_error_names_both_arguments(matvec):
     out, m, v = (kp.zeros(shape, "float32") for shape in (5, (5, 128), 128))
     for arguments, named, message in [

@@ -21,6 +21,7 @@ class EntryTest < Minitest::Test
     "stream" => [1, ->(lib, x, out) { lib.add(x, out, 3, threads: 1, stream: Kernport::Stream.new) }],
     "current stream" => [1, ->(lib, x, out) { Kernport::Stream.new.use { lib.add(x, out, 3, threads: 1) } }],
     "names" => [1, ->(lib, x, out) { lib.add(x, times: 3, threads: 1, out:) }],
+    "names in reverse" => [1, ->(lib, x, out) { lib.add(threads: 1, times: 3, out:, x:) }],
     "implied size" => [4, ->(lib, x, out) { lib.add(x, out, 3) }],
     "mixed" => [1, ->(lib, x, out) { lib.mixed(x, out, -1.5, :minus, true, 2**61, nil, threads: 1) }],
     "Hash" => [4, ->(lib, x, out) { lib.by_struct({ out:, "x" => x, factors: [1, 3] }) }],
@@ -39,6 +40,21 @@ class EntryTest < Minitest::Test
 
       assert_entry_spares(:general_call, name) { 2.times { [call.call(lib, x, out), out.synchronize] } }
       assert_equal X.map { 10 + (2 * ((3 * _1) + threads)) }, out.to_a, name
+    end
+  end
+
+  # There are more than the entry remembers. Those that Ruby has not parsed are not static.
+  def test_many_names_long_ones_and_made_ones
+    names = Array.new(980) { "p#{_1}#{"x" * (_1 % 70)}" }
+    parsed = RubyVM::InstructionSequence.compile("%i[#{names.drop(35).join(" ")}]").eval if COMPILED
+    slices = (names.first(35).map(&:to_sym) + (parsed || names.drop(35).map(&:to_sym))).each_slice(35).to_a
+    kernels = Kernport.compile(slices.each_with_index.map { |slice, at| <<~CUDA }.join)
+      __global__ void k#{at}(int* out, int #{slice.join(", int ")}) { #{slice.each_with_index.map { |name, i| "out[#{i}] = #{name};" }.join} }
+    CUDA
+    out = ints(*[0] * 35)
+    (slices.each_with_index.to_a * 2).each do |slice, at|
+      assert_entry_spares(:general_call) { kernels["k#{at}"].call(out, **slice.zip(at..).reverse.to_h) }
+      assert_equal [*at...at + 35], out.to_a
     end
   end
 
@@ -115,7 +131,8 @@ class EntryTest < Minitest::Test
     x = floats(X)
     lib.add(x, out = floats([0] * 4), 0, threads: 1)
     [{ threads: true }, { threads: [] }, { threads: [1] * 4 }, { threads: 1.0 }, { threads: 2**63 },
-     { threads: 1, cooperative: 0 }, { threads: 1, stream: 0 }, { threads: 1, "times\0": 1 }].each do |options|
+     { threads: 1, cooperative: 0 }, { threads: 1, stream: 0 }, { threads: 1, "times\0": 1 },
+     { threads: 1, false => 1 }].each do |options|
       assert_raises(Kernport::ArgumentError, options.inspect) { lib.add(x, out, 1, **options) }
     end
 
