@@ -46,6 +46,7 @@ Shaping::Shaping(std::shared_ptr<const ShapeRules> given, std::span<const Signat
                      array.parameter);
   });
   settle_names(signature);
+  list_parameters();
 } catch (const Error& error) {
   fail(error.status(), "cannot give shapes to {}: {}", overloads[0].text(), error.what());
 }
@@ -84,10 +85,10 @@ void Shaping::add_array(size_t parameter, const std::string& text) {
     array.has_strides = array.has_strides || axis.stride;
   }
   if (array.has_leading && array.axes.empty()) ExtentExpression("*", names);  // which is refused
-  array.is_plain = !array.has_leading && !array.has_strides &&
-                   std::ranges::all_of(array.axes, [](const Axis& axis) {
-                     return axis.extent.bare_name().has_value();
-                   });
+  for (const Axis& axis : array.axes) {
+    const auto name = axis.extent.bare_name();
+    if (name && !array.has_leading && !array.has_strides) array.plain_names.push_back(*name);
+  }
 }
 
 void Shaping::settle_names(const Signature& signature) {
@@ -130,6 +131,9 @@ void Shaping::settle_names(const Signature& signature) {
     require_known(name);
     all_names |= uint64_t{1} << name;
   }
+}
+
+void Shaping::list_parameters() {
   for (size_t parameter = 0; parameter < parameters.size(); ++parameter) {
     const auto integer = std::ranges::find(integers, parameter, &Integer::parameter);
     if (integer == integers.end() || !integer->is_filled) positional.push_back(parameter);

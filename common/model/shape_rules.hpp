@@ -24,7 +24,8 @@ struct Shaping {
     std::vector<Axis> axes = {};
     bool has_leading = false;  ///< whether the first stands for any number of axes
     bool has_strides = false;
-    bool is_plain = false;  ///< whether each axis is just a name
+    /// Those of the axes that are just a name, unless it has leading axes or strides.
+    std::vector<size_t> plain_names = {};
   };
   /// An integer parameter that has one of the names.
   struct Integer {
@@ -53,6 +54,7 @@ struct Shaping {
   void add_rule(const std::string& name, const std::string& text, const Signature& signature);
   void add_array(size_t parameter, const std::string& text);
   void settle_names(const Signature& signature);
+  void list_parameters();
 };
 
 }  // namespace kp

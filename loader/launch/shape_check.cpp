@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "launch/array_layout.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "values/encoder.hpp"
@@ -12,46 +13,6 @@ namespace kp {
 namespace {
 
 constexpr uint32_t not_given = UINT32_MAX;  // as a tag
-
-struct ArrayLayout {
-  /// In elements.
-  [[nodiscard]] int64_t stride(size_t axis) const {
-    if (strides) return strides[axis] / item;
-    const Shape inner = shape.subspan(axis + 1);
-    return std::accumulate(inner.begin(), inner.end(), int64_t{1}, std::multiplies());
-  }
-
-  Shape shape;
-  const int64_t* strides = nullptr;  ///< null if it is dense
-  int64_t item = 1;                  ///< what a stride of one element is
-  bool is_null = false;
-};
-
-/// An array under its rule. Its axes are the rule's.
-struct Laid {
-  [[nodiscard]] int64_t extent(size_t axis) const {
-    const size_t last = layout.shape.size() + axis + 1 - array->axes.size();
-    if (axis > 0 || last == 1) return layout.shape[last - 1];
-    const Shape leading = layout.shape.first(last);
-    return std::accumulate(leading.begin(), leading.end(), int64_t{1}, std::multiplies());
-  }
-  /// Of leading axes, that of the innermost with several elements; -1 if the others do not follow.
-  [[nodiscard]] int64_t stride(size_t axis) const {
-    size_t own = layout.shape.size() + axis + 1 - array->axes.size();
-    if (axis > 0) return layout.stride(own - 1);
-    while (own > 0 && layout.shape[own - 1] == 1) --own;
-    if (own == 0) return 0;
-    const int64_t inner = layout.stride(own - 1);
-    for (int64_t next = inner; own-- > 0; next *= layout.shape[own]) {
-      if (layout.shape[own] != 1 && layout.stride(own) != next) return -1;
-    }
-    return inner;
-  }
-  [[nodiscard]] bool has_elements() const { return std::ranges::count(layout.shape, 0) == 0; }
-
-  const Shaping::Array* array;
-  ArrayLayout layout;
-};
 
 class ShapeCheck {
  public:
@@ -67,9 +28,9 @@ class ShapeCheck {
     }
     for (const Shaping::Integer& each : shaping_.integers) take_integer(each);
     for (const Shaping::Array& each : shaping_.arrays) take_array(each);
-    for (const Laid& each : open_) take_open_strides(each);
+    for (const RuledArray& each : open_) take_open_strides(each);
     for (const Shaping::Integer& each : shaping_.integers) fill_integer(each);
-    for (const Laid& each : open_) verify(each);
+    for (const RuledArray& each : open_) verify(each);
     fill_sizes(options);
     if (rarely(has_gaps)) close_gaps();
   }
@@ -216,29 +177,29 @@ class ShapeCheck {
     const size_t rank = array.axes.size();
     if (rarely(array.has_leading ? layout.shape.size() + 1 < rank : layout.shape.size() != rank))
       refuse_rank(array);
-    if (rarely(!array.is_plain || layout.strides)) return take_other_array({&array, layout});
+    if (rarely(array.plain_names.size() != rank || layout.strides))
+      return take_other_array({&array, layout});
     const int64_t* extent = layout.shape.data();
-    for (const Shaping::Axis& axis : array.axes)
-      bind(*axis.extent.bare_name(), *extent++, array.parameter);
+    for (const size_t name : array.plain_names) bind(name, *extent++, array.parameter);
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void refuse_rank(const Shaping::Array& array) {
     refuse("the number of axes is wrong in {}", describe_source(array.parameter));
   }
 
-  [[gnu::noinline]] void take_other_array(const Laid& laid) {
-    const auto& [array, layout] = laid;
-    open_.push_back(laid);
+  [[gnu::noinline]] void take_other_array(const RuledArray& ruled) {
+    const auto& [array, layout] = ruled;
+    open_.push_back(ruled);
     for (size_t axis = 0; axis < array->axes.size(); ++axis) {
       if (const auto name = array->axes[axis].extent.bare_name())
-        bind(*name, laid.extent(axis), array->parameter);
+        bind(*name, ruled.extent(axis), array->parameter);
     }
-    if ((array->has_strides || layout.strides) && laid.has_elements()) take_strides(laid);
+    if ((array->has_strides || layout.strides) && ruled.has_elements()) take_strides(ruled);
   }
 
-  void take_strides(const Laid& laid) {
-    const Shaping::Array& array = *laid.array;
-    const ArrayLayout& layout = laid.layout;
+  void take_strides(const RuledArray& ruled) {
+    const Shaping::Array& array = *ruled.array;
+    const ArrayLayout& layout = ruled.layout;
     for (size_t axis = 0; layout.strides && axis < layout.shape.size(); ++axis) {
       if (layout.shape[axis] != 1 &&
           (layout.strides[axis] < 0 || layout.strides[axis] % layout.item != 0))
@@ -248,8 +209,8 @@ class ShapeCheck {
     for (size_t axis = 0; axis < array.axes.size(); ++axis) {
       const auto& stride = array.axes[axis].stride;
       const auto name = stride ? stride->bare_name() : std::nullopt;
-      if (!name || laid.extent(axis) == 1) continue;
-      const int64_t own = laid.stride(axis);
+      if (!name || ruled.extent(axis) == 1) continue;
+      const int64_t own = ruled.stride(axis);
       if (own < 0) refuse_stride(array);
       bind(*name, own, array.parameter);
     }
@@ -257,10 +218,10 @@ class ShapeCheck {
   }
 
   /// Any stride would do for an axis of one element, so it is as large as a dense array's could be.
-  [[gnu::noinline]] void take_open_strides(const Laid& laid) {
-    const Shaping::Array& array = *laid.array;
+  [[gnu::noinline]] void take_open_strides(const RuledArray& ruled) {
+    const Shaping::Array& array = *ruled.array;
     if (!array.has_strides) return;
-    const Shape shape = laid.layout.shape;
+    const Shape shape = ruled.layout.shape;
     for (const Shaping::Axis& axis : array.axes) {
       const auto name = axis.stride ? axis.stride->bare_name() : std::nullopt;
       if (!name || is_known(*name)) continue;
@@ -289,18 +250,18 @@ class ShapeCheck {
     filled_[integer.parameter] = {KP_VALUE_INTEGER, 0, {.integer = values_[integer.name]}};
   }
 
-  [[gnu::noinline]] void verify(const Laid& laid) {
-    const Shaping::Array& array = *laid.array;
-    const bool checks_strides = (array.has_strides || laid.layout.strides) && laid.has_elements();
+  [[gnu::noinline]] void verify(const RuledArray& ruled) {
+    const Shaping::Array& array = *ruled.array;
+    const bool checks_strides = (array.has_strides || ruled.layout.strides) && ruled.has_elements();
     int64_t dense = 1;
     for (size_t axis = array.axes.size(); axis-- > 0;) {
       const auto& [extent, stride] = array.axes[axis];
-      const int64_t own = laid.extent(axis);
+      const int64_t own = ruled.extent(axis);
       if (const int64_t wanted = value_of(extent); wanted != own)
         refuse_extent(array, extent, wanted);
       if (!checks_strides) continue;
       const int64_t step = stride ? value_of(*stride) : dense;
-      if (own != 1 && laid.stride(axis) != step) refuse_stride(array);
+      if (own != 1 && ruled.stride(axis) != step) refuse_stride(array);
       dense = step * own;
     }
   }
@@ -352,7 +313,8 @@ class ShapeCheck {
   const Shaping& shaping_;
   Borrowing* borrowing_;
   PerArgument<kp_value>& filled_;
-  boost::container::small_vector<Laid, 12> open_;  ///< to be verified once all names have values
+  boost::container::small_vector<RuledArray, 12>
+      open_;  ///< to be verified once all names have values
   std::forward_list<SharedBuffer> kept_;
   std::forward_list<std::vector<int64_t>> lists_;
   uint64_t known_ = 0;  ///< a bit for each name

@@ -31,10 +31,11 @@ TEST_CASE("a named argument takes no position") {
 
 TEST_CASE("each mix of names and positions is taken if it gives each parameter once") {
   const auto digits = compile(
-      "__global__ void digits(int* out, int n, int nx, int m) { *out = 100 * n + 10 * nx + m; }")["digits"];
+      "__global__ void digits(int* out, int n, int nx, int m) { *out = 100 * n + 10 * nx + m; }")
+      ["digits"];
   const auto out = zeros<int>(1);
   const std::array<const char*, 6> names{"n", "nx", "m", "nxy", "out", nullptr};
-  for (size_t mix = 0; mix < 6 * 6 * 6; ++mix) {
+  for (size_t mix = 0; mix < size_t{6} * 6 * 6; ++mix) {
     std::vector<Value> given;
     std::array<int, 5> taken{};
     size_t position = 0;

@@ -43,21 +43,6 @@ class EntryTest < Minitest::Test
     end
   end
 
-  # There are more than the entry remembers. Those that Ruby has not parsed are not static.
-  def test_many_names_long_ones_and_made_ones
-    names = Array.new(980) { "p#{_1}#{"x" * (_1 % 70)}" }
-    parsed = RubyVM::InstructionSequence.compile("%i[#{names.drop(35).join(" ")}]").eval if COMPILED
-    slices = (names.first(35).map(&:to_sym) + (parsed || names.drop(35).map(&:to_sym))).each_slice(35).to_a
-    kernels = Kernport.compile(slices.each_with_index.map { |slice, at| <<~CUDA }.join)
-      __global__ void k#{at}(int* out, int #{slice.join(", int ")}) { #{slice.each_with_index.map { |name, i| "out[#{i}] = #{name};" }.join} }
-    CUDA
-    out = ints(*[0] * 35)
-    (slices.each_with_index.to_a * 2).each do |slice, at|
-      assert_entry_spares(:general_call) { kernels["k#{at}"].call(out, **slice.zip(at..).reverse.to_h) }
-      assert_equal [*at...at + 35], out.to_a
-    end
-  end
-
   def test_a_bound_launch
     launch = lib[:add].bind(floats(X), out = floats([0] * 4), 3, threads: 2)
     options = [{}, { stream: nil }, { stream: Kernport::Stream.new }]

@@ -77,6 +77,7 @@ def one_launch(cpp: Worker, python: Worker, ruby: Worker, peers: Worker) -> list
         Contender("The driver alone", cpp, "driver"),
         Contender("The driver behind `ffi_call`", cpp, "libffi"),
         Contender("The driver, by a graph of one node", cpp, "node"),
+        Contender("That graph, with other sizes each time", cpp, "node-resized"),
         *with_buffers(cpp, python, ruby, others),
         Contender("Kernport, Python, in the peers' process", peers, "own-plain", ahead_of=others),
         Contender("Kernport, bound, in the peers' process", peers, "own-bound", 1),

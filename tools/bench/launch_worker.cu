@@ -48,10 +48,10 @@ int bare_stub(CUfunction function, int* a, int* b, int* c, int length) {
 }
 
 /// Sets the node's arguments for each launch.
-double run_node(CUfunction function, int count, Arrays& x) {
+double run_node(CUfunction function, int count, Arrays& x, bool resizes) {
   int length = n;
   void* arguments[] = {&x.native_a, &x.native_a, &x.native_c, &length};
-  const CUDA_KERNEL_NODE_PARAMS parameters{function, 1, 1, 1, n, 1, 1, 0, arguments};
+  CUDA_KERNEL_NODE_PARAMS parameters{function, 1, 1, 1, n, 1, 1, 0, arguments};
   static CUgraphNode node = nullptr;
   static CUgraphExec ready = nullptr;
   if (!ready) {
@@ -61,6 +61,7 @@ double run_node(CUfunction function, int count, Arrays& x) {
     cuGraphInstantiate(&ready, graph, 0);
   }
   return seconds_for(count, [&] {
+    if (resizes) parameters.gridDimX = 3 - parameters.gridDimX;
     cuGraphExecKernelNodeSetParams(ready, node, &parameters);
     cuGraphLaunch(ready, nullptr);
   });
@@ -69,7 +70,7 @@ double run_node(CUfunction function, int count, Arrays& x) {
 double run_floor(const std::string& contender, int count, Arrays& x) {
   CUfunction function = nullptr;
   cudaGetFuncBySymbol(&function, reinterpret_cast<void*>(accumulate));
-  if (contender == "node") return run_node(function, count, x);
+  if (contender.starts_with("node")) return run_node(function, count, x, contender != "node");
   if (contender == "driver")
     return seconds_for(count, [&] { bare_stub(function, x.native_a, x.native_a, x.native_c, n); });
   ffi_type* types[] = {&ffi_type_pointer, &ffi_type_pointer, &ffi_type_pointer, &ffi_type_pointer,
