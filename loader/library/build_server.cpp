@@ -4,24 +4,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/cache/programs.hpp"
+#include "model/cache/digest.hpp"
 #include "support/lasting.hpp"
 
 namespace kp {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+constexpr const char* idle_seconds = "600";  // after which a server ends
 
 struct Servers {
   std::unique_ptr<BuildServer> idle;
-  Clock::time_point last_build;
 };
 
 /// What a new process would take from this one, and a build may depend on.
-Strings inheritance() {
+Strings inheritance(const fs::path& command) {
   std::error_code removed;
   Strings all{std::to_string(getpid()), std::to_string(geteuid()), std::to_string(getegid()),
-              fs::current_path(removed)};
+              fs::current_path(removed), stamp(command)};
   for (char** variable = environ; variable && *variable; ++variable) all.emplace_back(*variable);
   return all;
 }
@@ -45,8 +44,8 @@ BuildServer::BuildServer(const fs::path& command, std::pair<Channel, Channel> en
       channel_(std::move(ends.first)),
       socket_(inode_of(channel_.socket)),
       caller_(getpid()),
-      inherited_(inheritance()) {
-  Process({command, "serve"}, false, ends.second.socket).result();
+      inherited_(inheritance(command)) {
+  Process({command, "serve", idle_seconds}, false, ends.second.socket).result();
 }
 
 BuildServer::~BuildServer() {
@@ -61,13 +60,9 @@ bool BuildServer::has_socket() const { return inode_of(channel_.socket) == socke
 
 std::unique_ptr<BuildServer> BuildServer::ask(const fs::path& command, const Strings& words,
                                               const std::string& source) {
-  // A build that comes alone gains nothing.
-  const auto now = Clock::now();
-  if (now - std::exchange(Exclusive<Servers>()->last_build, now) > server_patience ||
-      adopts_orphans())
-    return nullptr;
+  if (adopts_orphans()) return nullptr;
   auto server = std::move(Exclusive<Servers>()->idle);
-  if (!server || !server->has_socket() || server->inherited_ != inheritance() ||
+  if (!server || !server->has_socket() || server->inherited_ != inheritance(command) ||
       server->channel_.is_ready()) {
     server.reset();
     static UnguardedLock only;

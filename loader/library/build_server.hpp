@@ -9,7 +9,7 @@
 namespace kp {
 
 /// `kernport serve`, which builds inline source with NVRTC, and has that open before it is asked.
-/// It is no child of the caller's. It ends with this, or when it has been idle for server_patience.
+/// It is no child of the caller's. It ends with this, or when it has been idle for ten minutes.
 ///
 /// A request is the words of `kernport cache build`, each ended by a null, a further null, and the
 /// source. The answer is the library's path, or empty for whatever NVRTC has not built.

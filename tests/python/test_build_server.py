@@ -1,15 +1,16 @@
-"""Inline builds that follow one another go to `kernport serve`, and behave as the others do."""
+"""Inline builds go to `kernport serve`, and behave as those of the plain command do."""
 
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
-from support import ROOT, write
+from support import COMMAND, ROOT, write
 
 START = f"""import os, sys
 sys.path.insert(0, {str(ROOT / "tests/python")!r})
@@ -33,7 +34,7 @@ def servers(cache):
     for each in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             is_ours = os.fsencode(cache) in (each / "environ").read_bytes()
-            if is_ours and (each / "cmdline").read_bytes().endswith(b"kernport\0serve\0"):
+            if is_ours and b"kernport\0serve\0" in (each / "cmdline").read_bytes():
                 found.append(int(each.name))
     return found
 
@@ -59,7 +60,7 @@ def printed(script, **options):
         return process.communicate(timeout=200)[0].splitlines()
 
 
-def test_it_is_no_child_holds_no_file_of_the_caller_s_and_ends_when_idle(cache):
+def test_it_is_no_child_holds_no_file_of_the_caller_s_and_ends_with_the_caller(cache):
     script = """
 try:
     os.waitpid(-1, os.WNOHANG)
@@ -72,10 +73,42 @@ print(value(7))"""
         assert process.stdout.readline() == "paused\n"
         held = [os.readlink(each) for each in Path(f"/proc/{min(servers(cache))}/fd").iterdir()]
         assert pipe not in held
-        await_no_servers(cache)
         assert process.communicate("\n")[0] == "7\n"
+    await_no_servers(cache)
     os.close(reading)
     os.close(writing)
+
+
+def test_one_server_takes_builds_that_are_seconds_apart(cache):
+    with started("pause()\nprint(value(7))\npause()") as process:
+        process.stdout.readline()
+        first = set(servers(cache))
+        time.sleep(3)
+        print(file=process.stdin, flush=True)
+        assert [process.stdout.readline() for _ in range(2)] == ["7\n", "paused\n"]
+        assert first & set(servers(cache))
+        process.communicate("\n")
+
+
+def test_it_ends_when_idle(cache):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        subprocess.run([COMMAND, "serve", "1"], stdin=theirs, check=True)
+        ours.settimeout(60)
+        assert ours.recv(1) == b""
+        await_no_servers(cache)
+
+
+def test_a_process_that_adopts_orphans_has_no_server_and_is_left_no_child(cache):
+    script = f"""import ctypes
+ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+{START}
+try:
+    os.waitpid(-1, os.WNOHANG)
+except ChildProcessError:
+    print(value(7))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "7\n"
+    assert not servers(cache)
 
 
 def test_builds_go_on_after_it_was_killed(cache):

@@ -14,7 +14,7 @@ def groups() -> Iterator[Group]:
         Contender("Down, flat, to `unpack`", on_gpu, "flat-down", 1, against=unpack),
         Contender("Down, in rows of 100, to `unpack`", on_gpu, "nested-down", 1, against=unpack),
     ]
-    yield compare("Kernport with a Ruby Array of 10^7 floats", "ms", contenders, rounds=5)
+    yield compare("Kernport with a Ruby Array of 10^7 floats", "ms", contenders, rounds=9)
 
     contenders = [
         Contender("Plain Ruby", on_gpu, "plain-tours"),

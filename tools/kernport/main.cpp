@@ -122,7 +122,10 @@ int run(Strings arguments, const commands::CacheBuild& cache_build) {
   }
 
   // For the loader alone, so the help leaves them out.
-  app.add_subcommand("serve")->group("")->callback([] { commands::serve(run); });
+  CLI::App& serve = *app.add_subcommand("serve")->group("");
+  int patience = 0;
+  serve.add_option("seconds", patience)->required();
+  serve.callback([&] { commands::serve(run, std::chrono::seconds(patience)); });
   CLI::App& describe = *app.add_subcommand("describe")->group("");
   bool only = false;
   describe.add_flag("--only", only);

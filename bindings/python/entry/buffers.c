@@ -17,12 +17,6 @@ static PyObject* read_shape(PyObject* shape, int64_t* sizes, Py_ssize_t* rank) {
   return is_tuple ? Py_NewRef(shape) : PyTuple_Pack(1, shape);
 }
 
-static bool set_new(PyObject* object, PyObject* attribute, PyObject* reference) {
-  const bool is_set = reference && PyObject_SetAttr(object, attribute, reference) == 0;
-  Py_XDECREF(reference);
-  return is_set;
-}
-
 static PyObject* list_of(PyObject* item) {
   PyObject* list = PyList_New(1);
   if (list) PyList_SetItem(list, 0, Py_NewRef(item));
@@ -41,11 +35,13 @@ static PyObject* type_for(PyObject* dtype) {
 /* As BufferBase.__init__. */
 static PyObject* new_buffer(kp_buffer handle, PyObject* dtype, PyObject* shape, PyObject* release) {
   PyObject* buffer = PyType_GenericAlloc((PyTypeObject*)binding.buffer_type, 0);
-  if (buffer && set_new(buffer, names.handle, PyLong_FromUnsignedLong(handle)) &&
-      set_new(buffer, names.own_dtype, Py_NewRef(dtype)) &&
-      set_new(buffer, names.own_shape, Py_NewRef(shape)) &&
-      set_new(buffer, names.releases, list_of(release)))
-    return buffer;
+  if (buffer) {
+    *slot_at(buffer, binding.offsets.dtype) = Py_NewRef(dtype);
+    *slot_at(buffer, binding.offsets.shape) = Py_NewRef(shape);
+    if ((*slot_at(buffer, binding.offsets.handle) = PyLong_FromUnsignedLong(handle)) != NULL &&
+        (*slot_at(buffer, binding.offsets.releases) = list_of(release)) != NULL)
+      return buffer;
+  }
   Py_XDECREF(buffer);
   kp_buffer_release(handle);
   return NULL;
@@ -86,4 +82,18 @@ PyObject* release_buffer(PyObject* module, PyObject* handle) {
   if (status != KP_OK) return raise_status(status);
   return PyDict_Size(binding.lent) > 0 ? PyObject_CallNoArgs(binding.take_back)
                                        : Py_NewRef(Py_None);
+}
+
+/* As Owner._release. */
+PyObject* finalise_buffer(PyObject* buffer, PyObject* unused) {
+  (void)unused;
+  PyObject* releases = *slot_at(buffer, binding.offsets.releases);
+  if (!releases || PyList_Size(releases) < 1) return Py_NewRef(Py_None);
+  PyObject* release = Py_NewRef(PyList_GetItem(releases, 0));
+  PyObject* result =
+      PyList_SetSlice(releases, 0, 1, NULL) == 0
+          ? PyObject_CallFunctionObjArgs(release, *slot_at(buffer, binding.offsets.handle), NULL)
+          : NULL;
+  Py_DECREF(release);
+  return result;
 }

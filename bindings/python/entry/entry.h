@@ -24,9 +24,11 @@ typedef struct {
   PyObject* resolve;
   PyObject* lent; /* a dict: the owners that kp_owner_next has yet to give back */
   PyObject* take_back;
-  PyObject* resume;         /* waits for a pending call, and returns its status */
-  PyObject* fail;           /* raises the error for a status */
-  Py_ssize_t handle_offset; /* of the slot _handle, in an owner_type */
+  PyObject* resume; /* waits for a pending call, and returns its status */
+  PyObject* fail;   /* raises the error for a status */
+  struct {
+    Py_ssize_t handle, releases, dtype, shape;
+  } offsets; /* of those slots in a Buffer. A Stream has the first two as well. */
 } Binding;
 extern Binding binding;
 
@@ -34,7 +36,7 @@ enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION
 
 /* Interned strings. */
 typedef struct {
-  PyObject *handle, *releases, *own_dtype, *own_shape, *code, *device;
+  PyObject *code, *device;
   PyObject *dtype, *ptr, *array_struct, *dlpack;
 } Names;
 extern Names names;
@@ -136,6 +138,7 @@ PyObject* call_generally(PyObject* self, PyObject* const* given, Py_ssize_t coun
 /* buffers.c. `release` is the function for release_buffer. */
 PyObject* allocate(PyObject* release, PyObject* const* given, Py_ssize_t count);
 PyObject* release_buffer(PyObject* module, PyObject* handle);
+PyObject* finalise_buffer(PyObject* buffer, PyObject* unused);
 
 #define AS_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
@@ -148,9 +151,13 @@ static inline bool has_type(PyObject* value, PyObject* type) {
   return (PyObject*)Py_TYPE(value) == type;
 }
 
+static inline PyObject** slot_at(PyObject* object, Py_ssize_t offset) {
+  return (PyObject**)((char*)object + offset);
+}
+
 /* Of a Buffer or a Stream. */
 static inline bool read_own_handle(PyObject* owner, uint64_t* handle) {
-  PyObject* number = *(PyObject**)((char*)owner + binding.handle_offset);
+  PyObject* number = *slot_at(owner, binding.offsets.handle);
   *handle = usually(number) ? PyLong_AsUnsignedLong(number) : UINT64_MAX;
   return usually(*handle != UINT64_MAX);
 }

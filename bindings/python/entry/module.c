@@ -6,36 +6,45 @@
 Binding binding;
 Names names;
 
+/* The Buffer's type, or a base of it, has that slot. */
+static Py_ssize_t offset_of(const char* name) {
+  for (PyTypeObject* type = (PyTypeObject*)binding.buffer_type;;
+       type = PyType_GetSlot(type, Py_tp_base)) {
+    for (const PyMemberDef* slot = PyType_GetSlot(type, Py_tp_members); slot && slot->name;
+         ++slot) {
+      if (strcmp(slot->name, name) == 0) return slot->offset;
+    }
+  }
+}
+
+/* Returns a __del__ for the Buffer's type. */
 static PyObject* set_up(PyObject* module, PyObject* arguments, PyObject* keywords) {
   (void)module;
-  static char* fields[] = {"buffer_type", "stream_type",  "owner_type",      "recipes",
-                           "learn",       "number_types", "foreign_streams", "resolve",
-                           "lent",        "take_back",    "resume",          "fail",
-                           NULL};
+  static PyMethodDef finalising = {"__del__", finalise_buffer, METH_NOARGS};
+  static char* fields[] = {"buffer_type",  "stream_type",     "recipes", "learn",
+                           "number_types", "foreign_streams", "resolve", "lent",
+                           "take_back",    "resume",          "fail",    NULL};
   Binding* own = &binding;
-  PyObject* owner_type = NULL;
-  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OOOOOOOOOOOO", fields, &own->buffer_type,
-                                   &own->stream_type, &owner_type, &own->recipes, &own->learn,
+  if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "OOOOOOOOOOO", fields, &own->buffer_type,
+                                   &own->stream_type, &own->recipes, &own->learn,
                                    &own->number_types, &own->foreign_streams, &own->resolve,
                                    &own->lent, &own->take_back, &own->resume, &own->fail))
     return NULL;
-  const PyMemberDef* slot = PyType_GetSlot((PyTypeObject*)owner_type, Py_tp_members);
-  while (strcmp(slot->name, "_handle") != 0) ++slot;
-  own->handle_offset = slot->offset;
+  own->offsets.handle = offset_of("_handle");
+  own->offsets.releases = offset_of("_releases");
+  own->offsets.dtype = offset_of("_dtype");
+  own->offsets.shape = offset_of("_shape");
   own->named_types = PyDict_New();
   // These objects must outlast the package, as a finaliser may release a buffer at exit.
-  return own->named_types && keywords && PyDict_Copy(keywords) ? Py_NewRef(Py_None) : NULL;
+  if (!own->named_types || !keywords || !PyDict_Copy(keywords)) return NULL;
+  return PyDescr_NewMethod((PyTypeObject*)own->buffer_type, &finalising);
 }
 
 static bool intern_names(void) {
   const struct {
     PyObject** place;
     const char* text;
-  } all[] = {{&names.handle, "_handle"},
-             {&names.releases, "_releases"},
-             {&names.own_dtype, "_dtype"},
-             {&names.own_shape, "_shape"},
-             {&names.code, "_code"},
+  } all[] = {{&names.code, "_code"},
              {&names.device, "device"},
              {&names.dtype, "dtype"},
              {&names.ptr, "ptr"},

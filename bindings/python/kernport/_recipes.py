@@ -14,7 +14,6 @@ from . import _capsules, _device, _dtype, _entry, _native, _numpy, _values
 from ._buffer import Buffer
 from ._exiting import stand_still
 from ._numpy import is_from
-from ._owner import Owner
 
 # The kinds of entry.h, which says what follows each in a recipe.
 _GENERAL, _INTEGER, _REAL, _BOOL, _BITS, _FIELDS = range(6)
@@ -131,10 +130,9 @@ def forget_recipes() -> None:
 def set_up_entry() -> None:
     """Give the compiled entry, if there is one, what it needs of the binding."""
     if _entry.module:
-        _entry.module.set_up(
+        Buffer.__del__ = _entry.module.set_up(  # type: ignore[method-assign]
             buffer_type=Buffer,
             stream_type=_device.Stream,
-            owner_type=Owner,
             recipes=_recipes,
             learn=_learn,
             number_types=_number_types,

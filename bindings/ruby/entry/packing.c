@@ -52,11 +52,13 @@ static inline bool read_number(VALUE item, double* number) {
 
 /* Returns the end of what it has written, or null. */
 static char* pack_row(const VALUE* items, long count, kp_dtype dtype, char* out) {
+  enum { AHEAD = 512 }; /* the processor's own prefetch stops at each page's end */
   double wide = 0;
   switch (dtype) {
 #define PACK(code, T, read, make)                        \
   case code:                                             \
     for (long i = 0; i < count; ++i, out += sizeof(T)) { \
+      __builtin_prefetch(&items[i + AHEAD]);             \
       const VALUE item = items[i];                       \
       T element;                                         \
       const bool fits = read(T);                         \
@@ -114,6 +116,7 @@ static bool pack_rows(VALUE rows, VALUE shape, long axis, long first, long count
   if (axis + 1 < RARRAY_LEN(shape)) {
     const long length = FIX2LONG(RARRAY_AREF(shape, axis + 1));
     for (long i = first; i < end; ++i) {
+      if (i + 8 < end) __builtin_prefetch(RBASIC(RARRAY_AREF(rows, i + 8)));
       if (!pack_rows(RARRAY_AREF(rows, i), shape, axis + 1, 0, length, out)) return false;
     }
     return true;

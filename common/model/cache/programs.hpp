@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 
 #include "model/cache/recipe.hpp"
@@ -20,8 +19,5 @@ bool has_toolchain(const fs::path& prefix, const std::string& host_compiler);
 
 /// For find_program. `choice` is as for -ccbin: a compiler, its folder, or empty.
 std::string host_compiler_name(const std::string& choice);
-
-/// How long `kernport serve` waits for a further build.
-inline constexpr std::chrono::seconds server_patience{2};
 
 }  // namespace kp

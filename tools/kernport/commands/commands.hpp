@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <iostream>
 #include <iterator>
@@ -43,8 +44,9 @@ void cache_build(const BuildOptions& options, const std::string& device);
 using CacheBuild = std::function<void(const BuildOptions& options, const std::string& device)>;
 /// Reads the words of `cache build`, and calls a function in its place.
 using Parse = std::function<void(const Strings& words, const CacheBuild& build)>;
-/// The other side of the loader's BuildServer, whose socket is standard input.
-void serve(const Parse& parse);
+/// The other side of the loader's BuildServer, whose socket is standard input. It waits for each
+/// request for at most `patience`.
+void serve(const Parse& parse, std::chrono::seconds patience);
 void cache_info();
 void cache_clear();
 

@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "commands/commands.hpp"
-#include "model/cache/programs.hpp"
 #include "support/channel.hpp"
 #include "targets/nvrtc/forked_task.hpp"
 #include "targets/nvrtc/quick_build.hpp"
@@ -53,11 +52,11 @@ bool await_answer(const ForkedTask& build, const Channel& loader) {
 
 }  // namespace
 
-void serve(const Parse& parse) {
+void serve(const Parse& parse, std::chrono::seconds patience) {
   detach();
   const Channel loader{File(STDIN_FILENO)};
   const bool has_spare_cores = std::thread::hardware_concurrency() >= 4;  // a build uses two
-  for (auto next = start_build(parse); loader.is_ready(server_patience);) {
+  for (auto next = start_build(parse); loader.is_ready(patience);) {
     const auto request = loader.receive();
     if (!request) break;
     next->give(*request);
