@@ -23,7 +23,8 @@ T load_as(const std::byte* in) {
 /// Converts `value` to a bool or a number, at `out`. False if that would change its meaning.
 bool store_scalar(const Type& type, const kp_value& value, std::byte* out);
 
-/// The same for the commonest two, an int and a float that are well in range. False for any other.
+/// The same for the commonest: an int or a float that is well in range, and a double. False for any
+/// other.
 inline bool store_usual_scalar(const Type& type, const kp_value& value, std::byte* out) {
   const auto store = [out](auto number) {
     std::memcpy(out, &number, sizeof number);
@@ -32,8 +33,10 @@ inline bool store_usual_scalar(const Type& type, const kp_value& value, std::byt
   if (usually(type.dtype == KP_INT32) && usually(value.tag == KP_VALUE_INTEGER))
     return std::in_range<int32_t>(value.as.integer) &&
            store(static_cast<int32_t>(value.as.integer));
-  return type.dtype == KP_FLOAT32 && value.tag == KP_VALUE_REAL &&
-         std::abs(value.as.real) <= FLT_MAX && store(static_cast<float>(value.as.real));
+  if (value.tag != KP_VALUE_REAL) return false;
+  if (type.dtype == KP_FLOAT64) return store(value.as.real);
+  return type.dtype == KP_FLOAT32 && std::abs(value.as.real) <= FLT_MAX &&
+         store(static_cast<float>(value.as.real));
 }
 
 /// The value of a bool or a number in memory.

@@ -129,6 +129,17 @@ def test_each_form(lib, general_calls, make, mixed, request):
         expect_entry(general_calls, name)
 
 
+def test_numbers_of_many_types_in_turn(lib, general_calls):
+    """There are more types than the entry has places for."""
+    threes = [enum.IntEnum("Three", {"THREE": 3}).THREE for _ in range(40)]
+    threes += [np.int8(3), np.uint32(3), np.float32(3), np.float64(3), np.float16(3)]
+    x, out = own(X), own([0] * 4)
+    for three in threes * 2:
+        lib.mixed(x, out, three, 1, np.False_, 2**61, None, threads=1)
+    expect_entry(general_calls)
+    assert out.tolist() == [90 * (3 * each + 1) for each in X]
+
+
 def test_a_bound_launch_and_an_allocation(lib, general_calls):
     out, empty = kp.zeros((1, 4), np.float32), kp.empty(5, "int8")
     launch = lib.add.bind(own(X), out, 3, threads=2)

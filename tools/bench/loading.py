@@ -38,7 +38,12 @@ def inline_source() -> Iterator[Group]:
         Contender("CuPy RawKernel", worker, "cupy-inline"),
         on_gpu,
         Contender("Four in a row, each", worker, "inline", 1.2, count=4),
-        Contender("As a container's first process, with no build server", Worker.of("loading_worker.py"), "inline-alone", 1.2),
+        Contender(
+            "As a container's first process, with no build server",
+            Worker.of("loading_worker.py"),
+            "inline-alone",
+            1.2,
+        ),
         Contender("On the CPU, against the GPU", cpu_worker, "inline", 1.5, against=on_gpu),
     ]
     yield compare("Inline source to its first result", "ms", contenders, rounds=41)

@@ -35,13 +35,16 @@ static PyObject* type_for(PyObject* dtype) {
 /* As BufferBase.__init__. */
 static PyObject* new_buffer(kp_buffer handle, PyObject* dtype, PyObject* shape, PyObject* release) {
   PyObject* buffer = PyType_GenericAlloc((PyTypeObject*)binding.buffer_type, 0);
-  if (buffer) {
+  PyObject* number = buffer ? PyLong_FromUnsignedLong(handle) : NULL;
+  PyObject* releases = number ? list_of(release) : NULL;
+  if (releases) {
+    *slot_at(buffer, binding.offsets.handle) = number;
+    *slot_at(buffer, binding.offsets.releases) = releases;
     *slot_at(buffer, binding.offsets.dtype) = Py_NewRef(dtype);
     *slot_at(buffer, binding.offsets.shape) = Py_NewRef(shape);
-    if ((*slot_at(buffer, binding.offsets.handle) = PyLong_FromUnsignedLong(handle)) != NULL &&
-        (*slot_at(buffer, binding.offsets.releases) = list_of(release)) != NULL)
-      return buffer;
+    return buffer;
   }
+  Py_XDECREF(number);
   Py_XDECREF(buffer);
   kp_buffer_release(handle);
   return NULL;

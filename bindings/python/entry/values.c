@@ -53,10 +53,18 @@ static kp_value* add_items(Call* call, uint32_t tag, Py_ssize_t count, kp_value*
 }
 
 /* Another thread may take the part out of its list or dict while the launch goes on. */
-static bool read_part(Call* call, PyObject* part, kp_value* out, int depth) {
+static inline bool read_part(Call* call, PyObject* part, kp_value* out, int depth) {
   if (!part) return false;
-  const bool is_number = PyLong_CheckExact(part) || PyFloat_CheckExact(part);
-  return (is_number || keep_borrowed(call, part)) && read_value(call, part, out, depth + 1);
+  *out = (kp_value){KP_VALUE_NULL};
+  if (PyLong_CheckExact(part)) return read_integer(part, out);
+  if (PyFloat_CheckExact(part)) return read_real(part, out);
+  return keep_borrowed(call, part) && read_value(call, part, out, depth + 1);
+}
+
+/* The name must last as long as the call. */
+static inline bool read_field_name(PyObject* name, kp_value* field) {
+  option_named(name, &field->name);
+  return field->name;
 }
 
 static bool read_sequence(Call* call, PyObject* value, kp_value* out, int depth) {
@@ -76,7 +84,7 @@ static bool read_dict(Call* call, PyObject* value, kp_value* out, int depth) {
   for (Py_ssize_t i = 0, position = 0; items && i < count; ++i) {
     PyObject *name = NULL, *item = NULL;
     if (!PyDict_Next(value, &position, &name, &item) || !keep_borrowed(call, name) ||
-        !read_part(call, item, &items[i], depth) || !read_name(name, &items[i].name))
+        !read_part(call, item, &items[i], depth) || !read_field_name(name, &items[i]))
       return false;
   }
   return items;
@@ -89,27 +97,52 @@ static bool read_fields(Call* call, PyObject* value, uint32_t tag, PyObject* fie
   for (Py_ssize_t i = 0; items && i < count; ++i) {
     PyObject* name = PyTuple_GetItem(fields, i);
     PyObject* item = keep(call, PyObject_GetAttr(value, name));
-    if (!item || !read_value(call, item, &items[i], depth + 1) || !read_name(name, &items[i].name))
+    if (!item || !read_value(call, item, &items[i], depth + 1) || !read_field_name(name, &items[i]))
       return false;
   }
   return items;
 }
 
+/* The recipe of a type of numbers that has been met. It holds a reference to the type. */
+typedef struct {
+  PyObject* type;
+  enum Kind kind;
+  kp_dtype dtype;
+} NumberType;
+
+static NumberType* place_of_type(PyObject* value) {
+  enum { PLACES = 31 };
+  static NumberType known[PLACES];
+  return &known[(uintptr_t)Py_TYPE(value) % PLACES];
+}
+
+static bool read_number(Call* call, PyObject* value, NumberType type, kp_value* out) {
+  out->count = type.dtype;
+  if (type.kind == REAL) return read_real(value, out);
+  if (type.kind == INTEGER)
+    return (value = keep(call, PyNumber_Index(value))) != NULL && read_integer(value, out);
+  out->tag = KP_VALUE_BOOL;
+  out->as.integer = PyObject_IsTrue(value);
+  return out->as.integer >= 0;
+}
+
 static bool read_by_recipe(Call* call, PyObject* value, kp_value* out, int depth) {
+  NumberType* known = place_of_type(value);
+  if (has_type(value, known->type)) return read_number(call, value, *known, out);
   enum Kind kind = GENERAL;
   PyObject* recipe = recipe_for(call, value, &kind);
   if (kind == GENERAL) return false;
   PyObject* detail = PyTuple_GetItem(recipe, 1);
   const uint32_t number = kind <= FIELDS ? (uint32_t)PyLong_AsLong(detail) : 0;
-  if (kind <= BOOL) out->count = number;
+  if (kind <= BOOL) {
+    const NumberType own = {(PyObject*)Py_TYPE(value), kind, number};
+    PyObject* old = known->type;
+    *known = own;
+    Py_INCREF(own.type);
+    Py_XDECREF(old);
+    return read_number(call, value, own, out);
+  }
   switch (kind) {
-    case INTEGER:
-      return (value = keep(call, PyNumber_Index(value))) != NULL && read_integer(value, out);
-    case REAL: return read_real(value, out);
-    case BOOL:
-      out->tag = KP_VALUE_BOOL;
-      out->as.integer = PyObject_IsTrue(value);
-      return out->as.integer >= 0;
     case BITS:
       out->tag = number;
       return read_bits(value, PyTuple_GetItem(recipe, 2), &out->as.bits);
