@@ -130,7 +130,7 @@ def forget_recipes() -> None:
 def set_up_entry() -> None:
     """Give the compiled entry, if there is one, what it needs of the binding."""
     if _entry.module:
-        Buffer.__del__ = _entry.module.set_up(  # type: ignore[method-assign]
+        Buffer.__del__ = _entry.module.set_up(
             buffer_type=Buffer,
             stream_type=_device.Stream,
             recipes=_recipes,
