@@ -313,8 +313,8 @@ class ShapeCheck {
   const Shaping& shaping_;
   Borrowing* borrowing_;
   PerArgument<kp_value>& filled_;
-  boost::container::small_vector<RuledArray, 12>
-      open_;  ///< to be verified once all names have values
+  /// Arrays that are verified once all names have values.
+  boost::container::small_vector<RuledArray, 12> open_;
   std::forward_list<SharedBuffer> kept_;
   std::forward_list<std::vector<int64_t>> lists_;
   uint64_t known_ = 0;  ///< a bit for each name

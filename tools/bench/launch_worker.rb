@@ -16,6 +16,15 @@ deduced = lib[:deduced]
 shaped, both = [accumulate, deduced].map { _1.shaped(a: :n, b: :n, c: :n, grid: 1, block: :n) }
 graph = stream = nil
 
+in_turn_with = lambda do |other, n, grid|
+  lambda do |count|
+    (count / 2).times do
+      accumulate.call(a, a, c, N, grid: 1, block: N)
+      other.call(a, a, c, n, grid:, block: N)
+    end
+  end
+end
+
 loops = {
   "plain" => ->(count) { count.times { accumulate.call(a, a, c, N, grid: 1, block: N) } },
   "method" => ->(count) { count.times { lib.accumulate(a, a, c, N, grid: 1, block: N) } },
@@ -32,24 +41,9 @@ loops = {
   "deduced" => ->(count) { count.times { deduced.call(a, a, c, N, grid: 1, block: N) } },
   "shaped" => ->(count) { count.times { shaped.call(a, a, c) } },
   "both" => ->(count) { count.times { both.call(a, a, c) } },
-  "renumbered" => lambda do |count|
-    (count / 2).times do
-      accumulate.call(a, a, c, N, grid: 1, block: N)
-      accumulate.call(a, a, c, 99, grid: 1, block: N)
-    end
-  end,
-  "alternating" => lambda do |count|
-    (count / 2).times do
-      accumulate.call(a, a, c, N, grid: 1, block: N)
-      generic.call(a, a, c, N, grid: 1, block: N)
-    end
-  end,
-  "resized" => lambda do |count|
-    (count / 2).times do
-      accumulate.call(a, a, c, N, grid: 1, block: N)
-      accumulate.call(a, a, c, N, grid: 2, block: N)
-    end
-  end,
+  "renumbered" => in_turn_with[accumulate, 99, 1],
+  "alternating" => in_turn_with[generic, N, 1],
+  "resized" => in_turn_with[accumulate, N, 2],
   "sixteen" => lambda do |count|
     count.times { lib.sixteen(a, a, a, c, 0, 1, 2, 3, 4, 5, 0.0, 1.0, 2.0, 3.0, 4.0, 5.0, grid: 1, block: N) }
   end,

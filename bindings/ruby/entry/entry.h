@@ -18,7 +18,8 @@ extern Classes classes;
 enum Option { THREADS, GRID, BLOCK, SHARED, STREAM, COOPERATIVE, CLUSTER, OPTION_COUNT };
 
 typedef struct {
-  ID handle, launching, bound_stream, address, code, type, shape, release, stream, fiber_stream;
+  VALUE stream_option;
+  ID handle, launching, bound_stream, address, code, type, shape, release, fiber_stream;
   ID general_call, finish_launch, finish_bound;
 } Names;
 extern Names names;
@@ -67,6 +68,12 @@ static inline Symbol* place_of_symbol(VALUE value) {
 static inline const Symbol* known_symbol(VALUE value) {
   const Symbol* place = place_of_symbol(value);
   return place->symbol != 0 ? place : learn_symbol(value);
+}
+
+/* `known` is what known_symbol gives for the text. */
+static inline bool read_text(Call* call, VALUE text, const Symbol* known, const char** out) {
+  if (known) *out = known->name;
+  return known || copy_text(call, text, out);
 }
 
 /* launches.c. Says whether it has launched. `keywords` is a Hash, or nil. */

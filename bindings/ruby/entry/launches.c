@@ -44,8 +44,7 @@ __attribute__((hot, flatten)) static int read_keyword(VALUE name, VALUE value, V
   } else {
     kp_value* out = call->next++;
     call->is_declined =
-        !read_value(call, value, out, 0) || (!known && !copy_text(call, name, &out->name));
-    if (known) out->name = known->name;
+        !read_value(call, value, out, 0) || !read_text(call, name, known, &out->name);
   }
   return call->is_declined ? ST_STOP : ST_CONTINUE;
 }
@@ -122,7 +121,7 @@ static VALUE launch_bound(int count, VALUE* given, VALUE bound) {
   if (count > 0) {
     const bool has_keywords = rb_keyword_given_p();
     if (count > 1 || !has_keywords || RHASH_SIZE(given[0]) != 1 ||
-        !read_stream(rb_hash_lookup2(given[0], ID2SYM(names.stream), Qfalse), &packet.stream))
+        !read_stream(rb_hash_lookup2(given[0], names.stream_option, Qfalse), &packet.stream))
       return call_generally(bound, count, given, has_keywords);
   }
   if (packet.stream == 0) {

@@ -19,7 +19,8 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
                       lasting_constant(rb_cObject, "Data")};
   if (!RB_TYPE_P(classes.data, T_CLASS) || !rb_respond_to(classes.data, rb_intern("define")))
     classes.data = Qnil;
-  names = (Names){.handle = rb_intern("@handle"),
+  names = (Names){.stream_option = ID2SYM(rb_intern("stream")),
+                  .handle = rb_intern("@handle"),
                   .launching = rb_intern("@launching"),
                   .bound_stream = rb_intern("@bound_stream"),
                   .address = rb_intern("@address"),
@@ -27,7 +28,6 @@ RUBY_FUNC_EXPORTED void Init_ruby_entry(void) {
                   .type = rb_intern("@type"),
                   .shape = rb_intern("@shape"),
                   .release = rb_intern("@release"),
-                  .stream = rb_intern("stream"),
                   .fiber_stream = rb_intern("kernport_stream"),
                   .general_call = rb_intern("general_call"),
                   .finish_launch = rb_intern("finish_launch"),

@@ -23,12 +23,6 @@ __attribute__((noinline)) bool copy_text(Call* call, VALUE text, const char** co
   return true;
 }
 
-static bool read_text(Call* call, VALUE text, const char** out) {
-  const Symbol* known = known_symbol(text);
-  if (known) *out = known->name;
-  return known || copy_text(call, text, out);
-}
-
 /* Null if there is no room. */
 static kp_value* add_items(Call* call, uint32_t tag, size_t count, kp_value* out) {
   if (count > MOST_VALUES - call->used_values) return NULL;
@@ -58,7 +52,7 @@ static int read_field(VALUE name, VALUE value, VALUE state) {
   Fields* fields = (Fields*)state;  // NOLINT(performance-no-int-to-ptr)
   kp_value* out = fields->next++;
   if (read_value(fields->call, value, out, fields->depth + 1) &&
-      read_text(fields->call, name, &out->name))
+      read_text(fields->call, name, known_symbol(name), &out->name))
     return ST_CONTINUE;
   fields->next = NULL;
   return ST_STOP;
@@ -94,7 +88,7 @@ __attribute__((noinline)) bool read_other_value(Call* call, VALUE value, kp_valu
     case T_SYMBOL:
       *out = (kp_value){KP_VALUE_TEXT};
       return rb_enc_get_index(value) != rb_ascii8bit_encindex() &&
-             read_text(call, value, &out->as.text);
+             read_text(call, value, known_symbol(value), &out->as.text);
     case T_ARRAY: return read_array(call, value, out, depth);
     case T_HASH: return read_hash(call, value, out, depth);
     case T_STRUCT:
