@@ -80,4 +80,18 @@ class RepeatedMapTest < Minitest::Test
     assert_equal [[:int16, [3, 6]], [:int16, [4, 8]], [:int64, [5, 10]]],
                  [first, second, run.call(5)].map { [_1.dtype, _1.to_a] }
   end
+
+  # A small Hash compares only a byte of its keys' hashes, so a changed key may still be found. After rehash it is.
+  def test_a_changed_option_finds_no_earlier_build
+    triple = proc { |x| x * 3 }
+    caches = %i[@plans @builds].map { Kernport.const_get(:Compiler)::Definition.of(triple).instance_variable_get(_1) }
+    dtype = +""
+    results = %w[int16 int64 int16].map do |name|
+      dtype.replace(name)
+      caches.each(&:rehash)
+      Kernport.map(ints(1, 2), dtype:, &triple)
+    end
+
+    assert_equal [[:int16, [3, 6]], [:int64, [3, 6]], [:int16, [3, 6]]], results.map { [_1.dtype, _1.to_a] }
+  end
 end

@@ -22,9 +22,22 @@ module Kernport
       device && device != Kernport.device ? device.use(&) : raise
     end
 
-    # Has the block's value kept in +cache+, which forgets all when it is large, as +eval+ can make it.
+    # Of options, which the caller may change later. No valid ones are so deep, and others may contain themselves.
+    def self.copy(value, depth = 0)
+      return value if depth == 8
+
+      case value
+      when Hash then value.transform_values { copy(_1, depth + 1) }
+      when Array then value.map { copy(_1, depth + 1) }
+      when String then value.dup
+      else value
+      end
+    end
+
+    # Yields a copy of the key, and keeps the block's value under it. +cache+ forgets all when it is large, as +eval+
+    # can make it.
     def self.remember(cache, key)
-      value = yield
+      value = yield(key = copy(key))
       cache.clear if cache.size >= 4096
       cache[key] = value
     end

@@ -77,7 +77,7 @@ module Kernport
       def parameter_names = @parameter_names ||= block.parameters.map { _1.kind == :variable ? _1.parts.first : :part }
 
       # What has been built of it for a key of Inputs. The block builds that, the first time.
-      def build(key) = @builds[key] || Compiler.remember(@builds, key) { yield key }
+      def build(key, &) = @builds[key] || Compiler.remember(@builds, key, &)
 
       # As +build+, for a Mapping or a Reduction. These are apart, since each shape has its own.
       def plan(key, &) = @plans[key] || Compiler.remember(@plans, key, &)

@@ -65,17 +65,7 @@ module Kernport
 
         def of_number(value) = (of(value) if value.is_a?(Float) || value.is_a?(Integer))
         def parts(value, detail, traits, kind = :parts) = ([kind, value.class, detail, traits] if traits.all?)
-        def same(value) = [:same, copy(value)]
-
-        # The caller may change its own later.
-        def copy(value)
-          case value
-          when Hash then value.transform_values { copy(_1) }
-          when Array then value.map { copy(_1) }
-          when String then value.dup
-          else value
-          end
-        end
+        def same(value) = [:same, Compiler.copy(value)]
       end
     end
   end
